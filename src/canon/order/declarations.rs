@@ -1,0 +1,81 @@
+//! The order of types, constants and global variables.
+
+use super::FirstUses;
+use crate::canon::Digests;
+use crate::maps::Decorations;
+use crate::spirv::{Id, IdMap, Module, Op};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    NotADeclaration,
+    Waiting,
+    Entered,
+    Placed,
+}
+
+/// Sorts the declarations by kind and content, and then moves what each needs in front of it.
+pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests: &Digests, first_uses: &FirstUses) {
+    let declarations = &module.sections.declarations;
+    if declarations.iter().any(|&id| depends_on_its_place(module, id)) {
+        return;
+    }
+    let mut states: IdMap<State> = IdMap::new(module.id_count());
+    declarations.iter().for_each(|&id| states[id] = State::Waiting);
+    let mut wished: Vec<_> = declarations.iter().map(|&id| (sort_key(module, digests, first_uses, id), id)).collect();
+    wished.sort_by_key(|entry| entry.0);
+
+    let mut order = Vec::with_capacity(wished.len());
+    let mut stack = Vec::new();
+    for (_, root) in wished {
+        stack.push((root, false));
+        while let Some((id, is_ready)) = stack.pop() {
+            match states[id] {
+                State::Waiting => {
+                    states[id] = State::Entered;
+                    stack.push((id, true));
+                    let inst = module.get(id);
+                    let named = decorations.of(id).flat_map(|decoration| module.get(decoration).ids_from(1));
+                    let start = stack.len();
+                    stack.extend(named.map(|used| (used, false)));
+                    stack[start..].sort_by_key(|entry| (digests.of(entry.0), first_uses.rank(entry.0)));
+                    let needs = inst.uses().filter(|&used| !(inst.op.is_type() && digests.is_forward_declared(used)));
+                    stack.extend(needs.rev().map(|used| (used, false)));
+                }
+                State::Entered if is_ready => {
+                    states[id] = State::Placed;
+                    order.push(id);
+                }
+                // Decorations that name each other: no order is right, so the input's is as good as any.
+                State::Entered => return,
+                State::Placed | State::NotADeclaration => {}
+            }
+        }
+    }
+    module.sections.declarations = order;
+}
+
+fn depends_on_its_place(module: &Module, id: Id) -> bool {
+    match module.op(id) {
+        Op::ExtInst => module.set_of(module.get(id)).is_none_or(|set| set.debug_info),
+        op => op.is_line() || op.is_continuation() || op == Op::ExtInstWithForwardRefsKHR,
+    }
+}
+
+fn sort_key(module: &Module, digests: &Digests, first_uses: &FirstUses, id: Id) -> (u8, u64, u32, u64) {
+    let inst = module.get(id);
+    let by_content = |kind: u8, id: Id| (kind, digests.of(id), first_uses.rank(id), 0);
+    match inst.op {
+        Op::TypeForwardPointer => by_content(0, inst.target()),
+        // Before anything that is not a type, which could not refer to them early.
+        _ if digests.is_forward_declared(id) => by_content(1, id),
+        Op::TypeVoid | Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix => by_content(2, id),
+        // By what its stable number is made from, so that its place is as stable.
+        Op::Variable => (3, u64::from(inst.literal(0)) << 48 | digests.of_decorations(id) >> 16, first_uses.rank(id), digests.of(id)),
+        Op::Constant => (4, digests.of(inst.result_type()) << 32 | u64::from(inst.literal(0)), 0, digests.of(id)),
+        op if op.is_type() => by_content(5, id),
+        // Non-semantic notes keep their order.
+        Op::ExtInst => (7, 0, 0, 0),
+        _ => (6, 0, first_uses.rank(id), digests.of(id)),
+    }
+}

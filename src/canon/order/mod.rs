@@ -1,0 +1,140 @@
+//! Puts everything whose order has no meaning into a canonical one.
+//!
+//! Entry points keep their order, and so do blocks and the code in them. Where lines or non-semantic instructions give
+//! the order of declarations or functions a meaning, that stays too.
+
+mod declarations;
+mod functions;
+
+use std::cmp::Ordering;
+
+use super::Digests;
+use crate::maps::Decorations;
+use crate::spirv::{Id, IdMap, Module, Op};
+
+pub fn put_in_order(module: &mut Module, decorations: &Decorations, digests: &Digests) {
+    functions::sort_functions(module, digests);
+    let first_uses = first_uses(module, digests);
+    functions::sort_locals(module, digests, &first_uses);
+    declarations::sort_declarations(module, decorations, digests, &first_uses);
+
+    let mut positions: IdMap<u32> = IdMap::new(module.id_count());
+    let mut sections = std::mem::take(&mut module.sections);
+    let (strings, rest): (Vec<Id>, Vec<Id>) = sections.debug.iter().partition(|&&id| module.op(id) == Op::String);
+    sections.debug = strings;
+    sections.debug.sort_by_key(|&id| (digests.of(id), first_uses.rank(id)));
+    sections.debug.extend(rest);
+    for (position, id) in (1..).zip(sections.all()) {
+        positions[id] = position;
+    }
+    let sorter = Sorter { module, positions: &positions };
+    sorter.sort(&mut sections.preamble, preamble_rank);
+    sorter.sort(&mut sections.debug, debug_rank);
+    sorter.sort(&mut sections.annotations, annotation_rank);
+    module.sections = sections;
+    sort_interfaces(module, &positions);
+}
+
+/// The code comes first, and then the entry points.
+fn first_uses(module: &Module, digests: &Digests) -> FirstUses {
+    let mut ranks: IdMap<u32> = IdMap::new(module.id_count());
+    let mut next = u32::MAX;
+    let mut mention = |id: Id| {
+        let rank = &mut ranks[id];
+        *rank = (*rank).max(next);
+        next -= 1;
+    };
+    for id in module.sections.code().filter(|&id| !module.op(id).is_variable()) {
+        module.get(id).uses().for_each(&mut mention);
+    }
+    for (_, entry) in module.entry_points() {
+        let mut interface: Vec<Id> = entry.interface().collect();
+        interface.sort_by_key(|&id| (digests.of(id), id));
+        interface.into_iter().for_each(&mut mention);
+    }
+    FirstUses(ranks)
+}
+
+/// When each id is first mentioned, counting down, so that 0 is never.
+struct FirstUses(IdMap<u32>);
+
+impl FirstUses {
+    fn rank(&self, id: Id) -> u32 {
+        !self.0[id]
+    }
+}
+
+/// A kind's place in its section, and whether instructions of that kind are sorted among themselves.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank(u8, bool);
+
+fn preamble_rank(op: Op) -> Rank {
+    match op {
+        Op::Capability => Rank(0, true),
+        Op::ConditionalCapabilityINTEL => Rank(1, false),
+        Op::Extension => Rank(2, true),
+        Op::ConditionalExtensionINTEL => Rank(3, false),
+        Op::ExtInstImport => Rank(4, true),
+        Op::MemoryModel => Rank(5, false),
+        Op::SamplerImageAddressingModeNV => Rank(6, false),
+        Op::ExecutionMode | Op::ExecutionModeId => Rank(8, true),
+        _ => Rank(7, false),
+    }
+}
+
+fn debug_rank(op: Op) -> Rank {
+    match op {
+        Op::String => Rank(0, false),
+        Op::Name | Op::MemberName => Rank(2, true),
+        Op::ModuleProcessed => Rank(3, false),
+        _ => Rank(1, false),
+    }
+}
+
+/// A group has to follow its decorations, and precede its uses.
+fn annotation_rank(op: Op) -> Rank {
+    if op.has_target() { Rank(0, true) } else { Rank(1, false) }
+}
+
+struct Sorter<'a> {
+    module: &'a Module,
+    positions: &'a IdMap<u32>,
+}
+
+impl Sorter<'_> {
+    /// Sorts by rank and then by content, and drops what is said twice.
+    fn sort(&self, list: &mut Vec<Id>, rank_of: fn(Op) -> Rank) {
+        let mut keyed: Vec<(u64, Id)> = list.iter().map(|&id| (self.key(id, rank_of), id)).collect();
+        let is_sorted = |id| rank_of(self.module.op(id)).1;
+        keyed.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| if is_sorted(a.1) { self.compare(a.1, b.1) } else { Ordering::Equal }));
+        keyed.dedup_by(|a, b| a.0 == b.0 && is_sorted(a.1) && !self.module.has_result(a.1) && self.compare(a.1, b.1).is_eq());
+        list.clear();
+        list.extend(keyed.into_iter().map(|entry| entry.1));
+    }
+
+    /// Settles most comparisons: rank, target and member.
+    fn key(&self, id: Id, rank_of: fn(Op) -> Rank) -> u64 {
+        let inst = self.module.get(id);
+        let Rank(rank, is_sorted) = rank_of(inst.op);
+        let member = inst.member().map_or(0, |member| member.min(0xFFFF) + 1);
+        let detail = if is_sorted { u64::from(self.positions[inst.target()]) << 24 | u64::from(member) } else { 0 };
+        u64::from(rank) << 56 | detail
+    }
+
+    fn compare(&self, left: Id, right: Id) -> Ordering {
+        let operands = |id| self.module.get(id).operands_with(0, |used| self.positions[used].into());
+        self.module.op(left).cmp(&self.module.op(right)).then_with(|| operands(left).cmp(operands(right)))
+    }
+}
+
+fn sort_interfaces(module: &mut Module, positions: &IdMap<u32>) {
+    let entries: Vec<Id> = module.entry_points().map(|(id, _)| id).collect();
+    for entry in entries {
+        let mut interface: Vec<Id> = module.get(entry).interface().collect();
+        interface.sort_by_key(|&id| positions[id]);
+        let first = module.get(entry).operands().len() - interface.len();
+        for (operand, id) in (first..).zip(interface) {
+            module.set_id(entry, operand, id);
+        }
+    }
+}

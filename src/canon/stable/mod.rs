@@ -1,0 +1,172 @@
+//! The numbering in which like code gets like ids across modules.
+//!
+//! The commonest declarations have fixed numbers, and the others a hash of their content. Code is cut into short runs
+//! at places that the code itself decides. A run's first number is a hash of its first instructions and the rest count
+//! upward, so an edit disturbs one run, and neighbours share their high byte.
+//!
+//! Every constant here was tuned for size under `tools/bench.py filter`. The hashes are shallow on purpose: whatever
+//! they take in is one more thing whose change renumbers.
+
+mod pool;
+
+use std::ops::Range;
+
+use super::Digests;
+use crate::hash::{Digest, Map};
+use crate::options::StableIds;
+use crate::spirv::{Id, IdMap, Module, Numbering, Op, StorageClass};
+use pool::Pool;
+
+const GLOBAL_NUMBERS: Range<u32> = 72..8072;
+const CODE_NUMBERS: Range<u32> = GLOBAL_NUMBERS.end..60_000;
+const MEAN_RUN_LENGTH: u64 = 4;
+const RUN_ALIGNMENT: u32 = 4;
+/// Less code than this is one run. Small modules resemble each other by chance, which a common start makes likelier.
+const SMALL_MODULE_INSTRUCTIONS: usize = 128;
+
+pub fn stable_numbering(module: &Module, digests: &Digests, scope: StableIds) -> Numbering {
+    let ids = module.id_count();
+    let mut numberer = Numberer { module, numbers: IdMap::new(ids), seeds: IdMap::new(ids), pool: Pool::new() };
+    let globals = module.sections.globals().filter(|&id| module.has_result(id)).collect::<Vec<_>>();
+    numberer.seed_globals(&globals, digests);
+    if scope.names {
+        numberer.number_named_ids();
+    }
+    if scope.declarations {
+        numberer.number_globals(&globals);
+    }
+    if scope.functions {
+        numberer.number_code();
+    }
+    let Numberer { mut numbers, mut pool, .. } = numberer;
+    for list in module.sections.lists() {
+        for &id in list {
+            if numbers[id] == 0 && module.has_result(id) {
+                numbers[id] = pool.take_lowest();
+            }
+        }
+    }
+    Numbering { numbers, bound: pool.bound }
+}
+
+fn within(range: Range<u32>, hash: u64) -> u32 {
+    range.start + (((hash >> 32) * u64::from(range.end - range.start)) >> 32) as u32
+}
+
+struct Numberer<'a> {
+    module: &'a Module,
+    numbers: IdMap<u32>,
+    /// A hash of each global, blind to the parts that differ most between permutations.
+    seeds: IdMap<u64>,
+    pool: Pool,
+}
+
+impl Numberer<'_> {
+    /// Returns the wish for whatever comes next.
+    #[inline]
+    fn number_near(&mut self, id: Id, wish: u32) -> u32 {
+        if self.numbers[id] != 0 {
+            return wish;
+        }
+        self.numbers[id] = self.pool.take_near(wish);
+        self.numbers[id] + 1
+    }
+
+    fn seed_globals(&mut self, globals: &[Id], digests: &Digests) {
+        for &id in globals {
+            let (inst, decorations) = (self.module.get(id), digests.of_decorations(id));
+            let digest = Digest::of(inst.op.0);
+            let digest = match inst.op {
+                Op::Variable if decorations != 0 => digest.with(inst.literal(0)).with(decorations),
+                Op::TypeStruct | Op::TypeArray => digest.with(self.seeds[inst.id(0)]),
+                _ => {
+                    let operands = inst.operands_with(0, |used| self.seeds[used]);
+                    digest.with(self.seeds[inst.result_type()]).with_all(operands).with(decorations)
+                }
+            };
+            self.seeds[id] = digest.finish();
+        }
+    }
+
+    fn number_named_ids(&mut self) {
+        let mut namesakes: Map<u64, u32> = Map::default();
+        for (_, name) in self.module.with_op(&self.module.sections.debug, Op::Name) {
+            let digest = Digest::of(0u32).with_all(name.operands_with(1, |_| 0));
+            let earlier = namesakes.entry(digest.clone().finish()).or_default();
+            self.number_near(name.target(), within(CODE_NUMBERS, digest.with(*earlier).finish()));
+            *earlier += 1;
+        }
+    }
+
+    fn number_globals(&mut self, globals: &[Id]) {
+        for &id in globals {
+            let wish = fixed_number(self.module, id).unwrap_or_else(|| within(GLOBAL_NUMBERS, self.seeds[id]));
+            self.number_near(id, wish);
+        }
+    }
+
+    fn number_code(&mut self) {
+        let module = self.module;
+        let size: usize = module.sections.functions.iter().map(|function| function.body.len()).sum();
+        let mut occurrences: Map<u64, u32> = Map::with_capacity_and_hasher(size / 2, Default::default());
+        let (mut code, mut shapes) = (Vec::new(), Vec::new());
+        let mut next = CODE_NUMBERS.start;
+        for (index, function) in module.sections.functions.iter().enumerate() {
+            // Locals are numbered where they are first used, since their declarations say little about them.
+            code.clear();
+            code.extend(function.body.iter().copied().filter(|&id| module.op(id) != Op::Variable));
+            let mut waiting_locals = function.body.len() - code.len();
+            shapes.clear();
+            shapes.extend(code.iter().map(|&id| self.seeds[module.type_of(id)] ^ u64::from(module.op(id).0)));
+            shapes.extend([0; 3]);
+            for (at, (&id, ahead)) in code.iter().zip(shapes.windows(4)).enumerate() {
+                let cut = Digest::of(ahead[0]).with(ahead[1]).with(ahead[2]);
+                let starts_run = at == 0 || module.op(id) == Op::Label || cut.clone().finish().is_multiple_of(MEAN_RUN_LENGTH);
+                if starts_run && size >= SMALL_MODULE_INSTRUCTIONS && (index, at) != (0, 0) {
+                    // A helper's signature tells its runs from like ones elsewhere.
+                    let run = cut.with(ahead[3]).with(if index == 0 { 0 } else { shapes[0] });
+                    let earlier = occurrences.entry(run.clone().finish()).or_default();
+                    *earlier += 1;
+                    next = within(CODE_NUMBERS, run.with(*earlier).finish()) / RUN_ALIGNMENT * RUN_ALIGNMENT;
+                }
+                if waiting_locals > 0 {
+                    let pointer = module.get(id).pointer();
+                    if self.numbers[pointer] == 0 && module.op(pointer) == Op::Variable {
+                        next = self.number_near(pointer, next);
+                        waiting_locals -= 1;
+                    }
+                }
+                if module.has_result(id) {
+                    next = self.number_near(id, next);
+                }
+            }
+            if waiting_locals > 0 {
+for (local, _) in module.with_op(&function.body, Op::Variable) {
+ next = self.number_near(local, next);
+}}
+        }
+    }
+}
+
+/// Numbers below `GLOBAL_NUMBERS` for what nearly every shader declares.
+fn fixed_number(module: &Module, id: Id) -> Option<u32> {
+    let scalar = |ty: Id| match (module.op(ty), module.get(ty).operands()) {
+        (Op::TypeInt, &[32, signed @ (0 | 1)]) => Some(signed),
+        (Op::TypeFloat, [32]) => Some(2),
+        (Op::TypeBool, _) => Some(3),
+        _ => None,
+    };
+    let scalar_or_vector = |ty: Id| match (module.op(ty), module.get(ty).literal(1)) {
+        (Op::TypeVector, lanes @ 2..=4) => Some(scalar(module.get(ty).id(0))? * 4 + lanes - 1),
+        _ => Some(scalar(ty)? * 4),
+    };
+    let inst = module.get(id);
+    match (inst.op, inst.operands()) {
+        (Op::ExtInstImport, _) => Some(1),
+        (Op::TypeVoid, _) => Some(2),
+        (Op::TypeFunction, [_]) if module.op(inst.id(0)) == Op::TypeVoid => Some(3),
+        (Op::TypePointer, _) if inst.storage_class() == StorageClass::Function => Some(24 + scalar_or_vector(inst.pointee())?),
+        (Op::Constant, &[value @ 0..16]) => Some(40 + 16 * scalar(inst.result_type()).filter(|&kind| kind < 2)? + value),
+        _ => Some(8 + scalar_or_vector(id)?),
+    }
+}

@@ -1,0 +1,68 @@
+//! Working through many files on all cores.
+
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+
+use super::console::{self, Failure, Outcome};
+use crate::Shrinker;
+
+pub fn use_threads(count: Option<NonZeroUsize>) -> Outcome {
+    let Some(count) = count else { return Ok(()) };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count.get());
+    pool.build_global().map_err(|cause| Failure::Work(format!("cannot start {count} threads: {cause}")))
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub struct Workspace {
+    pub bytes: Vec<u8>,
+    pub shrinker: Shrinker,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    OnATerminal,
+    Hidden,
+}
+
+/// The results are in the order of `items`, whatever the number of threads.
+pub fn map<T: Sync, R: Send>(items: &[T], progress: Progress, work: impl Fn(&mut Workspace, &T) -> R + Sync) -> Vec<R> {
+    if let [only] = items {
+        return vec![work(&mut Workspace::default(), only)];
+    }
+    let bar = (progress == Progress::OnATerminal && std::io::stderr().is_terminal()).then(|| {
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}");
+        ProgressBar::new(items.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+    });
+    let step = |workspace: &mut Workspace, item| {
+        let result = work(workspace, item);
+        bar.iter().for_each(|bar| bar.inc(1));
+        result
+    };
+    let results = items.par_iter().map_init(Workspace::default, step).collect();
+    bar.iter().for_each(ProgressBar::finish_and_clear);
+    results
+}
+
+/// Reports failures as they are found, and remembers that there were some.
+#[derive(Default)]
+pub struct Failures(usize);
+
+impl Failures {
+    pub fn note<T>(&mut self, outcome: Outcome<T>) -> Option<T> {
+        self.0 += usize::from(outcome.is_err());
+        outcome.inspect_err(console::error).ok()
+    }
+
+    /// What to add to a summary line.
+    pub fn suffix(&self) -> String {
+        if self.0 == 0 { String::new() } else { format!("; {} failed", self.0) }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        if self.0 == 0 { Ok(()) } else { Err(Failure::Reported) }
+    }
+}

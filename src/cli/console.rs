@@ -1,0 +1,87 @@
+//! What the programs say, and how they fail.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The command line makes no sense.
+    Usage(String),
+    Work(String),
+    /// Everything has been said already.
+    Reported,
+}
+
+impl Failure {
+    pub fn of(path: &Path, cause: impl Display) -> Self {
+        Self::Work(format!("{}: {cause}", shown(path)))
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::Usage(message.into())
+    }
+}
+
+pub trait About<T> {
+    /// Names the file that an error is about.
+    fn about(self, path: &Path) -> Outcome<T>;
+}
+
+impl<T, E: Display> About<T> for Result<T, E> {
+    fn about(self, path: &Path) -> Outcome<T> {
+        self.map_err(|cause| Failure::of(path, cause))
+    }
+}
+
+/// Escapes control characters, which a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().collect() } else { String::from(c) }).collect()
+}
+
+pub fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy())
+}
+
+/// Writes a line to standard error. If that is closed there is nobody left to tell.
+pub fn note(line: impl Display) {
+    let _ = writeln!(std::io::stderr().lock(), "{line}");
+}
+
+pub fn warn(line: impl Display) {
+    note(format_args!("warning: {line}"));
+}
+
+pub fn error(failure: &Failure) {
+    if let Failure::Usage(message) | Failure::Work(message) = failure {
+        note(format_args!("error: {message}"));
+    }
+}
+
+/// Writes to standard output. A reader that has left, like `head`, is no error.
+pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Failure::Work(format!("standard output: {cause}"))),
+        _ => Ok(()),
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number as u64), if number == 1 { "" } else { "s" })
+}
+
+/// 1234567 as `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+/// A change in size, as `1,000 -> 250 bytes (25.0%)`.
+pub fn size_change(before: u64, after: u64) -> String {
+    format!("{} -> {} bytes ({:.1}%)", grouped(before), grouped(after), 100.0 * after as f64 / before.max(1) as f64)
+}

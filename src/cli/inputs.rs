@@ -1,0 +1,93 @@
+//! Finding and reading the files that a command works on.
+
+use std::fs::File;
+use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::batch::Failures;
+use super::console::{About, Failure, Outcome, shown, warn};
+use crate::ErrorKind;
+use crate::limits::MAX_MODULE_BYTES;
+
+pub struct Input {
+    pub path: PathBuf,
+    /// Its path within the folder where it was found, or else its file name.
+    pub name: PathBuf,
+}
+
+/// `-` stands for standard input or output.
+pub fn is_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+impl Input {
+    pub fn file(path: &Path) -> Self {
+        Self { path: path.to_owned(), name: path.file_name().map_or(path, Path::new).to_owned() }
+    }
+
+    /// How messages refer to it.
+    pub fn label(&self) -> &Path {
+        if is_stream(&self.path) { Path::new("standard input") } else { &self.path }
+    }
+
+    /// Replaces `bytes` with the contents, unless they are too large to be a module.
+    pub fn read(&self, bytes: &mut Vec<u8>) -> Outcome {
+        bytes.clear();
+        let limit = MAX_MODULE_BYTES as u64 + 1;
+        if !is_stream(&self.path) {
+            File::open(&self.path).and_then(|file| file.take(limit).read_to_end(bytes)).about(self.label())?;
+        } else if std::io::stdin().is_terminal() {
+            return Err(Failure::usage("no input: name files or folders, or pipe a module in"));
+        } else {
+            std::io::stdin().lock().take(limit).read_to_end(bytes).about(self.label())?;
+        }
+        if bytes.len() > MAX_MODULE_BYTES { Err(Failure::of(self.label(), ErrorKind::TooLarge)) } else { Ok(()) }
+    }
+}
+
+/// The files named in `paths`, and the `*.spv` files below the folders there, in name order. A folder `skip` within
+/// one of those is left out, so that a second run does not take the first one's output for input.
+pub fn find(paths: &[PathBuf], skip: Option<&Path>, failures: &mut Failures) -> Vec<Input> {
+    let skip = skip.and_then(|folder| folder.canonicalize().ok());
+    let mut inputs = Vec::new();
+    for root in paths {
+        if !root.is_dir() {
+            inputs.push(Input::file(root));
+            continue;
+        }
+        let found_before = inputs.len();
+        let is_skipped = |entry: &walkdir::DirEntry| {
+            skip.is_some() && entry.depth() > 0 && entry.file_type().is_dir() && entry.path().canonicalize().ok() == skip
+        };
+        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|e| !is_skipped(e)) {
+            match entry {
+                Ok(entry) if !entry.file_type().is_dir() && is_module_name(entry.path()) => {
+                    let name = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
+                    inputs.push(Input { path: entry.into_path(), name });
+                }
+                Ok(_) => {}
+                Err(cause) => _ = failures.note::<()>(walk_failure(root, &cause).map_or(Ok(()), Err)),
+            }
+        }
+        if inputs.len() == found_before {
+            warn(format_args!("{}: holds no *.spv files", shown(root)));
+        }
+    }
+    inputs
+}
+
+fn is_module_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"))
+}
+
+/// None for a link that loses no module: one back to a folder being searched, or a broken one to some other file.
+fn walk_failure(root: &Path, cause: &walkdir::Error) -> Option<Failure> {
+    let path = cause.path().unwrap_or(root);
+    let Some(cause) = cause.io_error() else {
+        warn(format_args!("{}: skipped a symbolic link that loops", shown(path)));
+        return None;
+    };
+    (is_module_name(path) || !path.is_symlink()).then(|| Failure::of(path, cause))
+}

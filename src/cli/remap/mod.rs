@@ -1,0 +1,88 @@
+//! `spirv-remap`, with the command line of glslang 15.4's program.
+
+mod arguments;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::batch::{self, Failures, Progress, Workspace};
+use super::console::{self, About, Failure, Outcome, shown, size_change};
+use super::inputs::Input;
+use super::output::{self, Job};
+use super::shrink::{Report, shrink_file};
+use crate::{Ids, Options, Passes};
+use arguments::{Remap, Request, USAGE};
+
+/// The original's status for every failure.
+const FAILED: u8 = 5;
+
+pub fn remap_main() -> ExitCode {
+    let outcome = arguments::parse(std::env::args_os().skip(1)).and_then(|request| match request {
+        Request::Help => console::print(USAGE),
+        Request::Version => console::print(format!("spirv-remap version 0.97 (spvmin {})\n", env!("CARGO_PKG_VERSION"))),
+        Request::Remap(remap) => run(remap),
+    });
+    let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    console::error(&failure);
+    if matches!(failure, Failure::Usage(_)) {
+        console::note("`spirv-remap --help` lists the options.");
+    }
+    ExitCode::from(FAILED)
+}
+
+fn run(remap: Remap) -> Outcome {
+    let mut options = remap.options;
+    if let Some(path) = &remap.white_list {
+        options.keep_names_containing = white_list(&std::fs::read(path).about(path)?);
+    }
+    let jobs = output::check_collisions(jobs(&remap.inputs, &remap.outputs)?)?;
+    let reports = batch::map(&jobs, Progress::Hidden, |workspace, job| process(workspace, job, &options));
+    let mut failures = Failures::default();
+    let mut done = 0;
+    for (job, report) in jobs.iter().zip(reports) {
+        let Some(report) = failures.note(report) else { continue };
+        report.warn(job);
+        done += 1;
+        if remap.verbosity > 0 {
+            let sizes = format!("  size: {}\n", size_change(report.size_before, report.size_after));
+            let sizes = if remap.verbosity > 1 { &sizes[..] } else { "" };
+            console::print(format!("  reading: {}\n{sizes}  writing: {}\n", shown(&job.input.path), shown(&job.output)))?;
+        }
+    }
+    if remap.verbosity > 0 {
+        console::print(format!("Done: {done} file(s) processed\n"))?;
+    }
+    failures.outcome()
+}
+
+fn process(workspace: &mut Workspace, job: &Job, options: &Options) -> Outcome<Report> {
+    if options.passes != Passes::none() || options.ids != Ids::Keep {
+        return shrink_file(workspace, job, options);
+    }
+    // A copy is checked like any other module, but keeps its byte order and padding.
+    job.input.read(&mut workspace.bytes)?;
+    workspace.shrinker.shrink_bytes(&workspace.bytes, options).about(&job.input.path)?;
+    output::write(&job.output, &workspace.bytes)?;
+    Ok(Report::unchanged(workspace.bytes.len() as u64))
+}
+
+fn jobs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Outcome<Vec<Job>> {
+    let job = |input: &Path, output: PathBuf| Job { input: Input::file(input), output };
+    match outputs {
+        _ if inputs.is_empty() => Err(Failure::usage("no input files: name them with -i")),
+        [] => Err(Failure::usage("no output: name a folder or files with -o")),
+        [folder] if output::names_a_folder(folder) => {
+            Ok(inputs.iter().map(|input| job(input, folder.join(Input::file(input).name))).collect())
+        }
+        _ if outputs.len() == inputs.len() => Ok(inputs.iter().zip(outputs).map(|(i, o)| job(i, o.clone())).collect()),
+        [file] => Err(Failure::Usage(format!("several inputs need a directory as their output, and {} is not one", shown(file)))),
+        _ => Err(Failure::usage("the output must be one directory, or one file for each input")),
+    }
+}
+
+/// One entry to a line. `#` starts a comment.
+fn white_list(file: &[u8]) -> Vec<String> {
+    let (text, _, _) = encoding_rs::UTF_8.decode(file);
+    let entries = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default().trim());
+    entries.filter(|entry| !entry.is_empty()).map(String::from).collect()
+}

@@ -1,0 +1,3 @@
+//! The forms in which modules are stored.
+
+pub mod bytes;

@@ -1,0 +1,74 @@
+//! Hashing. Nothing else names fxhash.
+
+use std::hash::{BuildHasherDefault, Hasher};
+
+use fxhash::FxHasher64;
+
+/// For look-ups only: its order must never reach the output.
+pub type Map<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<MapHasher>>;
+
+/// Tables index by a hash's low bits, which are fxhash's weak ones.
+#[derive(Default)]
+pub struct MapHasher(FxHasher64);
+
+impl Hasher for MapHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.write(bytes);
+    }
+
+    fn write_u32(&mut self, value: u32) {
+        self.0.write_u32(value);
+    }
+
+    fn write_u64(&mut self, value: u64) {
+        self.0.write_u64(value);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.finish().rotate_left(26)
+    }
+}
+
+/// A content hash that is the same on every host, because fxhash is fed whole 64-bit values only.
+///
+/// It guides order and numbering, and finds candidates to compare. It is never proof that two things are equal.
+#[derive(Clone)]
+pub struct Digest(FxHasher64);
+
+impl Digest {
+    #[inline]
+    pub fn of(first: impl Into<u64>) -> Self {
+        // Zero words would leave a fresh state at zero.
+        Self(FxHasher64::default()).with(0x9E37_79B9_7F4A_7C15 ^ first.into())
+    }
+
+    #[inline]
+    pub fn with(mut self, value: impl Into<u64>) -> Self {
+        self.0.write_u64(value.into());
+        self
+    }
+
+    #[inline]
+    pub fn with_all<T: Into<u64>>(self, values: impl IntoIterator<Item = T>) -> Self {
+        values.into_iter().fold(self, Self::with)
+    }
+
+    /// Folds the strong high bits into the weak low ones.
+    #[inline]
+    pub fn finish(self) -> u64 {
+        let state = self.0.finish();
+        let mixed = (state ^ state >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
+        mixed ^ mixed >> 32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Digest;
+
+    #[test]
+    fn digests_are_pinned() {
+        assert_eq!(Digest::of(0u32).finish(), 0);
+        assert_eq!(Digest::of(43u32).with_all([0u32, 1, u32::MAX]).finish(), 0);
+    }
+}

@@ -1,0 +1,234 @@
+//! One function's blocks, edges and dominators.
+
+use std::ops::Range;
+
+use crate::spirv::{Id, IdMap, Module, Op};
+
+/// A block's place in its function. The entry block is 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Block(u32);
+
+impl Block {
+    pub const ENTRY: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+const UNREACHED: u32 = u32::MAX;
+
+#[derive(Clone)]
+struct Facts {
+    /// Positions in the body, from the label to the terminator.
+    span: Range<u32>,
+    successors: Range<u32>,
+    predecessors: Range<u32>,
+    /// Place in reverse postorder.
+    rank: u32,
+    dominator: Block,
+    /// The places in `preorder` of the blocks that it dominates, itself first.
+    dominated: Range<u32>,
+}
+
+/// Made once, and filled for one function after another.
+#[derive(Default)]
+pub struct Blocks {
+    facts: Vec<Facts>,
+    by_label: IdMap<Block>,
+    successors: Vec<Block>,
+    predecessors: Vec<Block>,
+    reverse_postorder: Vec<Block>,
+    preorder: Vec<Block>,
+    regular: bool,
+}
+
+fn part<'a>(list: &'a [Block], range: &Range<u32>) -> &'a [Block] {
+    &list[range.start as usize..range.end as usize]
+}
+
+impl Blocks {
+    /// The body's edits must have been committed.
+    pub fn analyse(&mut self, module: &Module, body: &[Id]) {
+        self.find_blocks(module, body);
+        self.find_edges(module, body);
+        self.rank_blocks();
+        self.find_dominators();
+        self.regular = self.dominators_hold();
+        if !self.regular {
+            // Knowing too little dominance is safe.
+            self.facts.iter_mut().for_each(|facts| facts.dominator = Block::ENTRY);
+            self.number_tree();
+        }
+    }
+
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
+        (0..self.facts.len() as u32).map(Block)
+    }
+
+    /// The reachable blocks, each directly followed by all those that it dominates.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// The reachable blocks in `preorder`, and then the others.
+    pub fn dominators_first(&self) -> impl Iterator<Item = Block> {
+        self.preorder().iter().copied().chain(self.all().filter(|&block| !self.is_reachable(block)))
+    }
+
+    /// The block's positions in the body, from its label to its terminator.
+    pub fn span(&self, block: Block) -> Range<usize> {
+        let span = &self.facts[block.index()].span;
+        span.start as usize..span.end as usize
+    }
+
+    /// Each once, however many edges lead there.
+    pub fn successors(&self, block: Block) -> &[Block] {
+        part(&self.successors, &self.facts[block.index()].successors)
+    }
+
+    /// Each once, in the order of the body. Unreachable ones are included.
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        part(&self.predecessors, &self.facts[block.index()].predecessors)
+    }
+
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.rank(block) != UNREACHED
+    }
+
+    /// A block dominates itself; nothing else dominates an unreachable one.
+    #[inline]
+    pub fn dominates(&self, upper: Block, lower: Block) -> bool {
+        upper == lower || self.facts[upper.index()].dominated.contains(&self.facts[lower.index()].dominated.start)
+    }
+
+    fn rank(&self, block: Block) -> u32 {
+        self.facts[block.index()].rank
+    }
+
+    fn find_blocks(&mut self, module: &Module, body: &[Id]) {
+        self.facts.clear();
+        let mut close = |facts: &mut Vec<Facts>, span: Range<usize>| {
+            self.by_label[body[span.start]] = Block(facts.len() as u32);
+            facts.push(Facts {
+                span: span.start as u32..span.end as u32,
+                successors: 0..0,
+                predecessors: 0..0,
+                rank: UNREACHED,
+                dominator: Block::ENTRY,
+                dominated: UNREACHED..UNREACHED,
+            });
+        };
+        let mut start = None;
+        for (at, &id) in body.iter().enumerate() {
+            if matches!(module.op(id), Op::Label | Op::FunctionEnd)
+                && let Some(start) = start.replace(at)
+            {
+                // Lines may stand between blocks.
+                let last = (start..at).rfind(|&at| module.op(body[at]).ends_block()).unwrap_or(start);
+                close(&mut self.facts, start..last + 1);
+            }
+        }
+    }
+
+    fn find_edges(&mut self, module: &Module, body: &[Id]) {
+        self.successors.clear();
+        let mut last_source = vec![None; self.facts.len()];
+        for block in self.all() {
+            let start = self.successors.len() as u32;
+            for label in module.get(body[self.span(block).end - 1]).successors() {
+                let target = self.by_label[label];
+                if last_source[target.index()].replace(block) != Some(block) {
+                    self.successors.push(target);
+                    self.facts[target.index()].predecessors.end += 1;
+                }
+            }
+            self.facts[block.index()].successors = start..self.successors.len() as u32;
+        }
+        let mut start = 0;
+        for facts in &mut self.facts {
+            start += std::mem::replace(&mut facts.predecessors, start..start).end;
+        }
+        self.predecessors.resize(self.successors.len(), Block::ENTRY);
+        for block in self.all() {
+            for edge in self.facts[block.index()].successors.clone() {
+                let filled = &mut self.facts[self.successors[edge as usize].index()].predecessors.end;
+                self.predecessors[*filled as usize] = block;
+                *filled += 1;
+            }
+        }
+    }
+
+    fn rank_blocks(&mut self) {
+        self.reverse_postorder.clear();
+        let Some(entry) = self.facts.first_mut() else { return };
+        entry.rank = 0;
+        let mut stack = vec![(Block::ENTRY, 0)];
+        while let Some((block, tried)) = stack.pop() {
+            let Some(&next) = self.successors(block).get(tried) else {
+                self.reverse_postorder.push(block);
+                continue;
+            };
+            stack.push((block, tried + 1));
+            if !self.is_reachable(next) {
+                self.facts[next.index()].rank = 0;
+                stack.push((next, 0));
+            }
+        }
+        self.reverse_postorder.reverse();
+        for (rank, block) in self.reverse_postorder.iter().enumerate() {
+            self.facts[block.index()].rank = rank as u32;
+        }
+    }
+
+    /// One sweep is enough if the graph is reducible, because back edges then add nothing.
+    fn find_dominators(&mut self) {
+        let mut sources = Vec::new();
+        for &block in self.reverse_postorder.iter().skip(1) {
+            sources.clear();
+            sources.extend(self.predecessors(block).iter().filter(|&&source| self.rank(source) < self.rank(block)));
+            // Deepest first, so that a long chain of early exits is climbed once.
+            sources.sort_unstable_by_key(|&source| std::cmp::Reverse(self.rank(source)));
+            let common = sources.iter().copied().reduce(|left, right| self.common_dominator(left, right));
+            self.facts[block.index()].dominator = common.unwrap_or_default();
+        }
+        self.number_tree();
+    }
+
+    fn common_dominator(&self, mut left: Block, mut right: Block) -> Block {
+        while left != right {
+            let deeper = if self.rank(left) > self.rank(right) { &mut left } else { &mut right };
+            *deeper = self.facts[deeper.index()].dominator;
+        }
+        left
+    }
+
+    fn number_tree(&mut self) {
+        let mut sizes = vec![1; self.facts.len()];
+        for block in self.reverse_postorder.iter().skip(1).rev() {
+            sizes[self.facts[block.index()].dominator.index()] += sizes[block.index()];
+        }
+        self.preorder.resize(self.reverse_postorder.len(), Block::ENTRY);
+        // Each range grows as the block's children are placed.
+        for &block in &self.reverse_postorder {
+            let mut start = 0;
+            if block != Block::ENTRY {
+                let parent = self.facts[block.index()].dominator;
+                let end = &mut self.facts[parent.index()].dominated.end;
+                start = std::mem::replace(end, *end + sizes[block.index()]);
+            }
+            self.facts[block.index()].dominated = start..start + 1;
+            self.preorder[start as usize] = block;
+        }
+    }
+
+    /// Whether the graph is reducible, and every block stands after its dominator.
+    fn dominators_hold(&self) -> bool {
+        self.reverse_postorder.iter().all(|&block| {
+            let is_natural = |&next: &Block| {
+                next != Block::ENTRY && (self.rank(next) > self.rank(block) || self.dominates(next, block))
+            };
+            self.facts[block.index()].dominator <= block && self.successors(block).iter().all(is_natural)
+        })
+    }
+}

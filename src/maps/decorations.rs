@@ -1,0 +1,120 @@
+//! Each id's decorations, and a summary of them that is quick to test.
+
+use std::ops::BitOr;
+
+use crate::spirv::{BuiltIn, Decoration, Id, IdMap, Module, Op};
+
+/// What an id's decorations say, its members' and its groups' included.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Traits(u8);
+
+impl Traits {
+    pub const NONE: Self = Self(0);
+    pub const RELAXED: Self = Self(1);
+    /// Anything but `RelaxedPrecision` on the id itself.
+    pub const OTHER: Self = Self(2);
+    pub const GROUPED: Self = Self(4);
+    /// Memory that may change without a store in this invocation.
+    pub const UNSTEADY: Self = Self(8);
+    pub const BUFFER_BLOCK: Self = Self(16);
+    pub const BUILT_IN: Self = Self(32);
+    /// Something outside the module can name it.
+    pub const EXPOSED: Self = Self(64);
+    pub const IMPORTED: Self = Self(128);
+
+    pub fn any(self, of: Self) -> bool {
+        self.0 & of.0 != 0
+    }
+
+    fn of(decoration: Decoration, parameters: &[u32]) -> Self {
+        const IMPORT: u32 = 1;
+        let special = match decoration {
+            Decoration::RelaxedPrecision => return Self::RELAXED,
+            Decoration::Volatile | Decoration::Coherent | Decoration::Aliased => Self::UNSTEADY,
+            Decoration::BufferBlock => Self::BUFFER_BLOCK,
+            // A demote changes it, and only SPIR-V 1.6 makes modules say so.
+            Decoration::BuiltIn if parameters == [BuiltIn::HelperInvocation.0] => Self::BUILT_IN | Self::UNSTEADY,
+            Decoration::BuiltIn => Self::BUILT_IN,
+            Decoration::LinkageAttributes if parameters.last() == Some(&IMPORT) => Self::IMPORTED,
+            Decoration::LinkageAttributes
+            | Decoration::SpecId
+            | Decoration::ReferencedIndirectlyINTEL
+            | Decoration::HostAccessINTEL => Self::EXPOSED,
+            _ => Self::NONE,
+        };
+        special | Self::OTHER
+    }
+}
+
+impl BitOr for Traits {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// Stays right while instructions are removed, but not if decorations are added or changed.
+pub struct Decorations {
+    traits: IdMap<Traits>,
+    /// Lists threaded through one table: a target leads to its first decoration, and each decoration to the next.
+    next: IdMap<Id>,
+}
+
+impl Decorations {
+    pub fn new(module: &Module) -> Self {
+        let mut map = Self { traits: IdMap::new(module.id_count()), next: IdMap::new(module.id_count()) };
+        for &id in module.sections.annotations.iter().rev() {
+            let inst = module.get(id);
+            if let Some((decoration, parameters)) = inst.decoration() {
+                let target = inst.target();
+                map.traits[target] = map.traits[target] | Traits::of(decoration, parameters);
+                map.next[id] = std::mem::replace(&mut map.next[target], id);
+            }
+        }
+        for &id in &module.sections.annotations {
+            if matches!(module.op(id), Op::GroupDecorate | Op::GroupMemberDecorate) {
+                let applied = map.traits[module.get(id).id(0)] | Traits::GROUPED | Traits::OTHER;
+                for target in module.get(id).ids_from(1) {
+                    map.traits[target] = map.traits[target] | applied;
+                }
+            }
+        }
+        map
+    }
+
+    #[inline]
+    pub fn traits(&self, id: Id) -> Traits {
+        self.traits[id]
+    }
+
+    /// The instructions that decorate `target` or its members directly.
+    pub fn of(&self, target: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(self.next[target].some(), |&id| self.next[id].some())
+    }
+
+    /// Whether two ids are certain to be decorated alike.
+    pub fn same(&self, module: &Module, left: Id, right: Id) -> bool {
+        let traits = self.traits(left);
+        if traits != self.traits(right) || traits.any(Traits::GROUPED) {
+            return false;
+        }
+        traits == Traits::NONE || contents(module, self.of(left)) == contents(module, self.of(right))
+    }
+
+    /// Whether a value may give way to an equal one without anything being lost. `RelaxedPrecision` only permits
+    /// less precision, so it can go; it is never moved to the other value.
+    #[inline]
+    pub fn allow_replacing(&self, value: Id) -> bool {
+        !self.traits(value).any(Traits::OTHER)
+    }
+}
+
+/// What some names or decorations say about their target, in an order that can be compared.
+pub fn contents(module: &Module, annotations: impl Iterator<Item = Id>) -> Vec<(Op, Vec<u64>)> {
+    let content = |id| (module.op(id), module.get(id).operands_with(1, |id| module.resolve(id).word().into()).collect());
+    let mut contents: Vec<_> = annotations.map(content).collect();
+    contents.sort_unstable();
+    contents.dedup();
+    contents
+}

@@ -1,0 +1,50 @@
+//! What can change the memory behind each global variable.
+
+use super::{Decorations, Traits, Types};
+use crate::spirv::{ExecutionModel, IdMap, Module, Op, StorageClass};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Memory {
+    /// Other invocations may write it, or we cannot tell.
+    #[default]
+    Shared,
+    /// Nothing changes it while the shader runs.
+    ReadOnly,
+    /// Only this invocation writes it, though perhaps in a call or through another pointer.
+    Own,
+    /// A local that is only ever loaded, stored and indexed, so every access is in plain sight.
+    Sealed,
+}
+
+/// Classifies the global variables. Any other id is `Shared`.
+pub fn global_memory(module: &Module, decorations: &Decorations, types: &Types) -> IdMap<Memory> {
+    use ExecutionModel as Stage;
+    let all_stages = |allowed: &[Stage]| {
+        let mut stages = module.entry_points().map(|(_, entry)| Stage(entry.literal(0))).peekable();
+        stages.peek().is_some() && stages.all(|stage| allowed.contains(&stage))
+    };
+    let own_outputs = [Stage::Vertex, Stage::TessellationEvaluation, Stage::Geometry, Stage::Fragment];
+    let shared_outputs = [Stage::TessellationControl, Stage::GLCompute, Stage::Kernel, Stage::TaskEXT, Stage::MeshEXT];
+    let outputs_are_own = all_stages(&own_outputs);
+    // In ray tracing, a trace or a reported hit changes some built-in inputs.
+    let built_ins_are_steady = all_stages(&[&own_outputs[..], &shared_outputs].concat());
+
+    let mut memory = IdMap::new(module.id_count());
+    for (id, variable) in module.with_op(&module.sections.declarations, Op::Variable) {
+        let pointee = module.pointee_of(id);
+        let traits = decorations.traits(id) | types.traits(pointee);
+        if !pointee.is_some() || traits.any(Traits::UNSTEADY | Traits::BUFFER_BLOCK) {
+            continue;
+        }
+        memory[id] = match variable.storage_class() {
+            StorageClass::Input if built_ins_are_steady || !traits.any(Traits::BUILT_IN) => Memory::ReadOnly,
+            StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::PushConstant => Memory::ReadOnly,
+            // Linking may turn two of these into one.
+            _ if traits.any(Traits::EXPOSED | Traits::IMPORTED) || !types.is_plain(pointee) => Memory::Shared,
+            StorageClass::Private => Memory::Own,
+            StorageClass::Output if outputs_are_own => Memory::Own,
+            _ => Memory::Shared,
+        };
+    }
+    memory
+}

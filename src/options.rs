@@ -1,0 +1,158 @@
+//! What `shrink` does to a module.
+
+use std::fmt;
+
+/// One step that can be switched on or off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pass {
+    /// Removes names, sources, lines and the debug-info instruction sets.
+    Strip,
+    /// Removes functions that nothing reaches.
+    DeadFunctions,
+    /// Removes variables that nothing uses.
+    DeadVariables,
+    /// Removes types, constants and imports that nothing uses.
+    DeadTypes,
+    /// Merges duplicate types and constants.
+    Merge,
+    /// Forwards stores and loads to later loads, and removes stores that nothing reads.
+    Forward,
+    /// Sorts declarations, decorations and functions into a canonical order.
+    Order,
+}
+
+impl Pass {
+    /// Every pass. Later releases may add more.
+    pub const ALL: &[Self] = &[
+        Self::Strip,
+        Self::DeadFunctions,
+        Self::DeadVariables,
+        Self::DeadTypes,
+        Self::Merge,
+        Self::Forward,
+        Self::Order,
+    ];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Strip => "strip",
+            Self::DeadFunctions => "dead-functions",
+            Self::DeadVariables => "dead-variables",
+            Self::DeadTypes => "dead-types",
+            Self::Merge => "merge",
+            Self::Forward => "forward",
+            Self::Order => "order",
+        }
+    }
+}
+
+/// A set of passes. They always run in the same order, however the set was made.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Passes(u32);
+
+impl Passes {
+    /// The empty set.
+    pub const fn none() -> Self {
+        Self(0)
+    }
+
+    /// Every pass.
+    pub fn all() -> Self {
+        Pass::ALL.iter().copied().collect()
+    }
+
+    /// This set and `pass`.
+    #[must_use]
+    pub const fn with(self, pass: Pass) -> Self {
+        Self(self.0 | 1 << pass as u32)
+    }
+
+    /// This set less `pass`.
+    #[must_use]
+    pub const fn without(self, pass: Pass) -> Self {
+        Self(self.0 & !(1 << pass as u32))
+    }
+
+    /// Whether `pass` is in the set.
+    pub const fn contains(self, pass: Pass) -> bool {
+        self.0 & 1 << pass as u32 != 0
+    }
+}
+
+impl FromIterator<Pass> for Passes {
+    fn from_iter<I: IntoIterator<Item = Pass>>(passes: I) -> Self {
+        passes.into_iter().fold(Self::none(), Self::with)
+    }
+}
+
+impl fmt::Debug for Passes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(Pass::ALL.iter().filter(|&&pass| self.contains(pass))).finish()
+    }
+}
+
+/// How results are numbered in the output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Ids {
+    /// Like code gets like ids across modules. Best when many modules are compressed together.
+    #[default]
+    Stable,
+    /// 1 to n, in order of definition. Best when each module is compressed alone.
+    Dense,
+    /// As in the input.
+    Keep,
+}
+
+/// Which ids [`Ids::Stable`] takes from content. The rest get the lowest free numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StableIds {
+    /// Types, constants and global variables.
+    pub declarations: bool,
+    /// Whatever still has a name, which then decides its id.
+    pub names: bool,
+    /// Everything in a function.
+    pub functions: bool,
+}
+
+/// The settings for [`shrink`](crate::shrink). The default turns everything on.
+///
+/// ```
+/// use spvmin::{Ids, Options, Pass};
+///
+/// let mut options = Options::default();
+/// options.passes = options.passes.without(Pass::Strip);
+/// options.ids = Ids::Dense;
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The passes to run.
+    pub passes: Passes,
+    /// The numbering of the output.
+    pub ids: Ids,
+    /// What [`Ids::Stable`] applies to.
+    pub stable_ids: StableIds,
+    /// [`Pass::Strip`] keeps the names that contain one of these.
+    pub keep_names_containing: Vec<String>,
+}
+
+impl Options {
+    /// Runs only `passes`, and keeps the input's ids.
+    pub fn only(passes: impl IntoIterator<Item = Pass>) -> Self {
+        Self { passes: passes.into_iter().collect(), ids: Ids::Keep, ..Self::default() }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            passes: Passes::all(),
+            ids: Ids::Stable,
+            stable_ids: StableIds { declarations: true, names: true, functions: true },
+            keep_names_containing: Vec::new(),
+        }
+    }
+}

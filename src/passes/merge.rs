@@ -1,0 +1,101 @@
+//! Merges duplicate constants and types.
+//!
+//! Two declarations are duplicates if their words, decorations and names are equal. Those with an identity of their
+//! own stay apart: specializable constants, built-ins, forward-declared pointers, and the result type of an
+//! `OpCopyLogical`, which has to differ from its operand's.
+
+use crate::hash::{Digest, Map};
+use crate::maps::{Decorations, Traits, contents};
+use crate::spirv::{Id, IdSet, Module, Op};
+
+pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) {
+    if module.has_continued_declarations() {
+        return;
+    }
+    let distinct = types_kept_distinct(module);
+    let mut names: Map<Id, Vec<Id>> = Map::default();
+    for &id in module.sections.debug.iter().filter(|&&id| module.op(id).has_target()) {
+        names.entry(module.get(id).target()).or_default().push(id);
+    }
+    let declarations = std::mem::take(&mut module.sections.declarations);
+    let mut firsts: Map<u64, Id> = Map::with_capacity_and_hasher(declarations.len(), Default::default());
+    let mut merged_any = false;
+    for &id in &declarations {
+        module.refresh(id);
+        let has_identity = Traits::EXPOSED | Traits::IMPORTED | Traits::BUILT_IN | Traits::GROUPED;
+        if !is_mergeable(module.op(id)) || distinct.contains(id) || decorations.traits(id).any(has_identity) {
+            continue;
+        }
+        let twins = Twins { module, decorations, names: &names };
+        let mut key = twins.digest(id);
+        // A clash of digests moves on to the next key.
+        let first = loop {
+            match *firsts.entry(key).or_insert(id) {
+                first if first == id || twins.are_equal(first, id) => break first,
+                _ => key = key.wrapping_add(1),
+            }
+        };
+        if first != id {
+            module.replace(id, first);
+            merged_any = true;
+        }
+    }
+    module.sections.declarations = declarations;
+    if merged_any {
+        module.commit();
+    }
+}
+
+fn is_mergeable(op: Op) -> bool {
+    match op {
+        Op::ConstantTrue | Op::ConstantFalse | Op::Constant | Op::ConstantNull | Op::ConstantSampler | Op::Undef => true,
+        Op::ConstantComposite | Op::ConstantCompositeReplicateEXT | Op::ConstantSizeOfEXT => true,
+        // Functions of other constants, so they are specialized alike.
+        Op::SpecConstantComposite | Op::SpecConstantCompositeReplicateEXT | Op::SpecConstantOp => true,
+        _ => op.is_type() && op != Op::TypeForwardPointer,
+    }
+}
+
+fn types_kept_distinct(module: &Module) -> IdSet {
+    let mut distinct = IdSet::default();
+    for id in module.sections.declarations.iter().copied().chain(module.sections.code()) {
+        match module.op(id) {
+            Op::TypeForwardPointer => distinct.insert(module.get(id).target()),
+            Op::CopyLogical => distinct.insert(module.type_of(id)),
+            _ => continue,
+        };
+    }
+    distinct
+}
+
+struct Twins<'a> {
+    module: &'a Module,
+    decorations: &'a Decorations,
+    names: &'a Map<Id, Vec<Id>>,
+}
+
+impl Twins<'_> {
+    fn names_of(&self, id: Id) -> impl Iterator<Item = Id> {
+        // Other types may not be declared twice, so once their operands have merged they must, whatever their names.
+        let op = self.module.op(id);
+        let may_repeat = !op.is_type() || matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
+        self.names.get(&id).filter(|_| may_repeat).into_iter().flatten().copied()
+    }
+
+    fn digest(&self, id: Id) -> u64 {
+        let inst = self.module.get(id);
+        let own = Digest::of(inst.op.0).with(inst.result_type().word()).with_all(inst.operands().iter().copied());
+        let annotation = |id| {
+            let operands = self.module.get(id).operands_with(1, |id| self.module.resolve(id).word().into());
+            Digest::of(0u32).with_all(operands).finish()
+        };
+        own.with(self.decorations.of(id).chain(self.names_of(id)).map(annotation).fold(0, u64::wrapping_add)).finish()
+    }
+
+    fn are_equal(&self, left: Id, right: Id) -> bool {
+        let (a, b) = (self.module.get(left), self.module.get(right));
+        (a.op, a.result_type(), a.operands()) == (b.op, b.result_type(), b.operands())
+            && self.decorations.same(self.module, left, right)
+            && contents(self.module, self.names_of(left)) == contents(self.module, self.names_of(right))
+    }
+}

@@ -1,0 +1,93 @@
+//! Removes debug info: names, sources, lines, the debug-info sets, and whatever only they needed.
+//!
+//! None of it has semantics, so this pass also runs on a module with unknown instructions. There, anything that such
+//! an instruction might name is kept.
+
+use crate::spirv::{Id, IdSet, Inst, Module, Op};
+
+type NameFilter<'a> = dyn Fn(&[u8]) -> bool + 'a;
+
+/// Removes all but the strings and extensions, which `strip_leftovers` takes once dead code is gone too.
+pub fn strip(module: &mut Module, keep_name: Option<&NameFilter<'_>>) {
+    let mut doomed = IdSet::new(module.id_count());
+    let mut removals = Vec::new();
+    for id in module.sections.all() {
+        if is_debug_info(module, id, &doomed, keep_name) {
+            doomed.insert(id);
+            removals.push(id);
+        }
+    }
+    let needed = needed_by_others(module, &doomed);
+    removals.into_iter().filter(|&id| !needed.contains(id)).for_each(|id| module.remove(id));
+    module.commit_removals();
+}
+
+#[inline]
+fn is_debug_info(module: &Module, id: Id, doomed: &IdSet, keep_name: Option<&NameFilter<'_>>) -> bool {
+    match module.op(id) {
+        Op::Source | Op::SourceContinued | Op::SourceExtension | Op::Line | Op::NoLine | Op::ModuleProcessed => true,
+        Op::Name => !keep_name.is_some_and(|keep| keep(&module.get(id).text(1))),
+        Op::MemberName => !keep_name.is_some_and(|keep| keep(&module.get(id).text(2))),
+        Op::ExtInstImport => module.imported_set(id).is_some_and(|set| set.debug_info),
+        // A note in another non-semantic set goes too if it is about debug info, which it would keep in.
+        Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+            let inst = module.get(id);
+            let is_note = || module.set_of(inst).is_some_and(|set| set.non_semantic);
+            doomed.contains(inst.import()) || (is_note() && inst.uses().any(|used| doomed.contains(used)))
+        }
+        _ => false,
+    }
+}
+
+/// The doomed instructions that a surviving one refers to, or might.
+fn needed_by_others(module: &Module, doomed: &IdSet) -> IdSet {
+    let mut needed = IdSet::default();
+    // Only the debug-info sets have results, and their imports lie in one of these.
+    let has_results = module.sections.preamble.iter().chain(&module.sections.tail).any(|&id| doomed.contains(id));
+    if !has_results {
+        return needed;
+    }
+    let survivors = module.sections.all().filter(|&id| !doomed.contains(id));
+    let mut pending: Vec<Id> = survivors.flat_map(|id| kept_alive_by(module.get(id))).collect();
+    pending.extend(module.opaque.iter().filter(|opaque| !doomed.contains(opaque.id)).flat_map(|opaque| &opaque.may_use));
+    while let Some(id) = pending.pop() {
+        if doomed.contains(id) && needed.insert(id) {
+            pending.extend(module.get(id).uses());
+        }
+    }
+    needed
+}
+
+fn kept_alive_by(inst: Inst<'_>) -> impl Iterator<Item = Id> {
+    inst.uses().skip(usize::from(inst.op.has_target()))
+}
+
+/// Removes the strings, and the extensions for non-semantic sets, that nothing needs any more.
+pub fn strip_leftovers(module: &mut Module) {
+    let sections = &module.sections;
+    let candidates = sections.preamble.iter().chain(&sections.debug).chain(&sections.tail).copied();
+    let mut candidates: Vec<Id> = candidates.filter(|&id| matches!(module.op(id), Op::String | Op::Extension)).collect();
+    let mut used = IdSet::default();
+    if candidates.iter().any(|&id| module.op(id) == Op::String) {
+        let maybe = module.opaque.iter().filter(|opaque| !module.is_removed(opaque.id)).flat_map(|opaque| &opaque.may_use);
+        for id in sections.all().flat_map(|id| kept_alive_by(module.get(id))).chain(maybe.copied()) {
+            used.insert(id);
+        }
+    }
+    candidates.retain(|&id| if module.op(id) == Op::String { !used.contains(id) } else { is_spare_extension(module, id) });
+    if !candidates.is_empty() {
+        candidates.into_iter().for_each(|id| module.remove(id));
+        module.commit_removals();
+    }
+}
+
+fn is_spare_extension(module: &Module, extension: Id) -> bool {
+    let none = |needs: &dyn Fn(Id) -> bool| !module.sections.all().any(needs);
+    match &module.get(extension).text(0)[..] {
+        b"SPV_KHR_non_semantic_info" => {
+            none(&|id| module.op(id) == Op::ExtInstImport && module.imported_set(id).is_some_and(|set| set.non_semantic))
+        }
+        b"SPV_KHR_relaxed_extended_instruction" => none(&|id| module.op(id) == Op::ExtInstWithForwardRefsKHR),
+        _ => false,
+    }
+}

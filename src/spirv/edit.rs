@@ -1,0 +1,196 @@
+//! Changing a module. Words never move: new ones are appended, and removals and replacements are recorded and then
+//! applied in one sweep by `commit`.
+
+use super::grammar::{ExtendedSet, Yields};
+use super::module::Slot;
+use super::operands::{Context, locate_ids};
+use super::{Id, Module, Op};
+
+impl Context for Module {
+    fn extended_set(&self, import: u32) -> Option<ExtendedSet> {
+        self.imported_set(Id(import))
+    }
+
+    fn literal_width(&self, value: u32) -> Option<usize> {
+        Some((self.get(self.type_of(self.resolve(Id(value)))).literal(0) as usize).div_ceil(32))
+    }
+}
+
+impl Module {
+    /// The instruction's names and decorations go with it, in `commit`.
+    #[inline]
+    pub fn remove(&mut self, id: Id) {
+        self.slots[id.index()] = Slot::REMOVED;
+    }
+
+    /// Removes `old`, and has its users refer to `new` from the next `refresh` or `commit` on.
+    #[inline]
+    pub fn replace(&mut self, old: Id, new: Id) {
+        let new = self.resolve(new);
+        if new != old && old.is_some() {
+            self.remove(old);
+            self.replacements[old.index()] = new;
+        }
+    }
+
+    /// What stands in for `id` after the replacements so far.
+    #[inline]
+    pub fn resolve(&self, mut id: Id) -> Id {
+        while self.replacements[id.index()] != id {
+            id = self.replacements[id.index()];
+        }
+        id
+    }
+
+    /// Applies the replacements so far to one instruction's operands.
+    #[inline]
+    pub fn refresh(&mut self, id: Id) {
+        for at in self.slots[id.index()].range() {
+            // Selecting id 0 for a literal keeps this loop free of unpredictable branches.
+            let old = Id(if self.is_id[at] { self.words[at] } else { 0 });
+            if self.replacements[old.index()] != old {
+                let new = self.resolve(old);
+                self.replacements[old.index()] = new;
+                self.words[at] = new.0;
+            }
+        }
+    }
+
+    /// Points an id operand at something else.
+    pub fn set_id(&mut self, id: Id, operand: usize, to: Id) {
+        let slot = self.slots[id.index()];
+        if self.get(id).id(operand).is_some() {
+            self.words[slot.start as usize + slot.yields as usize + operand] = to.0;
+        }
+    }
+
+    /// Makes an instruction that is in no list yet. `result_type` is ignored if the opcode has none.
+    pub fn create(&mut self, op: Op, result_type: Id, operands: &[u32]) -> Id {
+        let id = Id(self.slots.len() as u32);
+        self.slots.push(Slot::REMOVED);
+        self.replacements.push(id);
+        self.rewrite(id, op, result_type, operands);
+        id
+    }
+
+    /// Makes a type or constant, after all the other declarations.
+    pub fn declare(&mut self, op: Op, result_type: Id, operands: &[u32]) -> Id {
+        let id = self.create(op, result_type, operands);
+        self.sections.declarations.push(id);
+        id
+    }
+
+    /// Gives an instruction new contents. It keeps its place, its users and its decorations.
+    pub fn rewrite(&mut self, id: Id, op: Op, result_type: Id, operands: &[u32]) {
+        let number = self.slots[id.index()].result_word().map_or(0, |word| self.words[word]);
+        let yields = op.grammar().map_or(Yields::Nothing, |opcode| opcode.yields);
+        let (start, len) = (self.words.len(), yields as usize + operands.len());
+        debug_assert!(len <= usize::from(u16::MAX));
+        self.words.push((len as u32) << 16 | u32::from(op.0));
+        self.words.extend(&[result_type.0, number][3 - yields as usize..]);
+        self.words.extend_from_slice(operands);
+        let mut is_id = std::mem::take(&mut self.is_id);
+        is_id.resize(start + len, false);
+        // The walker's context reads other instructions, so it needs their table back in place.
+        let mut located = is_id.split_off(start);
+        self.is_id = is_id;
+        if locate_ids(&self.words[start..], &mut located, self).is_err() {
+            located.fill(false);
+        }
+        self.is_id.append(&mut located);
+        self.slots[id.index()] = Slot { start: start as u32, len: len as u16, op, yields };
+    }
+
+    /// Applies the recorded edits to one list of instructions.
+    pub fn commit_list(&mut self, list: &mut Vec<Id>) {
+        self.drop_removed(list);
+        for &id in list.iter() {
+            self.refresh(id);
+        }
+    }
+
+    pub fn drop_removed(&self, list: &mut Vec<Id>) {
+        let mut kept = 0;
+        for at in 0..list.len() {
+            list[kept] = list[at];
+            kept += usize::from(!self.is_removed(list[at]));
+        }
+        list.truncate(kept);
+    }
+
+    /// Applies the recorded edits everywhere.
+    pub fn commit(&mut self) {
+        self.sweep(Self::commit_list);
+    }
+
+    /// A cheaper `commit`, for when no live instruction is waiting for a replacement.
+    pub fn commit_removals(&mut self) {
+        self.sweep(|module, list| module.drop_removed(list));
+    }
+
+    /// A cheaper `commit`, for when every function body has been committed already.
+    pub fn commit_references(&mut self) {
+        let functions = std::mem::take(&mut self.sections.functions);
+        self.commit();
+        self.sections.functions = functions;
+    }
+
+    fn sweep(&mut self, commit_list: impl Fn(&mut Self, &mut Vec<Id>)) {
+        let mut sections = std::mem::take(&mut self.sections);
+        // First, so that a decoration goes with its target rather than moving to the replacement.
+        for &id in [&sections.debug, &sections.annotations, &sections.declarations, &sections.tail].into_iter().flatten() {
+            self.drop_dead_reference(id);
+        }
+        sections.lists_mut().for_each(|list| commit_list(self, list));
+        sections.functions.retain(|function| !function.body.is_empty() || !function.prelude.is_empty());
+        self.sections = sections;
+    }
+
+    fn drop_dead_reference(&mut self, id: Id) {
+        // Next to unknown instructions, a target may have no known definition, and so no `Id`.
+        let is_gone = |target: Id| target.is_some() && self.is_removed(target);
+        let stride = match self.op(id) {
+            Op::GroupDecorate if self.opaque.is_empty() => 1,
+            Op::GroupMemberDecorate if self.opaque.is_empty() => 2,
+            op if op.has_target() && is_gone(self.get(id).target()) => return self.remove(id),
+            _ => return,
+        };
+        let inst = self.get(id);
+        let targets = inst.operands()[1..].chunks(stride).filter(|target| !self.is_removed(Id(target[0])));
+        let operands: Vec<u32> = std::iter::once(inst.literal(0)).chain(targets.flatten().copied()).collect();
+        if operands.len() == 1 || self.is_removed(inst.id(0)) {
+            self.remove(id);
+        } else if operands.len() < inst.operands().len() {
+            self.rewrite(id, inst.op, Id::NONE, &operands);
+        }
+    }
+
+    /// Runs `pass` on each function's body, which is out of the module meanwhile.
+    pub fn edit_bodies(&mut self, mut pass: impl FnMut(&mut Self, &mut Vec<Id>)) {
+        for index in 0..self.sections.functions.len() {
+            let mut body = std::mem::take(&mut self.sections.functions[index].body);
+            if !body.is_empty() {
+                pass(self, &mut body);
+            }
+            self.sections.functions[index].body = body;
+        }
+    }
+}
+
+impl Op {
+    /// An instruction that only says something about its first operand, and does not keep that alive.
+    pub fn has_target(self) -> bool {
+        matches!(
+            self,
+            Op::Name
+                | Op::MemberName
+                | Op::Decorate
+                | Op::DecorateId
+                | Op::DecorateString
+                | Op::MemberDecorate
+                | Op::MemberDecorateString
+                | Op::MemberDecorateIdEXT
+                | Op::TypeForwardPointer
+        )
+    }
+}

@@ -1,0 +1,90 @@
+//! Ids, and flat tables indexed by them.
+
+use std::ops::{Index, IndexMut};
+
+/// Names one instruction of a module, whether or not that has a result.
+///
+/// Ids count instructions in the order in which they were read or made. They owe nothing to the numbers in the
+/// binary, so neither the input's numbering nor its id bound can reach a pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id(pub(super) u32);
+
+impl Id {
+    /// Names an `OpNop` that is in no section. Look-ups that find nothing give this, so that they chain, and an
+    /// ill-typed module makes a pass decline rather than panic.
+    pub const NONE: Self = Self(0);
+
+    pub fn is_some(self) -> bool {
+        self != Self::NONE
+    }
+
+    pub fn some(self) -> Option<Self> {
+        self.is_some().then_some(self)
+    }
+
+    /// The id as an operand word.
+    pub fn word(self) -> u32 {
+        self.0
+    }
+
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A value for every id. Ids made after the table read as the default, and writing to one grows the table.
+#[derive(Clone, Default)]
+pub struct IdMap<T> {
+    values: Vec<T>,
+    default: T,
+}
+
+impl<T: Clone + Default> IdMap<T> {
+    pub fn new(id_count: usize) -> Self {
+        Self { values: vec![T::default(); id_count], default: T::default() }
+    }
+
+    #[cold]
+    fn grow_to(&mut self, id: Id) {
+        self.values.resize(id.index() + 1, T::default());
+    }
+}
+
+impl<T> Index<Id> for IdMap<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, id: Id) -> &T {
+        self.values.get(id.index()).unwrap_or(&self.default)
+    }
+}
+
+impl<T: Clone + Default> IndexMut<Id> for IdMap<T> {
+    #[inline]
+    fn index_mut(&mut self, id: Id) -> &mut T {
+        if id.index() >= self.values.len() {
+            self.grow_to(id);
+        }
+        &mut self.values[id.index()]
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct IdSet(IdMap<bool>);
+
+impl IdSet {
+    pub fn new(id_count: usize) -> Self {
+        Self(IdMap::new(id_count))
+    }
+
+    #[inline]
+    pub fn contains(&self, id: Id) -> bool {
+        self.0[id]
+    }
+
+    /// True if the id was not yet in the set.
+    #[inline]
+    pub fn insert(&mut self, id: Id) -> bool {
+        !std::mem::replace(&mut self.0[id], true)
+    }
+}

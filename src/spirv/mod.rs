@@ -1,0 +1,25 @@
+//! The binary format: grammar tables, the checked module, views of its instructions, and edits.
+
+mod edit;
+mod generated;
+pub mod grammar;
+mod id;
+mod inst;
+mod module;
+pub mod operands;
+mod parse;
+mod structure;
+mod write;
+
+pub use generated::names::*;
+pub use id::{Id, IdMap, IdSet};
+pub use inst::Inst;
+pub use module::{Function, Module, Sections};
+pub use write::Numbering;
+
+/// The first word of every module.
+pub const MAGIC: u32 = 0x0723_0203;
+/// Magic number, version, generator, id bound and schema.
+pub const HEADER_WORDS: usize = 5;
+/// Where the header holds the id bound.
+pub const BOUND_WORD: usize = 3;

@@ -1,0 +1,194 @@
+//! The checked module: one buffer of words, a table of where each instruction lies, and their order.
+
+use super::grammar::{ExtendedSet, Yields};
+use super::{Capability, HEADER_WORDS, Id, Inst, Op};
+use crate::error::Warning;
+
+/// Where an instruction's words lie. A removed instruction is an `OpNop` without words.
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    pub start: u32,
+    pub len: u16,
+    pub op: Op,
+    pub yields: Yields,
+}
+
+impl Slot {
+    pub const REMOVED: Self = Self { start: 0, len: 0, op: Op::Nop, yields: Yields::Nothing };
+
+    #[inline]
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + usize::from(self.len)
+    }
+
+    /// Where the result's number is kept.
+    pub fn result_word(self) -> Option<usize> {
+        (self.yields != Yields::Nothing).then(|| self.start as usize + self.yields as usize - 1)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Function {
+    /// Lines and non-semantic instructions between the function before and this one.
+    pub prelude: Vec<Id>,
+    /// From `OpFunction` to `OpFunctionEnd`. Empty once the function is removed.
+    pub body: Vec<Id>,
+}
+
+impl Function {
+    pub fn id(&self) -> Id {
+        self.body.first().copied().unwrap_or_default()
+    }
+}
+
+/// The order of a module's instructions. Lists may hold removed instructions until `Module::commit`.
+#[derive(Clone, Default)]
+pub struct Sections {
+    /// Capabilities, extensions, imports, the memory model, entry points and execution modes.
+    pub preamble: Vec<Id>,
+    /// Strings, sources and names.
+    pub debug: Vec<Id>,
+    pub annotations: Vec<Id>,
+    /// Types, constants and global variables.
+    pub declarations: Vec<Id>,
+    pub functions: Vec<Function>,
+    /// What follows the last function, such as graphs. A module with unknown instructions lies here whole.
+    pub tail: Vec<Id>,
+}
+
+impl Sections {
+    pub fn lists(&self) -> impl Iterator<Item = &Vec<Id>> {
+        let functions = self.functions.iter().flat_map(|function| [&function.prelude, &function.body]);
+        [&self.preamble, &self.debug, &self.annotations, &self.declarations].into_iter().chain(functions).chain([&self.tail])
+    }
+
+    pub(super) fn lists_mut(&mut self) -> impl Iterator<Item = &mut Vec<Id>> {
+        let functions = self.functions.iter_mut().flat_map(|function| [&mut function.prelude, &mut function.body]);
+        let globals = [&mut self.preamble, &mut self.debug, &mut self.annotations, &mut self.declarations];
+        globals.into_iter().chain(functions).chain([&mut self.tail])
+    }
+
+    /// Every instruction, in order.
+    pub fn all(&self) -> impl Iterator<Item = Id> {
+        self.lists().flatten().copied()
+    }
+
+    /// Every instruction before the functions, in order.
+    pub fn globals(&self) -> impl Iterator<Item = Id> {
+        [&self.preamble, &self.debug, &self.annotations, &self.declarations].into_iter().flatten().copied()
+    }
+
+    /// Every instruction inside a function, in order.
+    pub fn code(&self) -> impl Iterator<Item = Id> {
+        self.functions.iter().flat_map(|function| &function.body).copied()
+    }
+}
+
+/// An instruction whose ids could not all be located.
+#[derive(Clone)]
+pub struct Opaque {
+    pub id: Id,
+    pub warning: Warning,
+    /// The instructions whose result number equals one of its words.
+    pub may_use: Vec<Id>,
+}
+
+/// A module whose structure has been checked.
+///
+/// Operand words that refer to ids hold `Id`s. A result word keeps its number from the input, or 0 if the
+/// instruction is new. Only phis, labels, functions, annotations, forward pointers and debug info refer forward, so
+/// following any other operand comes to an end.
+#[derive(Clone, Default)]
+pub struct Module {
+    pub(super) header: [u32; HEADER_WORDS],
+    pub(super) words: Vec<u32>,
+    /// Parallel to `words`.
+    pub(super) is_id: Vec<bool>,
+    /// Indexed by `Id`.
+    pub(super) slots: Vec<Slot>,
+    /// Indexed by `Id`: what stands in for the instruction, or itself.
+    pub(super) replacements: Vec<Id>,
+    /// Sorted by id.
+    pub(super) imports: Vec<(Id, ExtendedSet)>,
+    /// If there are any, nothing but debug info may be touched and the numbering must stay.
+    pub opaque: Vec<Opaque>,
+    pub sections: Sections,
+}
+
+impl Module {
+    /// The size that a table needs to hold every id.
+    pub fn id_count(&self) -> usize {
+        self.slots.len()
+    }
+
+    #[inline]
+    pub fn get(&self, id: Id) -> Inst<'_> {
+        let slot = self.slots[id.index()];
+        Inst { op: slot.op, yields: slot.yields, words: &self.words[slot.range()], is_id: &self.is_id[slot.range()] }
+    }
+
+    #[inline]
+    pub fn op(&self, id: Id) -> Op {
+        self.slots[id.index()].op
+    }
+
+    #[inline]
+    pub fn is_removed(&self, id: Id) -> bool {
+        self.slots[id.index()].len == 0
+    }
+
+    #[inline]
+    pub fn has_result(&self, id: Id) -> bool {
+        self.slots[id.index()].yields != Yields::Nothing
+    }
+
+    #[inline]
+    pub fn type_of(&self, value: Id) -> Id {
+        self.get(value).result_type()
+    }
+
+    /// The type that a typed pointer points at.
+    pub fn pointee_of(&self, pointer: Id) -> Id {
+        self.get(self.type_of(pointer)).pointee()
+    }
+
+    /// The instructions of `list` that have this opcode.
+    pub fn with_op<'a>(&'a self, list: &'a [Id], op: Op) -> impl Iterator<Item = (Id, Inst<'a>)> {
+        list.iter().filter(move |&&id| self.op(id) == op).map(|&id| (id, self.get(id)))
+    }
+
+    pub fn entry_points(&self) -> impl Iterator<Item = (Id, Inst<'_>)> {
+        self.with_op(&self.sections.preamble, Op::EntryPoint)
+    }
+
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.with_op(&self.sections.preamble, Op::Capability).any(|(_, inst)| inst.literal(0) == capability.0)
+    }
+
+    pub fn imported_set(&self, import: Id) -> Option<ExtendedSet> {
+        self.imports.binary_search_by_key(&import, |entry| entry.0).ok().map(|at| self.imports[at].1)
+    }
+
+    /// The set that an extended instruction belongs to.
+    pub fn set_of(&self, inst: Inst<'_>) -> Option<ExtendedSet> {
+        if inst.op.is_extended() { self.imported_set(inst.import()) } else { None }
+    }
+
+    /// Whether some declaration is spread over several instructions, which must then stay together.
+    pub fn has_continued_declarations(&self) -> bool {
+        self.sections.declarations.iter().any(|&id| self.op(id).is_continuation())
+    }
+
+    /// The value of an integer constant that cannot be specialized, sign-extended if its type is signed.
+    pub fn integer(&self, id: Id) -> Option<i128> {
+        let constant = self.get(id);
+        let ty = self.get(constant.result_type());
+        if !matches!(constant.op, Op::Constant | Op::ConstantNull) || ty.op != Op::TypeInt {
+            return None;
+        }
+        let (width, signed) = (ty.literal(0), ty.literal(1) != 0);
+        let spare = 64u32.checked_sub(width).filter(|&spare| spare < 64)?;
+        let bits = (u64::from(constant.literal(1)) << 32 | u64::from(constant.literal(0))) << spare;
+        Some(if signed { (bits as i64 >> spare).into() } else { (bits >> spare).into() })
+    }
+}

@@ -1,0 +1,157 @@
+//! Sorting a module's instructions into sections, and checking that functions and blocks are whole.
+
+use super::grammar::Class;
+use super::{Function, Id, Module, Op, Sections};
+use crate::error::{Error, ErrorKind, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    Preamble,
+    Debug,
+    Annotations,
+    /// The grammar and the tools disagree on where these go, so they stay where they are found.
+    Any,
+    Later,
+}
+
+impl Op {
+    fn section(self) -> Section {
+        match self {
+            Op::Capability
+            | Op::ConditionalCapabilityINTEL
+            | Op::Extension
+            | Op::ConditionalExtensionINTEL
+            | Op::ExtInstImport
+            | Op::MemoryModel
+            | Op::SamplerImageAddressingModeNV
+            | Op::EntryPoint
+            | Op::ConditionalEntryPointINTEL
+            | Op::ExecutionMode
+            | Op::ExecutionModeId => Section::Preamble,
+            Op::String
+            | Op::Source
+            | Op::SourceContinued
+            | Op::SourceExtension
+            | Op::Name
+            | Op::MemberName
+            | Op::ModuleProcessed => Section::Debug,
+            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Section::Any,
+            _ if self.class() == Class::Annotation => Section::Annotations,
+            _ => Section::Later,
+        }
+    }
+
+    pub(super) fn precedes_declarations(self) -> bool {
+        matches!(self.section(), Section::Preamble | Section::Debug | Section::Annotations)
+    }
+}
+
+impl Module {
+    pub(super) fn arrange_sections(&mut self) -> Result<()> {
+        let mut sections = std::mem::take(&mut self.sections);
+        sections.functions.clear();
+        sections.lists_mut().for_each(Vec::clear);
+        if self.opaque.is_empty() {
+            let first_function = self.arrange_globals(&mut sections)?;
+            self.arrange_functions(first_function, &mut sections)?;
+        } else {
+            sections.tail.extend(self.ids_from(1));
+        }
+        self.sections = sections;
+        self.check_complete()
+    }
+
+    fn ids_from(&self, first: u32) -> impl Iterator<Item = Id> + use<> {
+        (first..self.slots.len() as u32).map(Id)
+    }
+
+    fn misplaced(&self, id: Id, place: &'static str) -> Error {
+        Error::at(self.slots[id.index()].start as usize, ErrorKind::Misplaced { what: self.op(id).name(), place })
+    }
+
+    /// Returns the first id that is not a global.
+    fn arrange_globals(&self, sections: &mut Sections) -> Result<u32> {
+        let mut section = Section::Later;
+        for id in self.ids_from(1) {
+            let op = self.op(id);
+            if matches!(op, Op::Function | Op::GraphEntryPointARM | Op::GraphARM) {
+                return Ok(id.0);
+            } else if op.ends_block() || matches!(op, Op::Label | Op::FunctionParameter | Op::FunctionEnd | Op::Phi) {
+                return Err(self.misplaced(id, "outside a function"));
+            }
+            section = if op.section() == Section::Any { section } else { op.section() };
+            match section {
+                Section::Preamble => sections.preamble.push(id),
+                Section::Debug => sections.debug.push(id),
+                Section::Annotations => sections.annotations.push(id),
+                Section::Any | Section::Later => sections.declarations.push(id),
+            }
+        }
+        Ok(self.slots.len() as u32)
+    }
+
+    fn arrange_functions(&self, first: u32, sections: &mut Sections) -> Result<()> {
+        let mut ids = self.ids_from(first);
+        while let Some(id) = ids.next() {
+            match self.op(id) {
+                Op::Function => {
+                    let end = self.function_end(id, &mut ids)?;
+                    let prelude = std::mem::take(&mut sections.tail);
+                    sections.functions.push(Function { prelude, body: (id.0..=end.0).map(Id).collect() });
+                }
+                Op::GraphEntryPointARM | Op::GraphARM => sections.tail.extend(std::iter::once(id).chain(&mut ids)),
+                op if op.is_line() || op.is_extended() => sections.tail.push(id),
+                _ => return Err(self.misplaced(id, "between functions")),
+            }
+        }
+        Ok(())
+    }
+
+    /// Consumes a function's instructions, and returns its `OpFunctionEnd`.
+    fn function_end(&self, function: Id, ids: &mut impl Iterator<Item = Id>) -> Result<Id> {
+        let (mut in_block, mut has_blocks) = (false, false);
+        let mut farthest_target = function;
+        for id in ids {
+            match self.op(id) {
+                Op::Function | Op::FunctionEnd | Op::Label | Op::FunctionParameter if in_block => {
+                    return Err(self.misplaced(id, "inside a block"));
+                }
+                Op::FunctionEnd if self.op(farthest_target) == Op::Label && farthest_target > id => {
+                    return Err(self.misplaced(id, "before a block that the function branches to"));
+                }
+                Op::FunctionEnd => return Ok(id),
+                Op::Label => (in_block, has_blocks) = (true, true),
+                op if op.ends_block() && in_block => {
+                    in_block = false;
+                    for target in self.get(id).successors() {
+                        if self.op(target) != Op::Label || target < function {
+                            return Err(self.misplaced(id, "with a target that is not a block of its function"));
+                        }
+                        farthest_target = farthest_target.max(target);
+                    }
+                }
+                _ if in_block => {}
+                Op::FunctionParameter if !has_blocks => {}
+                op if op.is_line() || op.is_extended() => {}
+                _ => return Err(self.misplaced(id, "outside a block")),
+            }
+        }
+        Err(Error::at(self.words.len(), ErrorKind::Truncated("a function")))
+    }
+
+    /// Catches a file that was cut between two instructions.
+    fn check_complete(&self) -> Result<()> {
+        let has = |wanted: &[Op]| self.slots.iter().any(|slot| wanted.contains(&slot.op));
+        let missing = if !has(&[Op::MemoryModel]) {
+            "OpMemoryModel"
+        } else if self.opaque.is_empty()
+            && !has(&[Op::EntryPoint, Op::ConditionalEntryPointINTEL, Op::GraphEntryPointARM])
+            && !self.has_capability(super::Capability::Linkage)
+        {
+            "entry point"
+        } else {
+            return Ok(());
+        };
+        Err(Error::at(self.words.len(), ErrorKind::Missing(missing)))
+    }
+}

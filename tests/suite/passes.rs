@@ -1,0 +1,83 @@
+//! Each pass alone and all together: validity on every sample, and before/after snapshots of `tests/cases`.
+
+use std::collections::HashSet;
+
+use regex::{Captures, Regex};
+use spvmin::{Ids, Options, Pass, Passes};
+
+use crate::support::corpus::{Sample, directives, files, for_each_sample, module, path};
+use crate::support::tools::disassemble;
+use crate::support::words::{BOUND, contains, to_bytes};
+use crate::support::{remap_options, shrunk, with_ids};
+
+#[test]
+fn every_pass_leaves_every_sample_valid() {
+    let mut settings = vec![remap_options()];
+    settings.extend([Ids::Stable, Ids::Dense, Ids::Keep].map(|ids| with_ids(Options::default(), ids)));
+    for &pass in Pass::ALL {
+        settings.push(Options::only([pass]));
+        settings.push(Options::only(Pass::ALL.iter().copied().filter(|&other| other != pass)));
+    }
+    let mut with_debug_info = Options::default();
+    with_debug_info.passes = Passes::all().without(Pass::Strip);
+    settings.push(with_debug_info);
+    for_each_sample(|sample| {
+        let mut seen = HashSet::from([sample.words.clone()]);
+        for options in &settings {
+            let output = shrunk(&sample.words, options);
+            assert_eq!(output[..BOUND], sample.words[..BOUND], "{}: the header changed", sample.name);
+            if seen.insert(output.clone()) {
+                sample.assert_valid(&output, options);
+            }
+        }
+        assert!(seen.len() > 1, "{} was not processed", sample.name);
+    });
+}
+
+#[test]
+fn no_pass_and_the_same_ids_is_the_identity() {
+    for_each_sample(|sample| assert_eq!(shrunk(&sample.words, &Options::only([])), sample.words, "{}", sample.name));
+}
+
+#[test]
+fn no_source_text_or_path_survives() {
+    let input = module("debug/debug-source.frag.spv");
+    let output = shrunk(&input, &Options::only([Pass::Strip]));
+    for trace in ["material", "toLamp", "#version", "NonSemantic", "non_semantic"] {
+        assert!(contains(&to_bytes(&input), trace), "{trace}");
+        assert!(!contains(&to_bytes(&output), trace), "{trace}");
+    }
+}
+
+/// A case names its passes in a `; passes:` line. Its ids keep their names in the snapshot; new ones are numbers.
+#[test]
+fn cases_match_their_snapshots() {
+    let id = Regex::new(r"%(\w+)").unwrap();
+    for file in files(&path("tests/cases")).iter().filter(|file| file.extension().unwrap() == "spvasm") {
+        let source = std::fs::read_to_string(file).unwrap();
+        let mut names: Vec<String> = Vec::new();
+        // Numbers start high, so that new ids, which take the lowest free ones, never get an old one's name.
+        let numbered = id.replace_all(&source, |found: &Captures| {
+            if !names.iter().any(|name| *name == found[1]) {
+                names.push(found[1].to_owned());
+            }
+            format!("%{}", 1000 + names.iter().position(|name| *name == found[1]).unwrap())
+        });
+        let Some(case) = Sample::assembled(file, numbered.into_owned()) else { continue };
+        let named = |words: &[u32]| {
+            let name = |found: &Captures| found[1].parse::<usize>().ok()?.checked_sub(1000).map(|at| format!("%{}", names[at]));
+            id.replace_all(&disassemble(words), |found: &Captures| name(found).unwrap_or(found[0].into())).into_owned()
+        };
+        let wanted = directives(&case.text, "passes").next().unwrap().split(", ");
+        let options = Options::only(wanted.map(|name| *Pass::ALL.iter().find(|pass| pass.name() == name).unwrap()));
+        let output = shrunk(&case.words, &options);
+        case.assert_valid(&output, &options);
+        case.assert_valid(&shrunk(&case.words, &Options::default()), "all passes");
+        let (before, after) = (named(&case.words), named(&output));
+        let diff = similar::TextDiff::from_lines(&before, &after);
+        let diff: String = diff.iter_all_changes().map(|change| format!("{} {change}", change.tag())).collect();
+        insta::with_settings!({ snapshot_path => "../cases", prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(case.name.clone(), diff);
+        });
+    }
+}

@@ -1,0 +1,35 @@
+#!/usr/bin/env python3
+"""Prints spvmin's sizes and times beside its peers', all measured in this run.
+
+usage: bench.py [BENCHMARK...] [--sets llama,pbr,fsr2,wide]
+
+Builds the release programs, and any corpus that is missing (see corpora.py). Needs zstd.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import bench_filter
+from measure import ROOT
+from reference import CORPORA, must
+
+BENCHMARKS = {"filter": bench_filter.compare_filters}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("benchmarks", nargs="*", metavar="BENCHMARK", help=f"{', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--sets", default="llama,pbr,fsr2,wide")
+    options = parser.parse_args()
+    if unknown := set(options.benchmarks) - set(BENCHMARKS):
+        parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
+    sets = options.sets.split(",")
+    must("cargo", "build", "--release", cwd=ROOT)
+    must(sys.executable, Path(__file__).with_name("corpora.py"), *sets)
+    for name in options.benchmarks or BENCHMARKS:
+        BENCHMARKS[name]([CORPORA / corpus for corpus in sets])
+
+
+if __name__ == "__main__":
+    main()

@@ -7,7 +7,7 @@ use crate::error::{Result, Warning};
 use crate::formats::bytes;
 use crate::maps::Decorations;
 use crate::options::{Ids, Options, Pass};
-use crate::passes::dead_code::{Sweep, remove_dead_code};
+use crate::passes::dead_code::{Sweep, remove_dead_code, remove_uncalled_functions};
 use crate::passes::forward::forward_loads_and_stores;
 use crate::passes::merge::merge_duplicates;
 use crate::passes::signed_indices::legalise_signed_indices;
@@ -104,7 +104,7 @@ fn run_passes(module: &mut Module, decorations: &Decorations, options: &Options)
     let sweep =
         Sweep { functions: runs(Pass::DeadFunctions), variables: runs(Pass::DeadVariables), types: runs(Pass::DeadTypes) };
     if sweep.functions {
-        remove_dead_functions(module, decorations);
+        remove_uncalled_functions(module, decorations);
     }
     if runs(Pass::Merge) {
         merge_duplicates(module, decorations);
@@ -121,10 +121,6 @@ fn run_passes(module: &mut Module, decorations: &Decorations, options: &Options)
     if runs(Pass::Strip) {
         strip_leftovers(module);
     }
-}
-
-fn remove_dead_functions(module: &mut Module, decorations: &Decorations) {
-    remove_dead_code(module, decorations, Sweep { functions: true, variables: false, types: false });
 }
 
 fn write_canonically(module: &mut Module, decorations: &Decorations, options: &Options, output: &mut Vec<u32>) {

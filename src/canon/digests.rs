@@ -14,7 +14,7 @@ pub struct Digests {
 impl Digests {
     pub fn new(module: &Module) -> Self {
         let sections = &module.sections;
-        let mut digests = Self { decorations: IdMap::default(), globals: IdMap::default(), forward_declared: IdSet::default() };
+        let mut digests = Self { decorations: IdMap::new(module.id_count()), globals: IdMap::new(module.id_count()), forward_declared: IdSet::default() };
         for inst in sections.annotations.iter().map(|&id| module.get(id)).filter(|inst| inst.op.has_target()) {
             let sum = &mut digests.decorations[inst.target()];
             *sum = sum.wrapping_add(Digest::of(inst.op.0).with_all(inst.operands_with(1, |_| 0)).finish());

@@ -5,10 +5,10 @@ use crate::spirv::{IdMap, Module, Numbering};
 /// 1, 2, 3 and so on, in order of definition.
 pub fn dense_numbering(module: &Module) -> Numbering {
     let mut numbering = Numbering { numbers: IdMap::new(module.id_count()), bound: 1 };
-    for id in module.sections.all().filter(|&id| module.has_result(id)) {
+    module.sections.all().filter(|&id| module.has_result(id)).for_each(|id| {
         numbering.numbers[id] = numbering.bound;
         numbering.bound += 1;
-    }
+    });
     numbering
 }
 

@@ -37,13 +37,25 @@ impl Input {
         bytes.clear();
         let limit = MAX_MODULE_BYTES as u64 + 1;
         if !is_stream(&self.path) {
-            File::open(&self.path).and_then(|file| file.take(limit).read_to_end(bytes)).about(self.label())?;
+            read_file(&self.path, limit, bytes).about(self.label())?;
         } else if std::io::stdin().is_terminal() {
             return Err(Failure::usage("no input: name files or folders, or pipe a module in"));
         } else {
             std::io::stdin().lock().take(limit).read_to_end(bytes).about(self.label())?;
         }
         if bytes.len() > MAX_MODULE_BYTES { Err(Failure::of(self.label(), ErrorKind::TooLarge)) } else { Ok(()) }
+    }
+}
+
+fn read_file(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> std::io::Result<usize> {
+    let mut file = File::open(path)?;
+    match file.metadata()? {
+        // One read, where `read_to_end` would feel its way with several.
+        metadata if metadata.is_file() && (1..limit).contains(&metadata.len()) => {
+            bytes.resize(metadata.len() as usize, 0);
+            file.read_exact(bytes).map(|()| bytes.len())
+        }
+        _ => file.take(limit).read_to_end(bytes),
     }
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::console::{self, About, Failure, Outcome, shown};
 use super::inputs::{Input, is_stream};
 
-/// Replaces the file at `path` in one step, creating its folder if need be. `-` is standard output.
+/// Replaces the file or link at `path` in one step, creating its folder if need be. `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
     if is_stream(path) {
         refuse_terminal()?;
@@ -26,10 +26,7 @@ pub fn refuse_terminal() -> Outcome {
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    let (path, old) = match fs::symlink_metadata(path) {
-        Ok(link) if link.is_symlink() => (fs::canonicalize(path).unwrap_or_else(|_| path.into()), fs::metadata(path).ok()),
-        old => (path.to_owned(), old.ok()),
-    };
+    let old = fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         // A device or a pipe, such as /dev/null, must not be renamed over.
         return fill(&mut File::create(path)?);
@@ -56,6 +53,16 @@ pub fn names_a_folder(path: &Path) -> bool {
 pub struct Job {
     pub input: Input,
     pub output: PathBuf,
+}
+
+impl Job {
+    /// An input that is replaced through a link stays linked.
+    pub fn write(&self, bytes: &[u8]) -> Outcome {
+        if self.output == self.input.path && self.output.is_symlink() {
+            return write(&self.output.canonicalize().about(&self.output)?, bytes);
+        }
+        write(&self.output, bytes)
+    }
 }
 
 /// Drops jobs that are listed twice, and refuses a batch in which one job's output would destroy another's output or
@@ -99,9 +106,6 @@ struct Places {
 
 impl Places {
     fn of(&mut self, path: &Path) -> PathBuf {
-        if path.is_symlink() && let Ok(target) = path.canonicalize() {
-            return target;
-        }
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return path.to_owned() };
         if !self.folders.contains_key(folder) {
             let here = Path::new(".").join(folder);

@@ -103,7 +103,7 @@ pub fn shrink_file(workspace: &mut Workspace, job: &Job, options: &Options) -> O
     job.input.read(&mut workspace.bytes)?;
     let shrunk = workspace.shrinker.shrink_bytes(&workspace.bytes, options).about(job.input.label())?;
     let bytes = shrunk.bytes();
-    output::write(&job.output, &bytes)?;
+    job.write(&bytes)?;
     Ok(Report { size_before: workspace.bytes.len() as u64, size_after: bytes.len() as u64, warnings: shrunk.warnings.clone() })
 }
 

@@ -1,12 +1,14 @@
 //! Flat tables that passes build from a module and consult.
 
 mod blocks;
+mod calls;
 mod decorations;
 pub mod effects;
 mod memory;
 mod types;
 
 pub use blocks::{Block, Blocks};
+pub use calls::Calls;
 pub use decorations::{Decorations, Traits, contents};
 pub use memory::{Memory, global_memory};
 pub use types::Types;

@@ -10,7 +10,7 @@ pub struct Types {
 
 impl Types {
     pub fn new(module: &Module, decorations: &Decorations) -> Self {
-        let mut types = Self { plain: IdSet::default(), traits: IdMap::default() };
+        let mut types = Self { plain: IdSet::new(module.id_count()), traits: IdMap::new(module.id_count()) };
         let continued = module.has_continued_declarations();
         for &id in module.sections.declarations.iter().filter(|&&id| module.op(id).is_type()) {
             let inst = module.get(id);

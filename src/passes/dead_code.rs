@@ -3,9 +3,10 @@
 //! A root is anything that the world outside the module can see or name. A live function is live whole. Names and
 //! decorations keep nothing alive by themselves, but a live id's decorations keep their id operands.
 
-use crate::maps::{Decorations, Traits};
+use crate::hash::Map;
+use crate::maps::{Calls, Decorations, Traits};
 use crate::spirv::grammar::Class;
-use crate::spirv::{Id, IdMap, IdSet, Module, Op, StorageClass};
+use crate::spirv::{Function, Id, IdSet, Module, Op, StorageClass};
 
 /// Which kinds of dead things go. The others count as roots.
 #[derive(Clone, Copy)]
@@ -16,59 +17,73 @@ pub struct Sweep {
     pub types: bool,
 }
 
+/// A quick first sweep, which spares the other passes the functions that are plainly dead.
+pub fn remove_uncalled_functions(module: &mut Module, decorations: &Decorations) {
+        if module.sections.functions.len() < 2 || module.has_notes() || module.may_contain_any(&[Op::DecorateId, Op::MemberDecorateIdEXT]) {
+        return;
+    }
+    let sections = &module.sections;
+    let calls = Calls::new(module);
+    let outside = [&sections.preamble, &sections.declarations, &sections.tail].into_iter().flatten();
+    let mut roots: Vec<Id> = sections.functions.iter().map(Function::id).collect();
+    roots.retain(|&id| decorations.traits(id).any(Traits::EXPOSED));
+    outside.filter(|&&id| module.op(id).may_name_a_function()).for_each(|&id| roots.extend(module.get(id).uses()));
+    let mut is_called = vec![false; sections.functions.len()];
+    calls.reached_from(roots.into_iter().filter_map(|id| calls.index(id))).into_iter().for_each(|index| is_called[index] = true);
+    remove_functions(module, |index, _| !is_called[index]);
+    module.outside_functions(Module::commit_removals);
+}
+
 pub fn remove_dead_code(module: &mut Module, decorations: &Decorations, sweep: Sweep) {
     let live = Marker::new(module, decorations, sweep).mark();
     let sections = std::mem::take(&mut module.sections);
-    let globals = sections.preamble.iter().chain(&sections.declarations).chain(&sections.annotations);
-    for &id in globals {
+    for &id in [&sections.preamble, &sections.annotations, &sections.declarations].into_iter().flatten() {
         if module.has_result(id) && !live.contains(id) {
             module.remove(id);
         }
     }
-    for function in &sections.functions {
-        let is_dead = !live.contains(function.id());
-        for &id in &function.prelude {
-            if is_dead && module.op(id).is_line() {
-                module.remove(id);
-            }
-        }
-        for &id in &function.body {
-            if is_dead || (sweep.variables && module.op(id).is_variable() && !live.contains(id)) {
-                module.remove(id);
-            }
-        }
-    }
     module.sections = sections;
-    module.commit_removals();
+    remove_functions(module, |_, id| !live.contains(id));
+    module.edit_bodies(|module, body| {
+        body.extract_if(.., |id| !live.contains(*id)).for_each(|id| module.remove(id));
+    });
+    module.outside_functions(Module::commit_removals);
+}
+
+fn remove_functions(module: &mut Module, is_dead: impl Fn(usize, Id) -> bool) {
+    let mut functions = std::mem::take(&mut module.sections.functions);
+    for (_, function) in functions.iter_mut().enumerate().filter(|(index, function)| is_dead(*index, function.id())) {
+        function.prelude.retain(|&id| !module.op(id).is_line());
+        function.body.drain(..).for_each(|id| module.remove(id));
+    }
+    functions.retain(|function| !function.body.is_empty() || !function.prelude.is_empty());
+    module.sections.functions = functions;
 }
 
 struct Marker<'a> {
     module: &'a Module,
     decorations: &'a Decorations,
     sweep: Sweep,
-    /// The body that each id lies in, counted from 1.
-    owners: IdMap<u32>,
+    bodies: Map<Id, &'a [Id]>,
     live: IdSet,
     pending: Vec<Id>,
 }
 
 impl<'a> Marker<'a> {
     fn new(module: &'a Module, decorations: &'a Decorations, sweep: Sweep) -> Self {
-        let mut owners = IdMap::new(module.id_count());
-        for (index, function) in module.sections.functions.iter().enumerate() {
-            function.body.iter().for_each(|&id| owners[id] = index as u32 + 1);
-        }
-        Self { module, decorations, sweep, owners, live: IdSet::new(module.id_count()), pending: Vec::new() }
+        let bodies = module.sections.functions.iter().map(|function| (function.id(), &function.body[..])).collect();
+        Self { module, decorations, sweep, bodies, live: IdSet::new(module.id_count()), pending: Vec::new() }
     }
 
     fn mark(mut self) -> IdSet {
         self.reach_roots();
         self.drain();
+        self.reach_annotated_functions();
         // A group lives if it decorates something that does. It can carry no ids of its own.
         for &id in &self.module.sections.annotations {
             let inst = self.module.get(id);
             let is_application = matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate);
-            if is_application && inst.ids_from(1).any(|target| self.survives(target)) {
+            if is_application && inst.ids_from(1).any(|target| self.live.contains(target)) {
                 self.reach(inst.id(0));
             }
         }
@@ -76,29 +91,31 @@ impl<'a> Marker<'a> {
         self.live
     }
 
-    fn survives(&self, id: Id) -> bool {
-        match self.body_of(id) {
-            Some(body) if !(self.sweep.variables && self.module.op(id).is_variable()) => self.live.contains(body[0]),
-            _ => self.live.contains(id),
+    /// A non-semantic note may name something inside a function that is otherwise dead.
+    fn reach_annotated_functions(&mut self) {
+        if !self.module.has_notes() {
+            return;
         }
-    }
-
-    fn body_of(&self, id: Id) -> Option<&'a [Id]> {
-        let index = self.owners[id].checked_sub(1)?;
-        Some(&self.module.sections.functions[index as usize].body)
+        // Notes refer backward, so going that way finds them all.
+        for function in self.module.sections.functions.iter().rev() {
+            if function.body.iter().any(|&id| self.live.contains(id)) {
+                self.reach(function.id());
+                self.drain();
+            }
+        }
     }
 
     fn reach_roots(&mut self) {
         let sections = &self.module.sections;
         let keep_all = self.module.has_continued_declarations();
         let preludes = sections.functions.iter().flat_map(|function| &function.prelude);
-        for id in sections.globals() {
+        sections.globals().for_each(|id| {
             let op = self.module.op(id);
             let is_reference = op.has_target() || op.class() == Class::Annotation;
             if !is_reference && (keep_all || self.is_root(id)) {
                 self.reach(id);
             }
-        }
+        });
         preludes.chain(&sections.tail).for_each(|&id| self.reach(id));
         for function in &sections.functions {
             if !self.sweep.functions || self.decorations.traits(function.id()).any(Traits::EXPOSED) {
@@ -129,12 +146,10 @@ impl<'a> Marker<'a> {
     fn drain(&mut self) {
         while let Some(id) = self.pending.pop() {
             self.trace(id);
-            let Some(body) = self.body_of(id) else { continue };
-            if id != body[0] {
-                self.reach(body[0]);
+            if self.module.op(id) != Op::Function {
                 continue;
             }
-            for &inner in &body[1..] {
+            for &inner in self.bodies.get(&id).copied().unwrap_or_default() {
                 let waits_for_a_use = self.sweep.variables && self.module.op(inner).is_variable();
                 if !waits_for_a_use && self.live.insert(inner) {
                     self.trace(inner);

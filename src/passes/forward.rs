@@ -75,7 +75,7 @@ pub fn forward_loads_and_stores(module: &mut Module, decorations: &Decorations) 
             }
         }
     });
-    module.commit_references();
+    module.outside_functions(Module::commit);
 }
 
 struct Forwarder<'a> {

@@ -58,6 +58,9 @@ fn is_mergeable(op: Op) -> bool {
 
 fn types_kept_distinct(module: &Module) -> IdSet {
     let mut distinct = IdSet::default();
+    if !module.may_contain_any(&[Op::TypeForwardPointer, Op::CopyLogical]) {
+ return distinct;
+ }
     for id in module.sections.declarations.iter().copied().chain(module.sections.code()) {
         match module.op(id) {
             Op::TypeForwardPointer => distinct.insert(module.get(id).target()),

@@ -9,17 +9,26 @@ type NameFilter<'a> = dyn Fn(&[u8]) -> bool + 'a;
 
 /// Removes all but the strings and extensions, which `strip_leftovers` takes once dead code is gone too.
 pub fn strip(module: &mut Module, keep_name: Option<&NameFilter<'_>>) {
-    let mut doomed = IdSet::new(module.id_count());
-    let mut removals = Vec::new();
-    for id in module.sections.all() {
-        if is_debug_info(module, id, &doomed, keep_name) {
-            doomed.insert(id);
-            removals.push(id);
+    let has_debug_set = module.imports().any(|(_, set)| set.debug_info);
+    let touches_code = has_debug_set || module.may_contain_any(&[Op::Line, Op::NoLine]);
+    let sections = std::mem::take(&mut module.sections);
+    let lists = if touches_code { sections.lists().collect() } else { vec![&sections.debug, &sections.tail] };
+    let (mut doomed, mut results) = (IdSet::default(), Vec::new());
+    for list in lists {
+        for &id in list {
+            match (is_debug_info(module, id, &doomed, keep_name), module.has_result(id)) {
+                (true, true) => results.extend(doomed.insert(id).then_some(id)),
+                (true, false) => module.remove(id),
+                (false, _) => {}
+            }
         }
     }
-    let needed = needed_by_others(module, &doomed);
-    removals.into_iter().filter(|&id| !needed.contains(id)).for_each(|id| module.remove(id));
-    module.commit_removals();
+    module.sections = sections;
+    if has_debug_set {
+        let needed = needed_by_others(module, &doomed);
+        results.into_iter().filter(|&id| !needed.contains(id)).for_each(|id| module.remove(id));
+    }
+    if touches_code { module.commit_removals() } else { module.outside_functions(Module::commit_removals) }
 }
 
 #[inline]
@@ -42,14 +51,9 @@ fn is_debug_info(module: &Module, id: Id, doomed: &IdSet, keep_name: Option<&Nam
 /// The doomed instructions that a surviving one refers to, or might.
 fn needed_by_others(module: &Module, doomed: &IdSet) -> IdSet {
     let mut needed = IdSet::default();
-    // Only the debug-info sets have results, and their imports lie in one of these.
-    let has_results = module.sections.preamble.iter().chain(&module.sections.tail).any(|&id| doomed.contains(id));
-    if !has_results {
-        return needed;
-    }
     let survivors = module.sections.all().filter(|&id| !doomed.contains(id));
     let mut pending: Vec<Id> = survivors.flat_map(|id| kept_alive_by(module.get(id))).collect();
-    pending.extend(module.opaque.iter().filter(|opaque| !doomed.contains(opaque.id)).flat_map(|opaque| &opaque.may_use));
+    pending.extend(module.opaque.iter().filter(|opaque| !doomed.contains(opaque.id) && !module.is_removed(opaque.id)).flat_map(|opaque| &opaque.may_use));
     while let Some(id) = pending.pop() {
         if doomed.contains(id) && needed.insert(id) {
             pending.extend(module.get(id).uses());
@@ -82,12 +86,11 @@ pub fn strip_leftovers(module: &mut Module) {
 }
 
 fn is_spare_extension(module: &Module, extension: Id) -> bool {
-    let none = |needs: &dyn Fn(Id) -> bool| !module.sections.all().any(needs);
     match &module.get(extension).text(0)[..] {
         b"SPV_KHR_non_semantic_info" => {
-            none(&|id| module.op(id) == Op::ExtInstImport && module.imported_set(id).is_some_and(|set| set.non_semantic))
+            !module.imports().any(|(_, set)| set.non_semantic)
         }
-        b"SPV_KHR_relaxed_extended_instruction" => none(&|id| module.op(id) == Op::ExtInstWithForwardRefsKHR),
+        b"SPV_KHR_relaxed_extended_instruction" => !module.sections.all().any(|id| module.op(id) == Op::ExtInstWithForwardRefsKHR),
         _ => false,
     }
 }

@@ -2,8 +2,9 @@
 //! applied in one sweep by `commit`.
 
 use super::grammar::{ExtendedSet, Yields};
+use super::inst::IdPlaces;
 use super::module::Slot;
-use super::operands::{Context, locate_ids};
+use super::operands::{Context, Shortcut, locate_ids};
 use super::{Id, Module, Op};
 
 impl Context for Module {
@@ -12,7 +13,8 @@ impl Context for Module {
     }
 
     fn literal_width(&self, value: u32) -> Option<usize> {
-        Some((self.get(self.type_of(self.resolve(Id(value)))).literal(0) as usize).div_ceil(32))
+        let ty = self.get(self.type_of(self.resolve(Id(value))));
+        (ty.op == Op::TypeInt).then(|| (ty.literal(0) as usize).div_ceil(32))
     }
 }
 
@@ -45,9 +47,9 @@ impl Module {
     /// Applies the replacements so far to one instruction's operands.
     #[inline]
     pub fn refresh(&mut self, id: Id) {
-        for at in self.slots[id.index()].range() {
-            // Selecting id 0 for a literal keeps this loop free of unpredictable branches.
-            let old = Id(if self.is_id[at] { self.words[at] } else { 0 });
+        let mut places = IdPlaces::new(self.slots[id.index()], 0);
+        while let Some(at) = places.next(&self.late_ids) {
+            let old = Id(self.words[at]);
             if self.replacements[old.index()] != old {
                 let new = self.resolve(old);
                 self.replacements[old.index()] = new;
@@ -89,16 +91,17 @@ impl Module {
         self.words.push((len as u32) << 16 | u32::from(op.0));
         self.words.extend(&[result_type.0, number][3 - yields as usize..]);
         self.words.extend_from_slice(operands);
-        let mut is_id = std::mem::take(&mut self.is_id);
-        is_id.resize(start + len, false);
-        // The walker's context reads other instructions, so it needs their table back in place.
-        let mut located = is_id.split_off(start);
-        self.is_id = is_id;
-        if locate_ids(&self.words[start..], &mut located, self).is_err() {
-            located.fill(false);
+        let mut slot = Slot { start: start as u32, len: len as u16, op, yields, ids: 0 };
+        if let Some(shortcut) = Shortcut::find(op, &self.words[start..]) {
+            slot.ids = shortcut.ids & !(u16::MAX << len);
+        } else {
+            // Only an ill-typed module can make this fail, and the ids found up to that point are still ids.
+            let mut is_id = vec![false; len];
+            let _ = locate_ids(&self.words[start..], &mut is_id, self);
+            self.note_ids(&mut slot, &is_id);
         }
-        self.is_id.append(&mut located);
-        self.slots[id.index()] = Slot { start: start as u32, len: len as u16, op, yields };
+        self.slots[id.index()] = slot;
+        self.note_opcode(op);
     }
 
     /// Applies the recorded edits to one list of instructions.
@@ -128,33 +131,38 @@ impl Module {
         self.sweep(|module, list| module.drop_removed(list));
     }
 
-    /// A cheaper `commit`, for when every function body has been committed already.
-    pub fn commit_references(&mut self) {
+    /// Runs one of the commits on all but the functions, for when those have no edits left to apply.
+    pub fn outside_functions(&mut self, commit: fn(&mut Self)) {
         let functions = std::mem::take(&mut self.sections.functions);
-        self.commit();
+        commit(self);
         self.sections.functions = functions;
     }
 
     fn sweep(&mut self, commit_list: impl Fn(&mut Self, &mut Vec<Id>)) {
         let mut sections = std::mem::take(&mut self.sections);
         // First, so that a decoration goes with its target rather than moving to the replacement.
-        for &id in [&sections.debug, &sections.annotations, &sections.declarations, &sections.tail].into_iter().flatten() {
-            self.drop_dead_reference(id);
+        for list in [&sections.debug, &sections.annotations, &sections.declarations, &sections.tail] {
+            list.iter().for_each(|&id| self.drop_dead_reference(id));
         }
         sections.lists_mut().for_each(|list| commit_list(self, list));
         sections.functions.retain(|function| !function.body.is_empty() || !function.prelude.is_empty());
         self.sections = sections;
     }
 
+    #[inline]
     fn drop_dead_reference(&mut self, id: Id) {
-        // Next to unknown instructions, a target may have no known definition, and so no `Id`.
-        let is_gone = |target: Id| target.is_some() && self.is_removed(target);
-        let stride = match self.op(id) {
-            Op::GroupDecorate if self.opaque.is_empty() => 1,
-            Op::GroupMemberDecorate if self.opaque.is_empty() => 2,
-            op if op.has_target() && is_gone(self.get(id).target()) => return self.remove(id),
-            _ => return,
-        };
+        match self.op(id) {
+            Op::GroupDecorate if self.opaque.is_empty() => self.drop_dead_targets(id, 1),
+            Op::GroupMemberDecorate if self.opaque.is_empty() => self.drop_dead_targets(id, 2),
+            // Next to unknown instructions, a target may have no known definition, and so no `Id`.
+            op if op.has_target() && self.get(id).target().some().is_some_and(|target| self.is_removed(target)) => self.remove(id),
+            _ => {}
+        }
+    }
+
+    /// For the use of a group, whose targets take `stride` words each.
+    #[cold]
+    fn drop_dead_targets(&mut self, id: Id, stride: usize) {
         let inst = self.get(id);
         let targets = inst.operands()[1..].chunks(stride).filter(|target| !self.is_removed(Id(target[0])));
         let operands: Vec<u32> = std::iter::once(inst.literal(0)).chain(targets.flatten().copied()).collect();

@@ -124,15 +124,21 @@ impl Op {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
     }
 
-    /// More operands for the instruction before it.
+    /// Apart from names, decorations and notes. Everything from the kernel enqueue instructions on is taken to.
+    pub fn may_name_a_function(self) -> bool {
+        self >= Op::EnqueueKernel || matches!(self, Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode)
+    }
+
+    /// These hold more operands for the instruction before them.
+    pub const CONTINUATIONS: [Op; 4] = [
+        Op::TypeStructContinuedINTEL,
+        Op::ConstantCompositeContinuedINTEL,
+        Op::SpecConstantCompositeContinuedINTEL,
+        Op::CompositeConstructContinuedINTEL,
+    ];
+
     pub fn is_continuation(self) -> bool {
-        matches!(
-            self,
-            Op::TypeStructContinuedINTEL
-                | Op::ConstantCompositeContinuedINTEL
-                | Op::SpecConstantCompositeContinuedINTEL
-                | Op::CompositeConstructContinuedINTEL
-        )
+        Self::CONTINUATIONS.contains(&self)
     }
 
     pub fn ends_block(self) -> bool {

@@ -1,69 +1,114 @@
 //! A borrowed view of one instruction's words, with named accessors.
 
 use super::grammar::Yields;
-use super::{Decoration, Id, Op, StorageClass};
+use super::module::Slot;
+use super::{Decoration, Id, Module, Op, StorageClass};
 
 /// Operands are counted from 0, after the result type and the result id.
 #[derive(Clone, Copy)]
 pub struct Inst<'a> {
     pub op: Op,
-    pub(super) yields: Yields,
-    pub(super) words: &'a [u32],
-    pub(super) is_id: &'a [bool],
+    pub(super) slot: Slot,
+    pub(super) module: &'a Module,
+}
+
+/// The places in the module's words of an instruction's ids.
+#[derive(Clone)]
+pub(super) struct IdPlaces {
+    /// The place of the mask's lowest bit.
+    base: usize,
+    mask: u32,
+    end: usize,
+}
+
+impl IdPlaces {
+    #[inline]
+    pub fn new(slot: Slot, first_word: usize) -> Self {
+        let (start, end) = (slot.start as usize, slot.range().end);
+        if first_word <= Slot::MASK_WORDS {
+            Self { base: start, mask: u32::from(slot.ids) >> first_word << first_word, end }
+        } else {
+            Self { base: start + first_word - Slot::MASK_WORDS, mask: 0, end }
+        }
+    }
+
+    #[inline]
+    pub fn next(&mut self, late_ids: &[bool]) -> Option<usize> {
+        while self.mask == 0 {
+            self.base += Slot::MASK_WORDS;
+            if self.base >= self.end {
+                return None;
+            }
+            self.mask = Slot::mask(&late_ids[self.base..self.end]).into();
+        }
+        let place = self.base + self.mask.trailing_zeros() as usize;
+        self.mask &= self.mask - 1;
+        Some(place)
+    }
 }
 
 impl<'a> Inst<'a> {
     #[inline]
     pub fn result_type(self) -> Id {
-        if self.yields == Yields::TypedResult { self.id_at(1) } else { Id::NONE }
+        if self.slot.yields == Yields::TypedResult { self.id_at(1) } else { Id::NONE }
     }
 
     #[inline]
     pub fn operands(self) -> &'a [u32] {
-        self.words.get(self.yields as usize..).unwrap_or_default()
+        let words = self.slot.range();
+        self.module.words.get(words.start + self.slot.yields as usize..words.end).unwrap_or_default()
     }
 
     /// The operand as a literal, or 0 if there is none.
     #[inline]
     pub fn literal(self, operand: usize) -> u32 {
-        self.words.get(self.yields as usize + operand).copied().unwrap_or(0)
+        let word = self.slot.yields as usize + operand;
+        if word < self.slot.len.into() { self.module.words[self.slot.start as usize + word] } else { 0 }
     }
 
     /// The operand as an id, or `Id::NONE` if it is a literal or there is none.
     #[inline]
     pub fn id(self, operand: usize) -> Id {
-        self.id_at(self.yields as usize + operand)
+        self.id_at(self.slot.yields as usize + operand)
+    }
+
+    #[inline]
+    fn is_id(self, word: usize) -> bool {
+        if word < Slot::MASK_WORDS {
+            self.slot.ids >> word & 1 == 1
+        } else {
+            word < self.slot.len.into() && self.module.late_ids[self.slot.start as usize + word]
+        }
     }
 
     #[inline]
     fn id_at(self, word: usize) -> Id {
-        if self.is_id.get(word) == Some(&true) { Id(self.words[word]) } else { Id::NONE }
+        if self.is_id(word) { Id(self.module.words[self.slot.start as usize + word]) } else { Id::NONE }
     }
 
     /// Every id that the instruction refers to, its result type first.
     #[inline]
-    pub fn uses(self) -> impl DoubleEndedIterator<Item = Id> + Clone + use<'a> {
-        self.ids_in(1)
+    pub fn uses(self) -> impl Iterator<Item = Id> + Clone + use<'a> {
+        self.ids_in(0)
     }
 
     /// The ids among the operands from `first` on.
     #[inline]
-    pub fn ids_from(self, first: usize) -> impl DoubleEndedIterator<Item = Id> + Clone + use<'a> {
-        self.ids_in(self.yields as usize + first)
+    pub fn ids_from(self, first: usize) -> impl Iterator<Item = Id> + Clone + use<'a> {
+        self.ids_in(self.slot.yields as usize + first)
     }
 
     #[inline]
-    fn ids_in(self, first_word: usize) -> impl DoubleEndedIterator<Item = Id> + Clone + use<'a> {
-        let first = first_word.min(self.words.len());
-        self.words[first..].iter().zip(&self.is_id[first..]).filter(|(_, is_id)| **is_id).map(|(word, _)| Id(*word))
+    fn ids_in(self, first_word: usize) -> impl Iterator<Item = Id> + Clone + use<'a> {
+        let (mut places, module) = (IdPlaces::new(self.slot, first_word), self.module);
+        std::iter::from_fn(move || places.next(&module.late_ids).map(|place| Id(module.words[place])))
     }
 
     /// The operands from `first` on, with each id turned into a number by `value_of`.
     #[inline]
     pub fn operands_with(self, first: usize, mut value_of: impl FnMut(Id) -> u64) -> impl Iterator<Item = u64> {
-        let first = (self.yields as usize + first).min(self.words.len());
-        let operands = self.words[first..].iter().zip(&self.is_id[first..]);
-        operands.map(move |(&word, &is_id)| if is_id { value_of(Id(word)) } else { word.into() })
+        let operands = self.operands().get(first..).unwrap_or_default().iter().zip(self.slot.yields as usize + first..);
+        operands.map(move |(&value, word)| if self.is_id(word) { value_of(Id(value)) } else { value.into() })
     }
 
     /// The string that starts at an operand. It need not be UTF-8.
@@ -119,7 +164,7 @@ impl<'a> Inst<'a> {
     }
 
     /// The variables that an `OpEntryPoint` lists.
-    pub fn interface(self) -> impl DoubleEndedIterator<Item = Id> + use<'a> {
+    pub fn interface(self) -> impl Iterator<Item = Id> + use<'a> {
         self.ids_from(2)
     }
 
@@ -140,11 +185,11 @@ impl<'a> Inst<'a> {
     }
 
     /// The labels to which a block's last instruction may branch.
-    pub fn successors(self) -> impl DoubleEndedIterator<Item = Id> + use<'a> {
+    pub fn successors(self) -> impl Iterator<Item = Id> + use<'a> {
         self.ids_from(match self.op {
             Op::Branch => 0,
             Op::BranchConditional | Op::Switch => 1,
-            _ => self.words.len(),
+            _ => self.slot.len.into(),
         })
     }
 }

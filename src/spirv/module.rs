@@ -11,10 +11,18 @@ pub(super) struct Slot {
     pub len: u16,
     pub op: Op,
     pub yields: Yields,
+    /// Bit n is set if word n refers to an id. `Module::late_ids` covers the words beyond.
+    pub ids: u16,
 }
 
 impl Slot {
-    pub const REMOVED: Self = Self { start: 0, len: 0, op: Op::Nop, yields: Yields::Nothing };
+    pub const REMOVED: Self = Self { start: 0, len: 0, op: Op::Nop, yields: Yields::Nothing, ids: 0 };
+    pub const MASK_WORDS: usize = u16::BITS as usize;
+
+    /// The first `MASK_WORDS` flags, as bits.
+    pub fn mask(is_id: &[bool]) -> u16 {
+        is_id.iter().take(Self::MASK_WORDS).rfold(0, |mask, &is_id| mask << 1 | u16::from(is_id))
+    }
 
     #[inline]
     pub fn range(self) -> std::ops::Range<usize> {
@@ -102,12 +110,14 @@ pub struct Opaque {
 pub struct Module {
     pub(super) header: [u32; HEADER_WORDS],
     pub(super) words: Vec<u32>,
-    /// Parallel to `words`.
-    pub(super) is_id: Vec<bool>,
+    /// Parallel to `words`, as far as the last instruction that is too long for its `Slot::ids`.
+    pub(super) late_ids: Vec<bool>,
     /// Indexed by `Id`.
     pub(super) slots: Vec<Slot>,
     /// Indexed by `Id`: what stands in for the instruction, or itself.
     pub(super) replacements: Vec<Id>,
+    /// A bit for each opcode modulo 1024 that is or was in the module.
+    pub(super) opcodes_seen: [u64; 16],
     /// Sorted by id.
     pub(super) imports: Vec<(Id, ExtendedSet)>,
     /// If there are any, nothing but debug info may be touched and the numbering must stay.
@@ -124,7 +134,7 @@ impl Module {
     #[inline]
     pub fn get(&self, id: Id) -> Inst<'_> {
         let slot = self.slots[id.index()];
-        Inst { op: slot.op, yields: slot.yields, words: &self.words[slot.range()], is_id: &self.is_id[slot.range()] }
+        Inst { op: slot.op, slot, module: self }
     }
 
     #[inline]
@@ -147,6 +157,29 @@ impl Module {
         self.get(value).result_type()
     }
 
+    /// False only if no instruction has this opcode, which spares a search.
+    pub fn may_contain(&self, op: Op) -> bool {
+        self.opcodes_seen[usize::from(op.0) / 64 % 16] >> (op.0 % 64) & 1 == 1
+    }
+
+    pub fn may_contain_any(&self, ops: &[Op]) -> bool {
+        ops.iter().any(|&op| self.may_contain(op))
+    }
+
+    #[inline]
+    pub(super) fn note_opcode(&mut self, op: Op) {
+        self.opcodes_seen[usize::from(op.0) / 64 % 16] |= 1 << (op.0 % 64);
+    }
+
+    /// Records which words of an instruction refer to ids, as the walker found.
+    pub(super) fn note_ids(&mut self, slot: &mut Slot, is_id: &[bool]) {
+        slot.ids = Slot::mask(is_id);
+        if is_id.len() > Slot::MASK_WORDS {
+            self.late_ids.resize(slot.start as usize, false);
+            self.late_ids.extend_from_slice(is_id);
+        }
+    }
+
     /// The type that a typed pointer points at.
     pub fn pointee_of(&self, pointer: Id) -> Id {
         self.get(self.type_of(pointer)).pointee()
@@ -165,6 +198,15 @@ impl Module {
         self.with_op(&self.sections.preamble, Op::Capability).any(|(_, inst)| inst.literal(0) == capability.0)
     }
 
+    pub fn imports(&self) -> impl Iterator<Item = (Id, ExtendedSet)> {
+        self.imports.iter().copied().filter(|&(id, _)| !self.is_removed(id))
+    }
+
+    /// Whether it imports a set whose instructions are mere notes, and so may name anything.
+    pub fn has_notes(&self) -> bool {
+        self.imports().any(|(_, set)| set.non_semantic || set.debug_info)
+    }
+
     pub fn imported_set(&self, import: Id) -> Option<ExtendedSet> {
         self.imports.binary_search_by_key(&import, |entry| entry.0).ok().map(|at| self.imports[at].1)
     }
@@ -176,7 +218,7 @@ impl Module {
 
     /// Whether some declaration is spread over several instructions, which must then stay together.
     pub fn has_continued_declarations(&self) -> bool {
-        self.sections.declarations.iter().any(|&id| self.op(id).is_continuation())
+        self.may_contain_any(&Op::CONTINUATIONS) && self.sections.declarations.iter().any(|&id| self.op(id).is_continuation())
     }
 
     /// The value of an integer constant that cannot be specialized, sign-extended if its type is signed.

@@ -133,35 +133,43 @@ impl<C: Context> Walker<'_, C> {
 /// The walker's answer, worked out at compile time, for the word counts at which the opcode alone decides it.
 #[derive(Clone, Copy)]
 pub struct Shortcut {
-    pub is_id: [bool; Shortcut::WORDS],
     pub yields: Yields,
+    /// Bit n is set if word n, where there is one, refers to an id.
+    pub ids: u16,
     /// Bit n is set if the shortcut holds for an instruction of n words.
     lengths: u16,
+    ends_in_text: bool,
 }
 
 impl Shortcut {
-    pub const WORDS: usize = 12;
+    const MAX_WORDS: usize = 15;
 
     #[inline]
-    pub fn find(op: Op, word_count: usize) -> Option<&'static Self> {
-        SHORTCUTS.get(op.row()).filter(|shortcut| word_count <= Self::WORDS && shortcut.lengths >> word_count & 1 == 1)
+    pub fn find(op: Op, words: &[u32]) -> Option<Self> {
+        SHORTCUTS.get(op.row()).copied().filter(|shortcut| {
+            let fits = words.len() <= Self::MAX_WORDS && shortcut.lengths >> words.len() & 1 == 1;
+            fits && (!shortcut.ends_in_text || words.last().is_some_and(|last| last >> 24 == 0))
+        })
     }
 
     const fn of(opcode: &Opcode) -> Self {
-        let mut shortcut = Self { is_id: [false; Self::WORDS], yields: opcode.yields, lengths: 0 };
-        shortcut.is_id[1] = matches!(opcode.yields, Yields::TypedResult);
+        let ids = if matches!(opcode.yields, Yields::TypedResult) { 1 << 1 } else { 0 };
+        let mut shortcut = Self { yields: opcode.yields, ids, lengths: 0, ends_in_text: false };
         let (mut length, mut next) = (opcode.yields as usize, 0);
         loop {
             if next == opcode.layout.len() || !matches!(opcode.layout[next], Operand::One(_)) {
                 shortcut.lengths |= 1 << length;
             }
-            if next == opcode.layout.len() || length == Self::WORDS {
+            if next == opcode.layout.len() || length == Self::MAX_WORDS {
                 return shortcut;
             }
             let (Operand::One(kind) | Operand::Optional(kind) | Operand::Many(kind)) = opcode.layout[next];
             match kind {
-                Kind::Id => shortcut.is_id[length] = true,
+                Kind::Id => shortcut.ids |= 1 << length,
                 Kind::Literal | Kind::Number => {}
+                Kind::Text if next + 1 == opcode.layout.len() && shortcut.lengths == 0 => {
+                    return Self { lengths: u16::MAX << (length + 1), ends_in_text: true, ..shortcut };
+                }
                 _ => return shortcut,
             }
             length += 1;
@@ -201,11 +209,14 @@ mod tests {
     #[test]
     fn every_shortcut_agrees_with_the_walker() {
         let mut compared = 0;
-        for (opcode, length) in OPCODES.iter().flat_map(|opcode| (0..20).map(move |length| (opcode, length))) {
-            if let Some(shortcut) = Shortcut::find(opcode.op, length) {
+        for (opcode, length) in OPCODES.iter().flat_map(|opcode| (1..20).map(move |length| (opcode, length))) {
+            let mut words = vec![u32::from_le_bytes(*b"text"); length];
+            words[length - 1] = 0;
+            words[0] = opcode.op.0.into();
+            if let Some(shortcut) = Shortcut::find(opcode.op, &words) {
                 let mut is_id = vec![false; length];
-                assert!(locate_ids(&vec![opcode.op.0.into(); length], &mut is_id, &NoContext).is_ok(), "{}", opcode.name);
-                assert_eq!(is_id, shortcut.is_id[..length], "{} of {length} words", opcode.name);
+                assert!(locate_ids(&words, &mut is_id, &NoContext).is_ok(), "{}", opcode.name);
+                assert!((0..length).all(|word| is_id[word] == (shortcut.ids >> word & 1 == 1)), "{}", opcode.name);
                 compared += 1;
             }
         }

@@ -1,9 +1,10 @@
 //! Reading words into a `Module`: instruction boundaries, operands and ids are checked here, once.
 
 use super::grammar::{ExtendedSet, Yields};
+use super::inst::IdPlaces;
 use super::module::{Opaque, Slot};
 use super::operands::{Context, Fault, Shortcut, locate_ids};
-use super::{BOUND_WORD, HEADER_WORDS, Id, MAGIC, Module, Op};
+use super::{BOUND_WORD, HEADER_WORDS, Id, IdSet, MAGIC, Module, Op};
 use crate::error::{Error, ErrorKind, Result, Unknown, Warning};
 use crate::hash::Map;
 use crate::limits::MAX_MODULE_BYTES;
@@ -48,12 +49,14 @@ impl Context for ReadSoFar<'_> {
     }
 
     fn literal_width(&self, value: u32) -> Option<usize> {
-        let slot = self.module.slots[self.definitions.get(value).index()];
-        let type_word = *self.module.words[slot.range()].get(1).filter(|_| slot.yields == Yields::TypedResult)?;
-        let ty = self.module.slots[self.definitions.get(type_word).index()];
-        let &[_, _, bits, ..] = &self.module.words[ty.range()] else { return None };
-        (ty.op == Op::TypeInt).then_some((bits as usize).div_ceil(32))
+        self.module.literal_width(self.definitions.get(value).word())
     }
+}
+
+/// An operand whose id had no definition yet when it was read.
+struct Forward {
+    user: Id,
+    place: u32,
 }
 
 impl Module {
@@ -61,8 +64,8 @@ impl Module {
     pub fn read(&mut self, input: &[u32]) -> Result<()> {
         self.copy_in(input)?;
         let mut definitions = Definitions::new(self.header[BOUND_WORD], input.len());
-        self.split_instructions(&mut definitions)?;
-        self.resolve_ids(&definitions)?;
+        let forwards = self.split_instructions(&mut definitions)?;
+        self.resolve_forwards(&forwards, &definitions)?;
         self.arrange_sections()
     }
 
@@ -80,136 +83,127 @@ impl Module {
         self.header = *self.words.first_chunk().ok_or(Error::at(input.len(), ErrorKind::Truncated("the header")))?;
         self.slots.clear();
         self.slots.push(Slot::REMOVED);
+        self.late_ids.clear();
+        self.opcodes_seen.fill(0);
         self.imports.clear();
         self.opaque.clear();
         match self.header[1] {
             version if version >> 16 != 1 || version & 0xFF != 0 => return Err(Error::at(1, ErrorKind::Version(version))),
-            version if version > NEWEST_VERSION => self.note_unknown(Id::NONE, 1, Unknown::Version(version)),
+            version if version > NEWEST_VERSION => self.note_unknown(Id::NONE, 1, Unknown::Version(version), Vec::new()),
             _ => {}
         }
         Ok(())
     }
 
-    fn note_unknown(&mut self, id: Id, offset: usize, unknown: Unknown) {
-        self.opaque.push(Opaque { id, warning: Warning { offset, unknown }, may_use: Vec::new() });
+    fn note_unknown(&mut self, id: Id, offset: usize, unknown: Unknown, may_use: Vec<Id>) {
+        self.opaque.push(Opaque { id, warning: Warning { offset, unknown }, may_use });
     }
 
-    fn split_instructions(&mut self, definitions: &mut Definitions) -> Result<()> {
-        let mut is_id = std::mem::take(&mut self.is_id);
-        is_id.clear();
-        // A shortcut is copied whole, so it may spill over the end of its instruction.
-        is_id.resize(self.words.len() + Shortcut::WORDS, false);
+    /// Also turns the numbers in operands into `Id`s, but for those that it returns.
+    fn split_instructions(&mut self, definitions: &mut Definitions) -> Result<Vec<Forward>> {
+        let (mut forwards, mut is_id) = (Vec::with_capacity(self.words.len() / 8), Vec::new());
         let mut at = HEADER_WORDS;
         while let Some(&first) = self.words.get(at) {
             let (len, op, id) = ((first >> 16) as usize, Op(first as u16), Id(self.slots.len() as u32));
-            if len == 0 && self.words[at..].iter().all(|&padding| padding == 0) {
+            let words = self.words.get(at..at + len).ok_or_else(|| Error::at(at, ErrorKind::Truncated(op.name())))?;
+            let mut slot = Slot { start: at as u32, len: len as u16, op, ..Slot::REMOVED };
+            if let Some(shortcut) = Shortcut::find(op, words) {
+                (slot.yields, slot.ids) = (shortcut.yields, shortcut.ids & !(u16::MAX << len));
+            } else if len > 0 {
+                self.walk(id, &mut slot, &mut is_id, definitions)?;
+            } else if self.words[at..].iter().all(|&padding| padding == 0) {
                 break;
-            } else if len == 0 {
-                return Err(Error::at(at, ErrorKind::ZeroWordCount));
-            } else if at + len > self.words.len() {
-                return Err(Error::at(at, ErrorKind::Truncated(op.name())));
-            }
-            let yields = if let Some(shortcut) = Shortcut::find(op, len) {
-                is_id[at..at + Shortcut::WORDS].copy_from_slice(&shortcut.is_id);
-                shortcut.yields
             } else {
-                self.walk(id, at, &mut is_id[at..at + len], definitions)?
-            };
-            let slot = Slot { start: at as u32, len: len as u16, op, yields };
+                return Err(Error::at(at, ErrorKind::ZeroWordCount));
+            }
+            let mut places = IdPlaces::new(slot, 0);
+            while let Some(place) = places.next(&self.late_ids) {
+                let word = &mut self.words[place];
+                match definitions.get(*word) {
+                    Id::NONE => forwards.push(Forward { user: id, place: place as u32 }),
+                    used => *word = used.0,
+                }
+            }
             self.slots.push(slot);
+            self.note_opcode(op);
             if let Some(number) = slot.result_word().map(|word| self.words[word]) {
                 if number == 0 || number >= self.header[BOUND_WORD] {
                     return Err(Error::at(at, ErrorKind::IdOutOfBound { id: number, bound: self.header[BOUND_WORD] }));
                 } else if !definitions.insert(number, id) {
                     return Err(Error::at(at, ErrorKind::DuplicateId(number)));
+                } else if op == Op::ExtInstImport {
+                    self.imports.push((id, ExtendedSet::named(&self.get(id).text(0))));
                 }
-            }
-            if op == Op::ExtInstImport {
-                let name: Vec<u8> = self.words[at + 2..at + len].iter().flat_map(|word| word.to_le_bytes()).collect();
-                self.imports.push((id, ExtendedSet::named(name.split(|&byte| byte == 0).next().unwrap_or_default())));
             }
             at += len;
         }
         self.words.truncate(at);
-        is_id.truncate(at);
-        self.is_id = is_id;
         self.replacements.clear();
         self.replacements.extend((0..self.slots.len() as u32).map(Id));
-        Ok(())
+        Ok(forwards)
     }
 
-    fn walk(&mut self, id: Id, at: usize, is_id: &mut [bool], definitions: &Definitions) -> Result<Yields> {
-        let words = &self.words[at..at + is_id.len()];
-        let op = Op(words[0] as u16);
-        is_id.fill(false);
-        match locate_ids(words, is_id, &ReadSoFar { module: self, definitions }) {
-            Ok(()) => {}
+    #[inline(never)]
+    fn walk(&mut self, id: Id, slot: &mut Slot, is_id: &mut Vec<bool>, definitions: &Definitions) -> Result<()> {
+        let (at, op, words) = (slot.start as usize, slot.op, &self.words[slot.range()]);
+        slot.yields = op.grammar().map_or(Yields::Nothing, |opcode| opcode.yields);
+        is_id.clear();
+        is_id.resize(words.len(), false);
+        let unknown = match locate_ids(words, is_id, &ReadSoFar { module: self, definitions }) {
+            Ok(()) => None,
             Err(Fault::TooFewOperands) => return Err(Error::at(at, ErrorKind::TooFewOperands(op.name()))),
-            Err(Fault::Unknown(unknown)) => self.note_unknown(id, at, unknown),
+            Err(Fault::Unknown(unknown)) => Some(unknown),
             // An unknown instruction may have defined it.
-            Err(Fault::UnsuitableId(_)) if !self.opaque.is_empty() => {
-                self.note_unknown(id, at, Unknown::ExtraOperands(op.0));
-            }
+            Err(Fault::UnsuitableId(_)) if !self.opaque.is_empty() => Some(Unknown::ExtraOperands(op.0)),
             Err(Fault::UnsuitableId(number)) if definitions.get(number).is_some() => {
                 return Err(Error::at(at, ErrorKind::WrongKindOfId { id: number, user: op.name() }));
             }
             Err(Fault::UnsuitableId(number)) => return Err(Error::at(at, ErrorKind::UndefinedId(number))),
+        };
+        if let Some(unknown) = unknown {
+            // Mere numbers until `resolve_forwards`.
+            let may_use = words[slot.yields as usize..].iter().map(|&word| Id(word)).collect();
+            self.note_unknown(id, at, unknown, may_use);
         }
-        Ok(op.grammar().map_or(Yields::Nothing, |opcode| opcode.yields))
+        self.note_ids(slot, is_id);
+        Ok(())
     }
 
-    /// Turns the numbers in operands into `Id`s.
-    fn resolve_ids(&mut self, definitions: &Definitions) -> Result<()> {
-        for opaque in &mut self.opaque {
-            let slot = self.slots[opaque.id.index()];
-            let operands = self.words[slot.range()].iter().skip(slot.yields as usize);
-            opaque.may_use.extend(operands.filter_map(|&word| definitions.get(word).some()));
+    fn resolve_forwards(&mut self, forwards: &[Forward], definitions: &Definitions) -> Result<()> {
+        for may_use in self.opaque.iter_mut().flat_map(|opaque| &mut opaque.may_use) {
+            *may_use = definitions.get(may_use.0);
         }
-        let mut declared_early = Vec::new();
-        for (user, slot) in self.slots.iter().enumerate() {
-            for at in slot.range() {
-                if !self.is_id[at] {
-                    continue;
-                }
-                let number = self.words[at];
-                let id = definitions.get(number);
-                self.words[at] = id.0;
-                // `Id::NONE` wraps round, so one comparison lets the usual case through.
-                if id.index().wrapping_sub(1) < user - 1 {
-                    continue;
-                }
-                if !id.is_some() && self.opaque.is_empty() {
-                    return Err(Error::at(slot.start as usize, ErrorKind::UndefinedId(number)));
-                } else if !id.is_some() {
-                    (self.words[at], self.is_id[at]) = (number, false);
-                } else if !may_refer_forward(slot.op, self.slots[id.index()].op, at - slot.start as usize) {
-                    declared_early.push((id, *slot, number));
-                }
+        let mut forward_declared = IdSet::default();
+        for forward in forwards {
+            let (user, place) = (self.slots[forward.user.index()], forward.place as usize);
+            let (number, word) = (self.words[place], place - user.start as usize);
+            let used = definitions.get(number);
+            if used.is_some() {
+                self.words[place] = used.0;
+            } else if self.opaque.is_empty() {
+                return Err(Error::at(user.start as usize, ErrorKind::UndefinedId(number)));
+            } else if word < Slot::MASK_WORDS {
+                // Taken to be the result of an unknown instruction, and so kept like a literal.
+                self.slots[forward.user.index()].ids &= !(1 << word);
+            } else {
+                self.late_ids[place] = false;
+            }
+            if user.op == Op::TypeForwardPointer && matches!(self.op(used), Op::TypePointer | Op::TypeUntypedPointerKHR) {
+                forward_declared.insert(used);
+            }
+            let is_legal = may_refer_forward(user.op, self.op(used), word) || (user.op.is_type() && forward_declared.contains(used));
+            if !is_legal && self.opaque.is_empty() {
+                return Err(Error::at(user.start as usize, ErrorKind::UsedBeforeDefinition(number)));
             }
         }
-        self.check_forward_pointers(&declared_early)
-    }
-
-    /// What is left of the forward references is legal only from a type to a forward-declared pointer.
-    fn check_forward_pointers(&self, references: &[(Id, Slot, u32)]) -> Result<()> {
-        if references.is_empty() || !self.opaque.is_empty() {
-            return Ok(());
-        }
-        let declarations = self.slots.iter().filter(|slot| slot.op == Op::TypeForwardPointer);
-        let mut declared: Vec<Id> = declarations.map(|slot| Id(self.words[slot.start as usize + 1])).collect();
-        declared.retain(|&id| matches!(self.op(id), Op::TypePointer | Op::TypeUntypedPointerKHR));
-        declared.sort_unstable();
-        match references.iter().find(|(id, user, _)| !user.op.is_type() || declared.binary_search(id).is_err()) {
-            Some((_, user, number)) => Err(Error::at(user.start as usize, ErrorKind::UsedBeforeDefinition(*number))),
-            None => Ok(()),
-        }
+        Ok(())
     }
 }
 
 fn may_refer_forward(user: Op, used: Op, word: usize) -> bool {
     match user {
         Op::Phi | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => word > 1,
-        Op::TypeForwardPointer => true,
+        Op::Name | Op::MemberName | Op::TypeForwardPointer => true,
         _ => user.precedes_declarations() || (matches!(used, Op::Label | Op::Function | Op::GraphARM) && !user.is_type()),
     }
 }

@@ -1,5 +1,6 @@
 //! Turning a module back into words.
 
+use super::inst::IdPlaces;
 use super::{BOUND_WORD, Id, IdMap, Module};
 
 /// The number that each result gets in the binary.
@@ -26,10 +27,19 @@ impl Module {
         for list in self.sections.lists() {
             for &id in list {
                 let (slot, start) = (self.slots[id.index()], output.len());
-                let words = self.words[slot.range()].iter().zip(&self.is_id[slot.range()]);
-                output.extend(words.map(|(&word, &is_id)| if is_id { numbering.numbers[Id(word)] } else { word }));
+                // Copying a fixed size and cutting it back is quicker than copying an exact one.
+                match self.words[slot.start as usize..].first_chunk::<8>().filter(|_| slot.len <= 8) {
+                    Some(words) => output.extend_from_slice(words),
+                    None => output.extend_from_slice(&self.words[slot.range()]),
+                }
+                output.truncate(start + usize::from(slot.len));
+                let (written, mut places) = (&mut output[start..], IdPlaces::new(slot, 0));
+                while let Some(place) = places.next(&self.late_ids) {
+                    let word = &mut written[place - slot.start as usize];
+                    *word = numbering.numbers[Id(*word)];
+                }
                 if slot.result_word().is_some() {
-                    output[start + slot.yields as usize - 1] = numbering.numbers[id];
+                    written[slot.yields as usize - 1] = numbering.numbers[id];
                 }
             }
         }

@@ -40,7 +40,9 @@ pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests
                     stack.extend(named.map(|used| (used, false)));
                     stack[start..].sort_by_key(|entry| (digests.of(entry.0), first_uses.rank(entry.0)));
                     let needs = inst.uses().filter(|&used| !(inst.op.is_type() && digests.is_forward_declared(used)));
-                    stack.extend(needs.rev().map(|used| (used, false)));
+                    let start = stack.len();
+ stack.extend(needs.map(|used| (used, false)));
+ stack[start..].reverse();
                 }
                 State::Entered if is_ready => {
                     states[id] = State::Placed;

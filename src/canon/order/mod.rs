@@ -24,9 +24,7 @@ pub fn put_in_order(module: &mut Module, decorations: &Decorations, digests: &Di
     sections.debug = strings;
     sections.debug.sort_by_key(|&id| (digests.of(id), first_uses.rank(id)));
     sections.debug.extend(rest);
-    for (position, id) in (1..).zip(sections.all()) {
-        positions[id] = position;
-    }
+    sections.all().enumerate().for_each(|(position, id)| positions[id] = position as u32 + 1);
     let sorter = Sorter { module, positions: &positions };
     sorter.sort(&mut sections.preamble, preamble_rank);
     sorter.sort(&mut sections.debug, debug_rank);
@@ -44,9 +42,8 @@ fn first_uses(module: &Module, digests: &Digests) -> FirstUses {
         *rank = (*rank).max(next);
         next -= 1;
     };
-    for id in module.sections.code().filter(|&id| !module.op(id).is_variable()) {
-        module.get(id).uses().for_each(&mut mention);
-    }
+    let code = module.sections.code().filter(|&id| !module.op(id).is_variable());
+    code.for_each(|id| module.get(id).uses().for_each(&mut mention));
     for (_, entry) in module.entry_points() {
         let mut interface: Vec<Id> = entry.interface().collect();
         interface.sort_by_key(|&id| (digests.of(id), id));

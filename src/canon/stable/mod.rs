@@ -2,7 +2,8 @@
 //!
 //! The commonest declarations have fixed numbers, and the others a hash of their content. Code is cut into short runs
 //! at places that the code itself decides. A run's first number is a hash of its first instructions and the rest count
-//! upward, so an edit disturbs one run, and neighbours share their high byte.
+//! upward, so an edit disturbs one run, and neighbours share their high byte. Runs that start alike queue up behind
+//! the same number.
 //!
 //! Every constant here was tuned for size under `tools/bench.py filter`. The hashes are shallow on purpose: whatever
 //! they take in is one more thing whose change renumbers.
@@ -19,7 +20,7 @@ use pool::Pool;
 
 const GLOBAL_NUMBERS: Range<u32> = 72..8072;
 const CODE_NUMBERS: Range<u32> = GLOBAL_NUMBERS.end..60_000;
-const MEAN_RUN_LENGTH: u64 = 4;
+const MEAN_RUN_LENGTH: u64 = 2;
 const RUN_ALIGNMENT: u32 = 4;
 /// Less code than this is one run. Small modules resemble each other by chance, which a common start makes likelier.
 const SMALL_MODULE_INSTRUCTIONS: usize = 128;
@@ -108,7 +109,6 @@ impl Numberer<'_> {
     fn number_code(&mut self) {
         let module = self.module;
         let size: usize = module.sections.functions.iter().map(|function| function.body.len()).sum();
-        let mut occurrences: Map<u64, u32> = Map::with_capacity_and_hasher(size / 2, Default::default());
         let (mut code, mut shapes) = (Vec::new(), Vec::new());
         let mut next = CODE_NUMBERS.start;
         for (index, function) in module.sections.functions.iter().enumerate() {
@@ -125,9 +125,7 @@ impl Numberer<'_> {
                 if starts_run && size >= SMALL_MODULE_INSTRUCTIONS && (index, at) != (0, 0) {
                     // A helper's signature tells its runs from like ones elsewhere.
                     let run = cut.with(ahead[3]).with(if index == 0 { 0 } else { shapes[0] });
-                    let earlier = occurrences.entry(run.clone().finish()).or_default();
-                    *earlier += 1;
-                    next = within(CODE_NUMBERS, run.with(*earlier).finish()) / RUN_ALIGNMENT * RUN_ALIGNMENT;
+                    next = within(CODE_NUMBERS, run.finish()) / RUN_ALIGNMENT * RUN_ALIGNMENT;
                 }
                 if waiting_locals > 0 {
                     let pointer = module.get(id).pointer();

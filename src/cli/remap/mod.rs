@@ -62,7 +62,7 @@ fn process(workspace: &mut Workspace, job: &Job, options: &Options) -> Outcome<R
     // A copy is checked like any other module, but keeps its byte order and padding.
     job.input.read(&mut workspace.bytes)?;
     workspace.shrinker.shrink_bytes(&workspace.bytes, options).about(&job.input.path)?;
-    output::write(&job.output, &workspace.bytes)?;
+    job.write(&workspace.bytes)?;
     Ok(Report::unchanged(workspace.bytes.len() as u64))
 }
 

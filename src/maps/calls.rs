@@ -1,0 +1,52 @@
+//! Which functions each function names, by their places in `Sections::functions`.
+
+use crate::hash::Map;
+use crate::spirv::{Id, Module, Op};
+
+pub struct Calls {
+    indices: Map<Id, usize>,
+    callees: Vec<usize>,
+    /// Where each function's part of `callees` starts, and where the last one ends.
+    starts: Vec<usize>,
+}
+
+impl Calls {
+    pub fn new(module: &Module) -> Self {
+        let functions = &module.sections.functions;
+        let indices = functions.iter().enumerate().map(|(index, function)| (function.id(), index)).collect();
+        let mut calls = Self { indices, callees: Vec::new(), starts: vec![0] };
+        for function in functions {
+            for &id in function.body.iter().filter(|&&id| module.op(id).may_name_a_function()) {
+                let named = module.get(id).ids_from(0).filter(|&used| module.op(used) == Op::Function);
+                calls.callees.extend(named.filter_map(|used| calls.indices.get(&used)));
+            }
+            calls.starts.push(calls.callees.len());
+        }
+        calls
+    }
+
+    pub fn index(&self, function: Id) -> Option<usize> {
+        self.indices.get(&function).copied()
+    }
+
+    /// In order of mention, repeats included.
+    pub fn callees(&self, caller: usize) -> &[usize] {
+        &self.callees[self.starts[caller]..self.starts[caller + 1]]
+    }
+
+    /// Depth first from each root in turn, with every function once, before its callees.
+    pub fn reached_from(&self, roots: impl Iterator<Item = usize>) -> Vec<usize> {
+        let (mut order, mut stack) = (Vec::new(), Vec::new());
+        let mut visited = vec![false; self.starts.len() - 1];
+        for root in roots {
+            stack.push(root);
+            while let Some(index) = stack.pop() {
+                if !std::mem::replace(&mut visited[index], true) {
+                    order.push(index);
+                    stack.extend(self.callees(index).iter().rev());
+                }
+            }
+        }
+        order
+    }
+}

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::canon::{Digests, dense_numbering, input_numbering, put_in_order, stable_numbering};
 use crate::error::{Result, Warning};
 use crate::formats::bytes;
-use crate::maps::Decorations;
+use crate::maps::{Decorations, Mentions};
 use crate::options::{Ids, Options, Pass};
 use crate::passes::dead_code::{Sweep, remove_dead_code, remove_uncalled_functions};
 use crate::passes::forward::forward_loads_and_stores;
@@ -82,8 +82,8 @@ impl Shrinker {
             module.read(&output.words)?;
         }
         let decorations = Decorations::new(module);
-        run_passes(module, &decorations, options);
-        write_canonically(module, &decorations, options, &mut output.words);
+        let mentions = run_passes(module, &decorations, options);
+        write_canonically(module, &decorations, &mentions, options, &mut output.words);
         Ok(output)
     }
 }
@@ -99,7 +99,7 @@ fn strip_debug_info(module: &mut Module, options: &Options) {
     }
 }
 
-fn run_passes(module: &mut Module, decorations: &Decorations, options: &Options) {
+fn run_passes(module: &mut Module, decorations: &Decorations, options: &Options) -> Mentions {
     let runs = |pass| options.passes.contains(pass);
     let sweep =
         Sweep { functions: runs(Pass::DeadFunctions), variables: runs(Pass::DeadVariables), types: runs(Pass::DeadTypes) };
@@ -115,18 +115,20 @@ fn run_passes(module: &mut Module, decorations: &Decorations, options: &Options)
             merge_duplicates(module, decorations);
         }
     }
+    let mentions = Mentions::gather(module, decorations);
     if sweep.functions || sweep.variables || sweep.types {
-        remove_dead_code(module, decorations, sweep);
+        remove_dead_code(module, decorations, &mentions, sweep);
     }
     if runs(Pass::Strip) {
         strip_leftovers(module);
     }
+    mentions
 }
 
-fn write_canonically(module: &mut Module, decorations: &Decorations, options: &Options, output: &mut Vec<u32>) {
-    let digests = Digests::new(module);
+fn write_canonically(module: &mut Module, decorations: &Decorations, mentions: &Mentions, options: &Options, output: &mut Vec<u32>) {
+    let digests = Digests::new(module, decorations);
     if options.passes.contains(Pass::Order) {
-        put_in_order(module, decorations, &digests);
+        put_in_order(module, decorations, mentions, &digests);
     }
     let numbering = match options.ids {
         Ids::Stable => stable_numbering(module, &digests, options.stable_ids),

@@ -1,32 +1,28 @@
 //! Content hashes of a module's globals. They owe nothing to numbering, order or names.
 
 use crate::hash::Digest;
+use crate::maps::Decorations;
 use crate::spirv::{Id, IdMap, IdSet, Module, Op};
 
-pub struct Digests {
-    /// Sums, so that the order of an id's decorations does not matter.
-    decorations: IdMap<u64>,
+pub struct Digests<'a> {
+    decorations: &'a Decorations,
     /// Zero for anything but a string, an import or a declaration.
     globals: IdMap<u64>,
     forward_declared: IdSet,
 }
 
-impl Digests {
-    pub fn new(module: &Module) -> Self {
+impl<'a> Digests<'a> {
+    pub fn new(module: &Module, decorations: &'a Decorations) -> Self {
         let sections = &module.sections;
-        let mut digests = Self { decorations: IdMap::new(module.id_count()), globals: IdMap::new(module.id_count()), forward_declared: IdSet::default() };
-        for inst in sections.annotations.iter().map(|&id| module.get(id)).filter(|inst| inst.op.has_target()) {
-            let sum = &mut digests.decorations[inst.target()];
-            *sum = sum.wrapping_add(Digest::of(inst.op.0).with_all(inst.operands_with(1, |_| 0)).finish());
-        }
+        let mut digests = Self { decorations, globals: IdMap::new(module.id_count()), forward_declared: IdSet::default() };
         for (_, declaration) in module.with_op(&sections.declarations, Op::TypeForwardPointer) {
             digests.forward_declared.insert(declaration.target());
         }
-        for id in sections.globals() {
+        for &id in [&sections.preamble, &sections.debug, &sections.declarations].into_iter().flatten() {
             let inst = module.get(id);
             if module.has_result(id) {
                 // Types can form cycles through these, and which edge points forward is an accident of order.
-                let operand = |used| if inst.op.is_type() && digests.is_forward_declared(used) { 1 } else { digests.of(used) };
+                let operand = |used| if digests.is_forward_declared(used) && inst.op.is_type() { 1 } else { digests.of(used) };
                 let own = Digest::of(inst.op.0).with(digests.of(inst.result_type())).with_all(inst.operands_with(0, operand));
                 digests.globals[id] = own.with(digests.of_decorations(id)).finish();
             }
@@ -44,7 +40,7 @@ impl Digests {
     }
 
     pub fn of_decorations(&self, id: Id) -> u64 {
-        self.decorations[id]
+        self.decorations.digest(id)
     }
 
     /// A function's opcodes, literals and global operands.

@@ -2,9 +2,9 @@
 
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rayon::prelude::*;
 
 use super::console::{self, Failure, Outcome};
 use crate::Shrinker;
@@ -37,14 +37,21 @@ pub fn map<T: Sync, R: Send>(items: &[T], progress: Progress, work: impl Fn(&mut
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}");
         ProgressBar::new(items.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
     });
-    let step = |workspace: &mut Workspace, item| {
-        let result = work(workspace, item);
-        bar.iter().for_each(|bar| bar.inc(1));
-        result
+    // Each thread takes the next item, so that it keeps one workspace throughout.
+    let next = AtomicUsize::new(0);
+    let work_through = || {
+        let (mut workspace, mut done) = (Workspace::default(), Vec::new());
+        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for index in turns.take_while(|&index| index < items.len()) {
+            done.push((index, work(&mut workspace, &items[index])));
+            bar.iter().for_each(|bar| bar.inc(1));
+        }
+        done
     };
-    let results = items.par_iter().map_init(Workspace::default, step).collect();
+    let mut results: Vec<(usize, R)> = rayon::broadcast(|_| work_through()).into_iter().flatten().collect();
+    results.sort_unstable_by_key(|result| result.0);
     bar.iter().for_each(ProgressBar::finish_and_clear);
-    results
+    results.into_iter().map(|result| result.1).collect()
 }
 
 /// Reports failures as they are found, and remembers that there were some.

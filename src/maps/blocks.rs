@@ -41,6 +41,8 @@ pub struct Blocks {
     reverse_postorder: Vec<Block>,
     preorder: Vec<Block>,
     regular: bool,
+    /// Working space, kept to spare allocations.
+    scratch: Vec<u32>,
 }
 
 fn part<'a>(list: &'a [Block], range: &Range<u32>) -> &'a [Block] {
@@ -133,12 +135,14 @@ impl Blocks {
 
     fn find_edges(&mut self, module: &Module, body: &[Id]) {
         self.successors.clear();
-        let mut last_source = vec![None; self.facts.len()];
+        self.scratch.clear();
+        self.scratch.resize(self.facts.len(), UNREACHED);
         for block in self.all() {
             let start = self.successors.len() as u32;
             for label in module.get(body[self.span(block).end - 1]).successors() {
                 let target = self.by_label[label];
-                if last_source[target.index()].replace(block) != Some(block) {
+                let last_source = &mut self.scratch[target.index()];
+ if std::mem::replace(last_source, block.0) != block.0 {
                     self.successors.push(target);
                     self.facts[target.index()].predecessors.end += 1;
                 }
@@ -163,16 +167,19 @@ impl Blocks {
         self.reverse_postorder.clear();
         let Some(entry) = self.facts.first_mut() else { return };
         entry.rank = 0;
-        let mut stack = vec![(Block::ENTRY, 0)];
-        while let Some((block, tried)) = stack.pop() {
-            let Some(&next) = self.successors(block).get(tried) else {
-                self.reverse_postorder.push(block);
+        // `preorder` is free to be the stack, and `scratch` counts the successors tried.
+        self.scratch.fill(0);
+        self.preorder.clear();
+        self.preorder.push(Block::ENTRY);
+        while let Some(&block) = self.preorder.last() {
+            let Some(&next) = self.successors(block).get(self.scratch[block.index()] as usize) else {
+                self.reverse_postorder.extend(self.preorder.pop());
                 continue;
             };
-            stack.push((block, tried + 1));
+            self.scratch[block.index()] += 1;
             if !self.is_reachable(next) {
                 self.facts[next.index()].rank = 0;
-                stack.push((next, 0));
+                self.preorder.push(next);
             }
         }
         self.reverse_postorder.reverse();
@@ -204,7 +211,8 @@ impl Blocks {
     }
 
     fn number_tree(&mut self) {
-        let mut sizes = vec![1; self.facts.len()];
+        let sizes = &mut self.scratch;
+        sizes.fill(1);
         for block in self.reverse_postorder.iter().skip(1).rev() {
             sizes[self.facts[block.index()].dominator.index()] += sizes[block.index()];
         }

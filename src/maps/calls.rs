@@ -1,7 +1,7 @@
 //! Which functions each function names, by their places in `Sections::functions`.
 
 use crate::hash::Map;
-use crate::spirv::{Id, Module, Op};
+use crate::spirv::{Function, Id, Module, Op};
 
 pub struct Calls {
     indices: Map<Id, usize>,
@@ -11,15 +11,22 @@ pub struct Calls {
 }
 
 impl Calls {
+    /// Misses the functions that only notes name.
     pub fn new(module: &Module) -> Self {
+        Self::among(module, |function| {
+            let callers = function.body.iter().filter(|&&id| module.op(id).may_name_a_function());
+            callers.flat_map(|&id| module.get(id).ids_from(0))
+        })
+    }
+
+    /// `candidates` gives ids that a function names, its callees among them.
+    pub fn among<'a, I: Iterator<Item = Id>>(module: &'a Module, candidates: impl Fn(&'a Function) -> I) -> Self {
         let functions = &module.sections.functions;
         let indices = functions.iter().enumerate().map(|(index, function)| (function.id(), index)).collect();
         let mut calls = Self { indices, callees: Vec::new(), starts: vec![0] };
         for function in functions {
-            for &id in function.body.iter().filter(|&&id| module.op(id).may_name_a_function()) {
-                let named = module.get(id).ids_from(0).filter(|&used| module.op(used) == Op::Function);
-                calls.callees.extend(named.filter_map(|used| calls.indices.get(&used)));
-            }
+            let named = candidates(function).filter(|&used| module.op(used) == Op::Function);
+            named.for_each(|used| calls.callees.extend(calls.indices.get(&used)));
             calls.starts.push(calls.callees.len());
         }
         calls

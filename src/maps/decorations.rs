@@ -2,6 +2,7 @@
 
 use std::ops::BitOr;
 
+use crate::hash::Digest;
 use crate::spirv::{BuiltIn, Decoration, Id, IdMap, Module, Op};
 
 /// What an id's decorations say, its members' and its groups' included.
@@ -59,17 +60,25 @@ pub struct Decorations {
     traits: IdMap<Traits>,
     /// Lists threaded through one table: a target leads to its first decoration, and each decoration to the next.
     next: IdMap<Id>,
+    digests: IdMap<u64>,
+    name_ids: bool,
 }
 
 impl Decorations {
     pub fn new(module: &Module) -> Self {
-        let mut map = Self { traits: IdMap::new(module.id_count()), next: IdMap::new(module.id_count()) };
+        let ids = module.id_count();
+ let mut map = Self { traits: IdMap::new(ids), next: IdMap::new(ids), digests: IdMap::new(ids), name_ids: false };
         for &id in module.sections.annotations.iter().rev() {
             let inst = module.get(id);
             if let Some((decoration, parameters)) = inst.decoration() {
                 let target = inst.target();
                 map.traits[target] = map.traits[target] | Traits::of(decoration, parameters);
                 map.next[id] = std::mem::replace(&mut map.next[target], id);
+                let names_id = inst.ids_from(1).next().is_some();
+                let literals = &inst.operands()[1..inst.operands().len() - if names_id { parameters.len() } else { 0 }];
+                let digest = Digest::of(inst.op.0).with_all(literals.iter().copied()).finish();
+                map.digests[target] = map.digests[target].wrapping_add(digest);
+                map.name_ids |= names_id;
             }
         }
         for &id in &module.sections.annotations {
@@ -93,13 +102,29 @@ impl Decorations {
         std::iter::successors(self.next[target].some(), |&id| self.next[id].some())
     }
 
+    /// A hash of the direct decorations, whatever their order, and blind to the ids that they name.
+    #[inline]
+    pub fn digest(&self, target: Id) -> u64 {
+        self.digests[target]
+    }
+
+    /// Whether any decoration has an id as a parameter. Few modules have one.
+    pub fn name_ids(&self) -> bool {
+        self.name_ids
+    }
+
+    /// The ids among the parameters of `target`'s decorations.
+    pub fn named_ids<'a>(&'a self, module: &'a Module, target: Id) -> impl Iterator<Item = Id> {
+        self.of(target).flat_map(|decoration| module.get(decoration).ids_from(1))
+    }
+
     /// Whether two ids are certain to be decorated alike.
     pub fn same(&self, module: &Module, left: Id, right: Id) -> bool {
         let traits = self.traits(left);
         if traits != self.traits(right) || traits.any(Traits::GROUPED) {
             return false;
         }
-        traits == Traits::NONE || contents(module, self.of(left)) == contents(module, self.of(right))
+        !traits.any(Traits::OTHER) || contents(module, self.of(left)) == contents(module, self.of(right))
     }
 
     /// Whether a value may give way to an equal one without anything being lost. `RelaxedPrecision` only permits

@@ -5,10 +5,12 @@ mod calls;
 mod decorations;
 pub mod effects;
 mod memory;
+mod mentions;
 mod types;
 
 pub use blocks::{Block, Blocks};
 pub use calls::Calls;
 pub use decorations::{Decorations, Traits, contents};
 pub use memory::{Memory, global_memory};
+pub use mentions::Mentions;
 pub use types::Types;

@@ -4,7 +4,7 @@
 //! decorations keep nothing alive by themselves, but a live id's decorations keep their id operands.
 
 use crate::hash::Map;
-use crate::maps::{Calls, Decorations, Traits};
+use crate::maps::{Calls, Decorations, Mentions, Traits};
 use crate::spirv::grammar::Class;
 use crate::spirv::{Function, Id, IdSet, Module, Op, StorageClass};
 
@@ -19,7 +19,7 @@ pub struct Sweep {
 
 /// A quick first sweep, which spares the other passes the functions that are plainly dead.
 pub fn remove_uncalled_functions(module: &mut Module, decorations: &Decorations) {
-        if module.sections.functions.len() < 2 || module.has_notes() || module.may_contain_any(&[Op::DecorateId, Op::MemberDecorateIdEXT]) {
+        if module.sections.functions.len() < 2 || module.has_notes() || decorations.name_ids() {
         return;
     }
     let sections = &module.sections;
@@ -34,19 +34,42 @@ pub fn remove_uncalled_functions(module: &mut Module, decorations: &Decorations)
     module.outside_functions(Module::commit_removals);
 }
 
-pub fn remove_dead_code(module: &mut Module, decorations: &Decorations, sweep: Sweep) {
-    let live = Marker::new(module, decorations, sweep).mark();
+pub fn remove_dead_code(module: &mut Module, decorations: &Decorations, mentions: &Mentions, sweep: Sweep) {
+    let functions = module.sections.functions.iter().filter(|_| !sweep.variables);
+    let kept_locals = functions.map(|function| (function.id(), &function.body[..module.opening_length(&function.body)])).collect();
+    let live = IdSet::new(module.id_count());
+ let live = Marker { module, decorations, mentions, kept_locals, sweep, live, pending: Vec::new() }.mark();
     let sections = std::mem::take(&mut module.sections);
-    for &id in [&sections.preamble, &sections.annotations, &sections.declarations].into_iter().flatten() {
+    for &id in [&sections.preamble, &sections.declarations].into_iter().flatten() {
         if module.has_result(id) && !live.contains(id) {
             module.remove(id);
         }
     }
     module.sections = sections;
     remove_functions(module, |_, id| !live.contains(id));
-    module.edit_bodies(|module, body| {
-        body.extract_if(.., |id| !live.contains(*id)).for_each(|id| module.remove(id));
-    });
+    if sweep.variables {
+        module.edit_bodies(|module, body| {
+            let opening = ..module.opening_length(body);
+            let dead = body.extract_if(opening, |id| !live.contains(*id) && module.op(*id) == Op::Variable);
+            dead.collect::<Vec<Id>>().into_iter().for_each(|id| module.remove(id));
+        });
+    }
+    module.outside_functions(Module::commit_removals);
+    remove_unused_groups(module);
+}
+
+fn remove_unused_groups(module: &mut Module) {
+    if !module.may_contain(Op::DecorationGroup) {
+        return;
+    }
+    let (mut used, annotations) = (IdSet::default(), module.sections.annotations.clone());
+    for &id in annotations.iter().rev() {
+        match module.op(id) {
+            Op::GroupDecorate | Op::GroupMemberDecorate => _ = used.insert(module.get(id).id(0)),
+            Op::DecorationGroup if !used.contains(id) => module.remove(id),
+            _ => {}
+        }
+    }
     module.outside_functions(Module::commit_removals);
 }
 
@@ -64,30 +87,18 @@ struct Marker<'a> {
     module: &'a Module,
     decorations: &'a Decorations,
     sweep: Sweep,
-    bodies: Map<Id, &'a [Id]>,
+    mentions: &'a Mentions,
+    /// The locals of each function, if they are not being swept.
+    kept_locals: Map<Id, &'a [Id]>,
     live: IdSet,
     pending: Vec<Id>,
 }
 
-impl<'a> Marker<'a> {
-    fn new(module: &'a Module, decorations: &'a Decorations, sweep: Sweep) -> Self {
-        let bodies = module.sections.functions.iter().map(|function| (function.id(), &function.body[..])).collect();
-        Self { module, decorations, sweep, bodies, live: IdSet::new(module.id_count()), pending: Vec::new() }
-    }
-
+impl Marker<'_> {
     fn mark(mut self) -> IdSet {
         self.reach_roots();
         self.drain();
         self.reach_annotated_functions();
-        // A group lives if it decorates something that does. It can carry no ids of its own.
-        for &id in &self.module.sections.annotations {
-            let inst = self.module.get(id);
-            let is_application = matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate);
-            if is_application && inst.ids_from(1).any(|target| self.live.contains(target)) {
-                self.reach(inst.id(0));
-            }
-        }
-        self.drain();
         self.live
     }
 
@@ -109,13 +120,16 @@ impl<'a> Marker<'a> {
         let sections = &self.module.sections;
         let keep_all = self.module.has_continued_declarations();
         let preludes = sections.functions.iter().flat_map(|function| &function.prelude);
-        sections.globals().for_each(|id| {
-            let op = self.module.op(id);
-            let is_reference = op.has_target() || op.class() == Class::Annotation;
-            if !is_reference && (keep_all || self.is_root(id)) {
+        for &id in sections.preamble.iter().chain(&sections.declarations) {
+            if self.module.op(id) != Op::TypeForwardPointer && (keep_all || self.is_root(id)) {
                 self.reach(id);
             }
-        });
+        }
+        // What the decorations of a group name, and the alias declarations, which have no section of their own.
+        if self.decorations.name_ids() || self.module.may_contain(Op::AliasDomainDeclINTEL) {
+            let others = sections.debug.iter().chain(&sections.annotations);
+            others.filter(|&&id| self.module.has_result(id)).for_each(|&id| self.reach(id));
+        }
         preludes.chain(&sections.tail).for_each(|&id| self.reach(id));
         for function in &sections.functions {
             if !self.sweep.functions || self.decorations.traits(function.id()).any(Traits::EXPOSED) {
@@ -138,32 +152,23 @@ impl<'a> Marker<'a> {
 
     #[inline]
     fn reach(&mut self, id: Id) {
-        if self.live.insert(id) {
+        if !self.live.contains(id) {
+            self.live.insert(id);
             self.pending.push(id);
         }
     }
 
     fn drain(&mut self) {
+        let (module, decorations, mentions) = (self.module, self.decorations, self.mentions);
         while let Some(id) = self.pending.pop() {
-            self.trace(id);
-            if self.module.op(id) != Op::Function {
-                continue;
+            module.get(id).uses().for_each(|used| self.reach(used));
+            if decorations.name_ids() {
+                decorations.named_ids(module, id).for_each(|used| self.reach(used));
             }
-            for &inner in self.bodies.get(&id).copied().unwrap_or_default() {
-                let waits_for_a_use = self.sweep.variables && self.module.op(inner).is_variable();
-                if !waits_for_a_use && self.live.insert(inner) {
-                    self.trace(inner);
-                }
+            if module.op(id) == Op::Function {
+                let locals = self.kept_locals.get(&id).copied().unwrap_or_default();
+                mentions.of(id).iter().chain(locals).for_each(|&used| self.reach(used));
             }
-        }
-    }
-
-    #[inline]
-    fn trace(&mut self, id: Id) {
-        let (module, decorations) = (self.module, self.decorations);
-        module.get(id).uses().for_each(|used| self.reach(used));
-        if decorations.traits(id).any(Traits::OTHER) {
-            decorations.of(id).flat_map(|decoration| module.get(decoration).ids_from(1)).for_each(|used| self.reach(used));
         }
     }
 }

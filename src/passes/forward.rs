@@ -23,7 +23,9 @@ struct Pointer {
     root: Id,
     /// The loads, other uses and live access chains that name it.
     readers: u32,
+    /// For a variable: the stores to any part of it, and how many of those this walk has removed.
     stores: u32,
+    overwritten: u32,
     /// What it held at `known_at`, in `block`. For an access chain, `defined_in` is its own block.
     value: Id,
     known_at: Time,
@@ -43,6 +45,7 @@ impl Pointer {
     }
 }
 
+/// Leaves its replacements pending in the functions.
 pub fn forward_loads_and_stores(module: &mut Module, decorations: &Decorations) {
     let types = Types::new(module, decorations);
     let memory = global_memory(module, decorations, &types);
@@ -67,15 +70,22 @@ pub fn forward_loads_and_stores(module: &mut Module, decorations: &Decorations) 
         loop {
             blocks.analyse(module, body);
             forwarder.survey(module, body);
-            let found_more = forwarder.walk(module, body, &blocks);
-            forwarder.remove_unread(module);
-            module.commit_list(body);
-            if !found_more {
+            forwarder.walk(module, body, &blocks);
+            let may_find_more = forwarder.remove_unread(module);
+            module.drop_removed(body);
+            if !may_find_more {
                 break;
             }
+            module.commit_list(body);
         }
     });
-    module.outside_functions(Module::commit);
+    // Only notes can name a function's values from outside it.
+    module.outside_functions(if module.has_notes() { Module::commit } else { Module::commit_removals });
+}
+
+/// Arithmetic and vector shuffling: a quick way past most of a function.
+fn takes_no_pointer(op: Op) -> bool {
+    (Op::SNegate..=Op::LogicalNot).contains(&op) || matches!(op, Op::VectorShuffle | Op::CompositeExtract)
 }
 
 struct Forwarder<'a> {
@@ -101,7 +111,7 @@ impl Forwarder<'_> {
         let mut phis = Vec::new();
         for &id in body {
             let inst = module.get(id);
-            let root = self.pointers[inst.pointer()].root;
+            let root = || self.pointers[inst.pointer()].root;
             match inst.op {
                 Op::Variable => {
                     let pointee = module.pointee_of(id);
@@ -116,19 +126,21 @@ impl Forwarder<'_> {
                     self.escape(inst.initializer());
                 }
                 Op::AccessChain | Op::InBoundsAccessChain
- if root.is_some() && !self.decorations.traits(id).any(Traits::UNSTEADY) => {
-                    self.pointers[id] = Pointer { root, ..Pointer::default() };
+ if root().is_some() && !self.decorations.traits(id).any(Traits::UNSTEADY) => {
+                    self.pointers[id] = Pointer { root: root(), ..Pointer::default() };
                     self.pointers[inst.pointer()].readers += 1;
                     self.accesses.push(id);
                 }
                 Op::Load if !inst.is_special_access() => self.pointers[inst.pointer()].readers += 1,
                 Op::Store if !inst.is_special_access() => {
+                    let root = root();
                     self.escape(inst.stored_value());
                     if root.is_some() {
                         self.pointers[root].stores += 1;
                         self.accesses.push(id);
                     }
                 }
+                op if takes_no_pointer(op) => {}
                 // These may name a pointer that is defined further on.
                 Op::Phi | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => phis.push(id),
                 _ => inst.ids_from(0).for_each(|used| self.escape(used)),
@@ -154,25 +166,23 @@ impl Forwarder<'_> {
         self.now
     }
 
-    /// True if another walk may find more, because a local has lost a store.
-    fn walk(&mut self, module: &mut Module, body: &[Id], blocks: &Blocks) -> bool {
+    fn walk(&mut self, module: &mut Module, body: &[Id], blocks: &Blocks) {
         self.chains.clear();
         self.walk_began = self.tick();
-        let mut lost_a_store = false;
         for block in blocks.dominators_first() {
             self.block_began = self.tick();
             for &id in &body[blocks.span(block)] {
                 match module.op(id) {
                     Op::AccessChain | Op::InBoundsAccessChain => self.chain(module, id, blocks, block),
                     Op::Load => self.load(module, id, blocks, block),
-                    Op::Store => lost_a_store |= self.store(module, id, block),
+                    Op::Store => self.store(module, id, block),
                     Op::Line | Op::NoLine | Op::Variable => {}
+ op if takes_no_pointer(op) => {}
                     _ if effect(module, module.get(id)) == Effect::Unknown => self.disturbed_at = self.tick(),
                     _ => {}
                 }
             }
         }
-        lost_a_store
     }
 
     /// Merges an access chain with an equal one that dominates it.
@@ -203,6 +213,7 @@ impl Forwarder<'_> {
     }
 
     /// The pointer of a load or store, if its memory is tracked.
+    #[inline(always)]
     fn tracked_pointer(&mut self, module: &Module, access: Id) -> Option<Id> {
         let inst = module.get(access);
         let pointer = module.resolve(inst.pointer());
@@ -226,7 +237,7 @@ impl Forwarder<'_> {
 
     fn load(&mut self, module: &mut Module, id: Id, blocks: &Blocks, block: Block) {
         let Some(pointer) = self.tracked_pointer(module, id) else { return };
-        let place = self.pointers[pointer];
+        let place = &self.pointers[pointer];
         let (memory, variable) = (self.memory[place.root], &self.pointers[place.root]);
         let was_stored = place.known_at == place.stored_at;
         let dominates = place.known_at > self.walk_began && blocks.dominates(place.block, block);
@@ -242,29 +253,31 @@ impl Forwarder<'_> {
             self.pointers[pointer].lose_reader();
             return module.replace(id, value);
         }
-        let now = self.tick();
-        self.pointers[place.root].read_at = now;
+        let (root, now) = (place.root, self.tick());
+        self.pointers[root].read_at = now;
         if !is_known {
-            self.pointers[pointer] = Pointer { value: id, known_at: now, block, ..self.pointers[pointer] };
+            let place = &mut self.pointers[pointer];
+            (place.value, place.known_at, place.block) = (id, now, block);
         }
     }
 
-    /// True if this store made an earlier one to a sealed local needless.
-    fn store(&mut self, module: &mut Module, id: Id, block: Block) -> bool {
-        let Some(pointer) = self.tracked_pointer(module, id) else { return false };
+    fn store(&mut self, module: &mut Module, id: Id, block: Block) {
+        let Some(pointer) = self.tracked_pointer(module, id) else { return };
         let place = self.pointers[pointer];
         let overwrites = place.stored_at > self.watched_since(place.root).max(self.pointers[place.root].read_at);
         if overwrites {
             module.remove(place.last_store);
+            self.pointers[place.root].overwritten += 1;
         }
         let (now, value) = (self.tick(), module.get(id).stored_value());
-        self.pointers[pointer] = Pointer { value, known_at: now, block, last_store: id, stored_at: now, ..place };
+        self.pointers[pointer] = Pointer { value, known_at: now, block, last_store: id, stored_at: now, ..self.pointers[pointer] };
         self.pointers[place.root].written_at = now;
-        overwrites && self.memory[place.root] == Memory::Sealed
     }
 
     /// Removes the sealed locals that are no longer read, with their stores, and the access chains left unused.
-    fn remove_unread(&mut self, module: &mut Module) {
+    /// True if another walk may find more, because a local is left with one store.
+    fn remove_unread(&mut self, module: &mut Module) -> bool {
+ let mut may_find_more = false;
         // A chain that is only stored through does not read its base.
         for &id in self.accesses.iter().rev() {
             if module.op(id).is_chain() && self.pointers[id].readers == 0 {
@@ -277,6 +290,10 @@ impl Forwarder<'_> {
             let is_unread = |root: Id| self.memory[root] == Memory::Sealed && self.pointers[root].readers == 0;
             match inst.op {
                 Op::Variable if is_unread(id) => module.remove(id),
+                Op::Variable => {
+ let Pointer { stores, overwritten, .. } = self.pointers[id];
+ may_find_more |= overwritten > 0 && stores == overwritten + 1;
+}
                 Op::Store if is_unread(self.pointers[pointer].root) => module.remove(id),
                 Op::AccessChain | Op::InBoundsAccessChain if self.pointers[id].readers == 0 => module.remove(id),
                 Op::Store | Op::AccessChain | Op::InBoundsAccessChain if module.op(pointer).is_chain() => {
@@ -285,5 +302,6 @@ impl Forwarder<'_> {
                 _ => {}
             }
         }
+ may_find_more
     }
 }

@@ -21,7 +21,9 @@ pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) {
     let mut firsts: Map<u64, Id> = Map::with_capacity_and_hasher(declarations.len(), Default::default());
     let mut merged_any = false;
     for &id in &declarations {
-        module.refresh(id);
+        if merged_any {
+ module.refresh(id);
+}
         let has_identity = Traits::EXPOSED | Traits::IMPORTED | Traits::BUILT_IN | Traits::GROUPED;
         if !is_mergeable(module.op(id)) || distinct.contains(id) || decorations.traits(id).any(has_identity) {
             continue;
@@ -88,11 +90,9 @@ impl Twins<'_> {
     fn digest(&self, id: Id) -> u64 {
         let inst = self.module.get(id);
         let own = Digest::of(inst.op.0).with(inst.result_type().word()).with_all(inst.operands().iter().copied());
-        let annotation = |id| {
-            let operands = self.module.get(id).operands_with(1, |id| self.module.resolve(id).word().into());
-            Digest::of(0u32).with_all(operands).finish()
-        };
-        own.with(self.decorations.of(id).chain(self.names_of(id)).map(annotation).fold(0, u64::wrapping_add)).finish()
+        let name = |id| Digest::of(0u32).with_all(self.module.get(id).operands_with(1, |_| 0)).finish();
+        let names = if self.names.is_empty() { 0 } else { self.names_of(id).map(name).fold(0, u64::wrapping_add) };
+        own.with(self.decorations.digest(id)).with(names).finish()
     }
 
     fn are_equal(&self, left: Id, right: Id) -> bool {

@@ -23,11 +23,11 @@ pub fn legalise_signed_indices(module: &mut Module) -> bool {
             _ => continue,
         };
         let chain = module.get(id);
-        faults.extend((first_index..chain.operands().len()).filter(|&at| is_negative(chain.id(at))).map(|at| (id, at)));
+        faults.extend((first_index..chain.operands().len()).filter(|&at| is_negative(module.resolve(chain.id(at)))).map(|at| (id, at)));
     }
     let mut twins: Map<Id, Id> = Map::default();
     for (chain, operand) in faults {
-        let index = module.get(chain).id(operand);
+        let index = module.resolve(module.get(chain).id(operand));
         let twin = *twins.entry(index).or_insert_with(|| unsigned_twin(module, index));
         module.set_id(chain, operand, twin);
     }

@@ -2,7 +2,6 @@
 //! applied in one sweep by `commit`.
 
 use super::grammar::{ExtendedSet, Yields};
-use super::inst::IdPlaces;
 use super::module::Slot;
 use super::operands::{Context, Shortcut, locate_ids};
 use super::{Id, Module, Op};
@@ -47,13 +46,34 @@ impl Module {
     /// Applies the replacements so far to one instruction's operands.
     #[inline]
     pub fn refresh(&mut self, id: Id) {
-        let mut places = IdPlaces::new(self.slots[id.index()], 0);
-        while let Some(at) = places.next(&self.late_ids) {
-            let old = Id(self.words[at]);
-            if self.replacements[old.index()] != old {
-                let new = self.resolve(old);
-                self.replacements[old.index()] = new;
-                self.words[at] = new.0;
+        self.refresh_all(&[id]);
+    }
+
+    fn refresh_all(&mut self, list: &[Id]) {
+        self.refresh_and_visit(list, |_, _| {});
+    }
+
+    /// Refreshes each instruction. Unless it is an `OpVariable`, `visit` then gets its uses with false, and the
+    /// instruction itself with true.
+    #[inline(always)]
+    pub fn refresh_and_visit(&mut self, list: &[Id], mut visit: impl FnMut(Id, bool)) {
+        let (words, slots, replacements) = (&mut self.words[..], &self.slots[..], &mut self.replacements[..]);
+        for &id in list {
+            let slot = slots[id.index()];
+            let own = &mut words[slot.start as usize..];
+            let mut refresh = |word: usize| {
+                let mut used = Id(own[word]);
+                if replacements[used.index()] != used {
+                    used = shorten(replacements, used);
+                    own[word] = used.0;
+                }
+                used
+            };
+            if slot.op == Op::Variable {
+                slot.for_each_id(&self.late_ids, |word| _ = refresh(word));
+            } else {
+                slot.for_each_id(&self.late_ids, #[inline(always)] |word| visit(refresh(word), false));
+                visit(id, true);
             }
         }
     }
@@ -101,22 +121,22 @@ impl Module {
             self.note_ids(&mut slot, &is_id);
         }
         self.slots[id.index()] = slot;
-        self.note_opcode(op);
+        self.opcodes_seen.insert(op);
     }
 
     /// Applies the recorded edits to one list of instructions.
     pub fn commit_list(&mut self, list: &mut Vec<Id>) {
         self.drop_removed(list);
-        for &id in list.iter() {
-            self.refresh(id);
-        }
+        self.refresh_all(list);
     }
 
     pub fn drop_removed(&self, list: &mut Vec<Id>) {
-        let mut kept = 0;
-        for at in 0..list.len() {
-            list[kept] = list[at];
-            kept += usize::from(!self.is_removed(list[at]));
+        // Without a branch, which would be unpredictable.
+        let (ids, mut kept) = (&mut list[..], 0);
+        for at in 0..ids.len() {
+            let id = ids[at];
+            ids[kept] = id;
+            kept += usize::from(!self.is_removed(id));
         }
         list.truncate(kept);
     }
@@ -141,7 +161,8 @@ impl Module {
     fn sweep(&mut self, commit_list: impl Fn(&mut Self, &mut Vec<Id>)) {
         let mut sections = std::mem::take(&mut self.sections);
         // First, so that a decoration goes with its target rather than moving to the replacement.
-        for list in [&sections.debug, &sections.annotations, &sections.declarations, &sections.tail] {
+        let declarations = if self.may_contain(Op::TypeForwardPointer) { &sections.declarations[..] } else { &[] };
+        for list in [&sections.debug, &sections.annotations, declarations, &sections.tail] {
             list.iter().for_each(|&id| self.drop_dead_reference(id));
         }
         sections.lists_mut().for_each(|list| commit_list(self, list));
@@ -183,6 +204,19 @@ impl Module {
             self.sections.functions[index].body = body;
         }
     }
+}
+
+/// Follows a chain of replacements, and points all of it at its end so that it is followed only once.
+#[inline]
+fn shorten(replacements: &mut [Id], mut id: Id) -> Id {
+    let mut last = id;
+    while replacements[last.index()] != last {
+        last = replacements[last.index()];
+    }
+    while id != last {
+        id = std::mem::replace(&mut replacements[id.index()], last);
+    }
+    last
 }
 
 impl Op {

@@ -87,12 +87,9 @@ static ROWS: [u16; OPCODES[OPCODES.len() - 1].op.0 as usize + 1] = {
 };
 
 impl Op {
-    pub(super) fn row(self) -> usize {
-        ROWS.get(usize::from(self.0)).map_or(usize::MAX, |&row| row.into())
-    }
-
+    #[inline]
     pub fn grammar(self) -> Option<&'static Opcode> {
-        OPCODES.get(self.row())
+        OPCODES.get(usize::from(*ROWS.get(usize::from(self.0))?))
     }
 
     pub fn name(self) -> &'static str {
@@ -141,8 +138,9 @@ impl Op {
         Self::CONTINUATIONS.contains(&self)
     }
 
+    #[inline]
     pub fn ends_block(self) -> bool {
-        matches!(
+        self >= Op::Branch && matches!(
             self,
             Op::Branch
                 | Op::BranchConditional

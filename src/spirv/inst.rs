@@ -1,5 +1,7 @@
 //! A borrowed view of one instruction's words, with named accessors.
 
+use std::ops::Range;
+
 use super::grammar::Yields;
 use super::module::Slot;
 use super::{Decoration, Id, Module, Op, StorageClass};
@@ -12,38 +14,39 @@ pub struct Inst<'a> {
     pub(super) module: &'a Module,
 }
 
-/// The places in the module's words of an instruction's ids.
+/// The ids that an instruction refers to.
 #[derive(Clone)]
-pub(super) struct IdPlaces {
-    /// The place of the mask's lowest bit.
-    base: usize,
+pub struct Uses<'a> {
+    module: &'a Module,
+    start: usize,
+    /// What is left of `Slot::ids`.
     mask: u32,
-    end: usize,
+    /// The words beyond that.
+    late: Range<usize>,
 }
 
-impl IdPlaces {
-    #[inline]
-    pub fn new(slot: Slot, first_word: usize) -> Self {
-        let (start, end) = (slot.start as usize, slot.range().end);
-        if first_word <= Slot::MASK_WORDS {
-            Self { base: start, mask: u32::from(slot.ids) >> first_word << first_word, end }
-        } else {
-            Self { base: start + first_word - Slot::MASK_WORDS, mask: 0, end }
-        }
+impl Uses<'_> {
+    #[cold]
+    fn next_late(&mut self) -> Option<Id> {
+        self.late.find(|&place| self.module.late_ids[place]).map(|place| Id(self.module.words[place]))
     }
+}
 
-    #[inline]
-    pub fn next(&mut self, late_ids: &[bool]) -> Option<usize> {
-        while self.mask == 0 {
-            self.base += Slot::MASK_WORDS;
-            if self.base >= self.end {
-                return None;
-            }
-            self.mask = Slot::mask(&late_ids[self.base..self.end]).into();
+impl Iterator for Uses<'_> {
+    type Item = Id;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Id> {
+        if self.mask == 0 {
+            // Copied, so that the cold call does not force the iterator out of registers.
+            let mut rest = if self.late.is_empty() { return None } else { self.clone() };
+            let id = rest.next_late();
+            self.late.start = rest.late.start;
+            return id;
         }
-        let place = self.base + self.mask.trailing_zeros() as usize;
+        let place = self.start + self.mask.trailing_zeros() as usize;
         self.mask &= self.mask - 1;
-        Some(place)
+        Some(Id(self.module.words[place]))
     }
 }
 
@@ -88,20 +91,22 @@ impl<'a> Inst<'a> {
 
     /// Every id that the instruction refers to, its result type first.
     #[inline]
-    pub fn uses(self) -> impl Iterator<Item = Id> + Clone + use<'a> {
+    pub fn uses(self) -> Uses<'a> {
         self.ids_in(0)
     }
 
     /// The ids among the operands from `first` on.
     #[inline]
-    pub fn ids_from(self, first: usize) -> impl Iterator<Item = Id> + Clone + use<'a> {
+    pub fn ids_from(self, first: usize) -> Uses<'a> {
         self.ids_in(self.slot.yields as usize + first)
     }
 
-    #[inline]
-    fn ids_in(self, first_word: usize) -> impl Iterator<Item = Id> + Clone + use<'a> {
-        let (mut places, module) = (IdPlaces::new(self.slot, first_word), self.module);
-        std::iter::from_fn(move || places.next(&module.late_ids).map(|place| Id(module.words[place])))
+    #[inline(always)]
+    fn ids_in(self, first_word: usize) -> Uses<'a> {
+        let Range { start, end } = self.slot.range();
+        let skipped = first_word.min(Slot::MASK_WORDS);
+        let mask = u32::from(self.slot.ids) >> skipped << skipped;
+        Uses { module: self.module, start, mask, late: start + first_word.max(Slot::MASK_WORDS)..end }
     }
 
     /// The operands from `first` on, with each id turned into a number by `value_of`.
@@ -164,7 +169,7 @@ impl<'a> Inst<'a> {
     }
 
     /// The variables that an `OpEntryPoint` lists.
-    pub fn interface(self) -> impl Iterator<Item = Id> + use<'a> {
+    pub fn interface(self) -> Uses<'a> {
         self.ids_from(2)
     }
 
@@ -185,7 +190,7 @@ impl<'a> Inst<'a> {
     }
 
     /// The labels to which a block's last instruction may branch.
-    pub fn successors(self) -> impl Iterator<Item = Id> + use<'a> {
+    pub fn successors(self) -> Uses<'a> {
         self.ids_from(match self.op {
             Op::Branch => 0,
             Op::BranchConditional | Op::Switch => 1,

@@ -29,9 +29,41 @@ impl Slot {
         self.start as usize..self.start as usize + usize::from(self.len)
     }
 
+    /// Calls `visit` with the index of each word that refers to an id.
+    #[inline(always)]
+    pub fn for_each_id(self, late_ids: &[bool], mut visit: impl FnMut(usize)) {
+        let mut mask = u32::from(self.ids);
+        while mask != 0 {
+            visit(mask.trailing_zeros() as usize);
+            mask &= mask - 1;
+        }
+        if usize::from(self.len) > Self::MASK_WORDS {
+            (Self::MASK_WORDS..self.len.into()).filter(|word| late_ids[self.start as usize + word]).for_each(visit);
+        }
+    }
+
     /// Where the result's number is kept.
     pub fn result_word(self) -> Option<usize> {
         (self.yields != Yields::Nothing).then(|| self.start as usize + self.yields as usize - 1)
+    }
+}
+
+/// The opcodes that a module has or had. Some vendor opcodes share an entry with others.
+#[derive(Clone)]
+pub(super) struct OpFilter([bool; Self::SIZE]);
+
+impl OpFilter {
+    const SIZE: usize = 1024;
+
+    #[inline]
+    pub fn insert(&mut self, op: Op) {
+        self.0[usize::from(op.0) % Self::SIZE] = true;
+    }
+}
+
+impl Default for OpFilter {
+    fn default() -> Self {
+        Self([false; Self::SIZE])
     }
 }
 
@@ -116,8 +148,7 @@ pub struct Module {
     pub(super) slots: Vec<Slot>,
     /// Indexed by `Id`: what stands in for the instruction, or itself.
     pub(super) replacements: Vec<Id>,
-    /// A bit for each opcode modulo 1024 that is or was in the module.
-    pub(super) opcodes_seen: [u64; 16],
+    pub(super) opcodes_seen: OpFilter,
     /// Sorted by id.
     pub(super) imports: Vec<(Id, ExtendedSet)>,
     /// If there are any, nothing but debug info may be touched and the numbering must stay.
@@ -159,16 +190,11 @@ impl Module {
 
     /// False only if no instruction has this opcode, which spares a search.
     pub fn may_contain(&self, op: Op) -> bool {
-        self.opcodes_seen[usize::from(op.0) / 64 % 16] >> (op.0 % 64) & 1 == 1
+        self.opcodes_seen.0[usize::from(op.0) % OpFilter::SIZE]
     }
 
     pub fn may_contain_any(&self, ops: &[Op]) -> bool {
         ops.iter().any(|&op| self.may_contain(op))
-    }
-
-    #[inline]
-    pub(super) fn note_opcode(&mut self, op: Op) {
-        self.opcodes_seen[usize::from(op.0) / 64 % 16] |= 1 << (op.0 % 64);
     }
 
     /// Records which words of an instruction refer to ids, as the walker found.
@@ -200,6 +226,14 @@ impl Module {
 
     pub fn imports(&self) -> impl Iterator<Item = (Id, ExtendedSet)> {
         self.imports.iter().copied().filter(|&(id, _)| !self.is_removed(id))
+    }
+
+    /// How many instructions of a body come before its code proper. The locals are among them.
+    pub fn opening_length(&self, body: &[Id]) -> usize {
+        let opens = |op: Op| {
+            op.is_variable() || matches!(op, Op::Function | Op::FunctionParameter | Op::Label) || op.is_line() || op.is_extended()
+        };
+        body.iter().take_while(|&&id| opens(self.op(id))).count()
     }
 
     /// Whether it imports a set whose instructions are mere notes, and so may name anything.

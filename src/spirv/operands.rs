@@ -1,6 +1,6 @@
 //! The one operand walker: it decides, from the grammar, which words of an instruction are ids.
 
-use super::Op;
+use super::{Decoration, Op};
 use super::generated::layouts::OPCODES;
 use super::grammar::{Enumeration, ExtendedSet, Kind, Layout, Opcode, Operand, Yields};
 use crate::error::Unknown;
@@ -138,7 +138,16 @@ pub struct Shortcut {
     pub ids: u16,
     /// Bit n is set if the shortcut holds for an instruction of n words.
     lengths: u16,
-    ends_in_text: bool,
+    ending: Ending,
+}
+
+/// What the last words have to be.
+#[derive(Clone, Copy)]
+enum Ending {
+    Any,
+    Text,
+    /// From this word on, one of the commonest decorations.
+    Decoration(u8),
 }
 
 impl Shortcut {
@@ -146,15 +155,19 @@ impl Shortcut {
 
     #[inline]
     pub fn find(op: Op, words: &[u32]) -> Option<Self> {
-        SHORTCUTS.get(op.row()).copied().filter(|shortcut| {
-            let fits = words.len() <= Self::MAX_WORDS && shortcut.lengths >> words.len() & 1 == 1;
-            fits && (!shortcut.ends_in_text || words.last().is_some_and(|last| last >> 24 == 0))
-        })
+        let shortcut = *SHORTCUTS.get(usize::from(op.0))?;
+        let fits = words.len() <= Self::MAX_WORDS && shortcut.lengths >> words.len() & 1 == 1;
+        let ends_well = || match shortcut.ending {
+            Ending::Any => true,
+            Ending::Text => words[words.len() - 1] >> 24 == 0,
+            Ending::Decoration(at) => is_common_decoration(&words[at.into()..]),
+        };
+        (fits && ends_well()).then_some(shortcut)
     }
 
     const fn of(opcode: &Opcode) -> Self {
         let ids = if matches!(opcode.yields, Yields::TypedResult) { 1 << 1 } else { 0 };
-        let mut shortcut = Self { yields: opcode.yields, ids, lengths: 0, ends_in_text: false };
+        let mut shortcut = Self { yields: opcode.yields, ids, lengths: 0, ending: Ending::Any };
         let (mut length, mut next) = (opcode.yields as usize, 0);
         loop {
             if next == opcode.layout.len() || !matches!(opcode.layout[next], Operand::One(_)) {
@@ -168,7 +181,10 @@ impl Shortcut {
                 Kind::Id => shortcut.ids |= 1 << length,
                 Kind::Literal | Kind::Number => {}
                 Kind::Text if next + 1 == opcode.layout.len() && shortcut.lengths == 0 => {
-                    return Self { lengths: u16::MAX << (length + 1), ends_in_text: true, ..shortcut };
+                    return Self { lengths: u16::MAX << (length + 1), ending: Ending::Text, ..shortcut };
+                }
+                Kind::Choice(_) if matches!(opcode.op, Op::Decorate | Op::MemberDecorate) => {
+                    return Self { lengths: 0b110 << length, ending: Ending::Decoration(length as u8), ..shortcut };
                 }
                 _ => return shortcut,
             }
@@ -180,11 +196,25 @@ impl Shortcut {
     }
 }
 
-static SHORTCUTS: [Shortcut; OPCODES.len()] = {
-    let mut shortcuts = [Shortcut::of(&OPCODES[0]); OPCODES.len()];
+fn is_common_decoration(words: &[u32]) -> bool {
+    match *words {
+        [decoration] => matches!(Decoration(decoration), Decoration::RelaxedPrecision | Decoration::Block | Decoration::ColMajor),
+        [decoration, _] => {
+            (Decoration::Stream.0..=Decoration::XfbStride.0).contains(&decoration)
+                || matches!(Decoration(decoration), Decoration::ArrayStride | Decoration::MatrixStride | Decoration::BuiltIn)
+        }
+        _ => false,
+    }
+}
+
+/// Indexed by opcode. Vendor opcodes are rare enough to be walked, and so is an import, whose name is needed.
+static SHORTCUTS: [Shortcut; 512] = {
+    let mut shortcuts = [Shortcut { yields: Yields::Nothing, ids: 0, lengths: 0, ending: Ending::Any }; 512];
     let mut row = 0;
-    while row < OPCODES.len() {
-        shortcuts[row] = Shortcut::of(&OPCODES[row]);
+    while (OPCODES[row].op.0 as usize) < shortcuts.len() {
+        if OPCODES[row].op.0 != Op::ExtInstImport.0 {
+            shortcuts[OPCODES[row].op.0 as usize] = Shortcut::of(&OPCODES[row]);
+        }
         row += 1;
     }
     shortcuts
@@ -207,6 +237,16 @@ mod tests {
     }
 
     #[test]
+    fn the_common_decorations_have_only_literal_parameters() {
+        for parameters in (0..100).flat_map(|decoration| [vec![decoration], vec![decoration, 7]]) {
+            let words = [&[Op::Decorate.0.into(), 1], &parameters[..]].concat();
+            let mut is_id = vec![false; words.len()];
+            let is_plain = locate_ids(&words, &mut is_id, &NoContext).is_ok() && !is_id[2..].contains(&true);
+            assert!(is_plain || !is_common_decoration(&parameters), "{parameters:?}");
+        }
+    }
+
+    #[test]
     fn every_shortcut_agrees_with_the_walker() {
         let mut compared = 0;
         for (opcode, length) in OPCODES.iter().flat_map(|opcode| (1..20).map(move |length| (opcode, length))) {
@@ -220,6 +260,6 @@ mod tests {
                 compared += 1;
             }
         }
-        assert!(compared > 700);
+        assert!(compared > 300);
     }
 }

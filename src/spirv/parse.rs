@@ -1,10 +1,9 @@
 //! Reading words into a `Module`: instruction boundaries, operands and ids are checked here, once.
 
 use super::grammar::{ExtendedSet, Yields};
-use super::inst::IdPlaces;
-use super::module::{Opaque, Slot};
+use super::module::{OpFilter, Slot, Opaque};
 use super::operands::{Context, Fault, Shortcut, locate_ids};
-use super::{BOUND_WORD, HEADER_WORDS, Id, IdSet, MAGIC, Module, Op};
+use super::{BOUND_WORD, HEADER_WORDS, Id, IdSet, Inst, MAGIC, Module, Op};
 use crate::error::{Error, ErrorKind, Result, Unknown, Warning};
 use crate::hash::Map;
 use crate::limits::MAX_MODULE_BYTES;
@@ -22,18 +21,28 @@ impl Definitions {
         Self { low: vec![Id::NONE; (bound as usize).min(4 * word_count)], high: Map::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, number: u32) -> Id {
-        self.low.get(number as usize).or_else(|| self.high.get(&number)).copied().unwrap_or_default()
+        self.low.get(number as usize).copied().unwrap_or_else(|| self.get_high(number))
     }
 
     /// False if the number was taken.
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, number: u32, id: Id) -> bool {
         match self.low.get_mut(number as usize) {
             Some(entry) => !std::mem::replace(entry, id).is_some(),
-            None => self.high.insert(number, id).is_none(),
+            None => self.insert_high(number, id),
         }
+    }
+
+    #[cold]
+    fn get_high(&self, number: u32) -> Id {
+        self.high.get(&number).copied().unwrap_or_default()
+    }
+
+    #[cold]
+    fn insert_high(&mut self, number: u32, id: Id) -> bool {
+        self.high.insert(number, id).is_none()
     }
 }
 
@@ -84,7 +93,7 @@ impl Module {
         self.slots.clear();
         self.slots.push(Slot::REMOVED);
         self.late_ids.clear();
-        self.opcodes_seen.fill(0);
+        self.opcodes_seen = OpFilter::default();
         self.imports.clear();
         self.opaque.clear();
         match self.header[1] {
@@ -102,40 +111,24 @@ impl Module {
     /// Also turns the numbers in operands into `Id`s, but for those that it returns.
     fn split_instructions(&mut self, definitions: &mut Definitions) -> Result<Vec<Forward>> {
         let (mut forwards, mut is_id) = (Vec::with_capacity(self.words.len() / 8), Vec::new());
-        let mut at = HEADER_WORDS;
-        while let Some(&first) = self.words.get(at) {
-            let (len, op, id) = ((first >> 16) as usize, Op(first as u16), Id(self.slots.len() as u32));
-            let words = self.words.get(at..at + len).ok_or_else(|| Error::at(at, ErrorKind::Truncated(op.name())))?;
-            let mut slot = Slot { start: at as u32, len: len as u16, op, ..Slot::REMOVED };
-            if let Some(shortcut) = Shortcut::find(op, words) {
-                (slot.yields, slot.ids) = (shortcut.yields, shortcut.ids & !(u16::MAX << len));
-            } else if len > 0 {
-                self.walk(id, &mut slot, &mut is_id, definitions)?;
-            } else if self.words[at..].iter().all(|&padding| padding == 0) {
+        let (mut at, mut walked) = (HEADER_WORDS, None);
+        loop {
+            at = self.split_while_simple(at, walked, definitions, &mut forwards)?;
+            let Some(&first) = self.words.get(at) else { break };
+            let (len, op, id) = ((first >> 16) as u16, Op(first as u16), Id(self.slots.len() as u32));
+            let mut slot = Slot { start: at as u32, len, op, ..Slot::REMOVED };
+            if slot.range().end > self.words.len() {
+                return Err(Error::at(at, ErrorKind::Truncated(op.name())));
+            } else if len == 0 && self.words[at..].iter().all(|&padding| padding == 0) {
                 break;
-            } else {
+            } else if len == 0 {
                 return Err(Error::at(at, ErrorKind::ZeroWordCount));
             }
-            let mut places = IdPlaces::new(slot, 0);
-            while let Some(place) = places.next(&self.late_ids) {
-                let word = &mut self.words[place];
-                match definitions.get(*word) {
-                    Id::NONE => forwards.push(Forward { user: id, place: place as u32 }),
-                    used => *word = used.0,
-                }
+            self.walk(id, &mut slot, &mut is_id, definitions)?;
+            if op == Op::ExtInstImport {
+                self.imports.push((id, ExtendedSet::named(&Inst { op, slot, module: self }.text(0))));
             }
-            self.slots.push(slot);
-            self.note_opcode(op);
-            if let Some(number) = slot.result_word().map(|word| self.words[word]) {
-                if number == 0 || number >= self.header[BOUND_WORD] {
-                    return Err(Error::at(at, ErrorKind::IdOutOfBound { id: number, bound: self.header[BOUND_WORD] }));
-                } else if !definitions.insert(number, id) {
-                    return Err(Error::at(at, ErrorKind::DuplicateId(number)));
-                } else if op == Op::ExtInstImport {
-                    self.imports.push((id, ExtendedSet::named(&self.get(id).text(0))));
-                }
-            }
-            at += len;
+            walked = Some(slot);
         }
         self.words.truncate(at);
         self.replacements.clear();
@@ -143,7 +136,44 @@ impl Module {
         Ok(forwards)
     }
 
+    /// The hot loop. Takes the instruction at `at` if it has been `walked`, and stops at the next that needs to be.
     #[inline(never)]
+    fn split_while_simple(
+        &mut self,
+        mut at: usize,
+        walked: Option<Slot>,
+        definitions: &mut Definitions,
+        forwards: &mut Vec<Forward>,
+    ) -> Result<usize> {
+        let (words, bound) = (&mut self.words[..], self.header[BOUND_WORD]);
+        let simple_at = |words: &[u32], at: usize| {
+            let (len, op) = words.get(at).map(|&first| (first >> 16, Op(first as u16)))?;
+            let shortcut = Shortcut::find(op, words.get(at..at + len as usize)?)?;
+            Some(Slot { start: at as u32, len: len as u16, op, yields: shortcut.yields, ids: shortcut.ids & !(u16::MAX << len) })
+        };
+        let Some(mut slot) = walked.or_else(|| simple_at(words, at)) else { return Ok(at) };
+        loop {
+            let (id, own) = (Id(self.slots.len() as u32), &mut words[slot.range()]);
+            slot.for_each_id(&self.late_ids, #[inline(always)] |word| match definitions.get(own[word]) {
+                Id::NONE => forwards.push(Forward { user: id, place: (at + word) as u32 }),
+                used => own[word] = used.0,
+            });
+            if slot.yields != Yields::Nothing {
+                let number = own[slot.yields as usize - 1];
+                if number == 0 || number >= bound {
+                    return Err(Error::at(at, ErrorKind::IdOutOfBound { id: number, bound }));
+                } else if !definitions.insert(number, id) {
+                    return Err(Error::at(at, ErrorKind::DuplicateId(number)));
+                }
+            }
+            self.slots.push(slot);
+            self.opcodes_seen.insert(slot.op);
+            at += own.len();
+            let Some(next) = simple_at(words, at) else { return Ok(at) };
+            slot = next;
+        }
+    }
+
     fn walk(&mut self, id: Id, slot: &mut Slot, is_id: &mut Vec<bool>, definitions: &Definitions) -> Result<()> {
         let (at, op, words) = (slot.start as usize, slot.op, &self.words[slot.range()]);
         slot.yields = op.grammar().map_or(Yields::Nothing, |opcode| opcode.yields);

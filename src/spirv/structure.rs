@@ -111,7 +111,7 @@ impl Module {
     fn function_end(&self, function: Id, ids: &mut impl Iterator<Item = Id>) -> Result<Id> {
         let (mut in_block, mut has_blocks) = (false, false);
         let mut farthest_target = function;
-        for id in ids {
+        while let Some(id) = ids.find(|&id| !in_block || !(Op::FunctionCall..Op::Label).contains(&self.op(id))) {
             match self.op(id) {
                 Op::Function | Op::FunctionEnd | Op::Label | Op::FunctionParameter if in_block => {
                     return Err(self.misplaced(id, "inside a block"));

@@ -1,7 +1,7 @@
 //! Turning a module back into words.
 
-use super::inst::IdPlaces;
-use super::{BOUND_WORD, Id, IdMap, Module};
+use super::grammar::Yields;
+use super::{BOUND_WORD, HEADER_WORDS, Id, IdMap, Module};
 
 /// The number that each result gets in the binary.
 pub struct Numbering {
@@ -21,27 +21,29 @@ impl Module {
 
     /// Replaces `output` with the module. All edits must have been committed.
     pub fn write(&self, numbering: &Numbering, output: &mut Vec<u32>) {
-        output.clear();
-        output.extend(self.header);
+        /// Copying this many words whatever the length, and overwriting the excess, beats an exact copy.
+        const STRIDE: usize = 8;
+        let (words, slots, numbers) = (&self.words[..], &self.slots[..], &numbering.numbers);
+        let length_of = |list: &Vec<Id>| list.iter().map(|id| usize::from(slots[id.index()].len)).sum::<usize>();
+        let length = HEADER_WORDS + self.sections.lists().map(length_of).sum::<usize>();
+        output.resize(length + STRIDE, 0);
+        output[..HEADER_WORDS].copy_from_slice(&self.header);
         output[BOUND_WORD] = numbering.bound;
+        let mut rest = &mut output[HEADER_WORDS..];
         for list in self.sections.lists() {
             for &id in list {
-                let (slot, start) = (self.slots[id.index()], output.len());
-                // Copying a fixed size and cutting it back is quicker than copying an exact one.
-                match self.words[slot.start as usize..].first_chunk::<8>().filter(|_| slot.len <= 8) {
-                    Some(words) => output.extend_from_slice(words),
-                    None => output.extend_from_slice(&self.words[slot.range()]),
+                let slot = slots[id.index()];
+                let (source, len) = (&words[slot.start as usize..], usize::from(slot.len));
+                match source.get(..STRIDE) {
+                    Some(stride) if len <= STRIDE => rest[..STRIDE].copy_from_slice(stride),
+                    _ => rest[..len].copy_from_slice(&source[..len]),
                 }
-                output.truncate(start + usize::from(slot.len));
-                let (written, mut places) = (&mut output[start..], IdPlaces::new(slot, 0));
-                while let Some(place) = places.next(&self.late_ids) {
-                    let word = &mut written[place - slot.start as usize];
-                    *word = numbering.numbers[Id(*word)];
-                }
-                if slot.result_word().is_some() {
-                    written[slot.yields as usize - 1] = numbering.numbers[id];
-                }
+                slot.for_each_id(&self.late_ids, |word| rest[word] = numbers[Id(source[word])]);
+                let result = &mut rest[slot.yields as usize - 1];
+                *result = if slot.yields == Yields::Nothing { *result } else { numbers[id] };
+                rest = &mut rest[len..];
             }
         }
+        output.truncate(length);
     }
 }

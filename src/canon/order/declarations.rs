@@ -35,11 +35,13 @@ pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests
                     states[id] = State::Entered;
                     stack.push((id, true));
                     let inst = module.get(id);
-                    let named = decorations.of(id).flat_map(|decoration| module.get(decoration).ids_from(1));
-                    let start = stack.len();
-                    stack.extend(named.map(|used| (used, false)));
-                    stack[start..].sort_by_key(|entry| (digests.of(entry.0), first_uses.rank(entry.0)));
-                    let needs = inst.uses().filter(|&used| !(inst.op.is_type() && digests.is_forward_declared(used)));
+                    if decorations.name_ids() {
+                        let start = stack.len();
+                        stack.extend(decorations.named_ids(module, id).map(|used| (used, false)));
+                        stack[start..].sort_by_key(|entry| (digests.of(entry.0), first_uses.rank(entry.0)));
+                    }
+                    let may_wait = |used| digests.is_forward_declared(used) && inst.op.is_type();
+ let needs = inst.uses().filter(|&used| states[used] != State::Placed && !may_wait(used));
                     let start = stack.len();
  stack.extend(needs.map(|used| (used, false)));
  stack[start..].reverse();

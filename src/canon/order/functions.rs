@@ -2,16 +2,16 @@
 
 use super::FirstUses;
 use crate::canon::Digests;
-use crate::maps::Calls;
+use crate::maps::{Calls, Mentions};
 use crate::spirv::{Id, IdMap, Module, Op};
 
 /// Follows the calls from each entry point. Functions that none reaches are taken by content.
-pub fn sort_functions(module: &mut Module, digests: &Digests) {
+pub fn sort_functions(module: &mut Module, mentions: &Mentions, digests: &Digests) {
     let functions = &module.sections.functions;
     if functions.len() < 2 || notes_need_this_order(module) {
         return;
     }
-    let calls = Calls::new(module);
+    let calls = Calls::among(module, |function| mentions.of(function.id()).iter().copied());
     let entries = || module.entry_points().filter_map(|(_, entry)| calls.index(entry.entry_function()));
     let mut order = calls.reached_from(entries());
     if order.len() < functions.len() {

@@ -9,12 +9,12 @@ mod functions;
 use std::cmp::Ordering;
 
 use super::Digests;
-use crate::maps::Decorations;
+use crate::maps::{Decorations, Mentions};
 use crate::spirv::{Id, IdMap, Module, Op};
 
-pub fn put_in_order(module: &mut Module, decorations: &Decorations, digests: &Digests) {
-    functions::sort_functions(module, digests);
-    let first_uses = first_uses(module, digests);
+pub fn put_in_order(module: &mut Module, decorations: &Decorations, mentions: &Mentions, digests: &Digests) {
+    functions::sort_functions(module, mentions, digests);
+    let first_uses = first_uses(module, mentions, digests);
     functions::sort_locals(module, digests, &first_uses);
     declarations::sort_declarations(module, decorations, digests, &first_uses);
 
@@ -34,7 +34,7 @@ pub fn put_in_order(module: &mut Module, decorations: &Decorations, digests: &Di
 }
 
 /// The code comes first, and then the entry points.
-fn first_uses(module: &Module, digests: &Digests) -> FirstUses {
+fn first_uses(module: &Module, mentions: &Mentions, digests: &Digests) -> FirstUses {
     let mut ranks: IdMap<u32> = IdMap::new(module.id_count());
     let mut next = u32::MAX;
     let mut mention = |id: Id| {
@@ -42,8 +42,7 @@ fn first_uses(module: &Module, digests: &Digests) -> FirstUses {
         *rank = (*rank).max(next);
         next -= 1;
     };
-    let code = module.sections.code().filter(|&id| !module.op(id).is_variable());
-    code.for_each(|id| module.get(id).uses().for_each(&mut mention));
+    module.sections.functions.iter().flat_map(|function| mentions.of(function.id())).copied().for_each(&mut mention);
     for (_, entry) in module.entry_points() {
         let mut interface: Vec<Id> = entry.interface().collect();
         interface.sort_by_key(|&id| (digests.of(id), id));
@@ -109,13 +108,14 @@ impl Sorter<'_> {
         list.extend(keyed.into_iter().map(|entry| entry.1));
     }
 
-    /// Settles most comparisons: rank, target and member.
+    /// Settles most comparisons: rank, target, member and decoration.
     fn key(&self, id: Id, rank_of: fn(Op) -> Rank) -> u64 {
         let inst = self.module.get(id);
         let Rank(rank, is_sorted) = rank_of(inst.op);
         let member = inst.member().map_or(0, |member| member.min(0xFFFF) + 1);
-        let detail = if is_sorted { u64::from(self.positions[inst.target()]) << 24 | u64::from(member) } else { 0 };
-        u64::from(rank) << 56 | detail
+        let decoration = inst.decoration().map_or(0, |(decoration, _)| decoration.0.min(0x3FFF));
+        let detail = u64::from(self.positions[inst.target()]) << 31 | u64::from(member << 14 | decoration);
+        u64::from(rank) << 60 | if is_sorted { detail } else { 0 }
     }
 
     fn compare(&self, left: Id, right: Id) -> Ordering {

@@ -10,6 +10,7 @@
 
 mod pool;
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::Digests;
@@ -20,7 +21,6 @@ use pool::Pool;
 
 const GLOBAL_NUMBERS: Range<u32> = 72..8072;
 const CODE_NUMBERS: Range<u32> = GLOBAL_NUMBERS.end..60_000;
-const MEAN_RUN_LENGTH: u64 = 2;
 const RUN_ALIGNMENT: u32 = 4;
 /// Less code than this is one run. Small modules resemble each other by chance, which a common start makes likelier.
 const SMALL_MODULE_INSTRUCTIONS: usize = 128;
@@ -28,7 +28,8 @@ const SMALL_MODULE_INSTRUCTIONS: usize = 128;
 pub fn stable_numbering(module: &Module, digests: &Digests, scope: StableIds) -> Numbering {
     let ids = module.id_count();
     let mut numberer = Numberer { module, numbers: IdMap::new(ids), seeds: IdMap::new(ids), pool: Pool::new() };
-    let globals = module.sections.globals().filter(|&id| module.has_result(id)).collect::<Vec<_>>();
+    let mut globals = Vec::with_capacity(module.sections.declarations.len() + 8);
+ module.sections.globals().filter(|&id| module.has_result(id)).for_each(|id| globals.push(id));
     numberer.seed_globals(&globals, digests);
     if scope.names {
         numberer.number_named_ids();
@@ -40,14 +41,15 @@ pub fn stable_numbering(module: &Module, digests: &Digests, scope: StableIds) ->
         numberer.number_code();
     }
     let Numberer { mut numbers, mut pool, .. } = numberer;
-    for list in module.sections.lists() {
+    let is_complete = |list: &&Vec<Id>| scope.functions && list.first().is_some_and(|&id| module.op(id) == Op::Function);
+    for list in module.sections.lists().filter(|list| !is_complete(list)) {
         for &id in list {
             if numbers[id] == 0 && module.has_result(id) {
                 numbers[id] = pool.take_lowest();
             }
         }
     }
-    Numbering { numbers, bound: pool.bound }
+    Numbering { numbers, bound: pool.bound() }
 }
 
 fn within(range: Range<u32>, hash: u64) -> u32 {
@@ -64,13 +66,14 @@ struct Numberer<'a> {
 
 impl Numberer<'_> {
     /// Returns the wish for whatever comes next.
-    #[inline]
+    #[inline(always)]
     fn number_near(&mut self, id: Id, wish: u32) -> u32 {
-        if self.numbers[id] != 0 {
+        let number = &mut self.numbers[id];
+        if *number != 0 {
             return wish;
         }
-        self.numbers[id] = self.pool.take_near(wish);
-        self.numbers[id] + 1
+        *number = self.pool.take_near(wish);
+        *number + 1
     }
 
     fn seed_globals(&mut self, globals: &[Id], digests: &Digests) {
@@ -109,40 +112,51 @@ impl Numberer<'_> {
     fn number_code(&mut self) {
         let module = self.module;
         let size: usize = module.sections.functions.iter().map(|function| function.body.len()).sum();
-        let (mut code, mut shapes) = (Vec::new(), Vec::new());
+        let (mut locals, mut steps) = (Vec::new(), Vec::new());
         let mut next = CODE_NUMBERS.start;
         for (index, function) in module.sections.functions.iter().enumerate() {
-            // Locals are numbered where they are first used, since their declarations say little about them.
-            code.clear();
-            code.extend(function.body.iter().copied().filter(|&id| module.op(id) != Op::Variable));
-            let mut waiting_locals = function.body.len() - code.len();
-            shapes.clear();
-            shapes.extend(code.iter().map(|&id| self.seeds[module.type_of(id)] ^ u64::from(module.op(id).0)));
-            shapes.extend([0; 3]);
-            for (at, (&id, ahead)) in code.iter().zip(shapes.windows(4)).enumerate() {
-                let cut = Digest::of(ahead[0]).with(ahead[1]).with(ahead[2]);
-                let starts_run = at == 0 || module.op(id) == Op::Label || cut.clone().finish().is_multiple_of(MEAN_RUN_LENGTH);
-                if starts_run && size >= SMALL_MODULE_INSTRUCTIONS && (index, at) != (0, 0) {
-                    // A helper's signature tells its runs from like ones elsewhere.
-                    let run = cut.with(ahead[3]).with(if index == 0 { 0 } else { shapes[0] });
-                    next = within(CODE_NUMBERS, run.finish()) / RUN_ALIGNMENT * RUN_ALIGNMENT;
-                }
-                if waiting_locals > 0 {
-                    let pointer = module.get(id).pointer();
-                    if self.numbers[pointer] == 0 && module.op(pointer) == Op::Variable {
-                        next = self.number_near(pointer, next);
-                        waiting_locals -= 1;
-                    }
-                }
-                if module.has_result(id) {
-                    next = self.number_near(id, next);
-                }
+            self.plan_backward(&function.body, index > 0, &mut steps, &mut locals);
+            if index == 0 || size < SMALL_MODULE_INSTRUCTIONS {
+                let first = if size < SMALL_MODULE_INSTRUCTIONS { 0 } else { steps.len().saturating_sub(1) };
+                steps[first..].iter_mut().for_each(|step| step.1 = 0);
             }
-            if waiting_locals > 0 {
-for (local, _) in module.with_op(&function.body, Op::Variable) {
- next = self.number_near(local, next);
-}}
+            for (id, run_start) in steps.drain(..).rev() {
+                next = select_unpredictable(run_start == 0, next, run_start);
+                next = self.number_near(id, next);
+            }
+            next = locals.drain(..).rev().fold(next, |next, local| self.number_near(local, next));
         }
+    }
+
+    /// Lists, last first, what is to be numbered, each with the start of the run that it begins, or else 0.
+    fn plan_backward(&self, body: &[Id], is_helper: bool, steps: &mut Vec<(Id, u32)>, locals: &mut Vec<Id>) {
+        const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
+        let module = self.module;
+        // A helper's result type tells its runs from like ones elsewhere.
+        let salt = body.first().filter(|_| is_helper).map_or(0, |&function| self.seeds[module.type_of(function)]);
+        // Sixteen bits for each of the next four instructions, the nearest on top.
+        let mut ahead = 0u64;
+        steps.resize(2 * body.len() + 1, (Id::NONE, 0));
+        let (room, mut count) = (&mut steps[..], 1);
+        for &id in body.iter().rev() {
+            let inst = module.get(id);
+            if inst.op == Op::Variable {
+                locals.push(id);
+                continue;
+            }
+            ahead = ahead >> 16 | (self.seeds[inst.result_type()] ^ u64::from(inst.op.0)) << 48;
+            // A local is numbered where it is first used, since its declaration says little about it.
+            for (listed, is_wanted) in [(id, module.has_result(id)), (inst.pointer(), module.op(inst.pointer()) == Op::Variable)] {
+                room[count] = (listed, 0);
+                count += usize::from(is_wanted);
+            }
+            let is_cut = matches!(inst.op, Op::Label | Op::Function) | ((ahead >> 16).wrapping_mul(MIX) >> 63 == 0);
+            let start = within(CODE_NUMBERS, (ahead.rotate_left(32) ^ salt).wrapping_mul(MIX)) / RUN_ALIGNMENT * RUN_ALIGNMENT;
+            let first = &mut room[count - 1].1;
+            *first = select_unpredictable(is_cut & (*first == 0), start, *first);
+        }
+        steps.truncate(count);
+        steps.remove(0);
     }
 }
 

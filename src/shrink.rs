@@ -70,7 +70,9 @@ impl Shrinker {
         if !module.opaque.is_empty() {
             let mut seen = HashSet::new();
             let left = module.opaque.iter().filter(|opaque| !opaque.id.is_some() || !module.is_removed(opaque.id));
-            output.warnings.extend(left.map(|opaque| opaque.warning.clone()).filter(|warning| seen.insert(warning.unknown)));
+            output
+                .warnings
+                .extend(left.map(|opaque| opaque.warning.clone()).filter(|warning| seen.insert(warning.unknown)));
             if options.passes.contains(Pass::Strip) {
                 strip_leftovers(module);
             }
@@ -101,8 +103,11 @@ fn strip_debug_info(module: &mut Module, options: &Options) {
 
 fn run_passes(module: &mut Module, decorations: &Decorations, options: &Options) -> Mentions {
     let runs = |pass| options.passes.contains(pass);
-    let sweep =
-        Sweep { functions: runs(Pass::DeadFunctions), variables: runs(Pass::DeadVariables), types: runs(Pass::DeadTypes) };
+    let sweep = Sweep {
+        functions: runs(Pass::DeadFunctions),
+        variables: runs(Pass::DeadVariables),
+        types: runs(Pass::DeadTypes),
+    };
     if sweep.functions {
         remove_uncalled_functions(module, decorations);
     }
@@ -125,7 +130,13 @@ fn run_passes(module: &mut Module, decorations: &Decorations, options: &Options)
     mentions
 }
 
-fn write_canonically(module: &mut Module, decorations: &Decorations, mentions: &Mentions, options: &Options, output: &mut Vec<u32>) {
+fn write_canonically(
+    module: &mut Module,
+    decorations: &Decorations,
+    mentions: &Mentions,
+    options: &Options,
+    output: &mut Vec<u32>,
+) {
     let digests = Digests::new(module, decorations);
     if options.passes.contains(Pass::Order) {
         put_in_order(module, decorations, mentions, &digests);

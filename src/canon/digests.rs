@@ -14,7 +14,8 @@ pub struct Digests<'a> {
 impl<'a> Digests<'a> {
     pub fn new(module: &Module, decorations: &'a Decorations) -> Self {
         let sections = &module.sections;
-        let mut digests = Self { decorations, globals: IdMap::new(module.id_count()), forward_declared: IdSet::default() };
+        let mut digests =
+            Self { decorations, globals: IdMap::new(module.id_count()), forward_declared: IdSet::default() };
         for (_, declaration) in module.with_op(&sections.declarations, Op::TypeForwardPointer) {
             digests.forward_declared.insert(declaration.target());
         }
@@ -22,8 +23,10 @@ impl<'a> Digests<'a> {
             let inst = module.get(id);
             if module.has_result(id) {
                 // Types can form cycles through these, and which edge points forward is an accident of order.
-                let operand = |used| if digests.is_forward_declared(used) && inst.op.is_type() { 1 } else { digests.of(used) };
-                let own = Digest::of(inst.op.0).with(digests.of(inst.result_type())).with_all(inst.operands_with(0, operand));
+                let operand =
+                    |used| if digests.is_forward_declared(used) && inst.op.is_type() { 1 } else { digests.of(used) };
+                let own =
+                    Digest::of(inst.op.0).with(digests.of(inst.result_type())).with_all(inst.operands_with(0, operand));
                 digests.globals[id] = own.with(digests.of_decorations(id)).finish();
             }
         }

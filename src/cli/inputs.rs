@@ -71,9 +71,14 @@ pub fn find(paths: &[PathBuf], skip: Option<&Path>, failures: &mut Failures) -> 
         }
         let found_before = inputs.len();
         let is_skipped = |entry: &walkdir::DirEntry| {
-            skip.is_some() && entry.depth() > 0 && entry.file_type().is_dir() && entry.path().canonicalize().ok() == skip
+            skip.is_some()
+                && entry.depth() > 0
+                && entry.file_type().is_dir()
+                && entry.path().canonicalize().ok() == skip
         };
-        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|e| !is_skipped(e)) {
+        for entry in
+            WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|e| !is_skipped(e))
+        {
             match entry {
                 Ok(entry) if !entry.file_type().is_dir() && is_module_name(entry.path()) => {
                     let name = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();

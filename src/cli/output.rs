@@ -33,7 +33,8 @@ fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::R
     }
     let folder = path.parent().unwrap_or(Path::new(""));
     // `make_in` leaves the mode to the umask, as for any new file.
-    let create = || tempfile::Builder::new().prefix(".spvmin-").suffix(".tmp").make_in(folder, |path| File::create_new(path));
+    let create =
+        || tempfile::Builder::new().prefix(".spvmin-").suffix(".tmp").make_in(folder, |path| File::create_new(path));
     let mut temporary = match create() {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => fs::create_dir_all(folder).and_then(|()| create()),
         created => created,
@@ -80,11 +81,15 @@ pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
         let (target, input, output) = (places.of(&job.output), &job.input.path, &job.output);
         if target != sources[index] && readers.contains_key(&target) {
             let (input, output) = (shown(input), shown(output));
-            return Err(Failure::Usage(format!("the output for {input} would overwrite {output}, which is another input")));
+            return Err(Failure::Usage(format!(
+                "the output for {input} would overwrite {output}, which is another input"
+            )));
         }
         match writers.entry(target) {
             Entry::Vacant(entry) => _ = entry.insert(index),
-            Entry::Occupied(first) if have_same_contents(&jobs[*first.get()].input.path, input) => is_repeat[index] = true,
+            Entry::Occupied(first) if have_same_contents(&jobs[*first.get()].input.path, input) => {
+                is_repeat[index] = true
+            }
             Entry::Occupied(first) => {
                 let (first, input, output) = (shown(&jobs[*first.get()].input.path), shown(input), shown(output));
                 return Err(Failure::Usage(format!("{first} and {input} would both be written to {output}")));

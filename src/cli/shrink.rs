@@ -68,7 +68,12 @@ impl Shrink {
                 (done, before, after) = (done + 1, before + report.size_before, after + report.size_after);
             }
         }
-        console::note(format_args!("shrank {}: {}{}", count(done, "module"), size_change(before, after), failures.suffix()));
+        console::note(format_args!(
+            "shrank {}: {}{}",
+            count(done, "module"),
+            size_change(before, after),
+            failures.suffix()
+        ));
         failures.outcome()
     }
 
@@ -79,17 +84,21 @@ impl Shrink {
         let single_file = matches!(paths, [only] if !only.is_dir());
         let single_job = |output: &Path| Ok(vec![Job { input: Input::file(&paths[0]), output: output.to_owned() }]);
         match self.output.as_deref() {
-            _ if reads_stream && !single_file => Err(Failure::usage("standard input cannot be combined with other inputs")),
-            None if self.in_place && reads_stream => Err(Failure::usage("--in-place needs files or folders")),
-            None if self.in_place => {
-                Ok(inputs::find(paths, None, failures).into_iter().map(|input| Job { output: input.path.clone(), input }).collect())
+            _ if reads_stream && !single_file => {
+                Err(Failure::usage("standard input cannot be combined with other inputs"))
             }
+            None if self.in_place && reads_stream => Err(Failure::usage("--in-place needs files or folders")),
+            None if self.in_place => Ok(inputs::find(paths, None, failures)
+                .into_iter()
+                .map(|input| Job { output: input.path.clone(), input })
+                .collect()),
             None if reads_stream => output::refuse_terminal().and_then(|()| single_job(&stream[0])),
             None => Err(Failure::usage("say where the output goes: -o FOLDER, -o FILE, -o - or --in-place")),
             Some(output) if single_file && (reads_stream || !output::names_a_folder(output)) => single_job(output),
-            Some(output) if is_stream(output) || output.is_file() => {
-                Err(Failure::Usage(format!("several modules need a folder as their output, and {} is not one", shown(output))))
-            }
+            Some(output) if is_stream(output) || output.is_file() => Err(Failure::Usage(format!(
+                "several modules need a folder as their output, and {} is not one",
+                shown(output)
+            ))),
             Some(folder) => {
                 let found = inputs::find(paths, Some(folder), failures);
                 std::fs::create_dir_all(folder).about(folder)?;
@@ -104,7 +113,11 @@ pub fn shrink_file(workspace: &mut Workspace, job: &Job, options: &Options) -> O
     let shrunk = workspace.shrinker.shrink_bytes(&workspace.bytes, options).about(job.input.label())?;
     let bytes = shrunk.bytes();
     job.write(&bytes)?;
-    Ok(Report { size_before: workspace.bytes.len() as u64, size_after: bytes.len() as u64, warnings: shrunk.warnings.clone() })
+    Ok(Report {
+        size_before: workspace.bytes.len() as u64,
+        size_after: bytes.len() as u64,
+        warnings: shrunk.warnings.clone(),
+    })
 }
 
 impl Report {

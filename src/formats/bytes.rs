@@ -38,7 +38,9 @@ fn diagnose(bytes: &[u8]) -> ErrorKind {
             "DXIL, DXBC or LLVM bitcode; have dxc write SPIR-V with -spirv"
         }
         _ if text.starts_with("version https://git-lfs") => "a Git LFS pointer; fetch the file with `git lfs pull`",
-        _ if mentions(&["; SPIR-V", "OpCapability", "OpMemoryModel"]) => "SPIR-V assembly text; assemble it with spirv-as",
+        _ if mentions(&["; SPIR-V", "OpCapability", "OpMemoryModel"]) => {
+            "SPIR-V assembly text; assemble it with spirv-as"
+        }
         _ if mentions(&["#version", "void main", "layout(", "layout (", "SV_"]) => {
             "GLSL or HLSL source text; compile it first"
         }

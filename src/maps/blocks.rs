@@ -142,7 +142,7 @@ impl Blocks {
             for label in module.get(body[self.span(block).end - 1]).successors() {
                 let target = self.by_label[label];
                 let last_source = &mut self.scratch[target.index()];
- if std::mem::replace(last_source, block.0) != block.0 {
+                if std::mem::replace(last_source, block.0) != block.0 {
                     self.successors.push(target);
                     self.facts[target.index()].predecessors.end += 1;
                 }

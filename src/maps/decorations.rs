@@ -67,7 +67,8 @@ pub struct Decorations {
 impl Decorations {
     pub fn new(module: &Module) -> Self {
         let ids = module.id_count();
- let mut map = Self { traits: IdMap::new(ids), next: IdMap::new(ids), digests: IdMap::new(ids), name_ids: false };
+        let mut map =
+            Self { traits: IdMap::new(ids), next: IdMap::new(ids), digests: IdMap::new(ids), name_ids: false };
         for &id in module.sections.annotations.iter().rev() {
             let inst = module.get(id);
             if let Some((decoration, parameters)) = inst.decoration() {
@@ -137,7 +138,8 @@ impl Decorations {
 
 /// What some names or decorations say about their target, in an order that can be compared.
 pub fn contents(module: &Module, annotations: impl Iterator<Item = Id>) -> Vec<(Op, Vec<u64>)> {
-    let content = |id| (module.op(id), module.get(id).operands_with(1, |id| module.resolve(id).word().into()).collect());
+    let content =
+        |id| (module.op(id), module.get(id).operands_with(1, |id| module.resolve(id).word().into()).collect());
     let mut contents: Vec<_> = annotations.map(content).collect();
     contents.sort_unstable();
     contents.dedup();

@@ -20,11 +20,17 @@ impl Mentions {
         let mut found = vec![Id::NONE; module.id_count() + 1];
         module.edit_bodies(|module, body| {
             let (function, seen_in, found, mut count) = (body[0], &mut seen_in[..], &mut found[..], 0);
-            module.refresh_and_visit(body, #[inline(always)] |id, is_definition| {
-                // Without a branch, which would be unpredictable.
-                found[count] = id;
-                count += usize::from((std::mem::replace(&mut seen_in[id.word() as usize], function) != function) & !is_definition);
-            });
+            module.refresh_and_visit(
+                body,
+                #[inline(always)]
+                |id, is_definition| {
+                    // Without a branch, which would be unpredictable.
+                    found[count] = id;
+                    count += usize::from(
+                        (std::mem::replace(&mut seen_in[id.word() as usize], function) != function) & !is_definition,
+                    );
+                },
+            );
             let start = mentions.ids.len();
             mentions.ids.extend_from_slice(&found[..count]);
             if decorations.name_ids() {

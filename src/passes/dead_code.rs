@@ -19,7 +19,7 @@ pub struct Sweep {
 
 /// A quick first sweep, which spares the other passes the functions that are plainly dead.
 pub fn remove_uncalled_functions(module: &mut Module, decorations: &Decorations) {
-        if module.sections.functions.len() < 2 || module.has_notes() || decorations.name_ids() {
+    if module.sections.functions.len() < 2 || module.has_notes() || decorations.name_ids() {
         return;
     }
     let sections = &module.sections;
@@ -29,16 +29,20 @@ pub fn remove_uncalled_functions(module: &mut Module, decorations: &Decorations)
     roots.retain(|&id| decorations.traits(id).any(Traits::EXPOSED));
     outside.filter(|&&id| module.op(id).may_name_a_function()).for_each(|&id| roots.extend(module.get(id).uses()));
     let mut is_called = vec![false; sections.functions.len()];
-    calls.reached_from(roots.into_iter().filter_map(|id| calls.index(id))).into_iter().for_each(|index| is_called[index] = true);
+    calls
+        .reached_from(roots.into_iter().filter_map(|id| calls.index(id)))
+        .into_iter()
+        .for_each(|index| is_called[index] = true);
     remove_functions(module, |index, _| !is_called[index]);
     module.outside_functions(Module::commit_removals);
 }
 
 pub fn remove_dead_code(module: &mut Module, decorations: &Decorations, mentions: &Mentions, sweep: Sweep) {
     let functions = module.sections.functions.iter().filter(|_| !sweep.variables);
-    let kept_locals = functions.map(|function| (function.id(), &function.body[..module.opening_length(&function.body)])).collect();
+    let kept_locals =
+        functions.map(|function| (function.id(), &function.body[..module.opening_length(&function.body)])).collect();
     let live = IdSet::new(module.id_count());
- let live = Marker { module, decorations, mentions, kept_locals, sweep, live, pending: Vec::new() }.mark();
+    let live = Marker { module, decorations, mentions, kept_locals, sweep, live, pending: Vec::new() }.mark();
     let sections = std::mem::take(&mut module.sections);
     for &id in [&sections.preamble, &sections.declarations].into_iter().flatten() {
         if module.has_result(id) && !live.contains(id) {

@@ -126,7 +126,8 @@ impl Forwarder<'_> {
                     self.escape(inst.initializer());
                 }
                 Op::AccessChain | Op::InBoundsAccessChain
- if root().is_some() && !self.decorations.traits(id).any(Traits::UNSTEADY) => {
+                    if root().is_some() && !self.decorations.traits(id).any(Traits::UNSTEADY) =>
+                {
                     self.pointers[id] = Pointer { root: root(), ..Pointer::default() };
                     self.pointers[inst.pointer()].readers += 1;
                     self.accesses.push(id);
@@ -177,7 +178,7 @@ impl Forwarder<'_> {
                     Op::Load => self.load(module, id, blocks, block),
                     Op::Store => self.store(module, id, block),
                     Op::Line | Op::NoLine | Op::Variable => {}
- op if takes_no_pointer(op) => {}
+                    op if takes_no_pointer(op) => {}
                     _ if effect(module, module.get(id)) == Effect::Unknown => self.disturbed_at = self.tick(),
                     _ => {}
                 }
@@ -248,7 +249,8 @@ impl Forwarder<'_> {
             _ => place.known_at > self.watched_since(place.root) && place.known_at >= variable.written_at,
         };
         let value = module.resolve(place.value);
-        let fits = || if was_stored { self.decorations.allow_replacing(id) } else { self.decorations.same(module, value, id) };
+        let fits =
+            || if was_stored { self.decorations.allow_replacing(id) } else { self.decorations.same(module, value, id) };
         if is_known && module.type_of(value) == module.type_of(id) && fits() {
             self.pointers[pointer].lose_reader();
             return module.replace(id, value);
@@ -270,14 +272,15 @@ impl Forwarder<'_> {
             self.pointers[place.root].overwritten += 1;
         }
         let (now, value) = (self.tick(), module.get(id).stored_value());
-        self.pointers[pointer] = Pointer { value, known_at: now, block, last_store: id, stored_at: now, ..self.pointers[pointer] };
+        self.pointers[pointer] =
+            Pointer { value, known_at: now, block, last_store: id, stored_at: now, ..self.pointers[pointer] };
         self.pointers[place.root].written_at = now;
     }
 
     /// Removes the sealed locals that are no longer read, with their stores, and the access chains left unused.
     /// True if another walk may find more, because a local is left with one store.
     fn remove_unread(&mut self, module: &mut Module) -> bool {
- let mut may_find_more = false;
+        let mut may_find_more = false;
         // A chain that is only stored through does not read its base.
         for &id in self.accesses.iter().rev() {
             if module.op(id).is_chain() && self.pointers[id].readers == 0 {
@@ -291,9 +294,9 @@ impl Forwarder<'_> {
             match inst.op {
                 Op::Variable if is_unread(id) => module.remove(id),
                 Op::Variable => {
- let Pointer { stores, overwritten, .. } = self.pointers[id];
- may_find_more |= overwritten > 0 && stores == overwritten + 1;
-}
+                    let Pointer { stores, overwritten, .. } = self.pointers[id];
+                    may_find_more |= overwritten > 0 && stores == overwritten + 1;
+                }
                 Op::Store if is_unread(self.pointers[pointer].root) => module.remove(id),
                 Op::AccessChain | Op::InBoundsAccessChain if self.pointers[id].readers == 0 => module.remove(id),
                 Op::Store | Op::AccessChain | Op::InBoundsAccessChain if module.op(pointer).is_chain() => {
@@ -302,6 +305,6 @@ impl Forwarder<'_> {
                 _ => {}
             }
         }
- may_find_more
+        may_find_more
     }
 }

@@ -22,8 +22,8 @@ pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) {
     let mut merged_any = false;
     for &id in &declarations {
         if merged_any {
- module.refresh(id);
-}
+            module.refresh(id);
+        }
         let has_identity = Traits::EXPOSED | Traits::IMPORTED | Traits::BUILT_IN | Traits::GROUPED;
         if !is_mergeable(module.op(id)) || distinct.contains(id) || decorations.traits(id).any(has_identity) {
             continue;
@@ -50,7 +50,9 @@ pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) {
 
 fn is_mergeable(op: Op) -> bool {
     match op {
-        Op::ConstantTrue | Op::ConstantFalse | Op::Constant | Op::ConstantNull | Op::ConstantSampler | Op::Undef => true,
+        Op::ConstantTrue | Op::ConstantFalse | Op::Constant | Op::ConstantNull | Op::ConstantSampler | Op::Undef => {
+            true
+        }
         Op::ConstantComposite | Op::ConstantCompositeReplicateEXT | Op::ConstantSizeOfEXT => true,
         // Functions of other constants, so they are specialized alike.
         Op::SpecConstantComposite | Op::SpecConstantCompositeReplicateEXT | Op::SpecConstantOp => true,
@@ -61,8 +63,8 @@ fn is_mergeable(op: Op) -> bool {
 fn types_kept_distinct(module: &Module) -> IdSet {
     let mut distinct = IdSet::default();
     if !module.may_contain_any(&[Op::TypeForwardPointer, Op::CopyLogical]) {
- return distinct;
- }
+        return distinct;
+    }
     for id in module.sections.declarations.iter().copied().chain(module.sections.code()) {
         match module.op(id) {
             Op::TypeForwardPointer => distinct.insert(module.get(id).target()),
@@ -83,7 +85,8 @@ impl Twins<'_> {
     fn names_of(&self, id: Id) -> impl Iterator<Item = Id> {
         // Other types may not be declared twice, so once their operands have merged they must, whatever their names.
         let op = self.module.op(id);
-        let may_repeat = !op.is_type() || matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
+        let may_repeat =
+            !op.is_type() || matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
         self.names.get(&id).filter(|_| may_repeat).into_iter().flatten().copied()
     }
 

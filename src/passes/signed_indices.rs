@@ -23,7 +23,11 @@ pub fn legalise_signed_indices(module: &mut Module) -> bool {
             _ => continue,
         };
         let chain = module.get(id);
-        faults.extend((first_index..chain.operands().len()).filter(|&at| is_negative(module.resolve(chain.id(at)))).map(|at| (id, at)));
+        faults.extend(
+            (first_index..chain.operands().len())
+                .filter(|&at| is_negative(module.resolve(chain.id(at))))
+                .map(|at| (id, at)),
+        );
     }
     let mut twins: Map<Id, Id> = Map::default();
     for (chain, operand) in faults {
@@ -40,7 +44,8 @@ fn unsigned_twin(module: &mut Module, constant: Id) -> Id {
     if width < 32 {
         bits[0] &= (1 << width) - 1;
     }
-    let declared = module.with_op(&module.sections.declarations, Op::TypeInt).find(|(_, ty)| ty.operands() == [width, 0]);
+    let declared =
+        module.with_op(&module.sections.declarations, Op::TypeInt).find(|(_, ty)| ty.operands() == [width, 0]);
     let unsigned = declared.map(|(id, _)| id).unwrap_or_else(|| module.declare(Op::TypeInt, Id::NONE, &[width, 0]));
     module.declare(Op::Constant, unsigned, &bits)
 }

@@ -53,7 +53,13 @@ fn needed_by_others(module: &Module, doomed: &IdSet) -> IdSet {
     let mut needed = IdSet::default();
     let survivors = module.sections.all().filter(|&id| !doomed.contains(id));
     let mut pending: Vec<Id> = survivors.flat_map(|id| kept_alive_by(module.get(id))).collect();
-    pending.extend(module.opaque.iter().filter(|opaque| !doomed.contains(opaque.id) && !module.is_removed(opaque.id)).flat_map(|opaque| &opaque.may_use));
+    pending.extend(
+        module
+            .opaque
+            .iter()
+            .filter(|opaque| !doomed.contains(opaque.id) && !module.is_removed(opaque.id))
+            .flat_map(|opaque| &opaque.may_use),
+    );
     while let Some(id) = pending.pop() {
         if doomed.contains(id) && needed.insert(id) {
             pending.extend(module.get(id).uses());
@@ -70,15 +76,18 @@ fn kept_alive_by(inst: Inst<'_>) -> impl Iterator<Item = Id> {
 pub fn strip_leftovers(module: &mut Module) {
     let sections = &module.sections;
     let candidates = sections.preamble.iter().chain(&sections.debug).chain(&sections.tail).copied();
-    let mut candidates: Vec<Id> = candidates.filter(|&id| matches!(module.op(id), Op::String | Op::Extension)).collect();
+    let mut candidates: Vec<Id> =
+        candidates.filter(|&id| matches!(module.op(id), Op::String | Op::Extension)).collect();
     let mut used = IdSet::default();
     if candidates.iter().any(|&id| module.op(id) == Op::String) {
-        let maybe = module.opaque.iter().filter(|opaque| !module.is_removed(opaque.id)).flat_map(|opaque| &opaque.may_use);
+        let maybe =
+            module.opaque.iter().filter(|opaque| !module.is_removed(opaque.id)).flat_map(|opaque| &opaque.may_use);
         for id in sections.all().flat_map(|id| kept_alive_by(module.get(id))).chain(maybe.copied()) {
             used.insert(id);
         }
     }
-    candidates.retain(|&id| if module.op(id) == Op::String { !used.contains(id) } else { is_spare_extension(module, id) });
+    candidates
+        .retain(|&id| if module.op(id) == Op::String { !used.contains(id) } else { is_spare_extension(module, id) });
     if !candidates.is_empty() {
         candidates.into_iter().for_each(|id| module.remove(id));
         module.commit_removals();
@@ -87,10 +96,10 @@ pub fn strip_leftovers(module: &mut Module) {
 
 fn is_spare_extension(module: &Module, extension: Id) -> bool {
     match &module.get(extension).text(0)[..] {
-        b"SPV_KHR_non_semantic_info" => {
-            !module.imports().any(|(_, set)| set.non_semantic)
+        b"SPV_KHR_non_semantic_info" => !module.imports().any(|(_, set)| set.non_semantic),
+        b"SPV_KHR_relaxed_extended_instruction" => {
+            !module.sections.all().any(|id| module.op(id) == Op::ExtInstWithForwardRefsKHR)
         }
-        b"SPV_KHR_relaxed_extended_instruction" => !module.sections.all().any(|id| module.op(id) == Op::ExtInstWithForwardRefsKHR),
         _ => false,
     }
 }

@@ -12,7 +12,7 @@ impl Context for Module {
     }
 
     fn literal_width(&self, value: u32) -> Option<usize> {
-        let ty = self.get(self.type_of(self.resolve(Id(value))));
+        let ty = self.get(self.type_of(Id(value)));
         (ty.op == Op::TypeInt).then(|| (ty.literal(0) as usize).div_ceil(32))
     }
 }
@@ -72,7 +72,11 @@ impl Module {
             if slot.op == Op::Variable {
                 slot.for_each_id(&self.late_ids, |word| _ = refresh(word));
             } else {
-                slot.for_each_id(&self.late_ids, #[inline(always)] |word| visit(refresh(word), false));
+                slot.for_each_id(
+                    &self.late_ids,
+                    #[inline(always)]
+                    |word| visit(refresh(word), false),
+                );
                 visit(id, true);
             }
         }
@@ -176,7 +180,9 @@ impl Module {
             Op::GroupDecorate if self.opaque.is_empty() => self.drop_dead_targets(id, 1),
             Op::GroupMemberDecorate if self.opaque.is_empty() => self.drop_dead_targets(id, 2),
             // Next to unknown instructions, a target may have no known definition, and so no `Id`.
-            op if op.has_target() && self.get(id).target().some().is_some_and(|target| self.is_removed(target)) => self.remove(id),
+            op if op.has_target() && self.get(id).target().some().is_some_and(|target| self.is_removed(target)) => {
+                self.remove(id)
+            }
             _ => {}
         }
     }

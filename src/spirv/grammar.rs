@@ -140,21 +140,22 @@ impl Op {
 
     #[inline]
     pub fn ends_block(self) -> bool {
-        self >= Op::Branch && matches!(
-            self,
-            Op::Branch
-                | Op::BranchConditional
-                | Op::Switch
-                | Op::Return
-                | Op::ReturnValue
-                | Op::Kill
-                | Op::Unreachable
-                | Op::TerminateInvocation
-                | Op::IgnoreIntersectionKHR
-                | Op::TerminateRayKHR
-                | Op::EmitMeshTasksEXT
-                | Op::AbortKHR
-        )
+        self >= Op::Branch
+            && matches!(
+                self,
+                Op::Branch
+                    | Op::BranchConditional
+                    | Op::Switch
+                    | Op::Return
+                    | Op::ReturnValue
+                    | Op::Kill
+                    | Op::Unreachable
+                    | Op::TerminateInvocation
+                    | Op::IgnoreIntersectionKHR
+                    | Op::TerminateRayKHR
+                    | Op::EmitMeshTasksEXT
+                    | Op::AbortKHR
+            )
     }
 }
 

@@ -99,7 +99,10 @@ pub struct Sections {
 impl Sections {
     pub fn lists(&self) -> impl Iterator<Item = &Vec<Id>> {
         let functions = self.functions.iter().flat_map(|function| [&function.prelude, &function.body]);
-        [&self.preamble, &self.debug, &self.annotations, &self.declarations].into_iter().chain(functions).chain([&self.tail])
+        [&self.preamble, &self.debug, &self.annotations, &self.declarations]
+            .into_iter()
+            .chain(functions)
+            .chain([&self.tail])
     }
 
     pub(super) fn lists_mut(&mut self) -> impl Iterator<Item = &mut Vec<Id>> {
@@ -231,7 +234,10 @@ impl Module {
     /// How many instructions of a body come before its code proper. The locals are among them.
     pub fn opening_length(&self, body: &[Id]) -> usize {
         let opens = |op: Op| {
-            op.is_variable() || matches!(op, Op::Function | Op::FunctionParameter | Op::Label) || op.is_line() || op.is_extended()
+            op.is_variable()
+                || matches!(op, Op::Function | Op::FunctionParameter | Op::Label)
+                || op.is_line()
+                || op.is_extended()
         };
         body.iter().take_while(|&&id| opens(self.op(id))).count()
     }
@@ -252,7 +258,8 @@ impl Module {
 
     /// Whether some declaration is spread over several instructions, which must then stay together.
     pub fn has_continued_declarations(&self) -> bool {
-        self.may_contain_any(&Op::CONTINUATIONS) && self.sections.declarations.iter().any(|&id| self.op(id).is_continuation())
+        self.may_contain_any(&Op::CONTINUATIONS)
+            && self.sections.declarations.iter().any(|&id| self.op(id).is_continuation())
     }
 
     /// The value of an integer constant that cannot be specialized, sign-extended if its type is signed.

@@ -1,8 +1,8 @@
 //! The one operand walker: it decides, from the grammar, which words of an instruction are ids.
 
-use super::{Decoration, Op};
 use super::generated::layouts::OPCODES;
 use super::grammar::{Enumeration, ExtendedSet, Kind, Layout, Opcode, Operand, Yields};
+use super::{Decoration, Op};
 use crate::error::Unknown;
 
 /// What an instruction's layout depends on beyond its own words. Both take an id as it stands in the operands.
@@ -153,7 +153,7 @@ enum Ending {
 impl Shortcut {
     const MAX_WORDS: usize = 15;
 
-    #[inline]
+    #[inline(always)]
     pub fn find(op: Op, words: &[u32]) -> Option<Self> {
         let shortcut = *SHORTCUTS.get(usize::from(op.0))?;
         let fits = words.len() <= Self::MAX_WORDS && shortcut.lengths >> words.len() & 1 == 1;
@@ -198,10 +198,15 @@ impl Shortcut {
 
 fn is_common_decoration(words: &[u32]) -> bool {
     match *words {
-        [decoration] => matches!(Decoration(decoration), Decoration::RelaxedPrecision | Decoration::Block | Decoration::ColMajor),
+        [decoration] => {
+            matches!(Decoration(decoration), Decoration::RelaxedPrecision | Decoration::Block | Decoration::ColMajor)
+        }
         [decoration, _] => {
             (Decoration::Stream.0..=Decoration::XfbStride.0).contains(&decoration)
-                || matches!(Decoration(decoration), Decoration::ArrayStride | Decoration::MatrixStride | Decoration::BuiltIn)
+                || matches!(
+                    Decoration(decoration),
+                    Decoration::ArrayStride | Decoration::MatrixStride | Decoration::BuiltIn
+                )
         }
         _ => false,
     }

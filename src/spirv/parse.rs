@@ -1,7 +1,7 @@
 //! Reading words into a `Module`: instruction boundaries, operands and ids are checked here, once.
 
 use super::grammar::{ExtendedSet, Yields};
-use super::module::{OpFilter, Slot, Opaque};
+use super::module::{OpFilter, Opaque, Slot};
 use super::operands::{Context, Fault, Shortcut, locate_ids};
 use super::{BOUND_WORD, HEADER_WORDS, Id, IdSet, Inst, MAGIC, Module, Op};
 use crate::error::{Error, ErrorKind, Result, Unknown, Warning};
@@ -97,8 +97,12 @@ impl Module {
         self.imports.clear();
         self.opaque.clear();
         match self.header[1] {
-            version if version >> 16 != 1 || version & 0xFF != 0 => return Err(Error::at(1, ErrorKind::Version(version))),
-            version if version > NEWEST_VERSION => self.note_unknown(Id::NONE, 1, Unknown::Version(version), Vec::new()),
+            version if version >> 16 != 1 || version & 0xFF != 0 => {
+                return Err(Error::at(1, ErrorKind::Version(version)));
+            }
+            version if version > NEWEST_VERSION => {
+                self.note_unknown(Id::NONE, 1, Unknown::Version(version), Vec::new())
+            }
             _ => {}
         }
         Ok(())
@@ -146,18 +150,17 @@ impl Module {
         forwards: &mut Vec<Forward>,
     ) -> Result<usize> {
         let (words, bound) = (&mut self.words[..], self.header[BOUND_WORD]);
-        let simple_at = |words: &[u32], at: usize| {
-            let (len, op) = words.get(at).map(|&first| (first >> 16, Op(first as u16)))?;
-            let shortcut = Shortcut::find(op, words.get(at..at + len as usize)?)?;
-            Some(Slot { start: at as u32, len: len as u16, op, yields: shortcut.yields, ids: shortcut.ids & !(u16::MAX << len) })
-        };
         let Some(mut slot) = walked.or_else(|| simple_at(words, at)) else { return Ok(at) };
         loop {
             let (id, own) = (Id(self.slots.len() as u32), &mut words[slot.range()]);
-            slot.for_each_id(&self.late_ids, #[inline(always)] |word| match definitions.get(own[word]) {
-                Id::NONE => forwards.push(Forward { user: id, place: (at + word) as u32 }),
-                used => own[word] = used.0,
-            });
+            slot.for_each_id(
+                &self.late_ids,
+                #[inline(always)]
+                |word| match definitions.get(own[word]) {
+                    Id::NONE => forwards.push(Forward { user: id, place: (at + word) as u32 }),
+                    used => own[word] = used.0,
+                },
+            );
             if slot.yields != Yields::Nothing {
                 let number = own[slot.yields as usize - 1];
                 if number == 0 || number >= bound {
@@ -218,10 +221,12 @@ impl Module {
             } else {
                 self.late_ids[place] = false;
             }
-            if user.op == Op::TypeForwardPointer && matches!(self.op(used), Op::TypePointer | Op::TypeUntypedPointerKHR) {
+            if user.op == Op::TypeForwardPointer && matches!(self.op(used), Op::TypePointer | Op::TypeUntypedPointerKHR)
+            {
                 forward_declared.insert(used);
             }
-            let is_legal = may_refer_forward(user.op, self.op(used), word) || (user.op.is_type() && forward_declared.contains(used));
+            let is_legal = may_refer_forward(user.op, self.op(used), word)
+                || (user.op.is_type() && forward_declared.contains(used));
             if !is_legal && self.opaque.is_empty() {
                 return Err(Error::at(user.start as usize, ErrorKind::UsedBeforeDefinition(number)));
             }
@@ -230,10 +235,26 @@ impl Module {
     }
 }
 
+/// The instruction at `at`, if it is whole and has a shortcut.
+#[inline(always)]
+fn simple_at(words: &[u32], at: usize) -> Option<Slot> {
+    let (len, op) = words.get(at).map(|&first| (first >> 16, Op(first as u16)))?;
+    let shortcut = Shortcut::find(op, words.get(at..at + len as usize)?)?;
+    Some(Slot {
+        start: at as u32,
+        len: len as u16,
+        op,
+        yields: shortcut.yields,
+        ids: shortcut.ids & !(u16::MAX << len),
+    })
+}
+
 fn may_refer_forward(user: Op, used: Op, word: usize) -> bool {
     match user {
         Op::Phi | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => word > 1,
         Op::Name | Op::MemberName | Op::TypeForwardPointer => true,
-        _ => user.precedes_declarations() || (matches!(used, Op::Label | Op::Function | Op::GraphARM) && !user.is_type()),
+        _ => {
+            user.precedes_declarations() || (matches!(used, Op::Label | Op::Function | Op::GraphARM) && !user.is_type())
+        }
     }
 }

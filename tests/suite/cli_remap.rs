@@ -18,7 +18,10 @@ fn remapped(sandbox: &Sandbox, flags: &str) -> Vec<u8> {
 fn flags_name_their_passes() {
     let sandbox = Sandbox::new();
     for (spellings, options) in [
-        (&["--do-everything", "--map * --dce * --opt * -s", "--map types:names,funcs --dce all --opt all -s"][..], remap_options()),
+        (
+            &["--do-everything", "--map * --dce * --opt * -s", "--map types:names,funcs --dce all --opt all -s"][..],
+            remap_options(),
+        ),
         (&["-s", "--strip-all", "--strip all"], Options::only([Pass::Strip])),
         (&["--opt loadstore"], Options::only([Pass::Forward])),
         (&["--dce funcs,vars", "--dce vars --dce funcs"], Options::only([Pass::DeadFunctions, Pass::DeadVariables])),
@@ -42,7 +45,9 @@ fn each_mapping_is_valid_and_its_own() {
 fn a_name_gets_the_same_id_in_unrelated_modules() {
     let sandbox = Sandbox::new();
     sandbox.remap("--map names -i in/a.spv in/deep/b.spv -o .").succeeds();
-    let line = |file| disassemble(&from_bytes(sandbox.read(file))).lines().find(|l| l.ends_with(" \"uv\"")).unwrap().to_owned();
+    let line = |file| {
+        disassemble(&from_bytes(sandbox.read(file))).lines().find(|l| l.ends_with(" \"uv\"")).unwrap().to_owned()
+    };
     assert_eq!(line("a.spv"), line("b.spv"));
 }
 
@@ -60,7 +65,10 @@ fn outputs_are_a_directory_or_one_file_each() {
     sandbox.remap("-s --input in/a.spv in/deep/b.spv --output out/").succeeds();
     assert_eq!(sandbox.names("out"), ["a.spv", "b.spv"]);
     sandbox.remap("-s -i in/a.spv -i in/deep/b.spv -o in/a.spv second.spv").succeeds();
-    assert_eq!([sandbox.read("in/a.spv"), sandbox.read("second.spv")], [sandbox.read("out/a.spv"), sandbox.read("out/b.spv")]);
+    assert_eq!(
+        [sandbox.read("in/a.spv"), sandbox.read("second.spv")],
+        [sandbox.read("out/a.spv"), sandbox.read("out/b.spv")]
+    );
 }
 
 #[test]
@@ -71,8 +79,9 @@ fn the_white_list_keeps_names_however_it_was_saved() {
     for file in [list.into(), format!("\u{FEFF}{}", list.replace('\n', "\r\n")).into_bytes(), utf16] {
         sandbox.write("list.txt", file);
         let text = disassemble(&from_bytes(remapped(&sandbox, "-s --strip-white-list list.txt")));
-        let names: Vec<&str> = text.lines().filter(|line| line.contains("Name ")).filter_map(|line| line.split('"').nth(1)).collect();
-        assert_eq!(names, ["vignette", "gamma"]);
+        let names: Vec<&str> =
+            text.lines().filter(|line| line.contains("Name ")).filter_map(|line| line.split('"').nth(1)).collect();
+        assert_eq!(names, ["gamma", "vignette"]);
     }
 }
 

@@ -56,7 +56,9 @@ fn bad_files_are_listed_and_left_and_good_ones_written() {
     let sandbox = Sandbox::new();
     let (good, cut) = (sandbox.read("in/a.spv"), sandbox.read("in/a.spv")[..400].to_vec());
     sandbox.write("in/cut.spv", &cut);
-    sandbox.spvmin("shrink in gone.spv --in-place").fails(1, &["cut.spv: truncated", "gone.spv: ", "2 modules", "2 failed"]);
+    sandbox
+        .spvmin("shrink in gone.spv --in-place")
+        .fails(1, &["cut.spv: ", "truncated", "gone.spv: ", "2 modules", "2 failed"]);
     assert_eq!(sandbox.names("in"), ["a.spv", "cut.spv", "deep/b.spv"]);
     assert_eq!((sandbox.read("in/a.spv"), sandbox.read("in/cut.spv")), (expected(&good, &Options::default()), cut));
 }

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 use spvmin::{Ids, Options, Pass, Passes};
 
 use crate::support::corpus::{Sample, directives, files, for_each_sample, module, path};
-use crate::support::tools::disassemble;
+use crate::support::tools::{assemble, disassemble};
 use crate::support::words::{BOUND, contains, to_bytes};
 use crate::support::{remap_options, shrunk, with_ids};
 
@@ -65,7 +65,9 @@ fn cases_match_their_snapshots() {
         });
         let Some(case) = Sample::assembled(file, numbered.into_owned()) else { continue };
         let named = |words: &[u32]| {
-            let name = |found: &Captures| found[1].parse::<usize>().ok()?.checked_sub(1000).map(|at| format!("%{}", names[at]));
+            let name = |found: &Captures| {
+                found[1].parse::<usize>().ok()?.checked_sub(1000).map(|at| format!("%{}", names[at]))
+            };
             id.replace_all(&disassemble(words), |found: &Captures| name(found).unwrap_or(found[0].into())).into_owned()
         };
         let wanted = directives(&case.text, "passes").next().unwrap().split(", ");
@@ -80,4 +82,35 @@ fn cases_match_their_snapshots() {
             insta::assert_snapshot!(case.name.clone(), diff);
         });
     }
+}
+
+/// Not a hazard, because spirv-val does not accept types in a continuation.
+#[test]
+fn continued_structs_stay_whole_and_apart() {
+    let input = assemble("OpCapability Addresses
+         OpCapability Kernel
+         OpCapability LongCompositesINTEL
+         OpExtension \"SPV_INTEL_long_composites\"
+         OpMemoryModel Physical32 OpenCL
+         OpEntryPoint Kernel %main \"main\"
+         %void = OpTypeVoid
+         %uint = OpTypeInt 32 0
+         %float = OpTypeFloat 32
+         %Left = OpTypeStruct %uint
+         OpTypeStructContinuedINTEL %uint
+         %Right = OpTypeStruct %uint
+         OpTypeStructContinuedINTEL %float
+         %p_Left = OpTypePointer CrossWorkgroup %Left
+         %p_Right = OpTypePointer CrossWorkgroup %Right
+         %fn = OpTypeFunction %void %p_Left %p_Right
+         %main = OpFunction %void None %fn
+         %left = OpFunctionParameter %p_Left
+         %right = OpFunctionParameter %p_Right
+         %entry = OpLabel
+         OpReturn
+         OpFunctionEnd");
+    let output = disassemble(&shrunk(&input, &with_ids(Options::default(), Ids::Dense)));
+    assert!(output.contains(
+        "%4 = OpTypeStruct %2\nOpTypeStructContinuedINTEL %2\n%5 = OpTypeStruct %2\nOpTypeStructContinuedINTEL %3\n"
+    ), "{output}");
 }

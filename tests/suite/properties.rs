@@ -31,13 +31,16 @@ pub fn reordered(sample: &Sample, seed: u64) -> Vec<u32> {
     let (mut random, text) = (seeded(seed), disassemble(&sample.words));
     let (globals, code) = text.split_at(text[..text.find("= OpFunction ").unwrap()].rfind('\n').unwrap() + 1);
     let mut lines: Vec<&str> = globals.lines().collect();
-    let is_declaration = |line: &str| ["= OpType", "= OpConstant", "= OpSpec", "= OpVariable"].iter().any(|op| line.contains(op));
+    let is_declaration =
+        |line: &str| ["= OpType", "= OpConstant", "= OpSpec", "= OpVariable"].iter().any(|op| line.contains(op));
     let is_decoration = |line: &str| line.starts_with("OpDecorate") || line.starts_with("OpMemberDecorate");
     for _ in 0..lines.len() * 200 {
         let at = random.random_range(1..lines.len());
         let (first, second) = (lines[at - 1], lines[at]);
         let independent = || !second.split(' ').any(|word| Some(word) == first.split(' ').next());
-        if (is_declaration(first) && is_declaration(second) && independent()) || (is_decoration(first) && is_decoration(second)) {
+        if (is_declaration(first) && is_declaration(second) && independent())
+            || (is_decoration(first) && is_decoration(second))
+        {
             lines.swap(at - 1, at);
         }
     }
@@ -126,7 +129,12 @@ fn reused_buffers_byte_order_padding_and_alignment_do_not_matter() {
         let mut bytes = vec![0];
         bytes.extend(sample.words.iter().flat_map(|word| word.to_be_bytes()).chain([0; 12]));
         assert!(shrinker.shrink(&sample.words[..sample.words.len() / 2], &options).is_err());
-        assert_eq!(*shrinker.shrink_bytes(&bytes[1..], &options).unwrap().bytes(), to_bytes(&expected), "{}", sample.name);
+        assert_eq!(
+            *shrinker.shrink_bytes(&bytes[1..], &options).unwrap().bytes(),
+            to_bytes(&expected),
+            "{}",
+            sample.name
+        );
     }
 }
 
@@ -157,7 +165,8 @@ fn mutated_modules_never_panic_or_hang() {
                 options.passes = Pass::ALL.iter().copied().filter(|_| random.random()).collect();
             }
             let attempt = std::panic::AssertUnwindSafe(|| shrinker.shrink(&words, &options).is_ok());
-            let is_accepted = std::panic::catch_unwind(attempt).unwrap_or_else(|_| panic!("{}, seed {seed}", sample.name));
+            let is_accepted =
+                std::panic::catch_unwind(attempt).unwrap_or_else(|_| panic!("{}, seed {seed}", sample.name));
             accepted.fetch_add(is_accepted.into(), std::sync::atomic::Ordering::Relaxed);
         }
     });

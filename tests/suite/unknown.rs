@@ -24,8 +24,18 @@ fn only_debug_info_goes_and_the_number_is_reported() {
         ("", "", "OpStore %8 %5 !0x40000000 !5", mask),
         ("", "OpDecorate %5 !9999 !4", "", Unknown::Enumerant { kind: "Decoration", value: 9999 }),
         ("", "", "!0x00020000 !5", Unknown::ExtraOperands(0)),
-        ("%9 = OpExtInstImport \"GLSL.std.450\"", "", "!0x0006000C !4 !20 !9 !999 !5", Unknown::Enumerant { kind: "GLSL.std.450", value: 999 }),
-        ("!0x0003000B !9 !0x0058", "", "!0x0006000C !4 !20 !9 !3 !5", Unknown::ExtendedSet { import: 9, instruction: 3 }),
+        (
+            "%9 = OpExtInstImport \"GLSL.std.450\"",
+            "",
+            "!0x0006000C !4 !20 !9 !999 !5",
+            Unknown::Enumerant { kind: "GLSL.std.450", value: 999 },
+        ),
+        (
+            "!0x0003000B !9 !0x0058",
+            "",
+            "!0x0006000C !4 !20 !9 !3 !5",
+            Unknown::ExtendedSet { import: 9, instruction: 3 },
+        ),
     ] {
         let debug = "%30 = OpString \"secret.comp\"\nOpSource GLSL 450 %30 \"text\"\nOpName %1 \"main\"";
         let shrunk = spvmin::shrink(&shader(imports, debug, annotations, code), &Options::default()).unwrap();
@@ -51,7 +61,8 @@ fn a_newer_version_is_not_optimised() {
 
 #[test]
 fn unknown_capabilities_and_extensions_block_nothing() {
-    let output = shrunk(&shader("OpCapability !99999\nOpExtension \"SPV_XYZ_future\"", "", "", ""), &Options::default());
+    let output =
+        shrunk(&shader("OpCapability !99999\nOpExtension \"SPV_XYZ_future\"", "", "", ""), &Options::default());
     assert!(instructions(&output).any(|inst| inst[1..] == [99999]));
     assert!(!instructions(&output).any(|inst| inst.len() == 4 && inst[3] == 77), "the dead constant should go");
 }

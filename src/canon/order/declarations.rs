@@ -41,10 +41,10 @@ pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests
                         stack[start..].sort_by_key(|entry| (digests.of(entry.0), first_uses.rank(entry.0)));
                     }
                     let may_wait = |used| digests.is_forward_declared(used) && inst.op.is_type();
- let needs = inst.uses().filter(|&used| states[used] != State::Placed && !may_wait(used));
+                    let needs = inst.uses().filter(|&used| states[used] != State::Placed && !may_wait(used));
                     let start = stack.len();
- stack.extend(needs.map(|used| (used, false)));
- stack[start..].reverse();
+                    stack.extend(needs.map(|used| (used, false)));
+                    stack[start..].reverse();
                 }
                 State::Entered if is_ready => {
                     states[id] = State::Placed;
@@ -73,9 +73,16 @@ fn sort_key(module: &Module, digests: &Digests, first_uses: &FirstUses, id: Id) 
         Op::TypeForwardPointer => by_content(0, inst.target()),
         // Before anything that is not a type, which could not refer to them early.
         _ if digests.is_forward_declared(id) => by_content(1, id),
-        Op::TypeVoid | Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix => by_content(2, id),
+        Op::TypeVoid | Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix => {
+            by_content(2, id)
+        }
         // By what its stable number is made from, so that its place is as stable.
-        Op::Variable => (3, u64::from(inst.literal(0)) << 48 | digests.of_decorations(id) >> 16, first_uses.rank(id), digests.of(id)),
+        Op::Variable => (
+            3,
+            u64::from(inst.literal(0)) << 48 | digests.of_decorations(id) >> 16,
+            first_uses.rank(id),
+            digests.of(id),
+        ),
         Op::Constant => (4, digests.of(inst.result_type()) << 32 | u64::from(inst.literal(0)), 0, digests.of(id)),
         op if op.is_type() => by_content(5, id),
         // Non-semantic notes keep their order.

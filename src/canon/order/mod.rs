@@ -102,8 +102,12 @@ impl Sorter<'_> {
     fn sort(&self, list: &mut Vec<Id>, rank_of: fn(Op) -> Rank) {
         let mut keyed: Vec<(u64, Id)> = list.iter().map(|&id| (self.key(id, rank_of), id)).collect();
         let is_sorted = |id| rank_of(self.module.op(id)).1;
-        keyed.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| if is_sorted(a.1) { self.compare(a.1, b.1) } else { Ordering::Equal }));
-        keyed.dedup_by(|a, b| a.0 == b.0 && is_sorted(a.1) && !self.module.has_result(a.1) && self.compare(a.1, b.1).is_eq());
+        keyed.sort_by(|a, b| {
+            a.0.cmp(&b.0).then_with(|| if is_sorted(a.1) { self.compare(a.1, b.1) } else { Ordering::Equal })
+        });
+        keyed.dedup_by(|a, b| {
+            a.0 == b.0 && is_sorted(a.1) && !self.module.has_result(a.1) && self.compare(a.1, b.1).is_eq()
+        });
         list.clear();
         list.extend(keyed.into_iter().map(|entry| entry.1));
     }

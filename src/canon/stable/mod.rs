@@ -29,7 +29,7 @@ pub fn stable_numbering(module: &Module, digests: &Digests, scope: StableIds) ->
     let ids = module.id_count();
     let mut numberer = Numberer { module, numbers: IdMap::new(ids), seeds: IdMap::new(ids), pool: Pool::new() };
     let mut globals = Vec::with_capacity(module.sections.declarations.len() + 8);
- module.sections.globals().filter(|&id| module.has_result(id)).for_each(|id| globals.push(id));
+    module.sections.globals().filter(|&id| module.has_result(id)).for_each(|id| globals.push(id));
     numberer.seed_globals(&globals, digests);
     if scope.names {
         numberer.number_named_ids();
@@ -41,7 +41,8 @@ pub fn stable_numbering(module: &Module, digests: &Digests, scope: StableIds) ->
         numberer.number_code();
     }
     let Numberer { mut numbers, mut pool, .. } = numberer;
-    let is_complete = |list: &&Vec<Id>| scope.functions && list.first().is_some_and(|&id| module.op(id) == Op::Function);
+    let is_complete =
+        |list: &&Vec<Id>| scope.functions && list.first().is_some_and(|&id| module.op(id) == Op::Function);
     for list in module.sections.lists().filter(|list| !is_complete(list)) {
         for &id in list {
             if numbers[id] == 0 && module.has_result(id) {
@@ -146,12 +147,15 @@ impl Numberer<'_> {
             }
             ahead = ahead >> 16 | (self.seeds[inst.result_type()] ^ u64::from(inst.op.0)) << 48;
             // A local is numbered where it is first used, since its declaration says little about it.
-            for (listed, is_wanted) in [(id, module.has_result(id)), (inst.pointer(), module.op(inst.pointer()) == Op::Variable)] {
+            for (listed, is_wanted) in
+                [(id, module.has_result(id)), (inst.pointer(), module.op(inst.pointer()) == Op::Variable)]
+            {
                 room[count] = (listed, 0);
                 count += usize::from(is_wanted);
             }
             let is_cut = matches!(inst.op, Op::Label | Op::Function) | ((ahead >> 16).wrapping_mul(MIX) >> 63 == 0);
-            let start = within(CODE_NUMBERS, (ahead.rotate_left(32) ^ salt).wrapping_mul(MIX)) / RUN_ALIGNMENT * RUN_ALIGNMENT;
+            let start =
+                within(CODE_NUMBERS, (ahead.rotate_left(32) ^ salt).wrapping_mul(MIX)) / RUN_ALIGNMENT * RUN_ALIGNMENT;
             let first = &mut room[count - 1].1;
             *first = select_unpredictable(is_cut & (*first == 0), start, *first);
         }
@@ -177,8 +181,12 @@ fn fixed_number(module: &Module, id: Id) -> Option<u32> {
         (Op::ExtInstImport, _) => Some(1),
         (Op::TypeVoid, _) => Some(2),
         (Op::TypeFunction, [_]) if module.op(inst.id(0)) == Op::TypeVoid => Some(3),
-        (Op::TypePointer, _) if inst.storage_class() == StorageClass::Function => Some(24 + scalar_or_vector(inst.pointee())?),
-        (Op::Constant, &[value @ 0..16]) => Some(40 + 16 * scalar(inst.result_type()).filter(|&kind| kind < 2)? + value),
+        (Op::TypePointer, _) if inst.storage_class() == StorageClass::Function => {
+            Some(24 + scalar_or_vector(inst.pointee())?)
+        }
+        (Op::Constant, &[value @ 0..16]) => {
+            Some(40 + 16 * scalar(inst.result_type()).filter(|&kind| kind < 2)? + value)
+        }
         _ => Some(8 + scalar_or_vector(id)?),
     }
 }

@@ -1,7 +1,7 @@
 //! Hands out result numbers near where they are wanted.
 
 /// Numbers stay below this until all of those are taken.
-const PREFERRED_BOUND: u32 = 1 << 16;
+const PREFERRED_BOUND: u32 = (1 << 16) - 64;
 
 /// How far past a wish to look, in words of 64 numbers. The limit keeps repetitive code from making probing quadratic.
 const SEARCH_WORDS: usize = 3;

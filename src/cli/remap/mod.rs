@@ -19,7 +19,9 @@ const FAILED: u8 = 5;
 pub fn remap_main() -> ExitCode {
     let outcome = arguments::parse(std::env::args_os().skip(1)).and_then(|request| match request {
         Request::Help => console::print(USAGE),
-        Request::Version => console::print(format!("spirv-remap version 0.97 (spvmin {})\n", env!("CARGO_PKG_VERSION"))),
+        Request::Version => {
+            console::print(format!("spirv-remap version 0.97 (spvmin {})\n", env!("CARGO_PKG_VERSION")))
+        }
         Request::Remap(remap) => run(remap),
     });
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
@@ -46,7 +48,11 @@ fn run(remap: Remap) -> Outcome {
         if remap.verbosity > 0 {
             let sizes = format!("  size: {}\n", size_change(report.size_before, report.size_after));
             let sizes = if remap.verbosity > 1 { &sizes[..] } else { "" };
-            console::print(format!("  reading: {}\n{sizes}  writing: {}\n", shown(&job.input.path), shown(&job.output)))?;
+            console::print(format!(
+                "  reading: {}\n{sizes}  writing: {}\n",
+                shown(&job.input.path),
+                shown(&job.output)
+            ))?;
         }
     }
     if remap.verbosity > 0 {
@@ -75,7 +81,10 @@ fn jobs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Outcome<Vec<Job>> {
             Ok(inputs.iter().map(|input| job(input, folder.join(Input::file(input).name))).collect())
         }
         _ if outputs.len() == inputs.len() => Ok(inputs.iter().zip(outputs).map(|(i, o)| job(i, o.clone())).collect()),
-        [file] => Err(Failure::Usage(format!("several inputs need a directory as their output, and {} is not one", shown(file)))),
+        [file] => Err(Failure::Usage(format!(
+            "several inputs need a directory as their output, and {} is not one",
+            shown(file)
+        ))),
         _ => Err(Failure::usage("the output must be one directory, or one file for each input")),
     }
 }

@@ -29,7 +29,9 @@ impl Ran {
     #[track_caller]
     pub fn fails(self, status: i32, mentions: &[&str]) -> Self {
         assert_eq!(self.status, Some(status), "{}", self.stderr);
-        mentions.iter().for_each(|mention| assert!(self.stderr.contains(mention), "no {mention:?} in: {}", self.stderr));
+        mentions
+            .iter()
+            .for_each(|mention| assert!(self.stderr.contains(mention), "no {mention:?} in: {}", self.stderr));
         self
     }
 
@@ -71,9 +73,18 @@ impl Sandbox {
         self.tree(folder).into_keys().collect()
     }
 
-    pub fn run<S: AsRef<std::ffi::OsStr>>(&self, program: &str, arguments: impl IntoIterator<Item = S>, input: &[u8]) -> Ran {
+    pub fn run<S: AsRef<std::ffi::OsStr>>(
+        &self,
+        program: &str,
+        arguments: impl IntoIterator<Item = S>,
+        input: &[u8],
+    ) -> Ran {
         let output = pipe(Command::new(program).args(arguments).current_dir(self.path("")), input);
-        Ran { status: output.status.code(), stdout: output.stdout, stderr: String::from_utf8_lossy(&output.stderr).into() }
+        Ran {
+            status: output.status.code(),
+            stdout: output.stdout,
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+        }
     }
 
     /// The arguments are split at spaces.

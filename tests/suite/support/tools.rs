@@ -45,7 +45,7 @@ pub fn unless_too_new<T>(name: &str, input: Result<T, String>) -> Option<T> {
     if let Err(complaint) = &input {
         assert!(std::env::var_os("SPVMIN_UNPINNED_TOOLS").is_some(), "{name}: the input is rejected: {complaint}");
         // Not `eprintln!`, which the test runner would swallow.
-        writeln!(std::io::stderr(), "skipped {name}: the installed tools reject it").unwrap();
+        std::io::stderr().write_all(format!("skipped {name}: the installed tools reject it\n").as_bytes()).unwrap();
     }
     input.ok()
 }

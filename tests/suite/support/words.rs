@@ -22,10 +22,6 @@ pub fn instructions(words: &[u32]) -> impl Iterator<Item = &[u32]> {
     std::iter::from_fn(move || rest.split_off(..(*rest.first()? >> 16) as usize))
 }
 
-pub fn opcode(instruction: &[u32]) -> u16 {
-    instruction[0] as u16
-}
-
 pub fn contains(haystack: &[u8], needle: &str) -> bool {
     haystack.windows(needle.len()).any(|window| window == needle.as_bytes())
 }
@@ -44,7 +40,9 @@ pub fn renumbered(sample: &Sample, seed: u64) -> Vec<u32> {
     let mut numbers = std::collections::HashMap::new();
     let text = disassemble(&sample.words);
     let text = Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|%(\d+)"#).unwrap().replace_all(&text, |token: &Captures| {
-        let renumber = |id: regex::Match| format!("%{}", numbers.entry(id.as_str().to_owned()).or_insert_with(|| free.pop().unwrap()));
+        let renumber = |id: regex::Match| {
+            format!("%{}", numbers.entry(id.as_str().to_owned()).or_insert_with(|| free.pop().unwrap()))
+        };
         token.get(1).map(renumber).unwrap_or_else(|| token[0].to_owned())
     });
     reassembled(sample, &text)

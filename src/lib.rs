@@ -11,7 +11,7 @@
 //! ```
 //!
 //! [`shrink`] takes words, and a [`Shrinker`] keeps its buffers from one module to the next. The library never
-//! prints, exits or starts a thread, and no input makes it panic.
+//! prints or exits, starts no thread unless asked to, and no input makes it panic.
 
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
@@ -21,15 +21,23 @@ mod canon;
 #[doc(hidden)]
 pub mod cli;
 mod error;
+#[cfg(feature = "fingerprint")]
+mod fingerprint;
 mod formats;
 mod hash;
 mod limits;
 mod maps;
 mod options;
+#[cfg(feature = "reader")]
+pub mod pack;
 mod passes;
 mod shrink;
 mod spirv;
+#[cfg(feature = "writer")]
+mod threads;
 
 pub use error::{Error, ErrorKind, Result, Unknown, Warning};
+#[cfg(feature = "fingerprint")]
+pub use fingerprint::{Fingerprint, fingerprint, fingerprint_bytes};
 pub use options::{Ids, Options, Pass, Passes, StableIds};
 pub use shrink::{Shrinker, Shrunk, shrink, shrink_bytes};

@@ -1,4 +1,17 @@
-//! Every limit on input. `docs/limits.md` lists them for users.
+//! Every limit on input. The manual gives each where it applies.
 
 /// The largest module. Word offsets and ids then fit in 32 bits, with room for all that the passes append.
 pub const MAX_MODULE_BYTES: usize = 256 << 20;
+
+#[cfg(feature = "reader")]
+pub use archive::*;
+
+#[cfg(feature = "reader")]
+mod archive {
+    pub const MAX_ENTRIES: usize = 1 << 22;
+    pub const MAX_NAME_BYTES: usize = 4096;
+    /// All names together; likewise the table of blocks and sizes.
+    pub const MAX_INDEX_BYTES: usize = 512 << 20;
+    /// One block once decompressed. The largest module fits, since it is stored plain if coding would grow it.
+    pub const MAX_BLOCK_BYTES: usize = 2 * super::MAX_MODULE_BYTES;
+}

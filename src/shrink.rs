@@ -7,10 +7,10 @@ use crate::error::{Result, Warning};
 use crate::formats::bytes;
 use crate::maps::{Decorations, Mentions};
 use crate::options::{Ids, Options, Pass};
+use crate::passes::constant_operands::{legalise_signed_indices, lift_guards, place_guards};
 use crate::passes::dead_code::{Sweep, remove_dead_code, remove_uncalled_functions};
 use crate::passes::forward::forward_loads_and_stores;
 use crate::passes::merge::merge_duplicates;
-use crate::passes::signed_indices::legalise_signed_indices;
 use crate::passes::strip::{strip, strip_leftovers};
 use crate::spirv::Module;
 
@@ -114,8 +114,10 @@ fn run_passes(module: &mut Module, decorations: &Decorations, options: &Options)
     if runs(Pass::Merge) {
         merge_duplicates(module, decorations);
     }
-    if runs(Pass::Forward) {
+    if runs(Pass::Forward) && !module.notes_reach_into_functions() {
+        place_guards(module);
         forward_loads_and_stores(module, decorations);
+        lift_guards(module);
         if legalise_signed_indices(module) && runs(Pass::Merge) {
             merge_duplicates(module, decorations);
         }

@@ -3,18 +3,19 @@
 
 usage: bench.py [BENCHMARK...] [--sets llama,pbr,fsr2,wide]
 
-Builds the release programs, and any corpus that is missing (see corpora.py). Needs zstd.
+Builds the release programs, and any corpus that is missing (see corpora.py). Needs zstd and GNU time.
 """
 
 import argparse
 import sys
 from pathlib import Path
 
+import bench_archive
 import bench_filter
 from measure import ROOT
 from reference import CORPORA, must
 
-BENCHMARKS = {"filter": bench_filter.compare_filters}
+BENCHMARKS = {"filter": bench_filter.compare_filters, "archive": bench_archive.compare_archives}
 
 
 def main() -> None:

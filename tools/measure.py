@@ -31,6 +31,13 @@ def timed(work: Callable[[], object], repeats: int = 1) -> Time:
     return sorted(times)[repeats // 2]
 
 
+def peak_megabytes(command: list[object]) -> tuple[Time, int]:
+    """GNU time reads the memory, because a child of this process would start out with this process's peak."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        time = timed(lambda: must("time", "--format=%M", f"--output={report.name}", *command))
+        return time, int(report.read()) // 1000
+
+
 @contextmanager
 def scratch() -> Iterator[Path]:
     """A temporary folder, in memory where possible, so that the disk is not what gets timed."""

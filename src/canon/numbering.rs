@@ -1,6 +1,6 @@
 //! The two plain numberings.
 
-use crate::spirv::{IdMap, Module, Numbering};
+use crate::spirv::{BOUND_WORD, IdMap, Module, Numbering};
 
 /// 1, 2, 3 and so on, in order of definition.
 pub fn dense_numbering(module: &Module) -> Numbering {
@@ -14,7 +14,7 @@ pub fn dense_numbering(module: &Module) -> Numbering {
 
 /// The input's numbers. New results fill the gaps, so a bound near its limit is no obstacle.
 pub fn input_numbering(module: &Module) -> Numbering {
-    let mut numbering = Numbering { numbers: IdMap::new(module.id_count()), bound: module.input_bound() };
+    let mut numbering = Numbering { numbers: IdMap::new(module.id_count()), bound: module.header()[BOUND_WORD] };
     let (mut taken, mut new) = (Vec::new(), Vec::new());
     for id in module.sections.all().filter(|&id| module.has_result(id)) {
         if let Some(number) = module.input_number(id) {

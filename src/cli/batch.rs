@@ -2,17 +2,22 @@
 
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::OnceLock;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console::{self, Failure, Outcome};
 use crate::Shrinker;
+use crate::threads::map_in_order;
 
-pub fn use_threads(count: Option<NonZeroUsize>) -> Outcome {
-    let Some(count) = count else { return Ok(()) };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count.get());
-    pool.build_global().map_err(|cause| Failure::Work(format!("cannot start {count} threads: {cause}")))
+static THREADS: OnceLock<NonZeroUsize> = OnceLock::new();
+
+pub fn use_threads(count: NonZeroUsize) {
+    THREADS.get_or_init(|| count);
+}
+
+pub fn threads() -> NonZeroUsize {
+    *THREADS.get_or_init(|| std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN))
 }
 
 /// One thread's buffers.
@@ -30,28 +35,17 @@ pub enum Progress {
 
 /// The results are in the order of `items`, whatever the number of threads.
 pub fn map<T: Sync, R: Send>(items: &[T], progress: Progress, work: impl Fn(&mut Workspace, &T) -> R + Sync) -> Vec<R> {
-    if let [only] = items {
-        return vec![work(&mut Workspace::default(), only)];
-    }
-    let bar = (progress == Progress::OnATerminal && std::io::stderr().is_terminal()).then(|| {
+    let bar = (progress == Progress::OnATerminal && items.len() > 1 && std::io::stderr().is_terminal()).then(|| {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}");
         ProgressBar::new(items.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
     });
-    // Each thread takes the next item, so that it keeps one workspace throughout.
-    let next = AtomicUsize::new(0);
-    let work_through = || {
-        let (mut workspace, mut done) = (Workspace::default(), Vec::new());
-        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        for index in turns.take_while(|&index| index < items.len()) {
-            done.push((index, work(&mut workspace, &items[index])));
-            bar.iter().for_each(|bar| bar.inc(1));
-        }
-        done
-    };
-    let mut results: Vec<(usize, R)> = rayon::broadcast(|_| work_through()).into_iter().flatten().collect();
-    results.sort_unstable_by_key(|result| result.0);
+    let results = map_in_order(items, threads(), |workspace, item| {
+        let result = work(workspace, item);
+        bar.iter().for_each(|bar| bar.inc(1));
+        result
+    });
     bar.iter().for_each(ProgressBar::finish_and_clear);
-    results.into_iter().map(|result| result.1).collect()
+    results
 }
 
 /// Reports failures as they are found, and remembers that there were some.

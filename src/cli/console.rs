@@ -54,6 +54,10 @@ pub fn warn(line: impl Display) {
     note(format_args!("warning: {line}"));
 }
 
+pub fn warn_about(path: &Path, warnings: &[crate::Warning]) {
+    warnings.iter().for_each(|warning| warn(format_args!("{}: {warning}", shown(path))));
+}
+
 pub fn error(failure: &Failure) {
     if let Failure::Usage(message) | Failure::Work(message) = failure {
         note(format_args!("error: {message}"));
@@ -67,6 +71,10 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Failure::Work(format!("standard output: {cause}"))),
         _ => Ok(()),
     }
+}
+
+pub fn print_json(value: &serde_json::Value) -> Outcome {
+    print(format!("{value:#}\n"))
 }
 
 pub fn count(number: usize, noun: &str) -> String {

@@ -1,12 +1,19 @@
 //! The two programs. Not part of the library's interface.
 
+mod archive;
 mod batch;
 mod console;
+mod dedupe;
+mod hash;
 mod inputs;
+mod list;
 mod output;
+mod pack;
 mod remap;
 mod shrink;
 mod shrink_flags;
+mod unpack;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -31,13 +38,26 @@ const EXIT_STATUS: &str = "Exit status: 0 on success, 1 if an input or output fa
 #[derive(Subcommand)]
 enum Command {
     Shrink(shrink::Shrink),
+    Hash(hash::Hash),
+    Dedupe(dedupe::Dedupe),
+    Pack(pack::Pack),
+    Unpack(unpack::Unpack),
+    List(list::List),
+    Verify(verify::Verify),
 }
 
 pub fn spvmin_main() -> ExitCode {
     let arguments = Arguments::parse();
-    let outcome = batch::use_threads(arguments.jobs).and_then(|()| match arguments.command {
+    arguments.jobs.into_iter().for_each(batch::use_threads);
+    let outcome = match arguments.command {
         Command::Shrink(command) => command.run(),
-    });
+        Command::Hash(command) => command.run(),
+        Command::Dedupe(command) => command.run(),
+        Command::Pack(command) => command.run(),
+        Command::Unpack(command) => command.run(),
+        Command::List(command) => command.run(),
+        Command::Verify(command) => command.run(),
+    };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {

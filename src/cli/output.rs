@@ -1,7 +1,7 @@
 //! Writing files so that a failure never leaves half of one, and deciding where they go.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use super::console::{self, About, Failure, Outcome, shown};
 use super::inputs::{Input, is_stream};
 
-/// Replaces the file or link at `path` in one step, creating its folder if need be. `-` is standard output.
+const NOT_TO_A_TERMINAL: &str = "refusing to write binary data to a terminal: redirect it, or use -o";
+
+/// Replaces the file at `path` in one step, creating its folder if need be. `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
     if is_stream(path) {
         refuse_terminal()?;
@@ -20,16 +22,20 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
 
 pub fn refuse_terminal() -> Outcome {
     if io::stdout().is_terminal() {
-        return Err(Failure::usage("refusing to write binary data to a terminal: redirect it, or use -o"));
+        return Err(Failure::usage(NOT_TO_A_TERMINAL));
     }
     Ok(())
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    let old = fs::metadata(path).ok();
+    let (path, old) = match fs::symlink_metadata(path) {
+        Ok(link) if link.is_symlink() => (link_target(path), fs::metadata(path).ok()),
+        old => (path.to_owned(), old.ok()),
+    };
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         // A device or a pipe, such as /dev/null, must not be renamed over.
-        return fill(&mut File::create(path)?);
+        let mut device = File::create(path)?;
+        return if device.is_terminal() { Err(io::Error::other(NOT_TO_A_TERMINAL)) } else { fill(&mut device) };
     }
     let folder = path.parent().unwrap_or(Path::new(""));
     // `make_in` leaves the mode to the umask, as for any new file.
@@ -46,6 +52,10 @@ fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::R
     temporary.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
+fn link_target(link: &Path) -> PathBuf {
+    link.canonicalize().unwrap_or_else(|_| link.to_owned())
+}
+
 /// Whether a path can only mean a folder.
 pub fn names_a_folder(path: &Path) -> bool {
     path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) || path.is_dir()
@@ -56,16 +66,6 @@ pub struct Job {
     pub output: PathBuf,
 }
 
-impl Job {
-    /// An input that is replaced through a link stays linked.
-    pub fn write(&self, bytes: &[u8]) -> Outcome {
-        if self.output == self.input.path && self.output.is_symlink() {
-            return write(&self.output.canonicalize().about(&self.output)?, bytes);
-        }
-        write(&self.output, bytes)
-    }
-}
-
 /// Drops jobs that are listed twice, and refuses a batch in which one job's output would destroy another's output or
 /// input.
 pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
@@ -74,12 +74,13 @@ pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
     }
     let mut places = Places::default();
     let sources: Vec<PathBuf> = jobs.iter().map(|job| places.of(&job.input.path)).collect();
-    let readers: HashMap<&PathBuf, usize> = sources.iter().zip(0..).collect();
+    let readers: HashSet<&PathBuf> = sources.iter().collect();
     let mut writers: HashMap<PathBuf, usize> = HashMap::new();
     let mut is_repeat = vec![false; jobs.len()];
     for (index, job) in jobs.iter().enumerate() {
-        let (target, input, output) = (places.of(&job.output), &job.input.path, &job.output);
-        if target != sources[index] && readers.contains_key(&target) {
+        let (input, output) = (&job.input.path, &job.output);
+        let target = if output.is_symlink() { link_target(output) } else { places.of(output) };
+        if target != sources[index] && readers.contains(&target) && !have_same_contents(input, &target) {
             let (input, output) = (shown(input), shown(output));
             return Err(Failure::Usage(format!(
                 "the output for {input} would overwrite {output}, which is another input"
@@ -97,6 +98,20 @@ pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
         }
     }
     Ok(jobs.into_iter().zip(is_repeat).filter(|(_, is_repeat)| !is_repeat).map(|(job, _)| job).collect())
+}
+
+/// Refuses outputs that would replace an input.
+pub fn protect_inputs<'a>(
+    inputs: impl IntoIterator<Item = &'a Input>,
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Outcome {
+    let existing: HashSet<PathBuf> = outputs.into_iter().filter_map(|output| output.canonicalize().ok()).collect();
+    let is_replaced =
+        |input: &&Input| !existing.is_empty() && input.path.canonicalize().is_ok_and(|path| existing.contains(&path));
+    match inputs.into_iter().find(is_replaced) {
+        Some(input) => Err(Failure::Usage(format!("the output would overwrite the input {}", shown(&input.path)))),
+        None => Ok(()),
+    }
 }
 
 fn have_same_contents(left: &Path, right: &Path) -> bool {

@@ -19,7 +19,7 @@ const EXAMPLES: &str = "Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Shrink {
     /// Files, or folders to search for *.spv; standard input if there are none, or for -
-    #[arg(value_name = "INPUT")]
+    #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
     inputs: Vec<PathBuf>,
     /// The folder to write to, or the file for a single input; - for standard output
     #[arg(short, long)]
@@ -78,8 +78,7 @@ impl Shrink {
     }
 
     fn jobs(&self, failures: &mut Failures) -> Outcome<Vec<Job>> {
-        let stream = [PathBuf::from("-")];
-        let paths = if self.inputs.is_empty() { &stream[..] } else { &self.inputs };
+        let paths = &self.inputs[..];
         let reads_stream = paths.iter().any(|path| is_stream(path));
         let single_file = matches!(paths, [only] if !only.is_dir());
         let single_job = |output: &Path| Ok(vec![Job { input: Input::file(&paths[0]), output: output.to_owned() }]);
@@ -92,7 +91,7 @@ impl Shrink {
                 .into_iter()
                 .map(|input| Job { output: input.path.clone(), input })
                 .collect()),
-            None if reads_stream => output::refuse_terminal().and_then(|()| single_job(&stream[0])),
+            None if reads_stream => output::refuse_terminal().and_then(|()| single_job(Path::new("-"))),
             None => Err(Failure::usage("say where the output goes: -o FOLDER, -o FILE, -o - or --in-place")),
             Some(output) if single_file && (reads_stream || !output::names_a_folder(output)) => single_job(output),
             Some(output) if is_stream(output) || output.is_file() => Err(Failure::Usage(format!(
@@ -112,7 +111,7 @@ pub fn shrink_file(workspace: &mut Workspace, job: &Job, options: &Options) -> O
     job.input.read(&mut workspace.bytes)?;
     let shrunk = workspace.shrinker.shrink_bytes(&workspace.bytes, options).about(job.input.label())?;
     let bytes = shrunk.bytes();
-    job.write(&bytes)?;
+    output::write(&job.output, &bytes)?;
     Ok(Report {
         size_before: workspace.bytes.len() as u64,
         size_after: bytes.len() as u64,
@@ -126,8 +125,6 @@ impl Report {
     }
 
     pub fn warn(&self, job: &Job) {
-        for warning in &self.warnings {
-            console::warn(format_args!("{}: {warning}", shown(job.input.label())));
-        }
+        console::warn_about(job.input.label(), &self.warnings);
     }
 }

@@ -6,6 +6,7 @@ use crate::{Options, Pass, Passes};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shrinking")]
+#[group(id = "shrinking")]
 pub struct ShrinkFlags {
     /// Run only these passes
     #[arg(long, visible_alias = "only", value_name = "PASS,...", value_delimiter = ',', value_parser = pass_names())]

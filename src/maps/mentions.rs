@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Decorations;
 use crate::hash::Map;
-use crate::spirv::{Id, Module, Op};
+use crate::spirv::{Id, Module};
 
 pub struct Mentions {
     ids: Vec<Id>,
@@ -34,7 +34,7 @@ impl Mentions {
             let start = mentions.ids.len();
             mentions.ids.extend_from_slice(&found[..count]);
             if decorations.name_ids() {
-                let code = body.iter().filter(|&&id| module.op(id) != Op::Variable);
+                let code = body.iter().filter(|&&id| !module.op(id).is_variable());
                 mentions.ids.extend(code.flat_map(|&id| decorations.named_ids(module, id)));
             }
             mentions.by_function.insert(function, start..mentions.ids.len());

@@ -19,8 +19,16 @@ pub struct Sweep {
 
 /// A quick first sweep, which spares the other passes the functions that are plainly dead.
 pub fn remove_uncalled_functions(module: &mut Module, decorations: &Decorations) {
-    if module.sections.functions.len() < 2 || module.has_notes() || decorations.name_ids() {
+    if module.sections.functions.len() < 2 {
         return;
+    } else if module.has_notes() || decorations.name_ids() {
+        let mentions = Mentions::gather(module, decorations);
+        return remove_dead_code(
+            module,
+            decorations,
+            &mentions,
+            Sweep { functions: true, variables: false, types: false },
+        );
     }
     let sections = &module.sections;
     let calls = Calls::new(module);
@@ -54,7 +62,7 @@ pub fn remove_dead_code(module: &mut Module, decorations: &Decorations, mentions
     if sweep.variables {
         module.edit_bodies(|module, body| {
             let opening = ..module.opening_length(body);
-            let dead = body.extract_if(opening, |id| !live.contains(*id) && module.op(*id) == Op::Variable);
+            let dead = body.extract_if(opening, |id| !live.contains(*id) && module.op(*id).is_variable());
             dead.collect::<Vec<Id>>().into_iter().for_each(|id| module.remove(id));
         });
     }
@@ -83,8 +91,17 @@ fn remove_functions(module: &mut Module, is_dead: impl Fn(usize, Id) -> bool) {
         function.prelude.retain(|&id| !module.op(id).is_line());
         function.body.drain(..).for_each(|id| module.remove(id));
     }
-    functions.retain(|function| !function.body.is_empty() || !function.prelude.is_empty());
-    module.sections.functions = functions;
+    // The notes of removed functions go where they would be if the result were read again.
+    let (sections, mut notes) = (&mut module.sections, Vec::new());
+    for mut function in functions {
+        notes.append(&mut function.prelude);
+        if !function.body.is_empty() {
+            if sections.functions.is_empty() { &mut sections.declarations } else { &mut function.prelude }
+                .append(&mut notes);
+            sections.functions.push(function);
+        }
+    }
+    sections.tail.splice(..0, notes);
 }
 
 struct Marker<'a> {
@@ -129,7 +146,7 @@ impl Marker<'_> {
                 self.reach(id);
             }
         }
-        // What the decorations of a group name, and the alias declarations, which have no section of their own.
+        // What the decorations of a group name, and the alias declarations.
         if self.decorations.name_ids() || self.module.may_contain(Op::AliasDomainDeclINTEL) {
             let others = sections.debug.iter().chain(&sections.annotations);
             others.filter(|&&id| self.module.has_result(id)).for_each(|&id| self.reach(id));

@@ -23,9 +23,8 @@ struct Pointer {
     root: Id,
     /// The loads, other uses and live access chains that name it.
     readers: u32,
-    /// For a variable: the stores to any part of it, and how many of those this walk has removed.
+    /// For a variable: the stores to any part of it.
     stores: u32,
-    overwritten: u32,
     /// What it held at `known_at`, in `block`. For an access chain, `defined_in` is its own block.
     value: Id,
     known_at: Time,
@@ -67,20 +66,13 @@ pub fn forward_loads_and_stores(module: &mut Module, decorations: &Decorations) 
     };
     let mut blocks = Blocks::default();
     module.edit_bodies(|module, body| {
-        loop {
-            blocks.analyse(module, body);
-            forwarder.survey(module, body);
-            forwarder.walk(module, body, &blocks);
-            let may_find_more = forwarder.remove_unread(module);
-            module.drop_removed(body);
-            if !may_find_more {
-                break;
-            }
-            module.commit_list(body);
-        }
+        blocks.analyse(module, body);
+        forwarder.survey(module, body);
+        forwarder.walk(module, body, &blocks);
+        forwarder.remove_unread(module);
+        module.drop_removed(body);
     });
-    // Only notes can name a function's values from outside it.
-    module.outside_functions(if module.has_notes() { Module::commit } else { Module::commit_removals });
+    module.outside_functions(Module::commit_removals);
 }
 
 /// Arithmetic and vector shuffling: a quick way past most of a function.
@@ -269,7 +261,7 @@ impl Forwarder<'_> {
         let overwrites = place.stored_at > self.watched_since(place.root).max(self.pointers[place.root].read_at);
         if overwrites {
             module.remove(place.last_store);
-            self.pointers[place.root].overwritten += 1;
+            self.pointers[place.root].stores = self.pointers[place.root].stores.saturating_sub(1);
         }
         let (now, value) = (self.tick(), module.get(id).stored_value());
         self.pointers[pointer] =
@@ -278,9 +270,7 @@ impl Forwarder<'_> {
     }
 
     /// Removes the sealed locals that are no longer read, with their stores, and the access chains left unused.
-    /// True if another walk may find more, because a local is left with one store.
-    fn remove_unread(&mut self, module: &mut Module) -> bool {
-        let mut may_find_more = false;
+    fn remove_unread(&mut self, module: &mut Module) {
         // A chain that is only stored through does not read its base.
         for &id in self.accesses.iter().rev() {
             if module.op(id).is_chain() && self.pointers[id].readers == 0 {
@@ -293,10 +283,6 @@ impl Forwarder<'_> {
             let is_unread = |root: Id| self.memory[root] == Memory::Sealed && self.pointers[root].readers == 0;
             match inst.op {
                 Op::Variable if is_unread(id) => module.remove(id),
-                Op::Variable => {
-                    let Pointer { stores, overwritten, .. } = self.pointers[id];
-                    may_find_more |= overwritten > 0 && stores == overwritten + 1;
-                }
                 Op::Store if is_unread(self.pointers[pointer].root) => module.remove(id),
                 Op::AccessChain | Op::InBoundsAccessChain if self.pointers[id].readers == 0 => module.remove(id),
                 Op::Store | Op::AccessChain | Op::InBoundsAccessChain if module.op(pointer).is_chain() => {
@@ -305,6 +291,5 @@ impl Forwarder<'_> {
                 _ => {}
             }
         }
-        may_find_more
     }
 }

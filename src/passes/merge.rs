@@ -9,7 +9,9 @@ use crate::maps::{Decorations, Traits, contents};
 use crate::spirv::{Id, IdSet, Module, Op};
 
 pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) {
-    if module.has_continued_declarations() {
+    // Merging could make such a type equal to another, without its being allowed to merge in turn.
+    let is_stuck = |&id: &Id| decorations.traits(id) != Traits::NONE && !may_repeat(module.op(id));
+    if module.has_continued_declarations() || module.sections.declarations.iter().any(is_stuck) {
         return;
     }
     let distinct = types_kept_distinct(module);
@@ -60,6 +62,13 @@ fn is_mergeable(op: Op) -> bool {
     }
 }
 
+/// Most types may not be declared twice.
+fn may_repeat(op: Op) -> bool {
+    !op.is_type()
+        || matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX)
+        || matches!(op, Op::TypePointer | Op::TypeUntypedPointerKHR)
+}
+
 fn types_kept_distinct(module: &Module) -> IdSet {
     let mut distinct = IdSet::default();
     if !module.may_contain_any(&[Op::TypeForwardPointer, Op::CopyLogical]) {
@@ -83,11 +92,8 @@ struct Twins<'a> {
 
 impl Twins<'_> {
     fn names_of(&self, id: Id) -> impl Iterator<Item = Id> {
-        // Other types may not be declared twice, so once their operands have merged they must, whatever their names.
-        let op = self.module.op(id);
-        let may_repeat =
-            !op.is_type() || matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
-        self.names.get(&id).filter(|_| may_repeat).into_iter().flatten().copied()
+        // Once its operands have merged, a type that may not repeat must merge too, whatever its name.
+        self.names.get(&id).filter(|_| may_repeat(self.module.op(id))).into_iter().flatten().copied()
     }
 
     fn digest(&self, id: Id) -> u64 {

@@ -41,8 +41,10 @@ fn is_debug_info(module: &Module, id: Id, doomed: &IdSet, keep_name: Option<&Nam
         // A note in another non-semantic set goes too if it is about debug info, which it would keep in.
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
             let inst = module.get(id);
+            let is_doomed =
+                |used| doomed.contains(used) || module.set_of(module.get(used)).is_some_and(|set| set.debug_info);
             let is_note = || module.set_of(inst).is_some_and(|set| set.non_semantic);
-            doomed.contains(inst.import()) || (is_note() && inst.uses().any(|used| doomed.contains(used)))
+            doomed.contains(inst.import()) || (is_note() && inst.uses().any(is_doomed))
         }
         _ => false,
     }

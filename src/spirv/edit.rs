@@ -53,7 +53,7 @@ impl Module {
         self.refresh_and_visit(list, |_, _| {});
     }
 
-    /// Refreshes each instruction. Unless it is an `OpVariable`, `visit` then gets its uses with false, and the
+    /// Refreshes each instruction. Unless it is a variable, `visit` then gets its uses with false, and the
     /// instruction itself with true.
     #[inline(always)]
     pub fn refresh_and_visit(&mut self, list: &[Id], mut visit: impl FnMut(Id, bool)) {
@@ -69,7 +69,7 @@ impl Module {
                 }
                 used
             };
-            if slot.op == Op::Variable {
+            if slot.op.is_variable() {
                 slot.for_each_id(&self.late_ids, |word| _ = refresh(word));
             } else {
                 slot.for_each_id(
@@ -88,6 +88,12 @@ impl Module {
         if self.get(id).id(operand).is_some() {
             self.words[slot.start as usize + slot.yields as usize + operand] = to.0;
         }
+    }
+
+    /// Has the passes take an instruction for another opcode. Its words stay as they are.
+    pub fn disguise(&mut self, id: Id, op: Op) {
+        self.slots[id.index()].op = op;
+        self.opcodes_seen.insert(op);
     }
 
     /// Makes an instruction that is in no list yet. `result_type` is ignored if the opcode has none.
@@ -170,7 +176,6 @@ impl Module {
             list.iter().for_each(|&id| self.drop_dead_reference(id));
         }
         sections.lists_mut().for_each(|list| commit_list(self, list));
-        sections.functions.retain(|function| !function.body.is_empty() || !function.prelude.is_empty());
         self.sections = sections;
     }
 
@@ -204,9 +209,7 @@ impl Module {
     pub fn edit_bodies(&mut self, mut pass: impl FnMut(&mut Self, &mut Vec<Id>)) {
         for index in 0..self.sections.functions.len() {
             let mut body = std::mem::take(&mut self.sections.functions[index].body);
-            if !body.is_empty() {
-                pass(self, &mut body);
-            }
+            pass(self, &mut body);
             self.sections.functions[index].body = body;
         }
     }

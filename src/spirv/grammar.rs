@@ -87,6 +87,10 @@ static ROWS: [u16; OPCODES[OPCODES.len() - 1].op.0 as usize + 1] = {
 };
 
 impl Op {
+    pub const FIRST_VENDOR: u16 = 4096;
+    /// No opcode: what `passes::constant_operands` makes a copy look like for a while.
+    pub const GUARD: Self = Self(u16::MAX);
+
     #[inline]
     pub fn grammar(self) -> Option<&'static Opcode> {
         OPCODES.get(usize::from(*ROWS.get(usize::from(self.0))?))

@@ -62,6 +62,12 @@ impl<'a> Inst<'a> {
         self.module.words.get(words.start + self.slot.yields as usize..words.end).unwrap_or_default()
     }
 
+    /// The words between the opcode and the operands.
+    #[cfg(feature = "writer")]
+    pub fn leading_words(self) -> &'a [u32] {
+        &self.module.words[self.slot.range()][1..self.slot.yields as usize]
+    }
+
     /// The operand as a literal, or 0 if there is none.
     #[inline]
     pub fn literal(self, operand: usize) -> u32 {

@@ -1,7 +1,7 @@
 //! The checked module: one buffer of words, a table of where each instruction lies, and their order.
 
 use super::grammar::{ExtendedSet, Yields};
-use super::{Capability, HEADER_WORDS, Id, Inst, Op};
+use super::{Capability, HEADER_WORDS, Id, IdMap, Inst, Op};
 use crate::error::Warning;
 
 /// Where an instruction's words lie. A removed instruction is an `OpNop` without words.
@@ -48,7 +48,7 @@ impl Slot {
     }
 }
 
-/// The opcodes that a module has or had. Some vendor opcodes share an entry with others.
+/// The opcodes that a module has or had. Vendor opcodes share the upper half of the entries.
 #[derive(Clone)]
 pub(super) struct OpFilter([bool; Self::SIZE]);
 
@@ -56,8 +56,13 @@ impl OpFilter {
     const SIZE: usize = 1024;
 
     #[inline]
+    fn entry(op: Op) -> usize {
+        usize::from(op.0) % (Self::SIZE / 2) + if op.0 < Op::FIRST_VENDOR { 0 } else { Self::SIZE / 2 }
+    }
+
+    #[inline]
     pub fn insert(&mut self, op: Op) {
-        self.0[usize::from(op.0) % Self::SIZE] = true;
+        self.0[Self::entry(op)] = true;
     }
 }
 
@@ -71,7 +76,7 @@ impl Default for OpFilter {
 pub struct Function {
     /// Lines and non-semantic instructions between the function before and this one.
     pub prelude: Vec<Id>,
-    /// From `OpFunction` to `OpFunctionEnd`. Empty once the function is removed.
+    /// From `OpFunction` to `OpFunctionEnd`.
     pub body: Vec<Id>,
 }
 
@@ -165,6 +170,20 @@ impl Module {
         self.slots.len()
     }
 
+    /// The id that the next new instruction gets.
+    pub fn next_id(&self) -> Id {
+        Id(self.slots.len() as u32)
+    }
+
+    pub fn header(&self) -> [u32; HEADER_WORDS] {
+        self.header
+    }
+
+    /// Every id so far. Those from the input come first, in its order.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
+        (1..self.slots.len() as u32).map(Id)
+    }
+
     #[inline]
     pub fn get(&self, id: Id) -> Inst<'_> {
         let slot = self.slots[id.index()];
@@ -186,6 +205,11 @@ impl Module {
         self.slots[id.index()].yields != Yields::Nothing
     }
 
+    #[cfg(feature = "writer")]
+    pub fn has_type(&self, id: Id) -> bool {
+        self.slots[id.index()].yields == Yields::TypedResult
+    }
+
     #[inline]
     pub fn type_of(&self, value: Id) -> Id {
         self.get(value).result_type()
@@ -193,7 +217,11 @@ impl Module {
 
     /// False only if no instruction has this opcode, which spares a search.
     pub fn may_contain(&self, op: Op) -> bool {
-        self.opcodes_seen.0[usize::from(op.0) % OpFilter::SIZE]
+        self.opcodes_seen.0[OpFilter::entry(op)]
+    }
+
+    pub fn has_vendor_opcodes(&self) -> bool {
+        self.opcodes_seen.0[OpFilter::SIZE / 2..].contains(&true)
     }
 
     pub fn may_contain_any(&self, ops: &[Op]) -> bool {
@@ -245,6 +273,20 @@ impl Module {
     /// Whether it imports a set whose instructions are mere notes, and so may name anything.
     pub fn has_notes(&self) -> bool {
         self.imports().any(|(_, set)| set.non_semantic || set.debug_info)
+    }
+
+    /// Whether a note names something in a function that it does not stand in, where no pass would look for it.
+    pub fn notes_reach_into_functions(&self) -> bool {
+        if !self.has_notes() {
+            return false;
+        }
+        let mut owners: IdMap<Id> = IdMap::new(self.id_count());
+        for function in &self.sections.functions {
+            function.body.iter().for_each(|&id| owners[id] = function.id());
+        }
+        let is_foreign =
+            |note: Id, used: Id| owners[used].is_some() && owners[used] != used && owners[used] != owners[note];
+        self.sections.all().any(|id| self.op(id).is_extended() && self.get(id).uses().any(|used| is_foreign(id, used)))
     }
 
     pub fn imported_set(&self, import: Id) -> Option<ExtendedSet> {

@@ -58,7 +58,9 @@ impl Context for ReadSoFar<'_> {
     }
 
     fn literal_width(&self, value: u32) -> Option<usize> {
-        self.module.literal_width(self.definitions.get(value).word())
+        let value = self.definitions.get(value);
+        // A type that is not defined yet is still a bare number.
+        (self.module.type_of(value) < value).then(|| self.module.literal_width(value.word()))?
     }
 }
 

@@ -9,8 +9,6 @@ enum Section {
     Preamble,
     Debug,
     Annotations,
-    /// The grammar and the tools disagree on where these go, so they stay where they are found.
-    Any,
     Later,
 }
 
@@ -35,13 +33,13 @@ impl Op {
             | Op::Name
             | Op::MemberName
             | Op::ModuleProcessed => Section::Debug,
-            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Section::Any,
+            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Section::Annotations,
             _ if self.class() == Class::Annotation => Section::Annotations,
             _ => Section::Later,
         }
     }
 
-    pub(super) fn precedes_declarations(self) -> bool {
+    pub fn precedes_declarations(self) -> bool {
         matches!(self.section(), Section::Preamble | Section::Debug | Section::Annotations)
     }
 }
@@ -55,7 +53,7 @@ impl Module {
             let first_function = self.arrange_globals(&mut sections)?;
             self.arrange_functions(first_function, &mut sections)?;
         } else {
-            sections.tail.extend(self.ids_from(1));
+            sections.tail.extend(self.ids());
         }
         self.sections = sections;
         self.check_complete()
@@ -71,20 +69,18 @@ impl Module {
 
     /// Returns the first id that is not a global.
     fn arrange_globals(&self, sections: &mut Sections) -> Result<u32> {
-        let mut section = Section::Later;
-        for id in self.ids_from(1) {
+        for id in self.ids() {
             let op = self.op(id);
             if matches!(op, Op::Function | Op::GraphEntryPointARM | Op::GraphARM) {
                 return Ok(id.0);
             } else if op.ends_block() || matches!(op, Op::Label | Op::FunctionParameter | Op::FunctionEnd | Op::Phi) {
                 return Err(self.misplaced(id, "outside a function"));
             }
-            section = if op.section() == Section::Any { section } else { op.section() };
-            match section {
+            match op.section() {
                 Section::Preamble => sections.preamble.push(id),
                 Section::Debug => sections.debug.push(id),
                 Section::Annotations => sections.annotations.push(id),
-                Section::Any | Section::Later => sections.declarations.push(id),
+                Section::Later => sections.declarations.push(id),
             }
         }
         Ok(self.slots.len() as u32)

@@ -15,10 +15,6 @@ impl Module {
         self.slots[id.index()].result_word().map(|word| self.words[word]).filter(|&number| number != 0)
     }
 
-    pub fn input_bound(&self) -> u32 {
-        self.header[BOUND_WORD]
-    }
-
     /// Replaces `output` with the module. All edits must have been committed.
     pub fn write(&self, numbering: &Numbering, output: &mut Vec<u32>) {
         /// Copying this many words whatever the length, and overwriting the excess, beats an exact copy.

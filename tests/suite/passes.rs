@@ -87,7 +87,8 @@ fn cases_match_their_snapshots() {
 /// Not a hazard, because spirv-val does not accept types in a continuation.
 #[test]
 fn continued_structs_stay_whole_and_apart() {
-    let input = assemble("OpCapability Addresses
+    let input = assemble(
+        "OpCapability Addresses
          OpCapability Kernel
          OpCapability LongCompositesINTEL
          OpExtension \"SPV_INTEL_long_composites\"
@@ -108,9 +109,13 @@ fn continued_structs_stay_whole_and_apart() {
          %right = OpFunctionParameter %p_Right
          %entry = OpLabel
          OpReturn
-         OpFunctionEnd");
+         OpFunctionEnd",
+    );
     let output = disassemble(&shrunk(&input, &with_ids(Options::default(), Ids::Dense)));
-    assert!(output.contains(
-        "%4 = OpTypeStruct %2\nOpTypeStructContinuedINTEL %2\n%5 = OpTypeStruct %2\nOpTypeStructContinuedINTEL %3\n"
-    ), "{output}");
+    assert!(
+        output.contains(
+            "%4 = OpTypeStruct %2\nOpTypeStructContinuedINTEL %2\n%5 = OpTypeStruct %2\nOpTypeStructContinuedINTEL %3\n"
+        ),
+        "{output}"
+    );
 }

@@ -1,12 +1,13 @@
 //! Seeded properties of the whole pipeline.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use spvmin::{Ids, Options, Pass, Shrinker};
 
-use crate::support::corpus::{MODULES, Sample, for_each_sample, module, samples};
+use crate::support::corpus::{MODULES, Sample, files, for_each_sample, module, path, samples};
 use crate::support::tools::{assemble, disassemble};
 use crate::support::words::{BOUND, HEADER, instructions, reassembled, renumbered, to_bytes};
 use crate::support::{remap_options, seeded, shrunk, with_ids};
@@ -171,4 +172,15 @@ fn mutated_modules_never_panic_or_hang() {
         }
     });
     assert!(accepted.into_inner() > samples().len() * rounds as usize / 5, "too few mutants reach the passes");
+}
+
+#[test]
+fn twins_that_differ_only_in_order_come_out_equal() {
+    let load = |path: &PathBuf| Sample::assembled(path, std::fs::read_to_string(path).unwrap());
+    for pair in files(&path("tests/twins")).chunks(2) {
+        let (Some(first), Some(second)) = (load(&pair[0]), load(&pair[1])) else { continue };
+        for options in canonical_settings() {
+            assert!(shrunk(&first.words, &options) == shrunk(&second.words, &options), "{}: {options:?}", first.name);
+        }
+    }
 }

@@ -85,7 +85,7 @@ fn sort_key(module: &Module, digests: &Digests, first_uses: &FirstUses, id: Id) 
         ),
         Op::Constant => (4, digests.of(inst.result_type()) << 32 | u64::from(inst.literal(0)), 0, digests.of(id)),
         op if op.is_type() => by_content(5, id),
-        // Non-semantic notes keep their order.
+        // Being roots without a first use, these keep their order.
         Op::ExtInst => (7, 0, 0, 0),
         _ => (6, 0, first_uses.rank(id), digests.of(id)),
     }

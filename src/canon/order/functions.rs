@@ -3,7 +3,7 @@
 use super::FirstUses;
 use crate::canon::Digests;
 use crate::maps::{Calls, Mentions};
-use crate::spirv::{Id, IdMap, Module, Op};
+use crate::spirv::{Id, Module, Op};
 
 /// Follows the calls from each entry point. Functions that none reaches are taken by content.
 pub fn sort_functions(module: &mut Module, mentions: &Mentions, digests: &Digests) {
@@ -30,15 +30,10 @@ pub fn sort_functions(module: &mut Module, mentions: &Mentions, digests: &Digest
 /// Unlike a call, a note cannot name what a later function defines.
 fn notes_need_this_order(module: &Module) -> bool {
     let functions = &module.sections.functions;
-    if functions.iter().any(|function| !function.prelude.is_empty()) {
-        return true;
-    } else if !module.has_notes() {
-        return false;
-    }
-    let mut owners: IdMap<Id> = IdMap::default();
-    functions.iter().for_each(|function| function.body.iter().for_each(|&id| owners[id] = function.id()));
-    let names_another = |id: Id| module.get(id).uses().any(|used| owners[used].is_some() && owners[used] != owners[id]);
-    module.sections.code().any(|id| module.op(id).is_extended() && names_another(id))
+    let names_a_function =
+        |id: Id| module.op(id).is_extended() && module.get(id).uses().any(|used| module.op(used) == Op::Function);
+    functions.iter().any(|function| !function.prelude.is_empty())
+        || (module.has_notes() && (module.sections.code().any(names_a_function) || module.notes_reach_into_functions()))
 }
 
 /// Sorts the variables that open each function by their first use.

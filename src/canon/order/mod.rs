@@ -24,6 +24,9 @@ pub fn put_in_order(module: &mut Module, decorations: &Decorations, mentions: &M
     sections.debug = strings;
     sections.debug.sort_by_key(|&id| (digests.of(id), first_uses.rank(id)));
     sections.debug.extend(rest);
+    if module.may_contain(Op::DecorationGroup) {
+        sections.annotations.sort_by_key(|&id| (module.op(id) == Op::DecorationGroup).then(|| decorations.digest(id)));
+    }
     sections.all().enumerate().for_each(|(position, id)| positions[id] = position as u32 + 1);
     let sorter = Sorter { module, positions: &positions };
     sorter.sort(&mut sections.preamble, preamble_rank);
@@ -35,20 +38,27 @@ pub fn put_in_order(module: &mut Module, decorations: &Decorations, mentions: &M
 
 /// The code comes first, and then the entry points.
 fn first_uses(module: &Module, mentions: &Mentions, digests: &Digests) -> FirstUses {
-    let mut ranks: IdMap<u32> = IdMap::new(module.id_count());
-    let mut next = u32::MAX;
-    let mut mention = |id: Id| {
-        let rank = &mut ranks[id];
-        *rank = (*rank).max(next);
-        next -= 1;
-    };
-    module.sections.functions.iter().flat_map(|function| mentions.of(function.id())).copied().for_each(&mut mention);
+    let mut uses = FirstUses(IdMap::new(module.id_count()));
+    let mut order: Vec<Id> =
+        module.sections.functions.iter().flat_map(|function| mentions.of(function.id())).copied().collect();
     for (_, entry) in module.entry_points() {
-        let mut interface: Vec<Id> = entry.interface().collect();
-        interface.sort_by_key(|&id| (digests.of(id), id));
-        interface.into_iter().for_each(&mut mention);
+        let start = order.len();
+        order.extend(entry.interface());
+        order[start..].sort_by_key(|&id| (digests.of(id), id));
     }
-    FirstUses(ranks)
+    // Digests stop at forward-declared pointers, so what lies behind those is told apart by who needs it.
+    let follows_operands = module.may_contain(Op::TypeForwardPointer);
+    let mut next = 0;
+    while let Some(&id) = order.get(next) {
+        if uses.0[id] == 0 {
+            uses.0[id] = !(next as u32);
+            if follows_operands {
+                order.extend(module.get(id).uses());
+            }
+        }
+        next += 1;
+    }
+    uses
 }
 
 /// When each id is first mentioned, counting down, so that 0 is never.
@@ -89,7 +99,12 @@ fn debug_rank(op: Op) -> Rank {
 
 /// A group has to follow its decorations, and precede its uses.
 fn annotation_rank(op: Op) -> Rank {
-    if op.has_target() { Rank(0, true) } else { Rank(1, false) }
+    match op {
+        _ if op.has_target() => Rank(1, true),
+        Op::DecorationGroup => Rank(2, false),
+        Op::GroupDecorate | Op::GroupMemberDecorate => Rank(3, true),
+        _ => Rank(0, false),
+    }
 }
 
 struct Sorter<'a> {
@@ -98,7 +113,7 @@ struct Sorter<'a> {
 }
 
 impl Sorter<'_> {
-    /// Sorts by rank and then by content, and drops what is said twice.
+    /// Sorts by rank and then by content, and drops repeated capabilities and extensions.
     fn sort(&self, list: &mut Vec<Id>, rank_of: fn(Op) -> Rank) {
         let mut keyed: Vec<(u64, Id)> = list.iter().map(|&id| (self.key(id, rank_of), id)).collect();
         let is_sorted = |id| rank_of(self.module.op(id)).1;
@@ -106,7 +121,9 @@ impl Sorter<'_> {
             a.0.cmp(&b.0).then_with(|| if is_sorted(a.1) { self.compare(a.1, b.1) } else { Ordering::Equal })
         });
         keyed.dedup_by(|a, b| {
-            a.0 == b.0 && is_sorted(a.1) && !self.module.has_result(a.1) && self.compare(a.1, b.1).is_eq()
+            a.0 == b.0
+                && matches!(self.module.op(a.1), Op::Capability | Op::Extension)
+                && self.compare(a.1, b.1).is_eq()
         });
         list.clear();
         list.extend(keyed.into_iter().map(|entry| entry.1));

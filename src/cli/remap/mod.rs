@@ -68,7 +68,7 @@ fn process(workspace: &mut Workspace, job: &Job, options: &Options) -> Outcome<R
     // A copy is checked like any other module, but keeps its byte order and padding.
     job.input.read(&mut workspace.bytes)?;
     workspace.shrinker.shrink_bytes(&workspace.bytes, options).about(&job.input.path)?;
-    job.write(&workspace.bytes)?;
+    output::write(&job.output, &workspace.bytes)?;
     Ok(Report::unchanged(workspace.bytes.len() as u64))
 }
 

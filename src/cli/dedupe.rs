@@ -1,0 +1,141 @@
+//! `spvmin dedupe`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::batch::{self, Failures, Progress};
+use super::console::{self, Failure, Outcome, count, grouped, shown};
+use super::hash::{Identified, identify};
+use super::inputs::{self, Input, is_stream};
+use super::output::{self, Job};
+use super::shrink::shrink_file;
+use crate::{Fingerprint, Options};
+
+const EXAMPLES: &str = "Examples:
+  spvmin dedupe shaders               report the groups
+  spvmin dedupe shaders -o unique     also write one shrunk copy of each, and manifest.json";
+
+/// Find the modules that have the same fingerprint. No input is ever changed
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Dedupe {
+    /// Files, or folders to search for *.spv
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// Write one shrunk copy of each distinct module here, and a manifest from each input to its copy
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Modules with one fingerprint, in order of path.
+struct Group(Vec<Identified>);
+
+impl Group {
+    fn fingerprint(&self) -> Fingerprint {
+        self.0[0].fingerprint
+    }
+
+    /// What keeping only the smallest would save.
+    fn wasted_bytes(&self) -> u64 {
+        let sizes = self.0.iter().map(|module| module.size);
+        sizes.clone().sum::<u64>() - sizes.min().unwrap_or(0)
+    }
+
+    /// Each module with its variant: a number, from 1, that the modules with identical bytes share.
+    fn variants(&self) -> impl Iterator<Item = (&Identified, usize)> {
+        let mut numbers = HashMap::new();
+        self.0.iter().map(move |module| {
+            let next = numbers.len() + 1;
+            (module, *numbers.entry(module.exact).or_insert(next))
+        })
+    }
+
+    fn kind(&self) -> &'static str {
+        if self.variants().all(|(_, variant)| variant == 1) { "identical" } else { "equivalent" }
+    }
+
+    fn to_json(&self) -> Value {
+        let describe = |(module, variant): (&Identified, usize)| json!({ "path": module.input.path.to_string_lossy(), "size": module.size, "variant": variant });
+        json!({
+            "fingerprint": self.fingerprint().to_string(),
+            "kind": self.kind(),
+            "wasted_bytes": self.wasted_bytes(),
+            "modules": self.variants().map(describe).collect::<Vec<_>>(),
+        })
+    }
+
+    fn to_text(&self) -> String {
+        let (kind, wasted) = (self.kind(), grouped(self.wasted_bytes()));
+        let mut text = format!("{}: {} {kind} modules, {wasted} bytes wasted\n", self.fingerprint(), self.0.len());
+        for (module, variant) in self.variants() {
+            let _ = writeln!(text, "  variant {variant}  {}", shown(&module.input.path));
+        }
+        text
+    }
+}
+
+impl Dedupe {
+    pub fn run(self) -> Outcome {
+        if self.inputs.iter().chain(&self.output).any(|path| is_stream(path)) {
+            return Err(Failure::usage("dedupe works on files and folders, not on streams"));
+        }
+        let mut failures = Failures::default();
+        let mut found = inputs::find(&self.inputs, self.output.as_deref(), &mut failures);
+        found.sort_by(|a, b| a.path.cmp(&b.path));
+        found.dedup_by(|a, b| a.path == b.path);
+        let mut groups: BTreeMap<Fingerprint, Vec<Identified>> = BTreeMap::new();
+        for module in identify(found, &mut failures) {
+            groups.entry(module.fingerprint).or_default().push(module);
+        }
+        let mut groups: Vec<Group> = groups.into_values().map(Group).collect();
+        groups.sort_by_key(|group| std::cmp::Reverse(group.wasted_bytes()));
+        if let Some(folder) = &self.output {
+            write_copies(&groups, folder, &mut failures)?;
+        }
+
+        let modules: usize = groups.iter().map(|group| group.0.len()).sum();
+        let wasted: u64 = groups.iter().map(Group::wasted_bytes).sum();
+        let repeated = groups.iter().filter(|group| group.0.len() > 1);
+        if self.json {
+            let repeated: Vec<Value> = repeated.map(Group::to_json).collect();
+            console::print_json(
+                &json!({ "modules": modules, "distinct": groups.len(), "wasted_bytes": wasted, "groups": repeated }),
+            )?;
+        } else {
+            console::print(repeated.map(Group::to_text).collect::<String>())?;
+        }
+        let (modules, wasted) = (count(modules, "module"), grouped(wasted));
+        console::note(format_args!("{modules}, {} distinct, {wasted} bytes wasted{}", groups.len(), failures.suffix()));
+        failures.outcome()
+    }
+}
+
+fn write_copies(groups: &[Group], folder: &Path, failures: &mut Failures) -> Outcome {
+    let name = |group: &Group| format!("{}.spv", group.fingerprint());
+    let job = |group: &Group| Job { input: Input::file(&group.0[0].input.path), output: folder.join(name(group)) };
+    let (jobs, manifest): (Vec<Job>, _) = (groups.iter().map(job).collect(), folder.join("manifest.json"));
+    let inputs = groups.iter().flat_map(|group| &group.0).map(|module| &module.input);
+    output::protect_inputs(inputs, jobs.iter().map(|job| &job.output).chain([&manifest]))?;
+
+    let options = Options::default();
+    let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| shrink_file(workspace, job, &options));
+    let mut copies = BTreeMap::new();
+    for (group, report) in groups.iter().zip(reports) {
+        if failures.note(report).is_none() {
+            continue;
+        }
+        for path in group.0.iter().map(|module| &module.input.path) {
+            if *copies.entry(path.to_string_lossy()).or_insert_with(|| name(group)) != name(group) {
+                failures.note::<()>(Err(Failure::of(path, "the name is not UTF-8, and as text it equals another's")));
+            }
+        }
+    }
+    let contents = json!({ "version": 1, "scheme": Fingerprint::SCHEME, "copies": copies });
+    output::write(&manifest, format!("{contents:#}\n").as_bytes())
+}

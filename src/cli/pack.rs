@@ -1,0 +1,133 @@
+//! `spvmin pack`.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use super::archive::{self, entry_failure, is_archive_file, name_of};
+use super::batch::{self, Failures, Progress};
+use super::console::{self, About, Failure, Outcome, count, shown, size_change};
+use super::inputs::{self, Input, is_stream};
+use super::output;
+use super::shrink_flags::ShrinkFlags;
+use crate::pack::{Prepared, Reader, Writer};
+use crate::{Ids, Options, Shrinker, Warning};
+
+const EXAMPLES: &str = "Examples:
+  spvmin pack shaders -o all.spvpack                        lossless
+  spvmin pack shaders --shrink -o all.spvpack               smallest
+  spvmin pack a.spvpack b.spvpack -o all.spvpack            merge
+  spvmin pack shaders --base v1.spvpack -o v2.spvpack       for a small update";
+
+/// Pack modules into an archive with random access
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, mut_group("shrinking", |group| group.requires("shrink")))]
+pub struct Pack {
+    /// Files, folders to search for *.spv, or archives to merge
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// The archive to write; - for standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Copy the blocks of this archive that are still in use, so that a diff against it is small
+    #[arg(long, value_name = "OLD")]
+    base: Option<PathBuf>,
+    /// Store what `spvmin shrink --ids dense` would write, rather than the exact bytes
+    #[arg(long)]
+    shrink: bool,
+    /// The numbering that --shrink uses; there is only one
+    #[arg(long, hide = true, value_parser = ["dense"], requires = "shrink")]
+    ids: Option<String>,
+    #[command(flatten)]
+    flags: ShrinkFlags,
+}
+
+struct Collector {
+    writer: Mutex<Writer>,
+    options: Option<Options>,
+}
+
+/// An input's size, and what shrinking it warned of.
+type Added = (u64, Vec<Warning>);
+
+impl Collector {
+    fn add(&self, shrinker: &mut Shrinker, name: &[u8], bytes: &[u8]) -> Result<Added, Box<dyn std::error::Error>> {
+        let shrunk = self.options.as_ref().map(|options| shrinker.shrink_bytes(bytes, options)).transpose()?;
+        let content = Prepared::new(&shrunk.map_or(bytes.into(), |shrunk| shrunk.bytes()))?;
+        self.writer.lock().unwrap_or_else(PoisonError::into_inner).add_prepared(name, content)?;
+        Ok((bytes.len() as u64, shrunk.map(|shrunk| shrunk.warnings.clone()).unwrap_or_default()))
+    }
+
+    fn add_files(&self, files: &[Input], failures: &mut Failures) -> u64 {
+        let outcomes = batch::map(files, Progress::OnATerminal, |workspace, input| {
+            input.read(&mut workspace.bytes)?;
+            self.add(&mut workspace.shrinker, &name_of(&input.name), &workspace.bytes).about(&input.path)
+        });
+        tally(files.iter().map(|input| input.path.clone()).zip(outcomes), failures)
+    }
+
+    fn add_archive(&self, path: &Path, failures: &mut Failures) -> Outcome<u64> {
+        let bytes = archive::load(path)?;
+        let reader = Reader::open(&bytes).about(path)?;
+        let entries = reader.entries_as_stored();
+        let outcomes = batch::map(&entries, Progress::OnATerminal, |workspace, entry| {
+            let added = entry
+                .to_vec()
+                .map_err(Box::from)
+                .and_then(|bytes| self.add(&mut workspace.shrinker, entry.name(), &bytes));
+            added.map_err(|cause| entry_failure(path, entry, cause))
+        });
+        Ok(tally(entries.iter().map(|entry| path.join(archive::shown_name(entry))).zip(outcomes), failures))
+    }
+}
+
+fn tally(outcomes: impl Iterator<Item = (PathBuf, Outcome<Added>)>, failures: &mut Failures) -> u64 {
+    let added = outcomes.filter_map(|(label, outcome)| Some((label, failures.note(outcome)?)));
+    added.inspect(|(label, (_, warnings))| console::warn_about(label, warnings)).map(|(_, (size, _))| size).sum()
+}
+
+impl Pack {
+    pub fn run(self) -> Outcome {
+        if self.inputs.iter().any(|path| is_stream(path)) {
+            return Err(Failure::usage("pack needs files or folders, since every entry has a name"));
+        } else if is_stream(&self.output) {
+            output::refuse_terminal()?;
+        }
+        let base_bytes = self.base.as_deref().map(|path| archive::load(path).map(|bytes| (path, bytes))).transpose()?;
+        let base = base_bytes.as_ref().map(|(path, bytes)| Reader::open(bytes).about(path)).transpose()?;
+
+        let mut failures = Failures::default();
+        let (archives, others): (Vec<PathBuf>, Vec<PathBuf>) =
+            self.inputs.iter().cloned().partition(|path| is_archive_file(path) || has_archive_name(path));
+        let files = inputs::find(&others, None, &mut failures);
+        output::protect_inputs(&files, [&self.output])?;
+        let options = self.shrink.then(|| Options { ids: Ids::Dense, ..self.flags.options() });
+        let collector = Collector { writer: Mutex::new(Writer::new().with_threads(batch::threads())), options };
+        let mut size = collector.add_files(&files, &mut failures);
+        for path in &archives {
+            let added = collector.add_archive(path, &mut failures);
+            size += failures.note(added).unwrap_or(0);
+        }
+        // An archive with entries missing would pass for a whole one.
+        failures
+            .outcome()
+            .map_err(|_| Failure::Work(format!("{} was not written{}", shown(&self.output), failures.suffix())))?;
+
+        let writer = collector.writer.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let entries = writer.len();
+        let packed = match base.as_ref().zip(self.base.as_ref()) {
+            Some((base, path)) => writer.finish_with_base(base).about(path),
+            None => writer.finish().about(&self.output),
+        }?;
+        // Windows cannot replace a file that is still mapped.
+        drop(base);
+        drop(base_bytes);
+        output::write(&self.output, &packed)?;
+        console::note(format_args!("packed {}: {}", count(entries, "file"), size_change(size, packed.len() as u64)));
+        Ok(())
+    }
+}
+
+/// So that an archive whose first bytes are damaged is an error, and not one more entry.
+fn has_archive_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "spvpack") && !path.is_dir()
+}

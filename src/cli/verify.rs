@@ -1,0 +1,32 @@
+//! `spvmin verify`.
+
+use std::path::PathBuf;
+
+use super::archive::{self, decode_each, entry_failure, path_of};
+use super::batch::Failures;
+use super::console::{self, About, Outcome, count};
+use crate::pack::Reader;
+
+/// Check an archive's checksums, decode every entry, and name those that are damaged
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  spvmin verify all.spvpack")]
+pub struct Verify {
+    #[arg(value_name = "FILE")]
+    archive: PathBuf,
+}
+
+impl Verify {
+    pub fn run(self) -> Outcome {
+        let bytes = archive::load(&self.archive)?;
+        let reader = Reader::salvage(&bytes).about(&self.archive)?;
+        let mut failures = Failures::default();
+        let (whole, _) = decode_each(&self.archive, &reader.entries_as_stored(), &mut failures, |entry, _| {
+            path_of(entry.name())
+                .map(drop)
+                .ok_or_else(|| entry_failure(&self.archive, entry, "not a safe relative path"))
+        });
+        failures.note(reader.check_length().about(&self.archive));
+        console::note(format_args!("{whole} of {} are whole", count(reader.len(), "file")));
+        failures.outcome()
+    }
+}

@@ -1,0 +1,154 @@
+//! Making an archive.
+
+mod grouping;
+
+use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroUsize;
+
+use super::codec::encode_block;
+use super::error::{Error, Result, within_limit};
+use super::index::{BlockInfo, Index};
+use super::wire::{compress, decompress};
+use super::{Reader, block};
+use crate::limits::{MAX_MODULE_BYTES, MAX_NAME_BYTES};
+use crate::threads::map_in_order;
+use grouping::Features;
+
+/// zstd's highest level that needs no extra memory.
+const LEVEL: i32 = 19;
+
+type ContentKey = [u8; blake3::OUT_LEN];
+
+/// The part of [`Writer::add`] that needs no writer, so that many threads can do it.
+pub struct Prepared {
+    key: ContentKey,
+    size: u32,
+    /// Lightly compressed, since a writer holds every content until the end.
+    held: Box<[u8]>,
+    features: Features,
+}
+
+impl Prepared {
+    /// `bytes` need not be a module.
+    pub fn new(bytes: &[u8]) -> Result<Self> {
+        let size = within_limit(bytes.len(), "an entry's size in bytes", MAX_MODULE_BYTES)? as u32;
+        Ok(Self {
+            key: blake3::hash(bytes).into(),
+            size,
+            held: compress(bytes, 1)?.into(),
+            features: Features::of(bytes),
+        })
+    }
+}
+
+/// Collects entries, and packs them without loss. The same entries give the same archive, in whatever order they came.
+#[derive(Default)]
+pub struct Writer {
+    names: BTreeMap<Vec<u8>, ContentKey>,
+    contents: HashMap<ContentKey, Prepared>,
+    threads: Option<NonZeroUsize>,
+}
+
+/// A block as it goes into the archive.
+struct Packed {
+    frame: Vec<u8>,
+    contents: Vec<(ContentKey, u32)>,
+}
+
+impl Writer {
+    /// A writer with no entries.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets it compress on this many threads. Without this it starts none.
+    #[must_use]
+    pub fn with_threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Adds an entry. Its name is a relative path with `/` between its parts. Adding the same entry again is harmless.
+    pub fn add(&mut self, name: impl AsRef<[u8]>, bytes: &[u8]) -> Result<()> {
+        self.add_prepared(name, Prepared::new(bytes)?)
+    }
+
+    /// Like [`add`](Self::add).
+    pub fn add_prepared(&mut self, name: impl AsRef<[u8]>, content: Prepared) -> Result<()> {
+        let name = name.as_ref();
+        let shown = || String::from_utf8_lossy(name).into_owned();
+        within_limit(name.len(), "a name's length in bytes", MAX_NAME_BYTES)?;
+        if name.contains(&0) || name.split(|&byte| byte == b'/').any(|part| matches!(part, b"" | b"." | b"..")) {
+            return Err(Error::BadName(shown()));
+        } else if *self.names.entry(name.to_vec()).or_insert(content.key) != content.key {
+            return Err(Error::NameClash(shown()));
+        }
+        self.contents.entry(content.key).or_insert(content);
+        Ok(())
+    }
+
+    /// The number of entries so far.
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
+    /// Whether there are no entries yet.
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
+    /// The archive.
+    pub fn finish(self) -> Result<Vec<u8>> {
+        self.finish_after(Vec::new())
+    }
+
+    /// The archive, with the blocks of `base` that are still mostly in use copied as they are, so that a binary diff
+    /// between the two is small. It does not need `base` to be read. Replaced modules may linger in those blocks.
+    pub fn finish_with_base(self, base: &Reader<'_>) -> Result<Vec<u8>> {
+        let numbers: Vec<usize> = (0..base.index.blocks.len()).collect();
+        let old = self.on_threads(&numbers, |&number| {
+            let identify =
+                |content| base.content_to_vec(content).map(|bytes| (blake3::hash(&bytes).into(), bytes.len() as u32));
+            let contents = base.index.blocks[number].contents.clone().map(identify).collect::<Result<_>>()?;
+            Ok(Packed { frame: base.frame(number)?.to_vec(), contents })
+        })?;
+        let is_mostly_used = |block: &Packed| {
+            2 * block.contents.iter().filter(|(key, _)| self.contents.contains_key(key)).count() > block.contents.len()
+        };
+        let reused = old.into_iter().filter(is_mostly_used).collect();
+        self.finish_after(reused)
+    }
+
+    fn on_threads<T: Sync>(&self, items: &[T], work: impl Fn(&T) -> Result<Packed> + Sync) -> Result<Vec<Packed>> {
+        map_in_order(items, self.threads.unwrap_or(NonZeroUsize::MIN), |(), item| work(item)).into_iter().collect()
+    }
+
+    fn finish_after(mut self, mut blocks: Vec<Packed>) -> Result<Vec<u8>> {
+        blocks.iter().flat_map(|block| &block.contents).for_each(|(key, _)| _ = self.contents.remove(key));
+        let new: Vec<Prepared> = self.names.values().filter_map(|key| self.contents.remove(key)).collect();
+        blocks.extend(self.on_threads(&grouping::group(&new), |group| pack_block(group))?);
+        drop(new);
+
+        let (mut index, mut numbers) = (Index::default(), HashMap::new());
+        for block in &blocks {
+            let first = index.sizes.len();
+            for &(key, size) in &block.contents {
+                numbers.insert(key, index.sizes.len());
+                index.sizes.push(size);
+            }
+            let (stored_size, checksum) = (block.frame.len() as u32, crc32fast::hash(&block.frame));
+            index.blocks.push(BlockInfo { stored_size, checksum, contents: first..index.sizes.len() });
+        }
+        self.names.iter().try_for_each(|(name, key)| index.push_entry(name, numbers[key]))?;
+        let mut archive = index.write(LEVEL)?;
+        blocks.into_iter().for_each(|block| archive.extend(block.frame));
+        Ok(archive)
+    }
+}
+
+fn pack_block(group: &[&Prepared]) -> Result<Packed> {
+    let contents =
+        group.iter().map(|content| decompress(&content.held, MAX_MODULE_BYTES)).collect::<Result<Vec<_>>>()?;
+    let (shapes, streams) = encode_block(&contents);
+    let frame = compress(&block::join(&shapes, &streams), LEVEL)?;
+    Ok(Packed { frame, contents: group.iter().map(|content| (content.key, content.size)).collect() })
+}

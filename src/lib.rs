@@ -31,6 +31,7 @@ mod options;
 #[cfg(feature = "reader")]
 pub mod pack;
 mod passes;
+mod pipeline;
 mod shrink;
 mod spirv;
 #[cfg(feature = "writer")]

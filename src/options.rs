@@ -18,6 +18,22 @@ pub enum Pass {
     Merge,
     /// Forwards stores and loads to later loads, and removes stores that nothing reads.
     Forward,
+    /// Keeps locals, and Private variables that one function has to itself, in values rather than in memory.
+    Memory,
+    /// Passes read-only pointer parameters by value, and removes unused parameters.
+    Parameters,
+    /// Removes unused values, reuses equal ones, and folds constants and composites.
+    Values,
+    /// Turns the same operation on each lane of a vector into one instruction.
+    Vectorise,
+    /// Folds constant branches, removes unreachable blocks, and merges straight-line ones.
+    Branches,
+    /// Removes loops without effects, and unrolls those that are smaller for it.
+    Loops,
+    /// Removes the struct members that nothing reads.
+    DeadMembers,
+    /// Merges identical functions.
+    MergeFunctions,
     /// Sorts declarations, decorations and functions into a canonical order.
     Order,
 }
@@ -31,6 +47,14 @@ impl Pass {
         Self::DeadTypes,
         Self::Merge,
         Self::Forward,
+        Self::Memory,
+        Self::Parameters,
+        Self::Values,
+        Self::Vectorise,
+        Self::Branches,
+        Self::Loops,
+        Self::DeadMembers,
+        Self::MergeFunctions,
         Self::Order,
     ];
 
@@ -43,6 +67,14 @@ impl Pass {
             Self::DeadTypes => "dead-types",
             Self::Merge => "merge",
             Self::Forward => "forward",
+            Self::Memory => "memory",
+            Self::Parameters => "parameters",
+            Self::Values => "values",
+            Self::Vectorise => "vectorise",
+            Self::Branches => "branches",
+            Self::Loops => "loops",
+            Self::DeadMembers => "dead-members",
+            Self::MergeFunctions => "merge-functions",
             Self::Order => "order",
         }
     }
@@ -117,7 +149,7 @@ pub struct StableIds {
     pub functions: bool,
 }
 
-/// The settings for [`shrink`](crate::shrink). The default turns everything on.
+/// The settings for [`shrink`](crate::shrink). The default turns every pass on.
 ///
 /// ```
 /// use spvmin::{Ids, Options, Pass};
@@ -137,6 +169,8 @@ pub struct Options {
     pub stable_ids: StableIds,
     /// [`Pass::Strip`] keeps the names that contain one of these.
     pub keep_names_containing: Vec<String>,
+    /// Lets [`Pass::DeadMembers`] shorten uniform and push-constant blocks too. The other members keep their offsets.
+    pub dead_block_members: bool,
 }
 
 impl Options {
@@ -153,6 +187,7 @@ impl Default for Options {
             ids: Ids::Stable,
             stable_ids: StableIds { declarations: true, names: true, functions: true },
             keep_names_containing: Vec::new(),
+            dead_block_members: false,
         }
     }
 }

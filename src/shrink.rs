@@ -1,4 +1,4 @@
-//! The entry points, and the order in which the passes run.
+//! The library's entry points.
 
 use std::collections::HashSet;
 
@@ -7,11 +7,8 @@ use crate::error::{Result, Warning};
 use crate::formats::bytes;
 use crate::maps::{Decorations, Mentions};
 use crate::options::{Ids, Options, Pass};
-use crate::passes::constant_operands::{legalise_signed_indices, lift_guards, place_guards};
-use crate::passes::dead_code::{Sweep, remove_dead_code, remove_uncalled_functions};
-use crate::passes::forward::forward_loads_and_stores;
-use crate::passes::merge::merge_duplicates;
 use crate::passes::strip::{strip, strip_leftovers};
+use crate::pipeline::Pipeline;
 use crate::spirv::Module;
 
 /// A shrunk module.
@@ -83,9 +80,9 @@ impl Shrinker {
             // All that was unknown was debug info.
             module.read(&output.words)?;
         }
-        let decorations = Decorations::new(module);
-        let mentions = run_passes(module, &decorations, options);
-        write_canonically(module, &decorations, &mentions, options, &mut output.words);
+        let mut pipeline = Pipeline::new(module, options);
+        let mentions = pipeline.run();
+        write_canonically(pipeline.module, &pipeline.decorations, &mentions, options, &mut output.words);
         Ok(output)
     }
 }
@@ -99,37 +96,6 @@ fn strip_debug_info(module: &mut Module, options: &Options) {
     if options.passes.contains(Pass::Strip) {
         strip(module, if parts.is_empty() { None } else { Some(&is_listed) });
     }
-}
-
-fn run_passes(module: &mut Module, decorations: &Decorations, options: &Options) -> Mentions {
-    let runs = |pass| options.passes.contains(pass);
-    let sweep = Sweep {
-        functions: runs(Pass::DeadFunctions),
-        variables: runs(Pass::DeadVariables),
-        types: runs(Pass::DeadTypes),
-    };
-    if sweep.functions {
-        remove_uncalled_functions(module, decorations);
-    }
-    if runs(Pass::Merge) {
-        merge_duplicates(module, decorations);
-    }
-    if runs(Pass::Forward) && !module.notes_reach_into_functions() {
-        place_guards(module);
-        forward_loads_and_stores(module, decorations);
-        lift_guards(module);
-        if legalise_signed_indices(module) && runs(Pass::Merge) {
-            merge_duplicates(module, decorations);
-        }
-    }
-    let mentions = Mentions::gather(module, decorations);
-    if sweep.functions || sweep.variables || sweep.types {
-        remove_dead_code(module, decorations, &mentions, sweep);
-    }
-    if runs(Pass::Strip) {
-        strip_leftovers(module);
-    }
-    mentions
 }
 
 fn write_canonically(

@@ -14,6 +14,9 @@ pub struct ShrinkFlags {
     /// Leave out these passes
     #[arg(long, value_name = "PASS,...", value_delimiter = ',', value_parser = pass_names(), hide_possible_values = true)]
     skip: Vec<Pass>,
+    /// Also remove unused members of uniform and push-constant blocks; the others keep their offsets
+    #[arg(long)]
+    dead_block_members: bool,
 }
 
 fn pass_names() -> impl TypedValueParser<Value = Pass> {
@@ -24,6 +27,10 @@ fn pass_names() -> impl TypedValueParser<Value = Pass> {
 impl ShrinkFlags {
     pub fn options(&self) -> Options {
         let chosen = self.passes.as_ref().map_or_else(Passes::all, |passes| passes.iter().copied().collect());
-        Options { passes: self.skip.iter().copied().fold(chosen, Passes::without), ..Options::default() }
+        Options {
+            passes: self.skip.iter().copied().fold(chosen, Passes::without),
+            dead_block_members: self.dead_block_members,
+            ..Options::default()
+        }
     }
 }

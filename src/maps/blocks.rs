@@ -41,6 +41,8 @@ pub struct Blocks {
     reverse_postorder: Vec<Block>,
     preorder: Vec<Block>,
     regular: bool,
+    /// Whether a header's merge block and continue target count as its successors.
+    structural: bool,
     /// Working space, kept to spare allocations.
     scratch: Vec<u32>,
 }
@@ -50,6 +52,11 @@ fn part<'a>(list: &'a [Block], range: &Range<u32>) -> &'a [Block] {
 }
 
 impl Blocks {
+    /// For the graph by which structured control flow is defined.
+    pub fn structural() -> Self {
+        Self { structural: true, ..Self::default() }
+    }
+
     /// The body's edits must have been committed.
     pub fn analyse(&mut self, module: &Module, body: &[Id]) {
         self.find_blocks(module, body);
@@ -62,6 +69,52 @@ impl Blocks {
             self.facts.iter_mut().for_each(|facts| facts.dominator = Block::ENTRY);
             self.number_tree();
         }
+    }
+
+    /// Whether the graph is reducible and each block stands after its dominator. If not, little dominance is known.
+    pub fn is_regular(&self) -> bool {
+        self.regular
+    }
+
+    pub fn len(&self) -> usize {
+        self.facts.len()
+    }
+
+    /// The block that a label opens. For any other id the answer means nothing.
+    pub fn of_label(&self, label: Id) -> Block {
+        self.by_label[label].min(Block(self.facts.len().saturating_sub(1) as u32))
+    }
+
+    pub fn label(&self, body: &[Id], block: Block) -> Id {
+        body[self.span(block).start]
+    }
+
+    pub fn terminator(&self, body: &[Id], block: Block) -> Id {
+        body[self.span(block).end - 1]
+    }
+
+    /// A header's `OpSelectionMerge` or `OpLoopMerge`.
+    pub fn merge_instruction(&self, module: &Module, body: &[Id], block: Block) -> Option<Id> {
+        Some(body[self.span(block).end - 2]).filter(|&id| matches!(module.op(id), Op::SelectionMerge | Op::LoopMerge))
+    }
+
+    pub fn phis<'a>(&self, module: &Module, body: &'a [Id], block: Block) -> &'a [Id] {
+        let code = &body[self.span(block)][1..];
+        &code[..code.iter().take_while(|&&id| module.op(id) == Op::Phi || module.is_removed(id)).count()]
+    }
+
+    /// The immediate one. The entry block's is itself.
+    pub fn dominator(&self, block: Block) -> Block {
+        self.facts[block.index()].dominator
+    }
+
+    /// A reachable block's place in `preorder`.
+    pub fn place(&self, block: Block) -> usize {
+        self.facts[block.index()].dominated.start as usize
+    }
+
+    pub fn reverse_postorder(&self) -> &[Block] {
+        &self.reverse_postorder
     }
 
     pub fn all(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
@@ -139,8 +192,14 @@ impl Blocks {
         self.scratch.resize(self.facts.len(), UNREACHED);
         for block in self.all() {
             let start = self.successors.len() as u32;
-            for label in module.get(body[self.span(block).end - 1]).successors() {
-                let target = self.by_label[label];
+            // Visited first, a merge block comes after its whole construct in reverse postorder.
+            let merge = if self.structural { self.merge_instruction(module, body, block) } else { None };
+            for label in module
+                .get(merge.unwrap_or_default())
+                .uses()
+                .chain(module.get(self.terminator(body, block)).successors())
+            {
+                let target = self.of_label(label);
                 let last_source = &mut self.scratch[target.index()];
                 if std::mem::replace(last_source, block.0) != block.0 {
                     self.successors.push(target);
@@ -230,7 +289,6 @@ impl Blocks {
         }
     }
 
-    /// Whether the graph is reducible, and every block stands after its dominator.
     fn dominators_hold(&self) -> bool {
         self.reverse_postorder.iter().all(|&block| {
             let is_natural = |&next: &Block| {

@@ -55,32 +55,29 @@ impl BitOr for Traits {
     }
 }
 
-/// Stays right while instructions are removed, but not if decorations are added or changed.
+/// Stays right while instructions are removed, but not if decorations are changed or added behind its back.
 pub struct Decorations {
     traits: IdMap<Traits>,
     /// Lists threaded through one table: a target leads to its first decoration, and each decoration to the next.
     next: IdMap<Id>,
     digests: IdMap<u64>,
     name_ids: bool,
+    /// The traits of every id together.
+    all_traits: Traits,
 }
 
 impl Decorations {
     pub fn new(module: &Module) -> Self {
         let ids = module.id_count();
-        let mut map =
-            Self { traits: IdMap::new(ids), next: IdMap::new(ids), digests: IdMap::new(ids), name_ids: false };
+        let mut map = Self {
+            traits: IdMap::new(ids),
+            next: IdMap::new(ids),
+            digests: IdMap::new(ids),
+            name_ids: false,
+            all_traits: Traits::NONE,
+        };
         for &id in module.sections.annotations.iter().rev() {
-            let inst = module.get(id);
-            if let Some((decoration, parameters)) = inst.decoration() {
-                let target = inst.target();
-                map.traits[target] = map.traits[target] | Traits::of(decoration, parameters);
-                map.next[id] = std::mem::replace(&mut map.next[target], id);
-                let names_id = inst.ids_from(1).next().is_some();
-                let literals = &inst.operands()[1..inst.operands().len() - if names_id { parameters.len() } else { 0 }];
-                let digest = Digest::of(inst.op.0).with_all(literals.iter().copied()).finish();
-                map.digests[target] = map.digests[target].wrapping_add(digest);
-                map.name_ids |= names_id;
-            }
+            map.add(module, id);
         }
         for &id in &module.sections.annotations {
             if matches!(module.op(id), Op::GroupDecorate | Op::GroupMemberDecorate) {
@@ -91,6 +88,36 @@ impl Decorations {
             }
         }
         map
+    }
+
+    #[inline]
+    fn add(&mut self, module: &Module, id: Id) {
+        let inst = module.get(id);
+        let Some((decoration, parameters)) = inst.decoration() else { return };
+        let target = inst.target();
+        self.traits[target] = self.traits[target] | Traits::of(decoration, parameters);
+        self.next[id] = std::mem::replace(&mut self.next[target], id);
+        let names_id = inst.ids_from(1).next().is_some();
+        let literals = &inst.operands()[1..inst.operands().len() - if names_id { parameters.len() } else { 0 }];
+        let digest = Digest::of(inst.op.0).with_all(literals.iter().copied()).finish();
+        self.digests[target] = self.digests[target].wrapping_add(digest);
+        self.name_ids |= names_id;
+        self.all_traits = self.all_traits | self.traits[target];
+    }
+
+    /// Decorates `to` like `from`, which must not be in a group.
+    pub fn copy(&mut self, module: &mut Module, from: Id, to: Id) {
+        for original in self.of(from).collect::<Vec<Id>>() {
+            let copy = module.duplicate(original);
+            module.set_id(copy, 0, to);
+            module.sections.annotations.push(copy);
+            self.add(module, copy);
+        }
+    }
+
+    /// Whether any id in the module has one of these traits.
+    pub fn anywhere(&self, traits: Traits) -> bool {
+        self.all_traits.any(traits)
     }
 
     #[inline]

@@ -22,6 +22,7 @@ impl Module {
     #[inline]
     pub fn remove(&mut self, id: Id) {
         self.slots[id.index()] = Slot::REMOVED;
+        self.revision += 1;
     }
 
     /// Removes `old`, and has its users refer to `new` from the next `refresh` or `commit` on.
@@ -86,6 +87,7 @@ impl Module {
     pub fn set_id(&mut self, id: Id, operand: usize, to: Id) {
         let slot = self.slots[id.index()];
         if self.get(id).id(operand).is_some() {
+            self.revision += 1;
             self.words[slot.start as usize + slot.yields as usize + operand] = to.0;
         }
     }
@@ -103,6 +105,37 @@ impl Module {
         self.replacements.push(id);
         self.rewrite(id, op, result_type, operands);
         id
+    }
+
+    /// Makes a copy of an instruction, in no list yet. Its decorations are not copied.
+    pub fn duplicate(&mut self, original: Id) -> Id {
+        let (id, mut slot) = (self.next_id(), self.slots[original.index()]);
+        let source = slot.range();
+        slot.start = self.words.len() as u32;
+        self.words.extend_from_within(source.clone());
+        slot.result_word().into_iter().for_each(|word| self.words[word] = 0);
+        if source.len() > Slot::MASK_WORDS {
+            self.late_ids.resize(slot.start as usize, false);
+            self.late_ids.extend_from_within(source);
+        }
+        self.slots.push(slot);
+        self.replacements.push(id);
+        id
+    }
+
+    /// Passes each id that an instruction refers to through `map`.
+    pub fn map_uses(&mut self, id: Id, mut map: impl FnMut(Id) -> Id) {
+        let slot = self.slots[id.index()];
+        let (own, revision) = (&mut self.words[slot.range()], &mut self.revision);
+        slot.for_each_id(&self.late_ids, |word| {
+            let new = map(Id(own[word])).0;
+            *revision += u64::from(std::mem::replace(&mut own[word], new) != new);
+        });
+    }
+
+    /// Changes whenever the module is edited.
+    pub fn revision(&self) -> u64 {
+        self.revision
     }
 
     /// Makes a type or constant, after all the other declarations.
@@ -131,6 +164,7 @@ impl Module {
             self.note_ids(&mut slot, &is_id);
         }
         self.slots[id.index()] = slot;
+        self.revision += 1;
         self.opcodes_seen.insert(op);
     }
 
@@ -226,6 +260,30 @@ fn shorten(replacements: &mut [Id], mut id: Id) -> Id {
         id = std::mem::replace(&mut replacements[id.index()], last);
     }
     last
+}
+
+/// Instructions that wait to be put into a body, each before some position. Those for one position keep their order.
+#[derive(Default)]
+pub struct Insertions(Vec<(usize, Id)>);
+
+impl Insertions {
+    pub fn before(&mut self, position: usize, id: Id) {
+        self.0.push((position, id));
+    }
+
+    /// Also commits the body's other edits.
+    pub fn apply(mut self, module: &mut Module, body: &mut Vec<Id>) {
+        if !self.0.is_empty() {
+            self.0.sort_by_key(|insertion| insertion.0);
+            let (old, mut copied) = (std::mem::take(body), 0);
+            for (position, id) in self.0 {
+                body.extend(&old[std::mem::replace(&mut copied, position)..position]);
+                body.push(id);
+            }
+            body.extend(&old[copied..]);
+        }
+        module.commit_list(body);
+    }
 }
 
 impl Op {

@@ -195,6 +195,11 @@ impl<'a> Inst<'a> {
         Some((Decoration(self.literal(at)), self.operands().get(at + 1..)?))
     }
 
+    /// The pairs of value and predecessor's label in an `OpPhi`.
+    pub fn incoming(self) -> impl Iterator<Item = (Id, Id)> + Clone + use<'a> {
+        self.operands().chunks_exact(2).map(|pair| (Id(pair[0]), Id(pair[1])))
+    }
+
     /// The labels to which a block's last instruction may branch.
     pub fn successors(self) -> Uses<'a> {
         self.ids_from(match self.op {

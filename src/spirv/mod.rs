@@ -1,5 +1,6 @@
 //! The binary format: grammar tables, the checked module, views of its instructions, and edits.
 
+mod declarations;
 mod edit;
 mod generated;
 pub mod grammar;
@@ -11,6 +12,7 @@ mod parse;
 mod structure;
 mod write;
 
+pub use edit::Insertions;
 pub use generated::names::*;
 pub use id::{Id, IdMap, IdSet};
 pub use inst::Inst;

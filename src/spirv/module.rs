@@ -157,6 +157,7 @@ pub struct Module {
     /// Indexed by `Id`: what stands in for the instruction, or itself.
     pub(super) replacements: Vec<Id>,
     pub(super) opcodes_seen: OpFilter,
+    pub(super) revision: u64,
     /// Sorted by id.
     pub(super) imports: Vec<(Id, ExtendedSet)>,
     /// If there are any, nothing but debug info may be touched and the numbering must stay.
@@ -237,6 +238,11 @@ impl Module {
         }
     }
 
+    #[inline]
+    pub fn word_count(&self, id: Id) -> usize {
+        self.slots[id.index()].len.into()
+    }
+
     /// The type that a typed pointer points at.
     pub fn pointee_of(&self, pointer: Id) -> Id {
         self.get(self.type_of(pointer)).pointee()
@@ -302,18 +308,5 @@ impl Module {
     pub fn has_continued_declarations(&self) -> bool {
         self.may_contain_any(&Op::CONTINUATIONS)
             && self.sections.declarations.iter().any(|&id| self.op(id).is_continuation())
-    }
-
-    /// The value of an integer constant that cannot be specialized, sign-extended if its type is signed.
-    pub fn integer(&self, id: Id) -> Option<i128> {
-        let constant = self.get(id);
-        let ty = self.get(constant.result_type());
-        if !matches!(constant.op, Op::Constant | Op::ConstantNull) || ty.op != Op::TypeInt {
-            return None;
-        }
-        let (width, signed) = (ty.literal(0), ty.literal(1) != 0);
-        let spare = 64u32.checked_sub(width).filter(|&spare| spare < 64)?;
-        let bits = (u64::from(constant.literal(1)) << 32 | u64::from(constant.literal(0))) << spare;
-        Some(if signed { (bits as i64 >> spare).into() } else { (bits >> spare).into() })
     }
 }

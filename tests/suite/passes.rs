@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 use spvmin::{Ids, Options, Pass, Passes};
 
 use crate::support::corpus::{Sample, directives, files, for_each_sample, module, path};
-use crate::support::tools::{assemble, disassemble};
+use crate::support::tools::{assemble, compile, disassemble, tool, unless_too_new, validate};
 use crate::support::words::{BOUND, contains, to_bytes};
 use crate::support::{remap_options, shrunk, with_ids};
 
@@ -26,6 +26,11 @@ fn every_pass_leaves_every_sample_valid() {
         for options in &settings {
             let output = shrunk(&sample.words, options);
             assert_eq!(output[..BOUND], sample.words[..BOUND], "{}: the header changed", sample.name);
+            assert!(
+                output.len() <= sample.words.len() || sample.name == "negative-index-forwarded",
+                "{} grew: {options:?}",
+                sample.name
+            );
             if seen.insert(output.clone()) {
                 sample.assert_valid(&output, options);
             }
@@ -70,18 +75,72 @@ fn cases_match_their_snapshots() {
             };
             id.replace_all(&disassemble(words), |found: &Captures| name(found).unwrap_or(found[0].into())).into_owned()
         };
-        let wanted = directives(&case.text, "passes").next().unwrap().split(", ");
-        let options = Options::only(wanted.map(|name| *Pass::ALL.iter().find(|pass| pass.name() == name).unwrap()));
+        let options = Options::only(passes_named(directives(&case.text, "passes").next().unwrap()));
         let output = shrunk(&case.words, &options);
         case.assert_valid(&output, &options);
+        assert!(output.len() <= case.words.len(), "{} grew", case.name);
         case.assert_valid(&shrunk(&case.words, &Options::default()), "all passes");
         let (before, after) = (named(&case.words), named(&output));
-        let diff = similar::TextDiff::from_lines(&before, &after);
-        let diff: String = diff.iter_all_changes().map(|change| format!("{} {change}", change.tag())).collect();
-        insta::with_settings!({ snapshot_path => "../cases", prepend_module_to_snapshot => false, omit_expression => true }, {
-            insta::assert_snapshot!(case.name.clone(), diff);
-        });
+        assert_snapshot(&case.name, &before, &after);
     }
+}
+
+fn passes_named(list: &str) -> impl Iterator<Item = Pass> {
+    list.split(", ").map(|name| *Pass::ALL.iter().find(|pass| pass.name() == name).unwrap())
+}
+
+fn assert_snapshot(name: &str, before: &str, after: &str) {
+    let diff = similar::TextDiff::from_lines(before, after);
+    let diff: String = diff.iter_all_changes().map(|change| format!("{} {change}", change.tag())).collect();
+    insta::with_settings!({ snapshot_path => "../cases", prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!(name.to_owned(), diff);
+    });
+}
+
+/// A GLSL case names its passes on its first line. Another glslang would compile it to other code.
+#[test]
+fn compiled_cases_match_their_snapshots() {
+    for file in files(&path("tests/cases")).iter().filter(|file| file.extension().unwrap() == "comp") {
+        let (name, source) = (file.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(file).unwrap());
+        let is_pinned = std::env::var_os("SPVMIN_UNPINNED_TOOLS").is_none();
+        let Some(words) = unless_too_new(name, is_pinned.then(|| compile(&source)).ok_or(String::new())) else {
+            continue;
+        };
+        let passes = passes_named(source.lines().next().unwrap().strip_prefix("// passes: ").unwrap());
+        let output = shrunk(&words, &Options::only(passes));
+        validate(&output, "vulkan1.2").unwrap();
+        assert!(output.len() < words.len(), "{name} did not shrink");
+        let readable = |words: &[u32]| {
+            let text =
+                String::from_utf8(tool("spirv-dis", &["--no-header", "--no-indent", "-"], &to_bytes(words)).unwrap())
+                    .unwrap();
+            text.split_inclusive('\n')
+                .filter(|line| !line.starts_with("OpName") && !line.starts_with("OpSource"))
+                .collect::<String>()
+        };
+        assert_snapshot(name, &readable(&words), &readable(&output));
+    }
+}
+
+#[test]
+fn block_members_go_only_on_request_and_the_rest_keep_their_offsets() {
+    let words = compile(&std::fs::read_to_string(path("tests/cases/dead-members.comp")).unwrap());
+    let offsets = |dead_block_members| {
+        let mut options = Options::default();
+        options.dead_block_members = dead_block_members;
+        let output = shrunk(&words, &options);
+        validate(&output, "vulkan1.2").unwrap();
+        let text = disassemble(&output);
+        let mut offsets: Vec<String> = text
+            .lines()
+            .filter(|line| line.contains("Offset"))
+            .map(|line| line.splitn(3, ' ').last().unwrap().into())
+            .collect();
+        offsets.sort();
+        offsets
+    };
+    assert_eq!(offsets(false), ["0 Offset 0", "0 Offset 0", "1 Offset 4", "1 Offset 4"]);
+    assert_eq!(offsets(true), ["0 Offset 0", "0 Offset 4", "1 Offset 4"]);
 }
 
 /// Not a hazard, because spirv-val does not accept types in a continuation.

@@ -2,8 +2,9 @@
 
 use super::FirstUses;
 use crate::canon::Digests;
-use crate::maps::Decorations;
-use crate::spirv::{Id, IdMap, Module, Op};
+use crate::maps::{Decorations, Traits};
+use crate::spirv::grammar::Class;
+use crate::spirv::{Id, IdMap, IdSet, Module, Op};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum State {
@@ -22,7 +23,23 @@ pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests
     }
     let mut states: IdMap<State> = IdMap::new(module.id_count());
     declarations.iter().for_each(|&id| states[id] = State::Waiting);
-    let mut wished: Vec<_> = declarations.iter().map(|&id| (sort_key(module, digests, first_uses, id), id)).collect();
+    // A cooperative matrix type may depend on the workgroup's size without naming it.
+    let mut sizes = IdSet::default();
+    module
+        .with_op(&module.sections.preamble, Op::ExecutionModeId)
+        .flat_map(|(_, mode)| mode.ids_from(1))
+        .for_each(|id| _ = sizes.insert(id));
+    let is_size = |id| {
+        sizes.contains(id) || (decorations.traits(id).any(Traits::BUILT_IN) && module.op(id).class() == Class::Constant)
+    };
+    let key = |id| {
+        if is_size(id) {
+            (2, u64::MAX, first_uses.rank(id), digests.of(id))
+        } else {
+            sort_key(module, digests, first_uses, id)
+        }
+    };
+    let mut wished: Vec<_> = declarations.iter().map(|&id| (key(id), id)).collect();
     wished.sort_by_key(|entry| entry.0);
 
     let mut order = Vec::with_capacity(wished.len());

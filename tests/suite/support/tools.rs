@@ -49,3 +49,13 @@ pub fn unless_too_new<T>(name: &str, input: Result<T, String>) -> Option<T> {
     }
     input.ok()
 }
+
+/// Compiles a GLSL compute shader for Vulkan 1.2.
+#[track_caller]
+pub fn compile(source: &str) -> Vec<u32> {
+    let folder = tempfile::tempdir().unwrap();
+    let output = folder.path().join("out.spv");
+    let flags = ["-V", "--target-env", "vulkan1.2", "--stdin", "-S", "comp", "-o", output.to_str().unwrap()];
+    tool("glslangValidator", &flags, source.as_bytes()).unwrap();
+    from_bytes(std::fs::read(output).unwrap())
+}

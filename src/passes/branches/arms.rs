@@ -1,0 +1,63 @@
+//! Removes the arms of an `if` that only branch.
+
+use crate::maps::Block;
+use crate::passes::context::Context;
+use crate::spirv::{Id, Op};
+
+/// From this version on, `OpSelect` can choose between composites with one condition.
+const SELECTS_COMPOSITES: u32 = 0x0001_0400;
+
+#[allow(clippy::ptr_arg, reason = "it has to fit the table of steps")]
+pub fn skip_empty_arms(cx: &mut Context<'_>, body: &mut Vec<Id>) {
+    for header in cx.nesting.blocks.all() {
+        skip_an_arm(cx, body, header);
+    }
+}
+
+fn skip_an_arm(cx: &mut Context<'_>, body: &[Id], header: Block) -> Option<()> {
+    let (module, nesting, blocks) = (&*cx.module, &cx.nesting, &cx.nesting.blocks);
+    let selection = blocks.merge_instruction(module, body, header).filter(|&id| module.op(id) == Op::SelectionMerge)?;
+    let branch = Some(blocks.terminator(body, header)).filter(|&id| module.op(id) == Op::BranchConditional)?;
+    let (merge, own_label) = (module.get(selection).id(0), blocks.label(body, header));
+    let [condition, then, otherwise] = [0, 1, 2].map(|operand| module.get(branch).id(operand));
+    let leads_to = |label: Id| {
+        let arm = blocks.of_label(label);
+        let is_plain =
+            blocks.predecessors(arm) == [header] && !nesting.is_merge(arm) && nesting.continue_of(arm).is_none();
+        let last = module.get(blocks.terminator(body, arm));
+        (is_plain && blocks.span(arm).len() == 2 && last.op == Op::Branch && then != otherwise).then(|| last.id(0))
+    };
+    let loop_merge = nesting.innermost_loop(header).and_then(|around| blocks.merge_instruction(module, body, around));
+    let loop_exit = loop_merge.map(|id| module.get(id).id(0));
+    let (operand, arm, other, target) =
+        [(1, then, otherwise), (2, otherwise, then)].into_iter().find_map(|(operand, arm, other)| {
+            let target =
+                leads_to(arm).filter(|&target| target == merge || (Some(target) == loop_exit && other == merge))?;
+            Some((operand, arm, other, target))
+        })?;
+    let (arm_branch, merge_block) = (blocks.terminator(body, blocks.of_label(arm)), blocks.of_label(merge));
+    let phis = blocks.phis(module, body, merge_block);
+
+    if target != merge {
+        // A conditional break needs no construct.
+        (blocks.predecessors(merge_block) == [header]).then(|| cx.module.remove(selection))?;
+    } else if other == merge && !phis.is_empty() {
+        let can_select = |&phi: &Id| {
+            let ty = module.type_of(phi);
+            let is_allowed = module.is_scalar_type(ty)
+                || (module.header()[1] >= SELECTS_COMPOSITES && module.op(ty) == Op::TypeVector);
+            is_allowed && cx.types.is_computable(ty) && module.get(phi).operands().len() == 4
+        };
+        phis.iter().all(can_select).then_some(())?;
+        for &phi in phis {
+            let inst = cx.module.get(phi);
+            let is_first_true = (inst.id(1) == arm) == (arm == then);
+            let [on_true, on_false] = if is_first_true { [0, 2] } else { [2, 0] }.map(|operand| inst.id(operand));
+            cx.module.rewrite(phi, Op::Select, inst.result_type(), &[condition, on_true, on_false].map(Id::word));
+        }
+    }
+    cx.module.set_id(branch, operand, target);
+    cx.module.remove(arm_branch);
+    cx.module.replace(arm, own_label);
+    Some(())
+}

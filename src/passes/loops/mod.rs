@@ -1,0 +1,56 @@
+//! Removes and unrolls loops.
+//!
+//! Trip counts are exact, wrap-around included, and come only from constants that cannot be specialized. A loop goes
+//! if it is sure to end, has no effects, and leaves behind only values whose last state is known. It is unrolled if it
+//! has one way out and is smaller for it once constants are folded; that covers loops that run once or not at all, and
+//! those whose exit the first iterations settle. The caller then tidies up values and branches.
+
+mod count;
+mod last_values;
+mod shape;
+mod unroll;
+
+use super::context::Context;
+use crate::spirv::{Id, IdMap, Insertions};
+use shape::Loop;
+
+/// Which of the loop passes run.
+#[derive(Clone, Copy)]
+pub struct Scope {
+    pub loops: bool,
+    pub vectors: bool,
+}
+
+/// Made once, and used for one function after another: the place in preorder of each value's block, plus 1.
+#[derive(Default)]
+pub struct Homes(IdMap<u32>);
+
+pub fn simplify_loops(cx: &mut Context<'_>, body: &mut Vec<Id>, homes: &mut Homes, scope: Scope) {
+    cx.nesting.analyse(cx.module, body);
+    if !cx.nesting.blocks.is_regular() || cx.nesting.blocks.preorder().len() < cx.nesting.blocks.len() {
+        return;
+    }
+    cx.uses.count(cx.module, body);
+    for (block, place) in cx.nesting.blocks.preorder().iter().zip(1..) {
+        body[cx.nesting.blocks.span(*block)].iter().for_each(|&id| homes.0[id] = place);
+    }
+    let (mut insertions, mut finals, revision) = (Insertions::default(), Vec::new(), cx.module.revision());
+    // Last first, so inner loops come before outer ones. One that overlaps a changed loop waits for the next time.
+    let mut changed_from = usize::MAX;
+    for place in (0..cx.nesting.blocks.preorder().len()).rev() {
+        let Some(found) = Loop::at(cx, body, homes, cx.nesting.blocks.preorder()[place], changed_from) else {
+            continue;
+        };
+        let before = (cx.module.revision(), finals.len());
+        if last_values::settle(cx, &found, scope, &mut insertions, &mut finals).is_none() && scope.loops {
+            unroll::unroll(cx, &found, &mut insertions);
+        }
+        if (cx.module.revision(), finals.len()) != before {
+            changed_from = place;
+        }
+    }
+    last_values::substitute(cx, body, homes, &finals);
+    if cx.module.revision() != revision {
+        insertions.apply(cx.module, body);
+    }
+}

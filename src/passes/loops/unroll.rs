@@ -1,0 +1,163 @@
+//! Unrolls a loop in full, where that makes it smaller.
+
+use super::shape::{Loop, Test};
+use crate::hash::Map;
+use crate::maps::Traits;
+use crate::maps::effects::{Effect, effect};
+use crate::passes::context::Context;
+use crate::passes::values::arithmetic::evaluate;
+use crate::spirv::{Id, Insertions, Op};
+
+const MAX_ITERATIONS: usize = 64;
+const DONT_UNROLL: u32 = 0x2;
+const CONSTANT_WORDS: usize = 4;
+
+pub fn unroll(cx: &mut Context<'_>, found: &Loop<'_>, insertions: &mut Insertions) -> Option<()> {
+    let test = *found.tests.first().filter(|_| found.has_one_exit && !found.has_continues)?;
+    let condition = cx.module.get(cx.module.get(test.branch).id(0));
+    // A quick way past the usual loop, whose bound comes from outside.
+    let can_be_known = |value: Id| found.defines(value) || cx.module.is_fixed(value);
+    if !condition.ids_from(0).all(can_be_known) && condition.op != Op::Phi {
+        return None;
+    }
+    let code = found.code(cx);
+    let count = simulate(cx, found, test, &code)?;
+    let is_forbidden = cx.module.get(found.merge_instruction).literal(2) & DONT_UNROLL != 0 && count > 0;
+    let is_awkward = |&id: &Id| {
+        cx.decorations.traits(id).any(Traits::GROUPED)
+            || (found.carried(cx.module, id).is_some() && !cx.decorations.allow_replacing(id))
+    };
+    (!is_forbidden && !code.iter().any(is_awkward)).then(|| copy_out(cx, found, test, &code, count, insertions))
+}
+
+/// Runs the loop on what is constant. Gives the iteration in which the test breaks, if the code up to there would take
+/// fewer words than the loop.
+fn simulate(cx: &Context<'_>, found: &Loop<'_>, test: Test, code: &[Id]) -> Option<usize> {
+    let (module, blocks) = (&*cx.module, &cx.nesting.blocks);
+    let size = |id: Id| {
+        module.word_count(id) + cx.decorations.of(id).map(|decoration| module.word_count(decoration)).sum::<usize>()
+    };
+    let mut budget: usize = code.iter().map(|&id| size(id)).sum();
+    let (mut known, mut before, mut declared): (Map<Id, u64>, Map<Id, u64>, Map<(Id, u64), ()>) = Default::default();
+    let test_rank = |block| blocks.place(block) <= blocks.place(test.block);
+    let is_in_order = code.iter().position(|&id| id == test.branch).map(|at| &code[at..])?;
+    if is_in_order.iter().any(|&id| module.op(id) == Op::Label && test_rank(blocks.of_label(id))) {
+        return None;
+    }
+    for iteration in 0..MAX_ITERATIONS {
+        let mut is_straight = true;
+        for &id in code {
+            let inst = module.get(id);
+            let bits_in = |values: &Map<Id, u64>, value: Id| module.bits(value).or_else(|| values.get(&value).copied());
+            let bits = match found.carried(module, id) {
+                Some((start, next)) => {
+                    if iteration == 0 {
+                        module.bits(start)
+                    } else {
+                        bits_in(&before, next)
+                    }
+                }
+                None if cx.decorations.allow_replacing(id) && cx.types.is_computable(inst.result_type()) => {
+                    evaluate(module, id, |value| bits_in(&known, value))
+                }
+                None => None,
+            };
+            if let Some(bits) = bits {
+                known.insert(id, bits);
+            } else if id == test.branch {
+                if (bits_in(&known, inst.id(0))? == 1) != test.stays_if_true {
+                    return Some(iteration);
+                }
+            } else {
+                if inst.op == Op::Label {
+                    let block = blocks.of_label(id);
+                    is_straight = cx.nesting.is_directly_in(block, found.header);
+                    let is_plain = !cx.nesting.is_merge(block)
+                        && (block == found.header || blocks.predecessors(block).iter().all(|&source| source < block));
+                    budget = budget.checked_sub(if is_straight && is_plain { 0 } else { 4 })?;
+                    continue;
+                }
+                let is_repeat = iteration > 0
+                    && effect(module, inst) == Effect::Pure
+                    && is_straight
+                    && !inst.ids_from(0).any(|used| found.defines(used));
+                let vanishes = id == found.merge_instruction
+                    || found.carried(module, id).is_some()
+                    || inst.op == Op::Branch
+                    || is_repeat;
+                let constants = inst.ids_from(0).filter_map(|used| Some((module.type_of(used), *known.get(&used)?)));
+                let is_lane = matches!(inst.op, Op::VectorExtractDynamic | Op::VectorInsertDynamic);
+                let new_constants =
+                    constants.filter(|&constant| !is_lane && declared.insert(constant, ()).is_none()).count();
+                budget = budget.checked_sub(CONSTANT_WORDS * new_constants + if vanishes { 0 } else { size(id) })?;
+            }
+        }
+        before = std::mem::take(&mut known);
+    }
+    None
+}
+
+/// The header's label stays, and leads to the first copy. The last copy is whole, with its tail out of reach.
+fn copy_out(
+    cx: &mut Context<'_>,
+    found: &Loop<'_>,
+    test: Test,
+    code: &[Id],
+    count: usize,
+    insertions: &mut Insertions,
+) {
+    let (header, merge) = (code[0], cx.nesting.blocks.label(found.body, found.merge));
+    let position = cx.nesting.blocks.span(found.header).start + 1;
+    let stay = cx.module.get(test.branch).id(if test.stays_if_true { 1 } else { 2 });
+    let mut next_header = cx.module.create(Op::Label, Id::NONE, &[]);
+    insertions.before(position, cx.module.create(Op::Branch, Id::NONE, &[next_header.word()]));
+    let mut copies: Map<Id, Id> = Map::default();
+    for iteration in 0..=count {
+        let before = std::mem::take(&mut copies);
+        let own_header = std::mem::replace(&mut next_header, cx.module.create(Op::Label, Id::NONE, &[]));
+        copies.insert(header, own_header);
+        insertions.before(position, own_header);
+        let mut made = Vec::new();
+        for &id in code[1..].iter().filter(|&&id| id != found.merge_instruction) {
+            let copy = match found.carried(cx.module, id) {
+                Some((start, next)) => {
+                    if iteration == 0 {
+                        start
+                    } else {
+                        before.get(&next).copied().unwrap_or(next)
+                    }
+                }
+                None => {
+                    let copy = if id == test.branch {
+                        cx.module.create(Op::Branch, Id::NONE, &[if iteration < count { stay } else { merge }.word()])
+                    } else {
+                        cx.module.duplicate(id)
+                    };
+                    cx.decorations.copy(cx.module, id, copy);
+                    insertions.before(position, copy);
+                    made.push(copy);
+                    copy
+                }
+            };
+            copies.insert(id, copy);
+        }
+        for copy in made {
+            let is_branch = cx.module.op(copy).ends_block();
+            cx.module.map_uses(copy, |used| {
+                if used == header && is_branch { next_header } else { copies.get(&used).copied().unwrap_or(used) }
+            });
+        }
+    }
+    insertions.before(position, next_header);
+    insertions.before(position, cx.module.create(Op::Unreachable, Id::NONE, &[]));
+    // The header's label is not replaced, so the merge block's phis have to be told where the way out now is.
+    for &phi in cx.nesting.blocks.phis(cx.module, found.body, found.merge) {
+        cx.module.map_uses(phi, |used| if used == header { copies[&header] } else { used });
+    }
+    for &id in &code[1..] {
+        match copies.get(&id) {
+            Some(&copy) if cx.module.has_result(id) => cx.module.replace(id, copy),
+            _ => cx.module.remove(id),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Finds the live members of each struct.
+
+use super::rewrite::{Plan, for_each_step, indexing};
+use crate::hash::Map;
+use crate::maps::Traits;
+use crate::passes::context::Context;
+use crate::spirv::{Id, IdSet, Module, Op, StorageClass};
+
+const CONSTANT_WORDS: usize = 4;
+
+#[derive(Default)]
+pub struct Liveness {
+    /// Types that are live with all that they hold or point at.
+    whole: IdSet,
+    /// The live members of the other structs, and the type of a constant by which a chain picks each.
+    members: Map<(Id, u32), Id>,
+    /// The words that each member takes outside the struct's own declaration.
+    words: Map<(Id, u32), usize>,
+    /// How many constructs and constants there are of each type.
+    composites: Map<Id, usize>,
+}
+
+impl Liveness {
+    pub fn find(cx: &Context<'_>, blocks_too: bool) -> Self {
+        let (module, mut liveness) = (&*cx.module, Self::default());
+        let mut holds_struct = IdSet::new(module.id_count());
+        for &id in module.sections.declarations.iter().filter(|&&id| module.op(id).is_type()) {
+            let inst = module.get(id);
+            if inst.op == Op::TypeStruct || inst.uses().any(|part| holds_struct.contains(part)) {
+                holds_struct.insert(id);
+            }
+            let traits = || cx.types.traits(inst.pointee());
+            let is_hidden = match inst.storage_class() {
+                _ if inst.op != Op::TypePointer => matches!(inst.op, Op::TypeStruct | Op::TypeArray | Op::TypeFunction),
+                StorageClass::Function | StorageClass::Private => true,
+                // Blocks in workgroup memory alias each other.
+                StorageClass::Workgroup => !traits().any(Traits::OTHER),
+                StorageClass::Uniform | StorageClass::PushConstant => blocks_too && !traits().any(Traits::BUFFER_BLOCK),
+                _ => false,
+            };
+            if !is_hidden || cx.decorations.traits(id).any(Traits::BUILT_IN) {
+                liveness.keep_whole(module, id);
+            }
+        }
+        module.sections.all().for_each(|id| liveness.visit(cx, id, &holds_struct));
+        liveness
+    }
+
+    fn keep_whole(&mut self, module: &Module, ty: Id) {
+        let mut pending = vec![ty];
+        while let Some(ty) = pending.pop() {
+            if module.op(ty).is_type() && self.whole.insert(ty) {
+                pending.extend(module.get(ty).uses());
+            }
+        }
+    }
+
+    fn visit(&mut self, cx: &Context<'_>, id: Id, holds_struct: &IdSet) {
+        let (module, inst) = (&*cx.module, cx.module.get(id));
+        if let Some(member) = inst.member() {
+            *self.words.entry((inst.target(), member)).or_default() += module.word_count(id);
+            return;
+        } else if let Some(indexing) = indexing(module, id) {
+            return for_each_step(module, id, indexing, |ty, member, operand| {
+                if indexing.is_insert {
+                    *self.words.entry((ty, member)).or_default() += module.word_count(id);
+                } else {
+                    let index_type = self.members.entry((ty, member)).or_default();
+                    *index_type = (*index_type).max(module.type_of(inst.id(operand)));
+                }
+            });
+        }
+        let is_linked = cx.decorations.traits(id).any(Traits::EXPOSED | Traits::IMPORTED);
+        match inst.op {
+            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite if !is_linked => {
+                if module.op(inst.result_type()) == Op::TypeStruct {
+                    *self.composites.entry(inst.result_type()).or_default() += 1;
+                }
+            }
+            Op::Variable | Op::Function | Op::FunctionParameter | Op::Undef | Op::ConstantNull if !is_linked => {}
+            Op::Load
+            | Op::Store
+            | Op::CopyMemory
+            | Op::CopyObject
+            | Op::Phi
+            | Op::Select
+            | Op::FunctionCall
+            | Op::ReturnValue
+                if !module.may_contain(Op::TypeUntypedPointerKHR) => {}
+            Op::EntryPoint
+            | Op::Name
+            | Op::Decorate
+            | Op::DecorateString
+            | Op::GroupDecorate
+            | Op::GroupMemberDecorate => {}
+            op if op.is_type() => {}
+            _ => {
+                for used in inst.uses() {
+                    // A function that is named by anything but a call has a signature that others rely on.
+                    let ty = match module.op(used) {
+                        Op::Function => module.get(used).id(1),
+                        op => {
+                            if op.is_type() {
+                                used
+                            } else {
+                                module.type_of(used)
+                            }
+                        }
+                    };
+                    if holds_struct.contains(ty) {
+                        self.keep_whole(module, ty);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The structs that lose members, where that saves more than the new indices could cost.
+    pub fn plan(&self, cx: &Context<'_>) -> Plan {
+        let (module, mut plan) = (&*cx.module, Plan::default());
+        for (ty, inst) in
+            module.with_op(&module.sections.declarations, Op::TypeStruct).filter(|&(ty, _)| !self.whole.contains(ty))
+        {
+            let members = 0..inst.operands().len() as u32;
+            let mut is_kept: Vec<bool> =
+                members.clone().map(|member| self.members.contains_key(&(ty, member))).collect();
+            // Drivers and blocks do not take well to empty structs.
+            if !is_kept.contains(&true) {
+                is_kept.iter_mut().take(1).for_each(|first| *first = true);
+            }
+            let each = 1 + self.composites.get(&ty).copied().unwrap_or(0);
+            let dead = members.clone().filter(|&member| !is_kept[member as usize]);
+            let saved: usize = dead.map(|member| each + self.words.get(&(ty, member)).copied().unwrap_or(0)).sum();
+            let is_chained =
+                |member: u32| self.members.get(&(ty, member)).is_some_and(|index_type| index_type.is_some());
+            let moves = members.filter(|&member| is_kept[member as usize]).zip(0..);
+            let new_indices = moves.filter(|&(old, new)| is_chained(old) && !is_chained(new)).count();
+            if saved > 0 && saved >= CONSTANT_WORDS * new_indices {
+                plan.insert(ty, &is_kept);
+            }
+        }
+        plan
+    }
+}

@@ -1,0 +1,107 @@
+//! Takes members out of structs, and mends everything that counts them.
+
+use crate::hash::Map;
+use crate::passes::context::Context;
+use crate::spirv::{Id, Module, Op};
+
+/// For each struct that changes, its members' new indices.
+#[derive(Default)]
+pub struct Plan(Map<Id, Vec<Option<u32>>>);
+
+impl Plan {
+    pub fn insert(&mut self, ty: Id, is_kept: &[bool]) {
+        let mut next = 0..;
+        self.0.insert(ty, is_kept.iter().map(|&is_kept| if is_kept { next.next() } else { None }).collect());
+    }
+
+    fn new_index(&self, ty: Id, member: u32) -> Option<u32> {
+        self.0.get(&ty).and_then(|indices| indices.get(member as usize)).map_or(Some(member), |&index| index)
+    }
+}
+
+/// How an instruction picks a part of a composite.
+#[derive(Clone, Copy)]
+pub struct Indexing {
+    composite: usize,
+    pub is_insert: bool,
+    is_chain: bool,
+}
+
+pub fn indexing(module: &Module, id: Id) -> Option<Indexing> {
+    let inst = module.get(id);
+    let (op, skipped) = if inst.op == Op::SpecConstantOp { (Op(inst.literal(0) as u16), 1) } else { (inst.op, 0) };
+    let (is_insert, is_chain) = (op == Op::CompositeInsert, op.is_chain());
+    (is_insert || is_chain || op == Op::CompositeExtract).then_some(Indexing {
+        composite: skipped + usize::from(is_insert),
+        is_insert,
+        is_chain,
+    })
+}
+
+/// Calls `step` with each struct that the indices pass through, the member, and the operand that picks it.
+pub fn for_each_step(module: &Module, id: Id, indexing: Indexing, mut step: impl FnMut(Id, u32, usize)) {
+    let inst = module.get(id);
+    let composite = inst.id(indexing.composite);
+    let mut ty = if indexing.is_chain { module.pointee_of(composite) } else { module.type_of(composite) };
+    for operand in indexing.composite + 1..inst.operands().len() {
+        let member =
+            if indexing.is_chain { module.bits(inst.id(operand)).unwrap_or(0) as u32 } else { inst.literal(operand) };
+        if module.op(ty) == Op::TypeStruct {
+            step(ty, member, operand);
+        }
+        ty = module.member_type(ty, member);
+    }
+}
+
+/// No chain or extract may pass through a member that goes.
+pub fn remove_members(cx: &mut Context<'_>, plan: &Plan) {
+    if plan.0.is_empty() {
+        return;
+    }
+    // The structs themselves change last, since following indices needs them as they were.
+    let (structs, others): (Vec<Id>, Vec<Id>) = cx.module.sections.all().partition(|id| plan.0.contains_key(id));
+    let mut bypassed = Vec::new();
+    for id in others.into_iter().chain(structs) {
+        let inst = cx.module.get(id);
+        let (op, ty, mut operands) = (inst.op, inst.result_type(), inst.operands().to_vec());
+        match (op, inst.member(), indexing(cx.module, id)) {
+            (_, Some(member), _) => match plan.new_index(inst.target(), member) {
+                Some(index) => operands[1] = index,
+                None => operands.clear(),
+            },
+            (_, _, Some(indexing)) => {
+                let (mut steps, composite) = (Vec::new(), inst.id(indexing.composite));
+                for_each_step(cx.module, id, indexing, |ty, member, operand| {
+                    steps.push((member, plan.new_index(ty, member), operand))
+                });
+                for (_, new, operand) in steps.into_iter().filter(|&(old, new, _)| Some(old) != new) {
+                    let index_type = cx.module.type_of(cx.module.get(id).id(operand));
+                    match new {
+                        Some(index) if indexing.is_chain => {
+                            operands[operand] = cx.constants.scalar(cx.module, index_type, index.into()).word()
+                        }
+                        Some(index) => operands[operand] = index,
+                        None => bypassed.push((id, composite)),
+                    }
+                }
+            }
+            (Op::TypeStruct | Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite, ..) => {
+                let (mut member, composite_type) = (0.., if op == Op::TypeStruct { id } else { ty });
+                operands.retain(|_| member.next().and_then(|member| plan.new_index(composite_type, member)).is_some());
+            }
+            (Op::GroupMemberDecorate, ..) => {
+                let renumbered =
+                    |at: usize| Some([inst.literal(at), plan.new_index(inst.id(at), inst.literal(at + 1))?]);
+                operands.splice(1.., (1..operands.len()).step_by(2).filter_map(renumbered).flatten());
+            }
+            _ => continue,
+        }
+        if operands.is_empty() && op.has_target() {
+            cx.module.remove(id);
+        } else if operands != cx.module.get(id).operands() {
+            cx.module.rewrite(id, op, ty, &operands);
+        }
+    }
+    bypassed.into_iter().for_each(|(insert, composite)| cx.module.replace(insert, composite));
+    cx.module.commit();
+}

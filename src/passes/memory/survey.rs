@@ -1,0 +1,196 @@
+//! Finds a function's candidate variables, and every access to them.
+
+use super::PrivateOwners;
+use crate::maps::Traits;
+use crate::passes::context::Context;
+use crate::spirv::{Id, IdMap, Module, Op, StorageClass};
+
+/// Drivers copy an aggregate for each insert, so long arrays are written in memory.
+const MAX_MEMBERS_FOR_INSERTS: u32 = 64;
+const MAX_PATH: usize = 32;
+
+/// The part of a variable that a pointer points at.
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    /// Its index in `Survey::variables`, plus 1; or 0.
+    variable: u32,
+    /// The constant indices, in `Survey::paths`.
+    path: (u32, u32),
+    /// What those lead to.
+    pub ty: Id,
+    /// A last, dynamic index into that vector.
+    pub lane: Id,
+    /// Only memory can tell what it points at.
+    is_opaque: bool,
+    is_needed: bool,
+    is_in_long_array: bool,
+}
+
+/// Made once, and left empty after each function.
+#[derive(Default)]
+pub struct Places(IdMap<Place>);
+
+pub struct Variable {
+    pub id: Id,
+    pub ty: Id,
+    pub is_usable: bool,
+    /// The size of all that would go, before anything comes in its place.
+    pub words_saved: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Load,
+    Store,
+    /// An escape that leaves memory as it is.
+    Read,
+    Write,
+}
+
+pub struct Access {
+    pub id: Id,
+    pub position: usize,
+    pub variable: usize,
+    pub kind: Kind,
+    pub place: Place,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    /// In order of first use, which the order of their declarations cannot change.
+    pub variables: Vec<Variable>,
+    /// In the order of the body.
+    pub accesses: Vec<Access>,
+    /// The chains and locals that go if their variable is chosen.
+    pub spare: Vec<(usize, Id)>,
+    paths: Vec<u32>,
+    pointers: Vec<Id>,
+}
+
+impl Survey {
+    /// Also analyses the blocks. `None` if there is nothing to do.
+    pub fn new(cx: &mut Context<'_>, body: &[Id], owners: &PrivateOwners, places: &mut Places) -> Option<Self> {
+        let mut survey = Self::default();
+        let mut late = Vec::new();
+        for (position, &id) in body.iter().enumerate() {
+            match cx.module.op(id) {
+                Op::Phi | Op::Variable | Op::ExtInstWithForwardRefsKHR => late.push(position),
+                _ => survey.visit(cx, body, position, owners, places),
+            }
+        }
+        late.into_iter().for_each(|position| survey.visit(cx, body, position, owners, places));
+        survey.find_spare(cx.module, body[0], owners, places);
+        survey.accesses.retain(|access| survey.variables[access.variable].is_usable);
+        if !survey.accesses.iter().any(|access| matches!(access.kind, Kind::Load | Kind::Store)) {
+            return None;
+        }
+        cx.blocks.analyse(cx.module, body);
+        cx.blocks.is_regular().then_some(survey)
+    }
+
+    pub fn path(&self, access: &Access) -> &[u32] {
+        &self.paths[access.place.path.0 as usize..access.place.path.1 as usize]
+    }
+
+    fn visit(&mut self, cx: &Context<'_>, body: &[Id], position: usize, owners: &PrivateOwners, places: &mut Places) {
+        let (module, id) = (&*cx.module, body[position]);
+        let inst = module.get(id);
+        for (nth, pointer) in inst.ids_from(0).enumerate() {
+            match module.op(pointer) {
+                Op::Variable
+                    if places.0[pointer].variable == 0
+                        && (is_local(module, pointer) || owners.owner(pointer) == body[0]) =>
+                {
+                    places.0[pointer] = self.add_variable(cx, pointer);
+                }
+                Op::Variable | Op::AccessChain | Op::InBoundsAccessChain => {}
+                _ => continue,
+            }
+            let place = places.0[pointer];
+            let Some(variable) = (place.variable as usize).checked_sub(1) else { continue };
+            let kind = match inst.op {
+                Op::AccessChain | Op::InBoundsAccessChain
+                    if nth == 0 && !cx.decorations.traits(id).any(Traits::UNSTEADY) =>
+                {
+                    places.0[id] = self.follow(module, place, id);
+                    self.pointers.push(id);
+                    continue;
+                }
+                Op::Load | Op::Store if nth > 0 || inst.is_special_access() => None,
+                Op::Load => Some(if place.is_opaque { Kind::Read } else { Kind::Load }),
+                Op::Store => Some(if place.is_opaque || place.is_in_long_array { Kind::Write } else { Kind::Store }),
+                // With logical addressing, a pointer to our own memory cannot be kept beyond the instruction.
+                Op::FunctionCall | Op::CopyMemory | Op::ExtInst | Op::CooperativeMatrixLoadKHR if !cx.is_kernel => {
+                    let is_note = module.set_of(inst).is_some_and(|set| set.non_semantic);
+                    (module.op(inst.result_type()) != Op::TypePointer && !is_note).then_some(Kind::Write)
+                }
+                _ => None,
+            };
+            let Some(kind) = kind else {
+                self.variables[variable].is_usable = false;
+                continue;
+            };
+            if matches!(kind, Kind::Load | Kind::Store) {
+                self.variables[variable].words_saved += module.word_count(id);
+            } else {
+                places.0[pointer].is_needed = true;
+            }
+            let is_repeat = self
+                .accesses
+                .iter()
+                .rev()
+                .take_while(|access| access.id == id)
+                .any(|access| access.variable == variable);
+            self.accesses.extend((!is_repeat).then_some(Access { id, position, variable, kind, place }));
+        }
+    }
+
+    fn add_variable(&mut self, cx: &Context<'_>, id: Id) -> Place {
+        let ty = cx.module.pointee_of(id);
+        let is_usable = cx.types.is_computable(ty)
+            && cx.decorations.allow_replacing(id)
+            && !cx.types.traits(ty).any(Traits::UNSTEADY);
+        self.variables.push(Variable { id, ty, is_usable, words_saved: 0 });
+        self.pointers.push(id);
+        Place { variable: self.variables.len() as u32, ty, ..Place::default() }
+    }
+
+    fn follow(&mut self, module: &Module, base: Place, chain: Id) -> Place {
+        let (start, mut place) = (self.paths.len(), Place { is_needed: false, ..base });
+        self.paths.extend_from_within(base.path.0 as usize..base.path.1 as usize);
+        for index in module.get(chain).ids_from(1) {
+            match module.constant_index(place.ty, index) {
+                _ if place.is_opaque || place.lane.is_some() || self.paths.len() - start == MAX_PATH => {
+                    place.is_opaque = true
+                }
+                Some(member) => {
+                    place.is_in_long_array |= module.op(place.ty) == Op::TypeArray
+                        && module.member_count(place.ty) > Some(MAX_MEMBERS_FOR_INSERTS);
+                    self.paths.push(member);
+                    place.ty = module.member_type(place.ty, member);
+                }
+                None if module.op(place.ty) == Op::TypeVector => place.lane = index,
+                None => place.is_opaque = true,
+            }
+        }
+        Place { path: (start as u32, self.paths.len() as u32), ..place }
+    }
+
+    fn find_spare(&mut self, module: &Module, function: Id, owners: &PrivateOwners, places: &mut Places) {
+        for &id in self.pointers.iter().rev() {
+            let place = std::mem::take(&mut places.0[id]);
+            let variable = place.variable as usize - 1;
+            if !place.is_needed {
+                self.variables[variable].words_saved += module.word_count(id);
+                // A Private variable may be on an entry point's list, so it is left for later.
+                self.spare.extend((owners.owner(id) != function).then_some((variable, id)));
+            } else if module.op(id).is_chain() {
+                places.0[module.get(id).pointer()].is_needed = true;
+            }
+        }
+    }
+}
+
+fn is_local(module: &Module, variable: Id) -> bool {
+    module.get(variable).storage_class() == StorageClass::Function
+}

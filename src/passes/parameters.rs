@@ -1,0 +1,189 @@
+//! Passes a parameter by value where the function only reads through the pointer, and removes unused parameters.
+//!
+//! Only functions that nothing but calls name are changed. Reading at the call gives what reading later would, because
+//! the argument is a local of the caller, which the callee could write only through another parameter.
+
+use super::context::Context;
+use crate::hash::Map;
+use crate::maps::{Decorations, Traits};
+use crate::spirv::{Id, IdMap, IdSet, Insertions, Module, Op, StorageClass};
+
+/// The functions with a body that nothing but calls, names and plain decorations refer to.
+pub fn only_called(module: &Module, decorations: &Decorations) -> IdSet {
+    let (mut is_named, mut only_called) = (IdSet::default(), IdSet::default());
+    module.sections.all().filter(|&id| module.op(id).may_name_a_function() || module.op(id).is_extended()).for_each(
+        |id| {
+            let skipped = usize::from(module.op(id) == Op::FunctionCall || module.op(id).has_target());
+            module
+                .get(id)
+                .ids_from(skipped)
+                .filter(|&used| module.op(used) == Op::Function)
+                .for_each(|used| _ = is_named.insert(used));
+        },
+    );
+    for function in module.sections.functions.iter().map(|function| function.id()) {
+        if !is_named.contains(function) && decorations.allow_replacing(function) {
+            only_called.insert(function);
+        }
+    }
+    only_called
+}
+
+/// What is done with a pointer, or with any parameter.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// The parameter or local that it leads into.
+    root: Id,
+    uses: u32,
+    loads: u32,
+    /// Uses other than plain loads, stores and constant chains.
+    escapes: u32,
+    stores: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Change {
+    Keep,
+    Remove,
+    ByValue,
+}
+
+pub fn simplify_parameters(cx: &mut Context<'_>) {
+    if !cx.module.may_contain(Op::FunctionParameter) || cx.is_kernel {
+        return;
+    }
+    let (usage, calls) = survey(cx);
+    let only_called = only_called(cx.module, cx.decorations);
+    let mut changes: Map<Id, Vec<Change>> = Map::default();
+    for function in cx.module.sections.functions.iter().filter(|function| only_called.contains(function.id())) {
+        let (parameters, Some(calls)) = (parameters(cx.module, &function.body), calls.get(&function.id())) else {
+            continue;
+        };
+        let fits = calls.iter().all(|&call| cx.module.get(call).operands().len() == parameters.len() + 1);
+        let decided: Vec<Change> =
+            parameters.iter().zip(1..).map(|(&id, operand)| decide(cx, &usage, id, operand, calls)).collect();
+        if fits && decided.iter().any(|&change| change != Change::Keep) {
+            changes.insert(function.id(), decided);
+        }
+    }
+    if !changes.is_empty() {
+        cx.edit_bodies(|cx, body| rewrite(cx, body, &usage, &changes));
+        cx.module.outside_functions(Module::commit_removals);
+    }
+}
+
+fn parameters<'a>(module: &Module, body: &'a [Id]) -> &'a [Id] {
+    &body[1..][..body[1..].iter().take_while(|&&id| module.op(id) == Op::FunctionParameter).count()]
+}
+
+/// Also gives each function's calls.
+fn survey(cx: &Context<'_>) -> (IdMap<Usage>, Map<Id, Vec<Id>>) {
+    let module = &*cx.module;
+    let (mut usage, mut calls): (IdMap<Usage>, Map<Id, Vec<Id>>) = (IdMap::new(module.id_count()), Map::default());
+    module.sections.code().for_each(|id| match module.op(id) {
+        Op::FunctionParameter | Op::Variable => usage[id].root = id,
+        op if op.is_chain() && constant_path(module, id).is_some() && cx.decorations.allow_replacing(id) => {
+            let base = module.get(id).pointer();
+            usage[id].root = if usage[base].root == base { base } else { Id::NONE };
+        }
+        Op::FunctionCall => calls.entry(module.get(id).id(0)).or_default().push(id),
+        _ => {}
+    });
+    module.sections.code().for_each(|id| {
+        let (inst, is_followed) = (module.get(id), usage[id].root.is_some());
+        for (nth, used) in inst.ids_from(0).enumerate() {
+            let Some(root) = usage[used].root.some() else { continue };
+            let root = &mut usage[root];
+            root.uses += 1;
+            match inst.op {
+                Op::Load if !inst.is_special_access() => root.loads += 1,
+                Op::Store if nth == 0 && !inst.is_special_access() => root.stores += 1,
+                op if op.is_chain() && is_followed => {}
+                _ => root.escapes += 1,
+            }
+        }
+    });
+    (usage, calls)
+}
+
+fn constant_path(module: &Module, chain: Id) -> Option<Vec<u32>> {
+    let mut ty = module.pointee_of(module.get(chain).pointer());
+    let step = |index| module.constant_index(ty, index).inspect(|&member| ty = module.member_type(ty, member));
+    module.get(chain).ids_from(1).map(step).collect::<Option<Vec<u32>>>().filter(|path| !path.is_empty())
+}
+
+fn decide(cx: &Context<'_>, usage: &IdMap<Usage>, parameter: Id, operand: usize, calls: &[Id]) -> Change {
+    let (module, own) = (&*cx.module, usage[parameter]);
+    let (pointer, pointee) = (module.get(module.type_of(parameter)), module.pointee_of(parameter));
+    if own.uses == 0 {
+        return Change::Remove;
+    } else if pointer.op != Op::TypePointer
+        || pointer.storage_class() != StorageClass::Function
+        || own.stores + own.escapes > 0
+        || !cx.types.is_computable(pointee)
+        || cx.types.traits(pointee).any(Traits::UNSTEADY)
+        || !cx.decorations.allow_replacing(parameter)
+    {
+        return Change::Keep;
+    }
+    // A temporary made for this call alone goes away, which pays for its load several times over.
+    let mut loads_added = 0;
+    for call in calls.iter().map(|&call| module.get(call)) {
+        let argument = call.id(operand);
+        let is_alone = call.ids_from(1).filter(|&other| other == argument || module.op(other).is_chain()).count() == 1;
+        if module.op(argument) != Op::Variable || !is_alone || !cx.decorations.allow_replacing(argument) {
+            return Change::Keep;
+        }
+        loads_added += u32::from(usage[argument].escapes > 1);
+    }
+    if loads_added < own.loads.max(1) { Change::ByValue } else { Change::Keep }
+}
+
+fn rewrite(cx: &mut Context<'_>, body: &mut Vec<Id>, usage: &IdMap<Usage>, changes: &Map<Id, Vec<Change>>) {
+    let (mut insertions, mut by_value) = (Insertions::default(), IdSet::default());
+    let own: Vec<(Id, Change)> =
+        parameters(cx.module, body).iter().copied().zip(changes.get(&body[0]).into_iter().flatten().copied()).collect();
+    own.iter().filter(|(_, change)| *change == Change::ByValue).for_each(|&(id, _)| _ = by_value.insert(id));
+    for (position, &id) in body.iter().enumerate() {
+        let inst = cx.module.get(id);
+        let (ty, first) = (inst.result_type(), inst.id(0));
+        if inst.op == Op::Load && by_value.contains(first) {
+            cx.forward(id, first);
+        } else if inst.op == Op::Load && by_value.contains(usage[first].root) {
+            let operands =
+                [vec![usage[first].root.word()], constant_path(cx.module, first).unwrap_or_default()].concat();
+            cx.module.rewrite(id, Op::CompositeExtract, ty, &operands);
+        } else if let Some(changes) = changes.get(&first).filter(|_| inst.op == Op::FunctionCall) {
+            let mut operands = vec![first.word()];
+            for (argument, change) in Vec::from_iter(inst.ids_from(1)).into_iter().zip(changes) {
+                match change {
+                    Change::Keep => operands.push(argument.word()),
+                    Change::Remove => {}
+                    Change::ByValue => {
+                        let value = cx.module.create(Op::Load, cx.module.pointee_of(argument), &[argument.word()]);
+                        insertions.before(position, value);
+                        operands.push(value.word());
+                    }
+                }
+            }
+            cx.module.rewrite(id, Op::FunctionCall, ty, &operands);
+        }
+    }
+    if !own.is_empty() {
+        body.iter()
+            .filter(|&&id| by_value.contains(usage[id].root) && !by_value.contains(id))
+            .for_each(|&chain| cx.module.remove(chain));
+        let (result_type, mut signature) = (cx.module.type_of(body[0]), vec![cx.module.type_of(body[0]).word()]);
+        for (id, change) in own {
+            match change {
+                Change::Keep => {}
+                Change::Remove => cx.module.remove(id),
+                Change::ByValue => cx.module.rewrite(id, Op::FunctionParameter, cx.module.pointee_of(id), &[]),
+            }
+            signature.extend(cx.module.type_of(id).some().map(Id::word));
+        }
+        let signature = cx.constants.get(cx.module, Op::TypeFunction, Id::NONE, &signature);
+        cx.module.rewrite(body[0], Op::Function, result_type, &[cx.module.get(body[0]).literal(0), signature.word()]);
+    }
+    insertions.apply(cx.module, body);
+}

@@ -1,0 +1,184 @@
+//! Folds values, reuses equal ones, and removes those that nothing uses.
+//!
+//! One walk, dominators first, so an instruction's operands are final when it is reached. A pure instruction gives way
+//! to an equal one, decorated alike, that dominates it. One that observes its surroundings, such as a derivative or an
+//! image sample, does so only within a block and with no effect in between. Subgroup operations count as effects.
+
+pub mod arithmetic;
+mod composites;
+mod dead;
+pub mod lanes;
+mod parts;
+
+use super::context::Context;
+use crate::hash::{Digest, Map};
+use crate::maps::Block;
+use crate::maps::effects::{Effect, effect};
+use crate::spirv::{Id, IdMap, Insertions, Op};
+pub use dead::{Demands, remove_dead_values};
+
+/// Made once, and used for one function after another.
+#[derive(Default)]
+pub struct ValueTables {
+    /// The latest instruction with each digest.
+    latest: Map<u64, Id>,
+    /// Where each value of the function is defined, if the walk has been there.
+    homes: IdMap<Option<Home>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Home {
+    block: Block,
+    /// How many effects the walk had passed.
+    effects: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Scope {
+    pub values: bool,
+    pub vectors: bool,
+}
+
+struct Folder<'a, 'm> {
+    cx: &'a mut Context<'m>,
+    tables: &'a mut ValueTables,
+    scope: Scope,
+    here: Home,
+    position: usize,
+    insertions: Insertions,
+}
+
+pub fn simplify_values(cx: &mut Context<'_>, body: &mut Vec<Id>, tables: &mut ValueTables, scope: Scope) {
+    cx.blocks.analyse(cx.module, body);
+    cx.uses.count(cx.module, body);
+    tables.latest.clear();
+    body.iter().for_each(|&id| tables.homes[id] = None);
+    let (here, revision) = (Home { block: Block::ENTRY, effects: 0 }, cx.module.revision());
+    let mut folder = Folder { cx, tables, scope, here, position: 0, insertions: Insertions::default() };
+    for place in 0..folder.cx.blocks.preorder().len() {
+        folder.here.block = folder.cx.blocks.preorder()[place];
+        for position in folder.cx.blocks.span(folder.here.block) {
+            folder.position = position;
+            folder.visit(body[position], folder.cx.module.revision() != revision);
+        }
+    }
+    if folder.cx.module.revision() != revision {
+        folder.insertions.apply(folder.cx.module, body);
+    }
+}
+
+impl Folder<'_, '_> {
+    fn visit(&mut self, id: Id, may_be_stale: bool) {
+        if may_be_stale {
+            self.cx.module.refresh(id);
+        }
+        self.tables.homes[id] = Some(self.here);
+        let op = self.cx.module.op(id);
+        match effect(self.cx.module, self.cx.module.get(id)) {
+            Effect::Unknown => self.here.effects += 1,
+            Effect::Observes if op == Op::Load => {}
+            effect => {
+                if self.cx.types.is_computable(self.cx.module.type_of(id)) {
+                    self.fold(id);
+                }
+                if self.scope.values && !self.cx.module.is_removed(id) {
+                    self.reuse(id, effect);
+                }
+            }
+        }
+    }
+
+    fn fold(&mut self, id: Id) {
+        let ty = self.cx.module.type_of(id);
+        match self.cx.module.op(id) {
+            Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle => _ = self.rebuild(id),
+            Op::LogicalOr | Op::LogicalAnd | Op::IAdd if self.scope.vectors && self.reduce_lanes(id).is_some() => {}
+            _ if !self.scope.values => {}
+            Op::CompositeExtract => self.fold_extract(id),
+            Op::VectorExtractDynamic | Op::VectorInsertDynamic => _ = self.fold_dynamic_lane(id),
+            _ if !self.cx.decorations.allow_replacing(id) => {}
+            Op::Undef => {
+                let global = self.cx.constants.undef(self.cx.module, ty);
+                self.replace(id, global);
+            }
+            Op::Phi => self.only_input(id).into_iter().for_each(|value| self.replace(id, value)),
+            _ => self.fold_arithmetic(id),
+        }
+    }
+
+    fn fold_arithmetic(&mut self, id: Id) {
+        let (module, ty) = (&*self.cx.module, self.cx.module.type_of(id));
+        if let Some(value) = arithmetic::identity(module, id).filter(|&value| module.type_of(value) == ty) {
+            self.replace(id, value);
+        } else if let Some(bits) = arithmetic::evaluate(module, id, |operand| module.bits(operand)) {
+            let constant = self.cx.constants.scalar(self.cx.module, ty, bits);
+            self.replace(id, constant);
+        }
+    }
+
+    /// The one value that a phi can be taken to have.
+    fn only_input(&self, phi: Id) -> Option<Id> {
+        let module = &*self.cx.module;
+        let inputs = module.get(phi).incoming().map(|(value, _)| value).filter(|&value| value != phi);
+        let value = inputs.clone().find(|&value| module.op(value) != Op::Undef).or(inputs.clone().next())?;
+        // It may be missing on the paths that bring nothing, or never run.
+        let is_at_hand = match self.tables.homes[value] {
+            Some(home) => home.block != self.here.block && self.cx.blocks.dominates(home.block, self.here.block),
+            None => self.cx.is_global(value),
+        };
+        (is_at_hand && { inputs }.all(|input| input == value || module.op(input) == Op::Undef)).then_some(value)
+    }
+
+    fn reuse(&mut self, id: Id, effect: Effect) {
+        let (cx, inst) = (&*self.cx, self.cx.module.get(id));
+        let digest = Digest::of(inst.op.0).with(inst.result_type().word()).with(cx.decorations.digest(id));
+        let earlier =
+            *self.tables.latest.entry(digest.clone().with_all(inst.operands().iter().copied()).finish()).or_insert(id);
+        let Some(home) = self.tables.homes[earlier].filter(|_| earlier != id) else { return };
+        let travels = cx.types.is_plain(if inst.op.is_chain() { cx.module.pointee_of(id) } else { inst.result_type() });
+        let reaches = match effect {
+            Effect::Pure if travels => cx.blocks.dominates(home.block, self.here.block),
+            Effect::Pure => home.block == self.here.block,
+            _ => home == self.here,
+        };
+        let other = cx.module.get(earlier);
+        if reaches
+            && (other.op, other.result_type(), other.operands()) == (inst.op, inst.result_type(), inst.operands())
+            && cx.decorations.same(cx.module, earlier, id)
+        {
+            self.replace(id, earlier);
+        } else {
+            self.tables.latest.insert(digest.with_all(inst.operands().iter().copied()).finish(), id);
+        }
+    }
+
+    fn replace(&mut self, id: Id, value: Id) {
+        self.cx.uses.drop_uses_by(self.cx.module, id);
+        self.cx.uses.transfer(id, value);
+        self.cx.module.replace(id, value);
+    }
+
+    /// Like `replace`, for an instruction that may have decorations to keep.
+    fn forward(&mut self, id: Id, value: Id) {
+        if self.cx.decorations.allow_replacing(id) {
+            self.replace(id, value)
+        } else {
+            self.rewrite(id, Op::CopyObject, &[value.word()])
+        }
+    }
+
+    fn rewrite(&mut self, id: Id, op: Op, operands: &[u32]) {
+        self.cx.uses.drop_uses_by(self.cx.module, id);
+        self.cx.module.rewrite(id, op, self.cx.module.type_of(id), operands);
+        self.cx.uses.add_uses_by(self.cx.module, id);
+    }
+
+    /// Makes an instruction, decorated like `model`, just before the one at hand.
+    fn emit(&mut self, model: Id, op: Op, ty: Id, operands: &[u32]) -> Id {
+        let id = self.cx.create_like(model, op, ty, operands);
+        self.cx.uses.add_uses_by(self.cx.module, id);
+        self.tables.homes[id] = Some(self.here);
+        self.insertions.before(self.position, id);
+        id
+    }
+}

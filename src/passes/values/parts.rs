@@ -1,0 +1,107 @@
+//! A composite seen as its members, whichever constructs, inserts and shuffles put it together.
+
+use crate::passes::context::Context;
+use crate::spirv::{Id, Op};
+
+/// Composites with more members are left as they are.
+const MAX_MEMBERS: u32 = 64;
+/// How many instructions one look may take apart.
+const MAX_STEPS: usize = 80;
+const UNDEFINED_LANE: u32 = u32::MAX;
+
+/// One member. With neither `value` nor `source` it is undefined.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Part {
+    /// The member as a value of its own, if there is one.
+    pub value: Id,
+    /// A composite that has it at `index`, if one is known.
+    pub source: Id,
+    pub index: u32,
+}
+
+impl Part {
+    pub fn of_value(cx: &Context<'_>, value: Id) -> Self {
+        let inst = cx.module.get(value);
+        match inst.op {
+            Op::Undef => Self::default(),
+            Op::CompositeExtract if inst.operands().len() == 2 && cx.decorations.allow_replacing(value) => {
+                Self { value, source: inst.id(0), index: inst.literal(1) }
+            }
+            _ => Self { value, ..Self::default() },
+        }
+    }
+
+    pub fn is_undefined(self) -> bool {
+        !self.value.is_some() && !self.source.is_some()
+    }
+}
+
+pub struct Dissection<'a, 'm> {
+    cx: &'a Context<'m>,
+    steps: usize,
+    /// The size of the instructions taken apart, which nothing else needs.
+    pub words: usize,
+}
+
+impl<'a, 'm> Dissection<'a, 'm> {
+    pub fn new(cx: &'a Context<'m>) -> Self {
+        Self { cx, steps: 0, words: 0 }
+    }
+
+    fn member_count(&self, value: Id) -> Option<u32> {
+        self.cx.module.member_count(self.cx.module.type_of(value)).filter(|count| (1..=MAX_MEMBERS).contains(count))
+    }
+
+    /// The members of a construct, a shuffle, or an insert with one index.
+    pub fn take_apart(&mut self, id: Id) -> Option<Vec<Part>> {
+        let (module, count) = (&*self.cx.module, self.member_count(id)?);
+        let inst = module.get(id);
+        let mut parts = Vec::with_capacity(count as usize);
+        self.steps += 1;
+        self.words += module.word_count(id);
+        match inst.op {
+            Op::CompositeConstruct => {
+                for operand in inst.ids_from(0) {
+                    if module.op(inst.result_type()) == Op::TypeVector
+                        && !module.is_scalar_type(module.type_of(operand))
+                    {
+                        parts.extend(self.operand(id, operand)?);
+                    } else {
+                        parts.push(Part::of_value(self.cx, operand));
+                    }
+                }
+            }
+            Op::CompositeInsert if inst.operands().len() == 3 => {
+                parts = self.operand(id, inst.id(1))?;
+                *parts.get_mut(inst.literal(2) as usize)? = Part::of_value(self.cx, inst.id(0));
+            }
+            Op::VectorShuffle => {
+                let first = self.operand(id, inst.id(0))?;
+                let second = if inst.id(1) == inst.id(0) { first.clone() } else { self.operand(id, inst.id(1))? };
+                for &lane in &inst.operands()[2..] {
+                    let picked = first.iter().chain(&second).nth(lane as usize).copied();
+                    parts.push(if lane == UNDEFINED_LANE { Part::default() } else { picked? });
+                }
+            }
+            _ => return None,
+        }
+        (parts.len() == count as usize).then_some(parts)
+    }
+
+    fn operand(&mut self, user: Id, value: Id) -> Option<Vec<Part>> {
+        let (cx, inst) = (self.cx, self.cx.module.get(value));
+        let is_only_ours =
+            || cx.uses.of(value) == cx.module.get(user).ids_from(0).filter(|&used| used == value).count();
+        let can_be_taken_apart = matches!(inst.op, Op::CompositeConstruct | Op::VectorShuffle)
+            || (inst.op == Op::CompositeInsert && inst.operands().len() == 3);
+        if can_be_taken_apart && self.steps < MAX_STEPS && cx.decorations.allow_replacing(value) && is_only_ours() {
+            return self.take_apart(value);
+        }
+        let part = |index: u32| match inst.op {
+            Op::Undef => Part::default(),
+            Op::ConstantComposite => Part { value: inst.id(index as usize), source: value, index },
+            _ => Part { value: Id::NONE, source: value, index },
+        };
+        Some((0..self.member_count(value)?).map(part).collect())
+    }
+}

@@ -1,0 +1,188 @@
+//! The order in which the passes run.
+
+use crate::maps::{Decorations, Mentions};
+use crate::options::{Options, Pass};
+use crate::passes::constant_operands::{legalise_signed_indices, lift_guards, place_guards};
+use crate::passes::context::Context;
+use crate::passes::dead_code::{Sweep, remove_dead_code, remove_uncalled_functions};
+use crate::passes::strip::strip_leftovers;
+use crate::passes::{branches, forward, loops, members, memory, merge, parameters, twin_functions, values};
+use crate::spirv::{Id, Module, Op};
+
+/// The passes feed each other, so they repeat until nothing changes. Real shaders take a few rounds; the limit keeps
+/// the time linear for contrived ones, which a second run could then shrink further.
+const MAX_ROUNDS: usize = 64;
+
+const DEEP_PASSES: [Pass; 8] = [
+    Pass::Memory,
+    Pass::Parameters,
+    Pass::Values,
+    Pass::Vectorise,
+    Pass::Branches,
+    Pass::Loops,
+    Pass::DeadMembers,
+    Pass::MergeFunctions,
+];
+
+pub struct Pipeline<'a> {
+    pub module: &'a mut Module,
+    pub decorations: Decorations,
+    options: &'a Options,
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn new(module: &'a mut Module, options: &'a Options) -> Self {
+        Self { decorations: Decorations::new(module), module, options }
+    }
+
+    fn runs(&self, pass: Pass) -> bool {
+        self.options.passes.contains(pass)
+    }
+
+    /// Runs all but `Strip` and `Order`.
+    pub fn run(&mut self) -> Mentions {
+        if self.runs(Pass::DeadFunctions) {
+            remove_uncalled_functions(self.module, &self.decorations);
+        }
+        self.merge();
+        let goes_deep = DEEP_PASSES.into_iter().any(|pass| self.runs(pass)) && allows_deep_passes(self.module);
+        if (self.runs(Pass::Forward) || goes_deep) && !self.module.notes_reach_into_functions() {
+            place_guards(self.module);
+            for _ in 0..MAX_ROUNDS {
+                let revision = self.module.revision();
+                if self.runs(Pass::Forward) {
+                    forward::forward_loads_and_stores(self.module, &self.decorations);
+                }
+                if goes_deep {
+                    self.deep_round();
+                }
+                if legalise_signed_indices(self.module) {
+                    self.merge();
+                }
+                if !goes_deep || self.module.revision() == revision {
+                    break;
+                }
+            }
+            lift_guards(self.module);
+        }
+        let mentions = self.sweep();
+        if self.runs(Pass::Strip) {
+            strip_leftovers(self.module);
+        }
+        mentions
+    }
+
+    fn merge(&mut self) {
+        if self.runs(Pass::Merge) {
+            merge::merge_duplicates(self.module, &self.decorations);
+        }
+    }
+
+    fn sweep(&mut self) -> Mentions {
+        let mentions = Mentions::gather(self.module, &self.decorations);
+        let [functions, variables, types] =
+            [Pass::DeadFunctions, Pass::DeadVariables, Pass::DeadTypes].map(|pass| self.runs(pass));
+        if functions || variables || types {
+            remove_dead_code(self.module, &self.decorations, &mentions, Sweep { functions, variables, types });
+        }
+        mentions
+    }
+
+    fn deep_round(&mut self) {
+        let passes = self.options.passes;
+        let mentions = self.sweep();
+        let owners = memory::PrivateOwners::new(self.module, &self.decorations, &mentions);
+        let mut cx = Context::new(self.module, &mut self.decorations);
+        if passes.contains(Pass::Parameters) {
+            parameters::simplify_parameters(&mut cx);
+        }
+        let mut tables = FunctionTables { owners, ..FunctionTables::default() };
+        cx.edit_bodies(|cx, body| tables.simplify(cx, body, self.options));
+        cx.module.outside_functions(Module::commit_removals);
+        if passes.contains(Pass::DeadMembers) {
+            members::remove_dead_members(&mut cx, self.options.dead_block_members);
+        }
+        self.decorations = Decorations::new(self.module);
+        if passes.contains(Pass::Memory) {
+            memory::unlist_unused_privates(self.module, &self.decorations);
+        }
+        self.merge();
+        if passes.contains(Pass::MergeFunctions) && self.module.sections.functions.len() > 2 {
+            twin_functions::merge_twin_functions(self.module, &self.decorations);
+        }
+    }
+}
+
+/// Debug info describes code as it was written, and these passes would not keep it true.
+fn allows_deep_passes(module: &Module) -> bool {
+    let has_lines =
+        module.may_contain_any(&[Op::Line, Op::NoLine]) && module.sections.code().any(|id| module.op(id).is_line());
+    let has_stray_notes = || {
+        let is_stray = |pair: &[Id]| {
+            let (before, after) = (module.op(pair[0]), module.op(pair[1]));
+            let is_between_blocks = before.ends_block() || matches!(before, Op::Function | Op::FunctionParameter);
+            (is_between_blocks && after.is_extended())
+                || (before.is_extended() && (after == Op::Phi || after.is_variable()))
+        };
+        module.sections.functions.iter().any(|function| function.body.windows(2).any(is_stray))
+    };
+    !has_lines
+        && !module.imports().any(|(_, set)| set.debug_info)
+        && !(module.has_notes() && has_stray_notes())
+        && !module.has_continued_declarations()
+        && !module.may_contain_any(&[
+            Op::CompositeConstructContinuedINTEL,
+            Op::ConditionalCopyObjectINTEL,
+            Op::LoopControlINTEL,
+        ])
+}
+
+/// Sized by the module, so they are made once rather than for each function.
+#[derive(Default)]
+struct FunctionTables {
+    owners: memory::PrivateOwners,
+    places: memory::Places,
+    values: values::ValueTables,
+    demands: values::Demands,
+    homes: loops::Homes,
+}
+
+impl FunctionTables {
+    fn simplify(&mut self, cx: &mut Context<'_>, body: &mut Vec<Id>, options: &Options) {
+        let runs = |pass| options.passes.contains(pass);
+        let (has_values, vectors, has_loops) = (runs(Pass::Values), runs(Pass::Vectorise), runs(Pass::Loops));
+        let mut loops_need_tidying = false;
+        for _ in 0..MAX_ROUNDS {
+            let revision = cx.module.revision();
+            if runs(Pass::Branches) || loops_need_tidying {
+                branches::simplify_branches(cx, body);
+            }
+            if runs(Pass::Memory) {
+                memory::promote_variables(cx, body, &self.owners, &mut self.places);
+            }
+            if has_values || vectors || loops_need_tidying {
+                values::simplify_values(
+                    cx,
+                    body,
+                    &mut self.values,
+                    values::Scope { values: has_values || loops_need_tidying, vectors },
+                );
+                values::remove_dead_values(cx, body, &mut self.demands);
+            }
+            // Loops are judged by their size, so they wait until nothing else can shrink them.
+            if cx.module.revision() == revision
+                && (has_loops || vectors)
+                && body.iter().any(|&id| cx.module.op(id) == Op::LoopMerge)
+            {
+                loops::simplify_loops(cx, body, &mut self.homes, loops::Scope { loops: has_loops, vectors });
+                if cx.module.revision() != revision {
+                    loops_need_tidying = true;
+                    branches::simplify_branches(cx, body);
+                }
+            }
+            if cx.module.revision() == revision {
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! What a module's types and constants say.
+
+use super::{Id, Module, Op};
+
+impl Module {
+    /// How many members a composite type has, unless that can be specialized or is up to the device.
+    pub fn member_count(&self, ty: Id) -> Option<u32> {
+        let inst = self.get(ty);
+        match inst.op {
+            Op::TypeVector | Op::TypeMatrix => Some(inst.literal(1)),
+            Op::TypeArray => self.integer(inst.id(1))?.try_into().ok(),
+            Op::TypeStruct => Some(inst.operands().len() as u32),
+            _ => None,
+        }
+    }
+
+    pub fn member_type(&self, ty: Id, index: u32) -> Id {
+        self.get(ty).id(if self.op(ty) == Op::TypeStruct { index as usize } else { 0 })
+    }
+
+    /// The member of `ty` that `index` is sure to pick.
+    pub fn constant_index(&self, ty: Id, index: Id) -> Option<u32> {
+        u32::try_from(self.integer(index)?).ok().filter(|&index| Some(index) < self.member_count(ty))
+    }
+
+    pub fn is_scalar_type(&self, ty: Id) -> bool {
+        matches!(self.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat)
+    }
+
+    /// A constant that cannot be specialized.
+    pub fn is_fixed(&self, id: Id) -> bool {
+        matches!(
+            self.op(id),
+            Op::ConstantTrue | Op::ConstantFalse | Op::Constant | Op::ConstantComposite | Op::ConstantNull
+        )
+    }
+
+    /// The bits in an integer type, up to 64, and 1 for a boolean.
+    pub fn width(&self, ty: Id) -> Option<u32> {
+        match self.op(ty) {
+            Op::TypeBool => Some(1),
+            Op::TypeInt => Some(self.get(ty).literal(0)).filter(|width| (1..=64).contains(width)),
+            _ => None,
+        }
+    }
+
+    /// An integer or boolean constant that cannot be specialized, zero-extended.
+    pub fn bits(&self, id: Id) -> Option<u64> {
+        let constant = self.get(id);
+        let bits = match constant.op {
+            Op::ConstantTrue => 1,
+            Op::ConstantFalse | Op::ConstantNull => 0,
+            Op::Constant => u64::from(constant.literal(1)) << 32 | u64::from(constant.literal(0)),
+            _ => return None,
+        };
+        Some(bits & u64::MAX >> (64 - self.width(constant.result_type())?))
+    }
+
+    /// The value of an integer constant that cannot be specialized, sign-extended if its type is signed.
+    pub fn integer(&self, id: Id) -> Option<i128> {
+        let (bits, ty) = (self.bits(id)?, self.get(self.type_of(id)));
+        let spare = (ty.op == Op::TypeInt).then(|| 64 - ty.literal(0))?;
+        Some(if ty.literal(1) != 0 { ((bits << spare) as i64 >> spare).into() } else { bits.into() })
+    }
+}

@@ -157,7 +157,8 @@ impl FunctionTables {
             if runs(Pass::Branches) || loops_need_tidying {
                 branches::simplify_branches(cx, body);
             }
-            if runs(Pass::Memory) {
+            // Passing by value pays only once the callers' temporaries are gone.
+            if runs(Pass::Memory) || runs(Pass::Parameters) {
                 memory::promote_variables(cx, body, &self.owners, &mut self.places);
             }
             if has_values || vectors || loops_need_tidying {

@@ -15,7 +15,7 @@ import bench_filter
 from measure import ROOT
 from reference import CORPORA, must
 
-BENCHMARKS = {"filter": bench_filter.compare_filters, "archive": bench_archive.compare_archives}
+BENCHMARKS = {"filter": bench_filter.compare_filters, "shrink": bench_filter.compare_optimisers, "passes": bench_filter.compare_passes, "archive": bench_archive.compare_archives}
 
 
 def main() -> None:

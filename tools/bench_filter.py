@@ -1,5 +1,6 @@
-"""`spirv-remap --do-everything`: ours, the original, and spirv-opt's nearest equivalent."""
+"""Our two programs beside the original spirv-remap and spirv-opt."""
 
+import re
 import shutil
 from collections.abc import Callable
 from functools import partial
@@ -19,11 +20,29 @@ CLEAN_UP = [
     "--canonicalize-ids",
 ]
 
+NO_INLINING = [
+    "--strip-nonsemantic",
+    "--strip-debug",
+    "--eliminate-dead-functions",
+    "--private-to-local",
+    "--scalar-replacement=0",
+    "--ssa-rewrite",
+    "--redundancy-elimination",
+    "--eliminate-dead-code-aggressive",
+    "--merge-blocks",
+    "--cfg-cleanup",
+    "--eliminate-dead-const",
+]
+
 Tool = Callable[[Path, Path], object]
 
 
 def remap(program: Path, corpus: Path, out: Path) -> None:
     must(program, "--do-everything", "-i", *modules(corpus), "-o", out)
+
+
+def shrink(flags: list[str], corpus: Path, out: Path) -> None:
+    must(PROGRAMS / "spvmin", "shrink", corpus, *flags, "-o", out)
 
 
 def original_remap(corpus: Path, out: Path) -> None:
@@ -64,3 +83,25 @@ def compare_filters(corpora: list[Path]) -> None:
         "spirv-opt clean-up": (partial(spirv_opt, CLEAN_UP), 1),
     }
     compare("The filter", corpora, tools)
+
+
+def compare_optimisers(corpora: list[Path]) -> None:
+    tools: dict[str, tuple[Tool, int]] = {
+        "spvmin shrink": (partial(shrink, []), 3),
+        "spirv-opt, no inlining": (partial(spirv_opt, NO_INLINING), 1),
+        "spirv-opt -Os": (partial(spirv_opt, ["--strip-nonsemantic", "--strip-debug", "-Os"]), 1),
+    }
+    compare("All passes", corpora, tools)
+
+
+def compare_passes(corpora: list[Path]) -> None:
+    def size(flags: list[str], corpus: Path) -> int:
+        with scratch() as out:
+            shrink(flags, corpus, out)
+            return len(concatenated(out))
+
+    heading("Bytes that each pass saves, given all the others", "pass", *(corpus.name for corpus in corpora))
+    with_all = {corpus: size([], corpus) for corpus in corpora}
+    help_text = must(PROGRAMS / "spvmin", "shrink", "-h").decode()
+    for name in re.findall(r"possible values: (strip[^]]*)", help_text)[0].replace(",", " ").split():
+        row(name, *(size(["--skip", name], corpus) - with_all[corpus] for corpus in corpora))

@@ -1,4 +1,4 @@
-// passes: parameters, memory
+// passes: parameters
 // One parameter is only read, one is written, and one is unused.
 #version 450
 #extension GL_EXT_control_flow_attributes : require

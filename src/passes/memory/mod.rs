@@ -5,7 +5,7 @@
 //! load from one is an extract, or the very value that was inserted. Where it *escapes*, to a call or a dynamic index,
 //! it is stored just before unless memory is up to date, and loaded afterwards if anything needs that.
 //!
-//! The flow is first worked out on paper, and applied only to the variables for which it takes fewer words.
+//! The flow is first worked out on paper, and applied only to the variables for which it takes no more words.
 
 mod flow;
 mod private;
@@ -24,7 +24,7 @@ pub fn promote_variables(cx: &mut Context<'_>, body: &mut Vec<Id>, owners: &Priv
     let mut gains: Vec<isize> = survey.variables.iter().map(|variable| variable.words_saved as isize).collect();
     flow.for_each_cost(cx, &survey, |variable, words| gains[variable] -= words as isize);
     let chosen: Vec<bool> =
-        survey.variables.iter().zip(gains).map(|(variable, gain)| variable.is_usable && gain > 0).collect();
+        survey.variables.iter().zip(gains).map(|(variable, gain)| variable.is_usable && gain >= isize::from(variable.escapes)).collect();
     if chosen.contains(&true) {
         let values = vec![Id::NONE; flow.nodes.len()];
         Rewriter { cx, survey: &survey, flow: &flow, values, insertions: Insertions::default() }.rewrite(body, &chosen);

@@ -34,6 +34,8 @@ pub struct Variable {
     pub id: Id,
     pub ty: Id,
     pub is_usable: bool,
+    /// It would stay, so promoting it again and again must stop paying.
+    pub escapes: bool,
     /// The size of all that would go, before anything comes in its place.
     pub words_saved: usize,
 }
@@ -134,6 +136,7 @@ impl Survey {
                 self.variables[variable].words_saved += module.word_count(id);
             } else {
                 places.0[pointer].is_needed = true;
+ self.variables[variable].escapes = true;
             }
             let is_repeat = self
                 .accesses
@@ -150,7 +153,7 @@ impl Survey {
         let is_usable = cx.types.is_computable(ty)
             && cx.decorations.allow_replacing(id)
             && !cx.types.traits(ty).any(Traits::UNSTEADY);
-        self.variables.push(Variable { id, ty, is_usable, words_saved: 0 });
+        self.variables.push(Variable { id, ty, is_usable, escapes: false, words_saved: 0 });
         self.pointers.push(id);
         Place { variable: self.variables.len() as u32, ty, ..Place::default() }
     }

@@ -17,6 +17,8 @@
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
 mod canon;
+#[cfg(feature = "capi")]
+mod capi;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -40,5 +42,5 @@ mod threads;
 pub use error::{Error, ErrorKind, Result, Unknown, Warning};
 #[cfg(feature = "fingerprint")]
 pub use fingerprint::{Fingerprint, fingerprint, fingerprint_bytes};
-pub use options::{Ids, Options, Pass, Passes, StableIds};
+pub use options::{Ids, Keep, Options, Pass, Passes, StableIds};
 pub use shrink::{Shrinker, Shrunk, shrink, shrink_bytes};

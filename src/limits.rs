@@ -15,3 +15,10 @@ mod archive {
     /// One block once decompressed. The largest module fits, since it is stored plain if coding would grow it.
     pub const MAX_BLOCK_BYTES: usize = 2 * super::MAX_MODULE_BYTES;
 }
+
+/// C source, or whatever comes through a pipe. A module written as bytes takes six times its size.
+#[cfg(feature = "cli")]
+pub const MAX_TEXT_BYTES: usize = 7 * MAX_MODULE_BYTES;
+/// One decoded Fossilize entry. The largest module's words fit.
+#[cfg(feature = "cli")]
+pub const MAX_FOSSILIZE_PAYLOAD_BYTES: usize = 2 * MAX_MODULE_BYTES;

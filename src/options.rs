@@ -85,6 +85,11 @@ impl Pass {
 pub struct Passes(u32);
 
 impl Passes {
+    /// The passes that `spirv-remap` does not run.
+    pub(crate) const DEEP: [Pass; 8] = [
+        Pass::Memory, Pass::Parameters, Pass::Values, Pass::Vectorise, Pass::Branches, Pass::Loops, Pass::DeadMembers, Pass::MergeFunctions,
+    ];
+
     /// The empty set.
     pub const fn none() -> Self {
         Self(0)
@@ -149,6 +154,26 @@ pub struct StableIds {
     pub functions: bool,
 }
 
+/// What stays for the sake of reflection. By default nothing does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Keep {
+    /// The names of stage inputs and outputs, resources, their types and members, and specialization constants. Also
+    /// the source language, which tells reflectors how to read names.
+    pub interface_names: bool,
+    /// Resources, inputs and outputs that nothing uses.
+    pub bindings: bool,
+    /// All struct members, whatever [`Pass::DeadMembers`] and [`Options::dead_block_members`] say.
+    pub members: bool,
+}
+
+impl Keep {
+    /// All of it, so that reflection finds the same before and after.
+    pub fn reflection() -> Self {
+        Self { interface_names: true, bindings: true, members: true }
+    }
+}
+
 /// The settings for [`shrink`](crate::shrink). The default turns every pass on.
 ///
 /// ```
@@ -171,9 +196,44 @@ pub struct Options {
     pub keep_names_containing: Vec<String>,
     /// Lets [`Pass::DeadMembers`] shorten uniform and push-constant blocks too. The other members keep their offsets.
     pub dead_block_members: bool,
+    /// [`Pass::Strip`] keeps the names that match one of these patterns, with `*`, `?` and `[...]`.
+    pub keep_names_matching: Vec<String>,
+    /// What reflection needs.
+    pub keep: Keep,
+    /// [`Pass::Strip`] also removes the non-semantic sets that are not debug info, DebugPrintf among them.
+    pub strip_non_semantic: bool,
+    /// [`Pass::Strip`] also removes HLSL's `UserSemantic`, `UserTypeGOOGLE` and `CounterBuffer` decorations.
+    pub strip_hlsl_reflection: bool,
+}
+
+/// The bits of glslang's `spirvbin_t::Options`.
+pub(crate) mod remap_bits {
+    pub const STRIP: u32 = 1 << 0;
+    pub const MAP_TYPES: u32 = 1 << 1;
+    pub const MAP_NAMES: u32 = 1 << 2;
+    pub const MAP_FUNCS: u32 = 1 << 3;
+    pub const DCE_FUNCS: u32 = 1 << 4;
+    pub const DCE_VARS: u32 = 1 << 5;
+    pub const DCE_TYPES: u32 = 1 << 6;
+    pub const OPT_LOADSTORE: u32 = 1 << 7;
 }
 
 impl Options {
+    /// What `spirv-remap` does for these bits of glslang's `spirvbin_t::Options`. `0xFF` is `--do-everything`.
+    pub fn from_remap_bits(bits: u32) -> Self {
+        use remap_bits::*;
+        let passes = [
+            (STRIP, Pass::Strip), (MAP_TYPES, Pass::Order), (DCE_FUNCS, Pass::DeadFunctions), (DCE_VARS, Pass::DeadVariables),
+            (DCE_TYPES, Pass::DeadTypes), (DCE_TYPES, Pass::Merge), (OPT_LOADSTORE, Pass::Forward),
+        ];
+        let [declarations, names, functions] = [MAP_TYPES, MAP_NAMES, MAP_FUNCS].map(|bit| bits & bit != 0);
+        Self {
+            ids: if declarations || names || functions { Ids::Stable } else { Ids::Keep },
+            stable_ids: StableIds { declarations, names, functions },
+            ..Self::only(passes.into_iter().filter(|(bit, _)| bits & bit != 0).map(|(_, pass)| pass))
+        }
+    }
+
     /// Runs only `passes`, and keeps the input's ids.
     pub fn only(passes: impl IntoIterator<Item = Pass>) -> Self {
         Self { passes: passes.into_iter().collect(), ids: Ids::Keep, ..Self::default() }
@@ -188,6 +248,10 @@ impl Default for Options {
             stable_ids: StableIds { declarations: true, names: true, functions: true },
             keep_names_containing: Vec::new(),
             dead_block_members: false,
+keep_names_matching: Vec::new(),
+keep: Keep::default(),
+strip_non_semantic: false,
+strip_hlsl_reflection: false,
         }
     }
 }

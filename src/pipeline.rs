@@ -1,7 +1,7 @@
 //! The order in which the passes run.
 
 use crate::maps::{Decorations, Mentions};
-use crate::options::{Options, Pass};
+use crate::options::{Options, Pass, Passes};
 use crate::passes::constant_operands::{legalise_signed_indices, lift_guards, place_guards};
 use crate::passes::context::Context;
 use crate::passes::dead_code::{Sweep, remove_dead_code, remove_uncalled_functions};
@@ -12,17 +12,6 @@ use crate::spirv::{Id, Module, Op};
 /// The passes feed each other, so they repeat until nothing changes. Real shaders take a few rounds; the limit keeps
 /// the time linear for contrived ones, which a second run could then shrink further.
 const MAX_ROUNDS: usize = 64;
-
-const DEEP_PASSES: [Pass; 8] = [
-    Pass::Memory,
-    Pass::Parameters,
-    Pass::Values,
-    Pass::Vectorise,
-    Pass::Branches,
-    Pass::Loops,
-    Pass::DeadMembers,
-    Pass::MergeFunctions,
-];
 
 pub struct Pipeline<'a> {
     pub module: &'a mut Module,
@@ -45,7 +34,7 @@ impl<'a> Pipeline<'a> {
             remove_uncalled_functions(self.module, &self.decorations);
         }
         self.merge();
-        let goes_deep = DEEP_PASSES.into_iter().any(|pass| self.runs(pass)) && allows_deep_passes(self.module);
+        let goes_deep = Passes::DEEP.into_iter().any(|pass| self.runs(pass)) && allows_deep_passes(self.module);
         if (self.runs(Pass::Forward) || goes_deep) && !self.module.notes_reach_into_functions() {
             place_guards(self.module);
             for _ in 0..MAX_ROUNDS {
@@ -83,7 +72,7 @@ impl<'a> Pipeline<'a> {
         let [functions, variables, types] =
             [Pass::DeadFunctions, Pass::DeadVariables, Pass::DeadTypes].map(|pass| self.runs(pass));
         if functions || variables || types {
-            remove_dead_code(self.module, &self.decorations, &mentions, Sweep { functions, variables, types });
+            remove_dead_code(self.module, &self.decorations, &mentions, Sweep { functions, variables, types, keeps_bindings: self.options.keep.bindings });
         }
         mentions
     }
@@ -99,7 +88,7 @@ impl<'a> Pipeline<'a> {
         let mut tables = FunctionTables { owners, ..FunctionTables::default() };
         cx.edit_bodies(|cx, body| tables.simplify(cx, body, self.options));
         cx.module.outside_functions(Module::commit_removals);
-        if passes.contains(Pass::DeadMembers) {
+        if passes.contains(Pass::DeadMembers) && !self.options.keep.members {
             members::remove_dead_members(&mut cx, self.options.dead_block_members);
         }
         self.decorations = Decorations::new(self.module);

@@ -63,7 +63,9 @@ impl Shrinker {
         let Self { module, output } = self;
         output.warnings.clear();
         module.read(words)?;
-        strip_debug_info(module, options);
+        if options.passes.contains(Pass::Strip) {
+ strip(module, options);
+}
         if !module.opaque.is_empty() {
             let mut seen = HashSet::new();
             let left = module.opaque.iter().filter(|opaque| !opaque.id.is_some() || !module.is_removed(opaque.id));
@@ -84,17 +86,6 @@ impl Shrinker {
         let mentions = pipeline.run();
         write_canonically(pipeline.module, &pipeline.decorations, &mentions, options, &mut output.words);
         Ok(output)
-    }
-}
-
-fn strip_debug_info(module: &mut Module, options: &Options) {
-    let parts = &options.keep_names_containing;
-    let is_listed = |name: &[u8]| {
-        let name = String::from_utf8_lossy(name);
-        parts.iter().any(|part| name.contains(part))
-    };
-    if options.passes.contains(Pass::Strip) {
-        strip(module, if parts.is_empty() { None } else { Some(&is_listed) });
     }
 }
 

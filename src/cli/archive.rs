@@ -1,5 +1,6 @@
 //! What the commands that read archives share.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::ops::Deref;
@@ -8,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use super::batch::{self, Failures, Progress};
 use super::console::{About, Failure, Outcome, printable, shown};
 use super::inputs::is_stream;
-use crate::pack::{self, Entry};
+use crate::pack::Entry;
 
 /// A file's bytes, mapped if it can be, so that one entry can be read without the rest.
 pub fn load(path: &Path) -> Outcome<Box<dyn Deref<Target = [u8]> + Sync>> {
@@ -28,13 +29,6 @@ pub fn load(path: &Path) -> Outcome<Box<dyn Deref<Target = [u8]> + Sync>> {
     Ok(Box::new(bytes))
 }
 
-pub fn is_archive_file(path: &Path) -> bool {
-    let mut start = [0; 8];
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && pack::is_archive(&start)
-}
-
 pub fn shown_name(entry: &Entry<'_>) -> String {
     printable(&String::from_utf8_lossy(entry.name()))
 }
@@ -43,21 +37,21 @@ pub fn entry_failure(archive: &Path, entry: &Entry<'_>, cause: impl std::fmt::Di
     Failure::Work(format!("{}: {}: {cause}", shown(archive), shown_name(entry)))
 }
 
-/// Hands each entry's bytes to `take`, on all threads. Returns how many entries and bytes went well.
+/// Hands each entry's bytes to `take`, on all threads. Returns how many went well.
 pub fn decode_each(
     archive: &Path,
     entries: &[Entry<'_>],
     failures: &mut Failures,
     take: impl Fn(&Entry<'_>, &[u8]) -> Outcome + Sync,
-) -> (usize, u64) {
+) -> usize {
     let outcomes = batch::map(entries, Progress::OnATerminal, |_, entry| {
         let bytes = entry.to_vec().map_err(|cause| entry_failure(archive, entry, cause))?;
-        take(entry, &bytes).map(|()| bytes.len() as u64)
+        take(entry, &bytes)
     });
     outcomes
         .into_iter()
         .filter_map(|outcome| failures.note(outcome))
-        .fold((0, 0), |(count, sum), size| (count + 1, sum + size))
+        .count()
 }
 
 /// A relative path as an entry's name.
@@ -67,13 +61,19 @@ pub fn name_of(path: &Path) -> Vec<u8> {
 
 /// An entry's name as a relative path, unless that could lead out of the folder that it is joined to.
 pub fn path_of(name: &[u8]) -> Option<PathBuf> {
-    let part_of = |bytes| {
-        #[cfg(unix)]
-        let part = Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes));
-        #[cfg(not(unix))]
-        let part = Path::new(std::str::from_utf8(bytes).ok().filter(|text| !text.contains(':'))?);
-        // The host decides what is a root, a drive or a separator.
-        matches!(part.components().collect::<Vec<_>>()[..], [Component::Normal(only)] if only == part).then_some(part)
+    let part_of = |bytes: &[u8]| {
+        let part = PathBuf::from(os_string(bytes));
+        // The host decides what is a root, a drive or a separator. On Windows a colon also names a hidden stream.
+        let is_plain = matches!(part.components().collect::<Vec<_>>()[..], [Component::Normal(only)] if only == part);
+        (is_plain && !(cfg!(windows) && bytes.contains(&b':'))).then_some(part)
     };
     name.split(|&byte| byte == b'/').map(part_of).collect()
+}
+
+/// Exact on Unix. Elsewhere names are Unicode, and other bytes are replaced.
+pub fn os_string(bytes: &[u8]) -> OsString {
+    #[cfg(unix)]
+    return std::os::unix::ffi::OsStringExt::from_vec(bytes.to_vec());
+    #[cfg(not(unix))]
+    String::from_utf8_lossy(bytes).into_owned().into()
 }

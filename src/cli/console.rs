@@ -3,12 +3,13 @@
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 #[derive(Debug)]
 pub enum Failure {
-    /// The command line makes no sense.
+    /// The command line makes no sense, or a check could not be made.
     Usage(String),
     Work(String),
     /// Everything has been said already.
@@ -17,7 +18,21 @@ pub enum Failure {
 
 impl Failure {
     pub fn of(path: &Path, cause: impl Display) -> Self {
-        Self::Work(format!("{}: {cause}", shown(path)))
+        Self::Work(printable(&format!("{}: {cause}", path.display())))
+    }
+
+    /// One failure that reports them all, if there are any.
+    pub fn all(failures: Vec<Self>) -> Outcome {
+        failures.iter().for_each(error);
+        if failures.is_empty() { Ok(()) } else { Err(Self::Reported) }
+    }
+
+    /// For when status 1 has another meaning.
+    pub fn into_trouble(self) -> Self {
+        match self {
+            Self::Usage(message) | Self::Work(message) => Self::Usage(message),
+            Self::Reported => Self::usage("not everything could be checked"),
+        }
     }
 
     pub fn usage(message: impl Into<String>) -> Self {
@@ -45,13 +60,30 @@ pub fn shown(path: &Path) -> String {
     printable(&path.to_string_lossy())
 }
 
+static QUIET: AtomicBool = AtomicBool::new(false);
+
+/// Silences all but errors and results.
+pub fn set_quiet(is_quiet: bool) {
+    QUIET.store(is_quiet, Ordering::Relaxed);
+}
+
+pub fn is_quiet() -> bool {
+    QUIET.load(Ordering::Relaxed)
+}
+
 /// Writes a line to standard error. If that is closed there is nobody left to tell.
 pub fn note(line: impl Display) {
     let _ = writeln!(std::io::stderr().lock(), "{line}");
 }
 
+pub fn summary(line: impl Display) {
+    if !is_quiet() {
+        note(line);
+    }
+}
+
 pub fn warn(line: impl Display) {
-    note(format_args!("warning: {line}"));
+    summary(format_args!("warning: {line}"));
 }
 
 pub fn warn_about(path: &Path, warnings: &[crate::Warning]) {
@@ -64,13 +96,25 @@ pub fn error(failure: &Failure) {
     }
 }
 
-/// Writes to standard output. A reader that has left, like `head`, is no error.
-pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Failure::Work(format!("standard output: {cause}"))),
-        _ => Ok(()),
+/// Standard output, for which a reader that has left, like `head`, is no error.
+pub struct Stdout;
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        let mut stdout = std::io::stdout().lock();
+        match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(cause),
+            _ => Ok(bytes.len()),
+        }
     }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
+    Stdout.write_all(bytes.as_ref()).about(Path::new("standard output"))
 }
 
 pub fn print_json(value: &serde_json::Value) -> Outcome {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::batch::{self, Failures, Progress};
 use super::console::{self, Failure, Outcome, count, grouped, shown};
 use super::hash::{Identified, identify};
-use super::inputs::{self, Input, is_stream};
+use super::inputs::{Search, is_stream};
 use super::output::{self, Job};
 use super::shrink::shrink_file;
 use crate::{Fingerprint, Options};
@@ -22,9 +22,11 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Dedupe {
-    /// Files, or folders to search for *.spv
+    /// Modules, C headers, .foz files, archives or folders
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    search: Search,
     /// Write one shrunk copy of each distinct module here, and a manifest from each input to its copy
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -61,7 +63,7 @@ impl Group {
     }
 
     fn to_json(&self) -> Value {
-        let describe = |(module, variant): (&Identified, usize)| json!({ "path": module.input.path.to_string_lossy(), "size": module.size, "variant": variant });
+        let describe = |(module, variant): (&Identified, usize)| json!({ "path": module.source.address().to_string_lossy(), "size": module.size, "variant": variant });
         json!({
             "fingerprint": self.fingerprint().to_string(),
             "kind": self.kind(),
@@ -74,7 +76,7 @@ impl Group {
         let (kind, wasted) = (self.kind(), grouped(self.wasted_bytes()));
         let mut text = format!("{}: {} {kind} modules, {wasted} bytes wasted\n", self.fingerprint(), self.0.len());
         for (module, variant) in self.variants() {
-            let _ = writeln!(text, "  variant {variant}  {}", shown(&module.input.path));
+            let _ = writeln!(text, "  variant {variant}  {}", shown(&module.source.address()));
         }
         text
     }
@@ -86,11 +88,11 @@ impl Dedupe {
             return Err(Failure::usage("dedupe works on files and folders, not on streams"));
         }
         let mut failures = Failures::default();
-        let mut found = inputs::find(&self.inputs, self.output.as_deref(), &mut failures);
+        let mut found = self.search.find(&self.inputs, self.output.as_deref(), &mut failures);
         found.sort_by(|a, b| a.path.cmp(&b.path));
         found.dedup_by(|a, b| a.path == b.path);
         let mut groups: BTreeMap<Fingerprint, Vec<Identified>> = BTreeMap::new();
-        for module in identify(found, &mut failures) {
+        for module in identify(&found, &mut failures) {
             groups.entry(module.fingerprint).or_default().push(module);
         }
         let mut groups: Vec<Group> = groups.into_values().map(Group).collect();
@@ -111,28 +113,28 @@ impl Dedupe {
             console::print(repeated.map(Group::to_text).collect::<String>())?;
         }
         let (modules, wasted) = (count(modules, "module"), grouped(wasted));
-        console::note(format_args!("{modules}, {} distinct, {wasted} bytes wasted{}", groups.len(), failures.suffix()));
+        console::summary(format_args!("{modules}, {} distinct, {wasted} bytes wasted{}", groups.len(), failures.suffix()));
         failures.outcome()
     }
 }
 
 fn write_copies(groups: &[Group], folder: &Path, failures: &mut Failures) -> Outcome {
     let name = |group: &Group| format!("{}.spv", group.fingerprint());
-    let job = |group: &Group| Job { input: Input::file(&group.0[0].input.path), output: folder.join(name(group)) };
+    let job = |group: &Group| Job::new(group.0[0].source.clone(), folder.join(name(group)));
     let (jobs, manifest): (Vec<Job>, _) = (groups.iter().map(job).collect(), folder.join("manifest.json"));
-    let inputs = groups.iter().flat_map(|group| &group.0).map(|module| &module.input);
+    let inputs = groups.iter().flat_map(|group| &group.0).map(|module| &module.source.input);
     output::protect_inputs(inputs, jobs.iter().map(|job| &job.output).chain([&manifest]))?;
 
     let options = Options::default();
-    let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| shrink_file(workspace, job, &options));
+    let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| shrink_file(workspace, job, &options, true));
     let mut copies = BTreeMap::new();
     for (group, report) in groups.iter().zip(reports) {
         if failures.note(report).is_none() {
             continue;
         }
-        for path in group.0.iter().map(|module| &module.input.path) {
-            if *copies.entry(path.to_string_lossy()).or_insert_with(|| name(group)) != name(group) {
-                failures.note::<()>(Err(Failure::of(path, "the name is not UTF-8, and as text it equals another's")));
+        for path in group.0.iter().map(|module| module.source.address()) {
+            if *copies.entry(path.to_string_lossy().into_owned()).or_insert_with(|| name(group)) != name(group) {
+                failures.note::<()>(Err(Failure::of(&path, "the name is not UTF-8, and as text it equals another's")));
             }
         }
     }

@@ -4,20 +4,23 @@ use std::path::{Path, PathBuf};
 
 use super::batch::{self, Failures, Progress};
 use super::console::{self, About, Outcome, printable};
-use super::inputs::{self, Input};
+use super::inputs::{Input, Search};
+use super::sources::{self, Source};
 use crate::Fingerprint;
 
 /// Print each module's fingerprint, which ignores numbering, declaration order, debug info and dead code
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spvmin hash shaders | sort")]
 pub struct Hash {
-    /// Files, or folders to search for *.spv; standard input if there are none, or for -
+    /// Modules, C headers, .foz files, archives or folders; standard input if there are none, or for -
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
     inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    search: Search,
 }
 
 pub struct Identified {
-    pub input: Input,
+    pub source: Source,
     pub size: u64,
     pub fingerprint: Fingerprint,
     /// A hash of the very bytes.
@@ -27,8 +30,8 @@ pub struct Identified {
 impl Hash {
     pub fn run(self) -> Outcome {
         let mut failures = Failures::default();
-        let modules = identify(inputs::find(&self.inputs, None, &mut failures), &mut failures);
-        console::print(modules.iter().map(|module| line(module.fingerprint, &module.input.path)).collect::<String>())?;
+        let modules = identify(&self.search.find(&self.inputs, None, &mut failures), &mut failures);
+        console::print(modules.iter().map(|module| line(module.fingerprint, &module.source.address())).collect::<String>())?;
         failures.outcome()
     }
 }
@@ -40,16 +43,17 @@ fn line(fingerprint: Fingerprint, path: &Path) -> String {
     format!("{}{fingerprint}  {escaped}\n", if escaped == name { "" } else { "\\" })
 }
 
-pub fn identify(inputs: Vec<Input>, failures: &mut Failures) -> Vec<Identified> {
-    let outcomes = batch::map(&inputs, Progress::OnATerminal, |workspace, input| {
-        input.read(&mut workspace.bytes)?;
-        let (fingerprint, canonical) = workspace.shrinker.fingerprint_bytes(&workspace.bytes).about(input.label())?;
+pub fn identify(inputs: &[Input], failures: &mut Failures) -> Vec<Identified> {
+ let sources = sources::expand(inputs, &[], failures);
+    let outcomes = batch::map(&sources, Progress::OnATerminal, |workspace, source| {
+        source.read(&mut workspace.bytes)?;
+        let (fingerprint, canonical) = workspace.shrinker.fingerprint_bytes(&workspace.bytes).about(&source.label())?;
         Ok((fingerprint, canonical.warnings.clone(), workspace.bytes.len() as u64, blake3::hash(&workspace.bytes)))
     });
-    let finish = |(input, outcome): (Input, Outcome<(_, Vec<_>, _, _)>)| {
+    let finish = |(source, outcome): (Source, Outcome<(_, Vec<_>, _, _)>)| {
         let (fingerprint, warnings, size, exact) = failures.note(outcome)?;
-        console::warn_about(input.label(), &warnings);
-        Some(Identified { input, size, fingerprint, exact })
+        console::warn_about(&source.label(), &warnings);
+        Some(Identified { source, size, fingerprint, exact })
     };
-    inputs.into_iter().zip(outcomes).filter_map(finish).collect()
+    sources.into_iter().zip(outcomes).filter_map(finish).collect()
 }

@@ -8,9 +8,8 @@ use walkdir::WalkDir;
 
 use super::batch::Failures;
 use super::console::{About, Failure, Outcome, shown, warn};
-use crate::ErrorKind;
-use crate::limits::MAX_MODULE_BYTES;
 
+#[derive(Clone)]
 pub struct Input {
     pub path: PathBuf,
     /// Its path within the folder where it was found, or else its file name.
@@ -32,10 +31,10 @@ impl Input {
         if is_stream(&self.path) { Path::new("standard input") } else { &self.path }
     }
 
-    /// Replaces `bytes` with the contents, unless they are too large to be a module.
-    pub fn read(&self, bytes: &mut Vec<u8>) -> Outcome {
+    /// Replaces `bytes` with the contents, unless there are more than `most`.
+    pub fn read(&self, bytes: &mut Vec<u8>, most: usize) -> Outcome {
         bytes.clear();
-        let limit = MAX_MODULE_BYTES as u64 + 1;
+        let limit = most as u64 + 1;
         if !is_stream(&self.path) {
             read_file(&self.path, limit, bytes).about(self.label())?;
         } else if std::io::stdin().is_terminal() {
@@ -43,7 +42,7 @@ impl Input {
         } else {
             std::io::stdin().lock().take(limit).read_to_end(bytes).about(self.label())?;
         }
-        if bytes.len() > MAX_MODULE_BYTES { Err(Failure::of(self.label(), ErrorKind::TooLarge)) } else { Ok(()) }
+        if bytes.len() > most { Err(Failure::of(self.label(), format_args!("larger than the limit of {} MiB", most >> 20))) } else { Ok(()) }
     }
 }
 
@@ -55,13 +54,22 @@ fn read_file(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> std::io::Result<us
             bytes.resize(metadata.len() as usize, 0);
             file.read_exact(bytes).map(|()| bytes.len())
         }
+        metadata if metadata.len() >= limit => Err(std::io::Error::other(format!("larger than the limit of {} MiB", limit >> 20))),
         _ => file.take(limit).read_to_end(bytes),
     }
 }
 
-/// The files named in `paths`, and the `*.spv` files below the folders there, in name order. A folder `skip` within
+#[derive(clap::Args)]
+pub struct Search {
+    /// Which files a folder search takes, by name or by path within the folder [default: *.spv]
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<glob::Pattern>,
+}
+
+impl Search {
+/// The files named in `paths`, and the included files below the folders there, in name order. A folder `skip` within
 /// one of those is left out, so that a second run does not take the first one's output for input.
-pub fn find(paths: &[PathBuf], skip: Option<&Path>, failures: &mut Failures) -> Vec<Input> {
+pub fn find(&self, paths: &[PathBuf], skip: Option<&Path>, failures: &mut Failures) -> Vec<Input> {
     let skip = skip.and_then(|folder| folder.canonicalize().ok());
     let mut inputs = Vec::new();
     for root in paths {
@@ -80,31 +88,36 @@ pub fn find(paths: &[PathBuf], skip: Option<&Path>, failures: &mut Failures) -> 
             WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|e| !is_skipped(e))
         {
             match entry {
-                Ok(entry) if !entry.file_type().is_dir() && is_module_name(entry.path()) => {
+                Ok(entry) if !entry.file_type().is_dir() && self.takes(root, entry.path()) => {
                     let name = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
                     inputs.push(Input { path: entry.into_path(), name });
                 }
                 Ok(_) => {}
-                Err(cause) => _ = failures.note::<()>(walk_failure(root, &cause).map_or(Ok(()), Err)),
+                Err(cause) => _ = failures.note::<()>(self.walk_failure(root, &cause).map_or(Ok(()), Err)),
             }
         }
         if inputs.len() == found_before {
-            warn(format_args!("{}: holds no *.spv files", shown(root)));
+            warn(format_args!("{}: holds no files that the search includes", shown(root)));
         }
     }
     inputs
 }
 
-fn is_module_name(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"))
+fn takes(&self, root: &Path, path: &Path) -> bool {
+    if self.include.is_empty() {
+        return path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"));
+    }
+    let names = [path.strip_prefix(root).unwrap_or(path).as_os_str(), path.file_name().unwrap_or_default()];
+    self.include.iter().any(|pattern| names.iter().any(|name| pattern.matches(&name.to_string_lossy())))
 }
 
 /// None for a link that loses no module: one back to a folder being searched, or a broken one to some other file.
-fn walk_failure(root: &Path, cause: &walkdir::Error) -> Option<Failure> {
+fn walk_failure(&self, root: &Path, cause: &walkdir::Error) -> Option<Failure> {
     let path = cause.path().unwrap_or(root);
     let Some(cause) = cause.io_error() else {
         warn(format_args!("{}: skipped a symbolic link that loops", shown(path)));
         return None;
     };
-    (is_module_name(path) || !path.is_symlink()).then(|| Failure::of(path, cause))
+    (self.takes(root, path) || !path.is_symlink()).then(|| Failure::of(path, cause))
+}
 }

@@ -1,7 +1,11 @@
 //! The two programs. Not part of the library's interface.
 
 mod archive;
+mod arguments;
 mod batch;
+mod fossilize;
+mod sources;
+mod stats;
 mod console;
 mod dedupe;
 mod hash;
@@ -15,11 +19,13 @@ mod shrink_flags;
 mod unpack;
 mod verify;
 
+use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use console::Failure;
+use console::{About, Failure, Outcome};
 pub use remap::remap_main;
 
 /// Shrinks SPIR-V shaders without changing what they do.
@@ -31,9 +37,13 @@ struct Arguments {
     /// Threads to use [default: all cores]
     #[arg(short, long, global = true, value_name = "N")]
     jobs: Option<std::num::NonZeroUsize>,
+    /// Print only results and errors
+    #[arg(short, long, global = true)]
+    quiet: bool,
 }
 
-const EXIT_STATUS: &str = "Exit status: 0 on success, 1 if an input or output failed, 2 for a wrong command line.";
+const EXIT_STATUS: &str = "@FILE stands for the arguments in FILE, one to a line.
+Exit status: 0 on success, 1 if an input or output failed, 2 for a wrong command line.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -44,12 +54,35 @@ enum Command {
     Unpack(unpack::Unpack),
     List(list::List),
     Verify(verify::Verify),
+    Stats(stats::Stats),
+    /// Print a completion script
+    #[command(after_help = "Example:\n  source <(spvmin completions bash)")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  spvmin man >spvmin.1")]
+    Man,
 }
 
 pub fn spvmin_main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let outcome = arguments::expanded().and_then(|arguments| run(Arguments::try_parse_from(arguments).map_err(usage)?));
+    let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    console::error(&failure);
+    ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+}
+
+/// clap would echo an argument's control characters, so only its other messages are left to it.
+fn usage(error: clap::Error) -> Failure {
+    let text = error.render().to_string();
+    if !std::env::args_os().any(|argument| argument.to_string_lossy().contains(char::is_control)) || !error.use_stderr() {
+        error.exit();
+    }
+    Failure::Usage(text.trim_start_matches("error: ").lines().map(console::printable).collect::<Vec<_>>().join("\n"))
+}
+
+fn run(arguments: Arguments) -> Outcome {
     arguments.jobs.into_iter().for_each(batch::use_threads);
-    let outcome = match arguments.command {
+    console::set_quiet(arguments.quiet);
+    match arguments.command {
         Command::Shrink(command) => command.run(),
         Command::Hash(command) => command.run(),
         Command::Dedupe(command) => command.run(),
@@ -57,12 +90,25 @@ pub fn spvmin_main() -> ExitCode {
         Command::Unpack(command) => command.run(),
         Command::List(command) => command.run(),
         Command::Verify(command) => command.run(),
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            console::error(&failure);
-            ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+        Command::Stats(command) => command.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "spvmin", &mut script);
+            console::print(script)
         }
+        Command::Man => manual(&mut console::Stdout).about(Path::new("standard output")),
     }
+}
+
+/// One page, with a section for each command.
+fn manual(output: &mut dyn Write) -> std::io::Result<()> {
+    let program = Arguments::command();
+    clap_mangen::Man::new(program.clone()).render(output)?;
+    for command in program.get_subcommands() {
+        let mut options = Vec::new();
+        clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
+        writeln!(output, ".SH SPVMIN {}", command.get_name().to_uppercase())?;
+        output.write_all(String::from_utf8_lossy(&options).replace(".SH ", ".SS ").as_bytes())?;
+    }
+    Ok(())
 }

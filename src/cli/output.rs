@@ -8,16 +8,32 @@ use std::path::{Path, PathBuf};
 
 use super::console::{self, About, Failure, Outcome, shown};
 use super::inputs::{Input, is_stream};
+use super::sources::Source;
 
 const NOT_TO_A_TERMINAL: &str = "refusing to write binary data to a terminal: redirect it, or use -o";
 
 /// Replaces the file at `path` in one step, creating its folder if need be. `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
+    write_with(path, |output| output.write_all(bytes).about(path))
+}
+
+/// Text may go to a terminal.
+pub fn write_text(path: &Path, text: &str) -> Outcome {
+    if is_stream(path) { console::print(text) } else { write(path, text.as_bytes()) }
+}
+
+/// Like `write`, for what is made as it goes. If `fill` fails, the old file stays.
+pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Outcome) -> Outcome {
     if is_stream(path) {
         refuse_terminal()?;
-        return console::print(bytes);
+        return fill(&mut console::Stdout);
     }
-    replace(path, |file| file.write_all(bytes)).about(path)
+    let mut filled = Ok(());
+    let replaced = replace(path, |file| {
+        filled = fill(file);
+        if filled.is_ok() { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
+    });
+    filled.and(replaced.about(path))
 }
 
 pub fn refuse_terminal() -> Outcome {
@@ -61,24 +77,41 @@ pub fn names_a_folder(path: &Path) -> bool {
     path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) || path.is_dir()
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Emit {
+    Binary,
+    /// An array that compiles as C and as C++
+    CHeader,
+}
+
 pub struct Job {
-    pub input: Input,
+    pub source: Source,
     pub output: PathBuf,
+    /// The array's name, if the output is a C header.
+    pub identifier: Option<String>,
+}
+
+impl Job {
+    pub fn new(source: Source, output: PathBuf) -> Self {
+        Self { source, output, identifier: None }
+    }
 }
 
 /// Drops jobs that are listed twice, and refuses a batch in which one job's output would destroy another's output or
 /// input.
 pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
+    let converts = |job: &&Job| job.source.is_embedded() && job.output != job.source.label();
+    protect_inputs(jobs.iter().filter(converts).map(|job| &job.source.input), jobs.iter().filter(converts).map(|job| &job.output))?;
     if jobs.len() < 2 {
         return Ok(jobs);
     }
     let mut places = Places::default();
-    let sources: Vec<PathBuf> = jobs.iter().map(|job| places.of(&job.input.path)).collect();
+    let sources: Vec<PathBuf> = jobs.iter().map(|job| places.of(&job.source.input.path)).collect();
     let readers: HashSet<&PathBuf> = sources.iter().collect();
     let mut writers: HashMap<PathBuf, usize> = HashMap::new();
     let mut is_repeat = vec![false; jobs.len()];
     for (index, job) in jobs.iter().enumerate() {
-        let (input, output) = (&job.input.path, &job.output);
+        let (input, output) = (&job.source.input.path, &job.output);
         let target = if output.is_symlink() { link_target(output) } else { places.of(output) };
         if target != sources[index] && readers.contains(&target) && !have_same_contents(input, &target) {
             let (input, output) = (shown(input), shown(output));
@@ -88,11 +121,11 @@ pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
         }
         match writers.entry(target) {
             Entry::Vacant(entry) => _ = entry.insert(index),
-            Entry::Occupied(first) if have_same_contents(&jobs[*first.get()].input.path, input) => {
+            Entry::Occupied(first) if are_equal(&jobs[*first.get()].source, &job.source) => {
                 is_repeat[index] = true
             }
             Entry::Occupied(first) => {
-                let (first, input, output) = (shown(&jobs[*first.get()].input.path), shown(input), shown(output));
+                let (first, input, output) = (shown(&jobs[*first.get()].source.input.path), shown(input), shown(output));
                 return Err(Failure::Usage(format!("{first} and {input} would both be written to {output}")));
             }
         }
@@ -112,6 +145,11 @@ pub fn protect_inputs<'a>(
         Some(input) => Err(Failure::Usage(format!("the output would overwrite the input {}", shown(&input.path)))),
         None => Ok(()),
     }
+}
+
+fn are_equal(left: &Source, right: &Source) -> bool {
+    let (mut left_bytes, mut right_bytes) = (Vec::new(), Vec::new());
+    left.label() == right.label() || (left.read(&mut left_bytes).and(right.read(&mut right_bytes)).is_ok() && left_bytes == right_bytes)
 }
 
 fn have_same_contents(left: &Path, right: &Path) -> bool {

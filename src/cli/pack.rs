@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::archive::{self, entry_failure, is_archive_file, name_of};
+use super::archive::{self, entry_failure, name_of};
+use super::fossilize;
+use super::sources::{self, Kind, Source, has_archive_name};
+use crate::formats::c_array::{Identifiers, byte_header};
 use super::batch::{self, Failures, Progress};
 use super::console::{self, About, Failure, Outcome, count, shown, size_change};
-use super::inputs::{self, Input, is_stream};
-use super::output;
+use super::inputs::{Search, is_stream};
+use super::output::{self, Emit};
 use super::shrink_flags::ShrinkFlags;
 use crate::pack::{Prepared, Reader, Writer};
 use crate::{Ids, Options, Shrinker, Warning};
@@ -22,7 +25,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_group("shrinking", |group| group.requires("shrink")))]
 pub struct Pack {
-    /// Files, folders to search for *.spv, or archives to merge
+    /// Modules, C headers, .foz files, folders, or archives to merge
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// The archive to write; - for standard output
@@ -34,6 +37,11 @@ pub struct Pack {
     /// Store what `spvmin shrink --ids dense` would write, rather than the exact bytes
     #[arg(long)]
     shrink: bool,
+    /// What to write
+    #[arg(long, value_enum, default_value = "binary")]
+    emit: Emit,
+    #[command(flatten)]
+    search: Search,
     /// The numbering that --shrink uses; there is only one
     #[arg(long, hide = true, value_parser = ["dense"], requires = "shrink")]
     ids: Option<String>,
@@ -52,17 +60,28 @@ type Added = (u64, Vec<Warning>);
 impl Collector {
     fn add(&self, shrinker: &mut Shrinker, name: &[u8], bytes: &[u8]) -> Result<Added, Box<dyn std::error::Error>> {
         let shrunk = self.options.as_ref().map(|options| shrinker.shrink_bytes(bytes, options)).transpose()?;
-        let content = Prepared::new(&shrunk.map_or(bytes.into(), |shrunk| shrunk.bytes()))?;
-        self.writer.lock().unwrap_or_else(PoisonError::into_inner).add_prepared(name, content)?;
+        self.store(name, &shrunk.map_or(bytes.into(), |shrunk| shrunk.bytes()))?;
         Ok((bytes.len() as u64, shrunk.map(|shrunk| shrunk.warnings.clone()).unwrap_or_default()))
     }
 
-    fn add_files(&self, files: &[Input], failures: &mut Failures) -> u64 {
-        let outcomes = batch::map(files, Progress::OnATerminal, |workspace, input| {
-            input.read(&mut workspace.bytes)?;
-            self.add(&mut workspace.shrinker, &name_of(&input.name), &workspace.bytes).about(&input.path)
+    fn add_modules(&self, modules: &[Source], failures: &mut Failures) -> u64 {
+        let outcomes = batch::map(modules, Progress::OnATerminal, |workspace, source| {
+            source.read(&mut workspace.bytes)?;
+            self.add(&mut workspace.shrinker, &name_of(&source.name()), &workspace.bytes).about(&source.label())
         });
-        tally(files.iter().map(|input| input.path.clone()).zip(outcomes), failures)
+        tally(modules.iter().map(Source::label).zip(outcomes), failures)
+    }
+
+    fn add_container(&self, source: &Source, failures: &mut Failures) -> Outcome<u64> {
+        if source.kind != Kind::Fossilize {
+            return self.add_archive(&source.input.path, failures);
+        }
+        fossilize::pack(source, &name_of(&source.name()), self.options.as_ref(), |name, bytes| self.store(name, bytes).about(&source.label()))
+    }
+
+    fn store(&self, name: &[u8], bytes: &[u8]) -> crate::pack::Result<()> {
+        let content = Prepared::new(bytes)?;
+        self.writer.lock().unwrap_or_else(PoisonError::into_inner).add_prepared(name, content)
     }
 
     fn add_archive(&self, path: &Path, failures: &mut Failures) -> Outcome<u64> {
@@ -70,6 +89,9 @@ impl Collector {
         let reader = Reader::open(&bytes).about(path)?;
         let entries = reader.entries_as_stored();
         let outcomes = batch::map(&entries, Progress::OnATerminal, |workspace, entry| {
+            if let Some(owner) = fossilize::owner(&reader, entry.name()).filter(|_| self.options.is_some()) {
+ return Err(entry_failure(path, entry, format_args!("unpack {} before shrinking it", String::from_utf8_lossy(owner).escape_debug())));
+}
             let added = entry
                 .to_vec()
                 .map_err(Box::from)
@@ -89,22 +111,25 @@ impl Pack {
     pub fn run(self) -> Outcome {
         if self.inputs.iter().any(|path| is_stream(path)) {
             return Err(Failure::usage("pack needs files or folders, since every entry has a name"));
-        } else if is_stream(&self.output) {
+        } else if is_stream(&self.output) && self.emit == Emit::Binary {
             output::refuse_terminal()?;
         }
         let base_bytes = self.base.as_deref().map(|path| archive::load(path).map(|bytes| (path, bytes))).transpose()?;
         let base = base_bytes.as_ref().map(|(path, bytes)| Reader::open(bytes).about(path)).transpose()?;
 
         let mut failures = Failures::default();
-        let (archives, others): (Vec<PathBuf>, Vec<PathBuf>) =
-            self.inputs.iter().cloned().partition(|path| is_archive_file(path) || has_archive_name(path));
-        let files = inputs::find(&others, None, &mut failures);
-        output::protect_inputs(&files, [&self.output])?;
+        let found = self.search.find(&self.inputs, None, &mut failures);
+        let is_container = |source: &Source| matches!(source.kind, Kind::Fossilize | Kind::Archive) || has_archive_name(&source.input.path);
+        let (containers, modules): (Vec<Source>, Vec<Source>) =
+            sources::expand(&found, &[Kind::Fossilize, Kind::Archive], &mut failures).into_iter().partition(is_container);
+        // An archive may be merged into itself, since nothing of it is lost.
+        let others = modules.iter().chain(&containers).filter(|source| source.kind != Kind::Archive);
+        output::protect_inputs(others.map(|source| &source.input), [&self.output])?;
         let options = self.shrink.then(|| Options { ids: Ids::Dense, ..self.flags.options() });
         let collector = Collector { writer: Mutex::new(Writer::new().with_threads(batch::threads())), options };
-        let mut size = collector.add_files(&files, &mut failures);
-        for path in &archives {
-            let added = collector.add_archive(path, &mut failures);
+        let mut size = collector.add_modules(&modules, &mut failures);
+        for container in &containers {
+            let added = collector.add_container(container, &mut failures);
             size += failures.note(added).unwrap_or(0);
         }
         // An archive with entries missing would pass for a whole one.
@@ -121,13 +146,12 @@ impl Pack {
         // Windows cannot replace a file that is still mapped.
         drop(base);
         drop(base_bytes);
-        output::write(&self.output, &packed)?;
-        console::note(format_args!("packed {}: {}", count(entries, "file"), size_change(size, packed.len() as u64)));
+        let stem = self.output.file_stem().unwrap_or_default().to_string_lossy();
+        match self.emit {
+            Emit::Binary => output::write(&self.output, &packed)?,
+            Emit::CHeader => output::write_text(&self.output, &byte_header(&Identifiers::default().make(&stem, "spvpack"), &packed))?,
+        }
+        console::summary(format_args!("packed {}: {}", count(entries, "file"), size_change(size, packed.len() as u64)));
         Ok(())
     }
-}
-
-/// So that an archive whose first bytes are damaged is an error, and not one more entry.
-fn has_archive_name(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "spvpack") && !path.is_dir()
 }

@@ -4,32 +4,45 @@ use std::path::{Path, PathBuf};
 
 use super::batch::{self, Failures, Progress, Workspace};
 use super::console::{self, About, Failure, Outcome, count, shown, size_change};
-use super::inputs::{self, Input, is_stream};
-use super::output::{self, Job};
+use super::fossilize;
+use super::inputs::{Search, is_stream};
+use super::output::{self, Emit, Job};
 use super::shrink_flags::ShrinkFlags;
+use super::sources::{self, Kind, Source};
+use crate::formats::c_array::{Identifiers, word_header};
 use crate::{Ids, Options, Warning};
 
 const EXAMPLES: &str = "Examples:
-  spvmin shrink shaders -o out        mirror a tree
-  spvmin shrink --in-place a.spv      replace a file
-  spvmin shrink --skip strip <a.spv >b.spv";
+  spvmin shrink shaders -o out                     mirror a tree
+  spvmin shrink --in-place --keep reflection a.spv
+  spvmin shrink a.spv --emit c-header -o a.h
+  spvmin shrink --check shaders                    exit with 1 if anything would change
+  spvmin shrink <a.spv >b.spv";
 
 /// Strip modules, remove dead and needless code, and give them canonical ids
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Shrink {
-    /// Files, or folders to search for *.spv; standard input if there are none, or for -
+    /// Modules, C headers, .foz files or folders; standard input if there are none, or for -
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
     inputs: Vec<PathBuf>,
-    /// The folder to write to, or the file for a single input; - for standard output
+    /// The folder to write to, or the file for a single module; - for standard output
     #[arg(short, long)]
     output: Option<PathBuf>,
     /// Replace each input
-    #[arg(long, conflicts_with = "output")]
+    #[arg(long, conflicts_with_all = ["output", "emit"])]
     in_place: bool,
+    /// Write nothing, list what would change, and exit with 1 if anything would (2 on an error)
+    #[arg(long, conflicts_with_all = ["output", "in_place", "emit"])]
+    check: bool,
+    /// What to write
+    #[arg(long, value_enum, default_value = "binary")]
+    emit: Emit,
     /// How to number ids
     #[arg(long, value_enum, default_value = "stable")]
     ids: IdsFlag,
+    #[command(flatten)]
+    search: Search,
     #[command(flatten)]
     flags: ShrinkFlags,
 }
@@ -44,14 +57,25 @@ enum IdsFlag {
     Keep,
 }
 
+#[derive(Default)]
 pub struct Report {
     pub size_before: u64,
     pub size_after: u64,
+    has_changed: bool,
     warnings: Vec<Warning>,
 }
 
 impl Shrink {
     pub fn run(self) -> Outcome {
+        match self.shrink_all() {
+            Ok(changed) if self.check && changed > 0 => Err(Failure::Reported),
+            Err(failure) if self.check => Err(failure.into_trouble()),
+            outcome => outcome.map(drop),
+        }
+    }
+
+    /// Gives how many files differ from their input.
+    fn shrink_all(&self) -> Outcome<usize> {
         let ids = match self.ids {
             IdsFlag::Stable => Ids::Stable,
             IdsFlag::Dense => Ids::Dense,
@@ -59,72 +83,94 @@ impl Shrink {
         };
         let options = Options { ids, ..self.flags.options() };
         let mut failures = Failures::default();
-        let jobs = output::check_collisions(self.jobs(&mut failures)?)?;
-        let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| shrink_file(workspace, job, &options));
-        let (mut done, mut before, mut after) = (0, 0, 0);
-        for (job, report) in jobs.iter().zip(reports) {
-            if let Some(report) = failures.note(report) {
-                report.warn(job);
-                (done, before, after) = (done + 1, before + report.size_before, after + report.size_after);
-            }
+        let mut jobs = output::check_collisions(self.jobs(&mut failures)?)?;
+        let mut identifiers = Identifiers::default();
+        for job in jobs.iter_mut().filter(|_| self.emit == Emit::CHeader) {
+            job.identifier = Some(identifiers.make(&job.source.name().with_extension("").to_string_lossy(), "spv"));
         }
-        console::note(format_args!(
-            "shrank {}: {}{}",
-            count(done, "module"),
-            size_change(before, after),
-            failures.suffix()
-        ));
-        failures.outcome()
+        let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| shrink_file(workspace, job, &options, !self.check));
+        let (mut done, mut changed, mut before, mut after) = (0, 0, 0, 0);
+        for (job, report) in jobs.iter().zip(reports) {
+            let Some(report) = failures.note(report) else { continue };
+            report.warn(job);
+            if self.check && report.has_changed {
+                console::print(format!("{}\n", shown(&job.source.label())))?;
+            }
+            (done, changed) = (done + 1, changed + usize::from(report.has_changed));
+            (before, after) = (before + report.size_before, after + report.size_after);
+        }
+        let what = if self.check { format!("would change {changed} of") } else { "shrank".into() };
+        let noun = if jobs.iter().any(|job| job.source.kind == Kind::Fossilize) { "file" } else { "module" };
+        console::summary(format_args!("{what} {}: {}{}", count(done, noun), size_change(before, after), failures.suffix()));
+        failures.outcome().map(|()| changed)
     }
 
     fn jobs(&self, failures: &mut Failures) -> Outcome<Vec<Job>> {
-        let paths = &self.inputs[..];
-        let reads_stream = paths.iter().any(|path| is_stream(path));
-        let single_file = matches!(paths, [only] if !only.is_dir());
-        let single_job = |output: &Path| Ok(vec![Job { input: Input::file(&paths[0]), output: output.to_owned() }]);
-        match self.output.as_deref() {
-            _ if reads_stream && !single_file => {
-                Err(Failure::usage("standard input cannot be combined with other inputs"))
-            }
+        let reads_stream = self.inputs.iter().any(|path| is_stream(path));
+        let is_one_file = matches!(&self.inputs[..], [only] if !only.is_dir());
+        let output = match self.output.as_deref() {
+            _ if reads_stream && !is_one_file => Err(Failure::usage("standard input cannot be combined with other inputs")),
             None if self.in_place && reads_stream => Err(Failure::usage("--in-place needs files or folders")),
-            None if self.in_place => Ok(inputs::find(paths, None, failures)
-                .into_iter()
-                .map(|input| Job { output: input.path.clone(), input })
-                .collect()),
-            None if reads_stream => output::refuse_terminal().and_then(|()| single_job(Path::new("-"))),
+            None if self.in_place || self.check => Ok(None),
+            None if reads_stream => Ok(Some(Path::new("-"))),
             None => Err(Failure::usage("say where the output goes: -o FOLDER, -o FILE, -o - or --in-place")),
-            Some(output) if single_file && (reads_stream || !output::names_a_folder(output)) => single_job(output),
-            Some(output) if is_stream(output) || output.is_file() => Err(Failure::Usage(format!(
-                "several modules need a folder as their output, and {} is not one",
-                shown(output)
-            ))),
-            Some(folder) => {
-                let found = inputs::find(paths, Some(folder), failures);
-                std::fs::create_dir_all(folder).about(folder)?;
-                Ok(found.into_iter().map(|input| Job { output: folder.join(&input.name), input }).collect())
-            }
+            output => Ok(output),
+        }?;
+        if output.is_some_and(is_stream) && self.emit == Emit::Binary {
+            output::refuse_terminal()?;
         }
+        let found = sources::expand(&self.search.find(&self.inputs, output, failures), &[Kind::Fossilize, Kind::Archive], failures);
+        let found: Vec<Source> = found.into_iter().filter_map(|source| failures.note(self.accept(source))).collect();
+        let Some(output) = output else {
+            return Ok(found.into_iter().map(|source| (source.label(), source)).map(|(output, source)| Job::new(source, output)).collect());
+        };
+        if is_one_file && found.len() < 2 && (reads_stream || !output::names_a_folder(output)) {
+            return Ok(found.into_iter().map(|source| Job::new(source, output.to_owned())).collect());
+        } else if is_stream(output) || output.is_file() {
+            return Err(Failure::Usage(format!("several modules need a folder as their output, and {} is not one", shown(output))));
+        }
+        std::fs::create_dir_all(output).about(output)?;
+        let name = |source: &Source| if self.emit == Emit::CHeader { source.name().with_extension("h") } else { source.name() };
+        Ok(found.into_iter().map(|source| (output.join(name(&source)), source)).map(|(output, source)| Job::new(source, output)).collect())
+    }
+
+    fn accept(&self, source: Source) -> Outcome<Source> {
+        let refusal = match source.kind {
+            Kind::Archive => "an archive is shrunk with `spvmin pack --shrink`",
+            Kind::Fossilize if self.emit == Emit::CHeader => "a Fossilize archive cannot be written as a C header",
+            _ if self.in_place && source.is_embedded() => "C source is not rewritten in place, since its other contents would be lost; use -o",
+            _ => return Ok(source),
+        };
+        Err(Failure::of(&source.label(), refusal))
     }
 }
 
-pub fn shrink_file(workspace: &mut Workspace, job: &Job, options: &Options) -> Outcome<Report> {
-    job.input.read(&mut workspace.bytes)?;
-    let shrunk = workspace.shrinker.shrink_bytes(&workspace.bytes, options).about(job.input.label())?;
+/// Shrinks one module, or one whole Fossilize archive.
+pub fn shrink_file(workspace: &mut Workspace, job: &Job, options: &Options, writes: bool) -> Outcome<Report> {
+    if job.source.kind == Kind::Fossilize && !job.source.is_embedded() {
+        let (size_before, size_after, has_changed) = fossilize::shrink(&job.source, writes.then_some(&job.output), options)?;
+        return Ok(Report { size_before, size_after, has_changed, warnings: Vec::new() });
+    }
+    job.source.read(&mut workspace.bytes)?;
+    let shrunk = workspace.shrinker.shrink_bytes(&workspace.bytes, options).map_err(|cause| Failure::of(&job.source.label(), cause))?;
     let bytes = shrunk.bytes();
-    output::write(&job.output, &bytes)?;
-    Ok(Report {
-        size_before: workspace.bytes.len() as u64,
-        size_after: bytes.len() as u64,
-        warnings: shrunk.warnings.clone(),
-    })
+    match &job.identifier {
+        Some(identifier) => output::write_text(&job.output, &word_header(identifier, &shrunk.words))?,
+        None if writes => output::write(&job.output, &bytes)?,
+        None => {}
+    }
+    let (size_before, size_after) = (workspace.bytes.len() as u64, bytes.len() as u64);
+    Ok(Report { size_before, size_after, has_changed: *bytes != workspace.bytes, warnings: shrunk.warnings.clone() })
 }
 
 impl Report {
     pub fn unchanged(size: u64) -> Self {
-        Self { size_before: size, size_after: size, warnings: Vec::new() }
+        Self { size_before: size, size_after: size, ..Self::default() }
     }
 
     pub fn warn(&self, job: &Job) {
-        console::warn_about(job.input.label(), &self.warnings);
+        if !self.warnings.is_empty() {
+            console::warn_about(&job.source.label(), &self.warnings);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::{Options, Pass, Passes};
+use crate::{Keep, Options, Pass, Passes};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shrinking")]
@@ -17,6 +17,15 @@ pub struct ShrinkFlags {
     /// Also remove unused members of uniform and push-constant blocks; the others keep their offsets
     #[arg(long)]
     dead_block_members: bool,
+    /// What to keep
+    #[arg(long, value_enum, value_name = "WHAT,...", value_delimiter = ',')]
+    keep: Vec<KeepFlag>,
+    /// Keep the names that match this pattern
+    #[arg(long, value_name = "GLOB")]
+    keep_name: Vec<glob::Pattern>,
+    /// What to strip besides debug info
+    #[arg(long, value_enum, value_name = "WHAT,...", value_delimiter = ',')]
+    strip: Vec<StripFlag>,
 }
 
 fn pass_names() -> impl TypedValueParser<Value = Pass> {
@@ -24,12 +33,39 @@ fn pass_names() -> impl TypedValueParser<Value = Pass> {
     PossibleValuesParser::new(Pass::ALL.iter().map(|pass| pass.name())).try_map(find)
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum KeepFlag {
+    /// The names of inputs, outputs, resources, their types and members, and specialization constants
+    InterfaceNames,
+    /// Unused resources
+    Bindings,
+    /// Both of those, and every struct member
+    Reflection,
+    /// All debug info
+    Debug,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum StripFlag {
+    /// Every non-semantic instruction set, DebugPrintf too
+    NonSemantic,
+    /// HLSL's semantics, user types and counter buffers
+    HlslReflection,
+}
+
 impl ShrinkFlags {
     pub fn options(&self) -> Options {
+        let keeps = |what| self.keep.contains(&what);
         let chosen = self.passes.as_ref().map_or_else(Passes::all, |passes| passes.iter().copied().collect());
+        let skipped = self.skip.iter().copied().chain(keeps(KeepFlag::Debug).then_some(Pass::Strip));
+        let (interface_names, bindings) = (keeps(KeepFlag::InterfaceNames), keeps(KeepFlag::Bindings));
         Options {
-            passes: self.skip.iter().copied().fold(chosen, Passes::without),
+            passes: skipped.fold(chosen, Passes::without),
             dead_block_members: self.dead_block_members,
+            keep: if keeps(KeepFlag::Reflection) { Keep::reflection() } else { Keep { interface_names, bindings, members: false } },
+            keep_names_matching: self.keep_name.iter().map(glob::Pattern::to_string).collect(),
+            strip_non_semantic: self.strip.contains(&StripFlag::NonSemantic),
+            strip_hlsl_reflection: self.strip.contains(&StripFlag::HlslReflection),
             ..Options::default()
         }
     }

@@ -1,13 +1,16 @@
 //! `spvmin unpack`.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::archive::{self, decode_each, entry_failure, path_of};
+use super::archive::{self, decode_each, path_of};
 use super::batch::Failures;
-use super::console::{self, About, Failure, Outcome, count, grouped, shown};
+use super::console::{self, About, Failure, Outcome, count};
 use super::inputs::is_stream;
-use super::output;
+use super::{fossilize, output};
 use crate::pack::{Entry, Reader};
 
 const EXAMPLES: &str = "Examples:
@@ -34,40 +37,55 @@ impl Unpack {
         let reader = Reader::salvage(&bytes).about(&self.archive)?;
         let mut failures = Failures::default();
         failures.note(reader.check_length().about(&self.archive));
-        let entries = self.chosen(&reader, &mut failures);
-        if is_stream(&self.output) {
-            if self.names.len() > 1 || (self.names.is_empty() && entries.len() != 1) {
-                return Err(Failure::usage("-o - needs the name of exactly one entry"));
-            }
-            output::refuse_terminal()?;
-            decode_each(&self.archive, &entries, &mut failures, |_, bytes| console::print(bytes));
-            return failures.outcome();
+        let (entries, fossils) = self.chosen(&reader, &mut failures);
+        if !is_stream(&self.output) {
+            std::fs::create_dir_all(&self.output).about(&self.output)?;
+        } else if self.names.len() > 1 || (self.names.is_empty() && entries.len() + fossils.len() != 1) {
+            return Err(Failure::usage("-o - needs the name of exactly one entry"));
         }
-        std::fs::create_dir_all(&self.output).about(&self.output)?;
-        let (done, size) = decode_each(&self.archive, &entries, &mut failures, |entry, bytes| self.write(entry, bytes));
-        console::note(format_args!("unpacked {}: {} bytes{}", count(done, "file"), grouped(size), failures.suffix()));
+        let mut done = decode_each(&self.archive, &entries, &mut failures, |entry, bytes| output::write(&self.target(entry.name())?, bytes));
+        for name in fossils {
+            let fill = |output: &mut dyn Write| fossilize::unpack(&reader, name, output).map_err(|cause| self.failure(name, cause));
+            done += usize::from(failures.note(self.target(name).and_then(|target| output::write_with(&target, fill))).is_some());
+        }
+        if !is_stream(&self.output) {
+            console::summary(format_args!("unpacked {}{}", count(done, "file"), failures.suffix()));
+        }
         failures.outcome()
     }
 
-    fn chosen<'a>(&self, reader: &'a Reader<'_>, failures: &mut Failures) -> Vec<Entry<'a>> {
-        if self.names.is_empty() {
-            return reader.entries_as_stored();
+    /// The entries to write, and the names of the Fossilize archives to put together.
+    fn chosen<'a>(&'a self, reader: &'a Reader<'_>, failures: &mut Failures) -> (Vec<Entry<'a>>, BTreeSet<&'a [u8]>) {
+        let (mut entries, mut fossils) = (Vec::new(), BTreeSet::new());
+        for entry in reader.entries().filter(|_| self.names.is_empty()) {
+            match fossilize::owner(reader, entry.name()) {
+                Some(owner) => _ = fossils.insert(owner),
+                None => entries.push(entry),
+            }
         }
-        let missing = |name| Failure::of(&self.archive, format_args!("no entry is named {}", shown(Path::new(name))));
-        let find = |name| {
-            failures.note(reader.find(OsString::as_os_str(name).as_encoded_bytes()).ok_or_else(|| missing(name)))
-        };
-        let mut entries: Vec<Entry<'_>> = self.names.iter().filter_map(find).collect();
+        for name in self.names.iter().map(|name| name.as_encoded_bytes()) {
+            match reader.find(name) {
+                Some(entry) => entries.push(entry),
+                None if reader.find(fossilize::part_name(name, 0)).is_some() => _ = fossils.insert(name),
+                None => _ = failures.note::<()>(Err(Failure::of(&self.archive, format_args!("no entry is named {}", String::from_utf8_lossy(name))))),
+            }
+        }
         entries.sort_by_key(Entry::content);
-        entries
+        (entries, fossils)
     }
 
-    fn write(&self, entry: &Entry<'_>, bytes: &[u8]) -> Outcome {
-        let escapes = || entry_failure(&self.archive, entry, "skipped, because it would lie outside the output folder");
-        let relative = path_of(entry.name()).ok_or_else(escapes)?;
-        if relative.ancestors().any(|part| part != Path::new("") && self.output.join(part).is_symlink()) {
-            return Err(entry_failure(&self.archive, entry, "skipped, because its path leads through a symbolic link"));
+    fn failure(&self, name: &[u8], cause: impl Display) -> Failure {
+        Failure::of(&self.archive, format_args!("{}: {cause}", String::from_utf8_lossy(name)))
+    }
+
+    fn target(&self, name: &[u8]) -> Outcome<PathBuf> {
+        if is_stream(&self.output) {
+            return Ok(self.output.clone());
         }
-        output::write(&self.output.join(relative), bytes)
+        let relative = path_of(name).ok_or_else(|| self.failure(name, "skipped, because it would lie outside the output folder"))?;
+        if relative.ancestors().any(|part| part != Path::new("") && self.output.join(part).is_symlink()) {
+            return Err(self.failure(name, "skipped, because its path leads through a symbolic link"));
+        }
+        Ok(self.output.join(relative))
     }
 }

@@ -20,13 +20,13 @@ impl Verify {
         let bytes = archive::load(&self.archive)?;
         let reader = Reader::salvage(&bytes).about(&self.archive)?;
         let mut failures = Failures::default();
-        let (whole, _) = decode_each(&self.archive, &reader.entries_as_stored(), &mut failures, |entry, _| {
+        let whole = decode_each(&self.archive, &reader.entries_as_stored(), &mut failures, |entry, _| {
             path_of(entry.name())
                 .map(drop)
                 .ok_or_else(|| entry_failure(&self.archive, entry, "not a safe relative path"))
         });
         failures.note(reader.check_length().about(&self.archive));
-        console::note(format_args!("{whole} of {} are whole", count(reader.len(), "file")));
+        console::summary(format_args!("{whole} of {} are whole", count(reader.len(), "file")));
         failures.outcome()
     }
 }

@@ -44,6 +44,7 @@ fn diagnose(bytes: &[u8]) -> ErrorKind {
         _ if mentions(&["#version", "void main", "layout(", "layout (", "SV_"]) => {
             "GLSL or HLSL source text; compile it first"
         }
+        _ if mentions(&["#include", "#pragma", "#define", "static const"]) => "C source, with no SPIR-V array in it",
         [a, b, c, d, ..] => return ErrorKind::WrongMagic(u32::from_le_bytes([*a, *b, *c, *d])),
         _ => return ErrorKind::Truncated("the header"),
     })

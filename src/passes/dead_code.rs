@@ -3,6 +3,7 @@
 //! A root is anything that the world outside the module can see or name. A live function is live whole. Names and
 //! decorations keep nothing alive by themselves, but a live id's decorations keep their id operands.
 
+use super::keep::is_interface;
 use crate::hash::Map;
 use crate::maps::{Calls, Decorations, Mentions, Traits};
 use crate::spirv::grammar::Class;
@@ -15,6 +16,8 @@ pub struct Sweep {
     pub variables: bool,
     /// Constants and imports too.
     pub types: bool,
+    /// Resources, inputs and outputs are roots.
+    pub keeps_bindings: bool,
 }
 
 /// A quick first sweep, which spares the other passes the functions that are plainly dead.
@@ -27,7 +30,7 @@ pub fn remove_uncalled_functions(module: &mut Module, decorations: &Decorations)
             module,
             decorations,
             &mentions,
-            Sweep { functions: true, variables: false, types: false },
+            Sweep { functions: true, variables: false, types: false, keeps_bindings: true },
         );
     }
     let sections = &module.sections;
@@ -163,7 +166,7 @@ impl Marker<'_> {
         let (inst, traits) = (self.module.get(id), self.decorations.traits(id));
         traits.any(Traits::EXPOSED)
             || match inst.op {
-                Op::Variable | Op::UntypedVariableKHR => !self.sweep.variables || !is_found_by_id(inst.storage_class()),
+                Op::Variable | Op::UntypedVariableKHR => !self.sweep.variables || !is_found_by_id(inst.storage_class()) || (self.sweep.keeps_bindings && is_interface(inst.storage_class())),
                 Op::ExtInstImport | Op::Undef => !self.sweep.types,
                 op if op.is_type() => !self.sweep.types,
                 op if op.class() == Class::Constant => !self.sweep.types || traits.any(Traits::BUILT_IN),

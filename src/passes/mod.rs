@@ -13,3 +13,4 @@ pub mod parameters;
 pub mod strip;
 pub mod twin_functions;
 pub mod values;
+pub mod keep;

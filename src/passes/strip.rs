@@ -3,20 +3,28 @@
 //! None of it has semantics, so this pass also runs on a module with unknown instructions. There, anything that such
 //! an instruction might name is kept.
 
-use crate::spirv::{Id, IdSet, Inst, Module, Op};
-
-type NameFilter<'a> = dyn Fn(&[u8]) -> bool + 'a;
+use super::keep::KeptNames;
+use crate::options::Options;
+use crate::spirv::grammar::ExtendedSet;
+use crate::spirv::{Decoration, Id, IdSet, Inst, Module, Op};
 
 /// Removes all but the strings and extensions, which `strip_leftovers` takes once dead code is gone too.
-pub fn strip(module: &mut Module, keep_name: Option<&NameFilter<'_>>) {
-    let has_debug_set = module.imports().any(|(_, set)| set.debug_info);
+pub fn strip(module: &mut Module, options: &Options) {
+    let names = KeptNames::new(module, options);
+    let has_debug_set = module.imports().any(|(_, set)| is_stripped(set, options));
+    if options.strip_hlsl_reflection {
+        strip_hlsl_reflection(module);
+    }
+    if options.keep.interface_names {
+        keep_only_the_language(module);
+    }
     let touches_code = has_debug_set || module.may_contain_any(&[Op::Line, Op::NoLine]);
     let sections = std::mem::take(&mut module.sections);
     let lists = if touches_code { sections.lists().collect() } else { vec![&sections.debug, &sections.tail] };
     let (mut doomed, mut results) = (IdSet::default(), Vec::new());
     for list in lists {
         for &id in list {
-            match (is_debug_info(module, id, &doomed, keep_name), module.has_result(id)) {
+            match (is_debug_info(module, id, &doomed, &names, options), module.has_result(id)) {
                 (true, true) => results.extend(doomed.insert(id).then_some(id)),
                 (true, false) => module.remove(id),
                 (false, _) => {}
@@ -32,12 +40,12 @@ pub fn strip(module: &mut Module, keep_name: Option<&NameFilter<'_>>) {
 }
 
 #[inline]
-fn is_debug_info(module: &Module, id: Id, doomed: &IdSet, keep_name: Option<&NameFilter<'_>>) -> bool {
+fn is_debug_info(module: &Module, id: Id, doomed: &IdSet, names: &KeptNames<'_>, options: &Options) -> bool {
     match module.op(id) {
-        Op::Source | Op::SourceContinued | Op::SourceExtension | Op::Line | Op::NoLine | Op::ModuleProcessed => true,
-        Op::Name => !keep_name.is_some_and(|keep| keep(&module.get(id).text(1))),
-        Op::MemberName => !keep_name.is_some_and(|keep| keep(&module.get(id).text(2))),
-        Op::ExtInstImport => module.imported_set(id).is_some_and(|set| set.debug_info),
+        Op::Source => !options.keep.interface_names,
+        Op::SourceContinued | Op::SourceExtension | Op::Line | Op::NoLine | Op::ModuleProcessed => true,
+        Op::Name | Op::MemberName => !names.includes(module, id),
+        Op::ExtInstImport => module.imported_set(id).is_some_and(|set| is_stripped(set, options)),
         // A note in another non-semantic set goes too if it is about debug info, which it would keep in.
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
             let inst = module.get(id);
@@ -48,6 +56,33 @@ fn is_debug_info(module: &Module, id: Id, doomed: &IdSet, keep_name: Option<&Nam
         }
         _ => false,
     }
+}
+
+fn is_stripped(set: ExtendedSet, options: &Options) -> bool {
+    set.debug_info || (set.non_semantic && options.strip_non_semantic)
+}
+
+fn keep_only_the_language(module: &mut Module) {
+    for id in module.sections.all().filter(|&id| module.op(id) == Op::Source).collect::<Vec<Id>>() {
+        let (language, version) = (module.get(id).literal(0), module.get(id).literal(1));
+        module.rewrite(id, Op::Source, Id::NONE, &[language, version]);
+    }
+}
+
+fn strip_hlsl_reflection(module: &mut Module) {
+    let is_reflection = |id: Id| {
+        let decoration = module.get(id).decoration().map(|(decoration, _)| decoration);
+        matches!(decoration, Some(Decoration::UserSemantic | Decoration::UserTypeGOOGLE | Decoration::CounterBuffer))
+    };
+    let has_other_strings =
+        module.sections.all().any(|id| matches!(module.op(id), Op::DecorateString | Op::MemberDecorateString) && !is_reflection(id));
+    let is_spare = |id: Id| match &module.get(id).text(0)[..] {
+        b"SPV_GOOGLE_user_type" => true,
+        b"SPV_GOOGLE_hlsl_functionality1" | b"SPV_GOOGLE_decorate_string" => !has_other_strings,
+        _ => false,
+    };
+    let doomed = module.sections.all().filter(|&id| is_reflection(id) || (module.op(id) == Op::Extension && is_spare(id)));
+    doomed.collect::<Vec<Id>>().into_iter().for_each(|id| module.remove(id));
 }
 
 /// The doomed instructions that a surviving one refers to, or might.

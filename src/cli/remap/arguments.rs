@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::cli::console::{self, Failure, Outcome, printable};
-use crate::{Ids, Options, Pass, StableIds};
+use crate::options::remap_bits::*;
 
 pub const USAGE: &str = "\
 Usage: spirv-remap [OPTIONS] -i FILE... -o DIRECTORY|FILE...
@@ -21,6 +21,7 @@ Usage: spirv-remap [OPTIONS] -i FILE... -o DIRECTORY|FILE...
   -V, --version
   -?, --help
 
+@FILE stands for the arguments in FILE, one to a line.
 Join list words with commas or colons; * means all. With no pass options, modules are copied.
 Exit status: 0 on success, 5 on any failure.
 ";
@@ -34,16 +35,14 @@ pub enum Request {
 pub struct Remap {
     pub inputs: Vec<PathBuf>,
     pub outputs: Vec<PathBuf>,
-    pub options: Options,
+    pub bits: u32,
     pub white_list: Option<PathBuf>,
     pub verbosity: usize,
 }
 
 pub fn parse(arguments: impl Iterator<Item = OsString>) -> Outcome<Request> {
     let mut arguments = arguments.peekable();
-    let stable_ids = StableIds { declarations: false, names: false, functions: false };
-    let options = Options { stable_ids, ..Options::only([]) };
-    let mut remap = Remap { inputs: Vec::new(), outputs: Vec::new(), options, white_list: None, verbosity: 0 };
+    let mut remap = Remap { inputs: Vec::new(), outputs: Vec::new(), bits: 0, white_list: None, verbosity: 0 };
     let is_value = |argument: &OsString| !argument.as_encoded_bytes().starts_with(b"-");
     while let Some(argument) = arguments.next() {
         let flag = &*argument.to_string_lossy();
@@ -55,23 +54,20 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Outcome<Request> {
             "--map" | "--dce" | "--opt" => {
                 let list = values.next().ok_or_else(missing)?;
                 for word in list.to_string_lossy().split(|c: char| c.is_ascii_punctuation() && c != '*' || c == ' ') {
-                    if !word.is_empty() && !enable(&mut remap.options, flag, word) {
-                        console::warn(format_args!("{flag}: ignoring the unknown word `{}`", printable(word)));
+                    match bits_of(flag, word) {
+                        Some(bits) => remap.bits |= bits,
+                        None if word.is_empty() => {}
+                        None => console::warn(format_args!("{flag}: ignoring the unknown word `{}`", printable(word))),
                     }
                 }
             }
-            "-s" | "--strip-all" => _ = enable(&mut remap.options, "--strip", "all"),
+            "-s" | "--strip-all" => remap.bits |= STRIP,
             "--strip" => match values.next() {
-                Some(word) if enable(&mut remap.options, flag, &word.to_string_lossy()) => {}
-                Some(_) => return Err(Failure::usage("--strip takes only `all`")),
+                Some(word) => remap.bits |= bits_of(flag, &word.to_string_lossy()).ok_or(Failure::usage("--strip takes only `all`"))?,
                 None => console::warn("--strip does nothing without `all`"),
             },
             "--strip-white-list" => remap.white_list = Some(values.next().ok_or_else(missing)?.into()),
-            "--do-everything" => {
-                for flag in ["--map", "--dce", "--opt", "--strip"] {
-                    enable(&mut remap.options, flag, "all");
-                }
-            }
+            "--do-everything" => remap.bits |= 0xFF,
             "-v" | "--verbose" => {
                 let level = |argument: &OsString| argument.to_str()?.parse().ok();
                 remap.verbosity = arguments.next_if(|next| level(next).is_some()).as_ref().and_then(level).unwrap_or(1);
@@ -85,25 +81,18 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Outcome<Request> {
     Ok(Request::Remap(remap))
 }
 
-/// False if the flag has no such word.
-fn enable(options: &mut Options, flag: &str, word: &str) -> bool {
-    let passes: &[Pass] = match (flag, word) {
-        ("--map", "all" | "*") => return ["types", "names", "funcs"].iter().all(|word| enable(options, flag, word)),
-        ("--map", "types" | "names" | "funcs") => {
-            options.ids = Ids::Stable;
-            options.stable_ids.declarations |= word == "types";
-            options.stable_ids.names |= word == "names";
-            options.stable_ids.functions |= word == "funcs";
-            if word == "types" { &[Pass::Order] } else { &[] }
-        }
-        ("--dce", "all" | "*") => &[Pass::DeadFunctions, Pass::DeadVariables, Pass::DeadTypes, Pass::Merge],
-        ("--dce", "types") => &[Pass::DeadTypes, Pass::Merge],
-        ("--dce", "funcs") => &[Pass::DeadFunctions],
-        ("--dce", "vars") => &[Pass::DeadVariables],
-        ("--opt", "all" | "*" | "loadstore") => &[Pass::Forward],
-        ("--strip", "all" | "*") => &[Pass::Strip],
-        _ => return false,
-    };
-    options.passes = passes.iter().fold(options.passes, |set, &pass| set.with(pass));
-    true
+fn bits_of(flag: &str, word: &str) -> Option<u32> {
+    Some(match (flag, word) {
+        ("--map", "all" | "*") => MAP_TYPES | MAP_NAMES | MAP_FUNCS,
+        ("--map", "types") => MAP_TYPES,
+        ("--map", "names") => MAP_NAMES,
+        ("--map", "funcs") => MAP_FUNCS,
+        ("--dce", "all" | "*") => DCE_FUNCS | DCE_VARS | DCE_TYPES,
+        ("--dce", "types") => DCE_TYPES,
+        ("--dce", "funcs") => DCE_FUNCS,
+        ("--dce", "vars") => DCE_VARS,
+        ("--opt", "all" | "*" | "loadstore") => OPT_LOADSTORE,
+        ("--strip", "all" | "*") => STRIP,
+        _ => return None,
+    })
 }

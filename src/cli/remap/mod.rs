@@ -10,6 +10,7 @@ use super::console::{self, About, Failure, Outcome, shown, size_change};
 use super::inputs::Input;
 use super::output::{self, Job};
 use super::shrink::{Report, shrink_file};
+use super::sources::{Kind, Source, text_of};
 use crate::{Ids, Options, Passes};
 use arguments::{Remap, Request, USAGE};
 
@@ -17,7 +18,7 @@ use arguments::{Remap, Request, USAGE};
 const FAILED: u8 = 5;
 
 pub fn remap_main() -> ExitCode {
-    let outcome = arguments::parse(std::env::args_os().skip(1)).and_then(|request| match request {
+    let outcome = super::arguments::expanded().and_then(|all| arguments::parse(all.into_iter().skip(1))).and_then(|request| match request {
         Request::Help => console::print(USAGE),
         Request::Version => {
             console::print(format!("spirv-remap version 0.97 (spvmin {})\n", env!("CARGO_PKG_VERSION")))
@@ -33,7 +34,7 @@ pub fn remap_main() -> ExitCode {
 }
 
 fn run(remap: Remap) -> Outcome {
-    let mut options = remap.options;
+    let mut options = Options::from_remap_bits(remap.bits);
     if let Some(path) = &remap.white_list {
         options.keep_names_containing = white_list(&std::fs::read(path).about(path)?);
     }
@@ -50,7 +51,7 @@ fn run(remap: Remap) -> Outcome {
             let sizes = if remap.verbosity > 1 { &sizes[..] } else { "" };
             console::print(format!(
                 "  reading: {}\n{sizes}  writing: {}\n",
-                shown(&job.input.path),
+                shown(&job.source.input.path),
                 shown(&job.output)
             ))?;
         }
@@ -63,17 +64,17 @@ fn run(remap: Remap) -> Outcome {
 
 fn process(workspace: &mut Workspace, job: &Job, options: &Options) -> Outcome<Report> {
     if options.passes != Passes::none() || options.ids != Ids::Keep {
-        return shrink_file(workspace, job, options);
+        return shrink_file(workspace, job, options, true);
     }
     // A copy is checked like any other module, but keeps its byte order and padding.
-    job.input.read(&mut workspace.bytes)?;
-    workspace.shrinker.shrink_bytes(&workspace.bytes, options).about(&job.input.path)?;
+    job.source.read(&mut workspace.bytes)?;
+    workspace.shrinker.shrink_bytes(&workspace.bytes, options).about(&job.source.input.path)?;
     output::write(&job.output, &workspace.bytes)?;
     Ok(Report::unchanged(workspace.bytes.len() as u64))
 }
 
 fn jobs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Outcome<Vec<Job>> {
-    let job = |input: &Path, output: PathBuf| Job { input: Input::file(input), output };
+    let job = |input: &Path, output: PathBuf| Job::new(Source::file(Input::file(input), Kind::Module), output);
     match outputs {
         _ if inputs.is_empty() => Err(Failure::usage("no input files: name them with -i")),
         [] => Err(Failure::usage("no output: name a folder or files with -o")),
@@ -91,7 +92,7 @@ fn jobs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Outcome<Vec<Job>> {
 
 /// One entry to a line. `#` starts a comment.
 fn white_list(file: &[u8]) -> Vec<String> {
-    let (text, _, _) = encoding_rs::UTF_8.decode(file);
+    let text = text_of(file);
     let entries = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default().trim());
     entries.filter(|entry| !entry.is_empty()).map(String::from).collect()
 }

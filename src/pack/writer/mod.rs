@@ -91,6 +91,11 @@ impl Writer {
         self.names.len()
     }
 
+    /// Whether there is an entry with this name.
+    pub fn contains(&self, name: impl AsRef<[u8]>) -> bool {
+        self.names.contains_key(name.as_ref())
+    }
+
     /// Whether there are no entries yet.
     pub fn is_empty(&self) -> bool {
         self.names.is_empty()

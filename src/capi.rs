@@ -1,0 +1,215 @@
+//! The C interface. `include/spvmin.h` documents it, and states what each pointer must be.
+
+#![allow(unsafe_code, clippy::missing_safety_doc)]
+
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::{Ids, Options, Passes};
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum Status {
+    Ok = 0,
+    BadArgument = 1,
+    BadModule = 2,
+    #[cfg(feature = "reader")]
+    BadArchive = 3,
+    #[cfg(feature = "reader")]
+    NotFound = 4,
+    #[cfg(feature = "reader")]
+    BufferTooSmall = 5,
+    Internal = 6,
+}
+
+type Outcome = Result<(), (Status, String)>;
+
+const DEEP: u32 = 1 << 16;
+const DENSE_IDS: u32 = 1 << 17;
+const KEEP_REFLECTION: u32 = 1 << 18;
+/// glslang's bits, its experimental one included.
+const KNOWN_BITS: u32 = 0x1FF | DEEP | DENSE_IDS | KEEP_REFLECTION;
+
+thread_local! {
+    static MESSAGE: RefCell<CString> = RefCell::default();
+}
+
+fn say(message: &str) {
+    // This fails only while the thread is ending.
+    let _ = MESSAGE.try_with(|cell| cell.replace(CString::new(message).unwrap_or_default()));
+}
+
+fn guarded(call: impl FnOnce() -> Outcome) -> Status {
+    say("");
+    let outcome = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err((Status::Internal, "a bug in spvmin".into())));
+    outcome.map_or_else(|(status, message)| (say(&message), status).1, |()| Status::Ok)
+}
+
+fn bad_argument(what: &str) -> (Status, String) {
+    (Status::BadArgument, what.into())
+}
+
+fn required<T>(pointer: Option<T>) -> Result<T, (Status, String)> {
+    pointer.ok_or_else(|| bad_argument("a required pointer is null"))
+}
+
+/// `start` is null, or points at `length` items that outlive `'a`.
+unsafe fn slice<'a, T>(start: *const T, length: usize) -> Result<&'a [T], (Status, String)> {
+    match length {
+        0 => Ok(&[]),
+        _ if start.is_null() || !start.is_aligned() || length > isize::MAX as usize / size_of::<T>() => {
+            Err(bad_argument("a buffer is null, misaligned or impossibly long"))
+        }
+        // SAFETY: checked above, and promised by the caller.
+        _ => Ok(unsafe { std::slice::from_raw_parts(start, length) }),
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn spvmin_message() -> *const c_char {
+    MESSAGE.try_with(|cell| cell.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvmin_shrink(
+    words: *const u32,
+    count: usize,
+    bits: u32,
+    shrunk: Option<&mut *mut u32>,
+    shrunk_count: Option<&mut usize>,
+) -> Status {
+    guarded(|| {
+        let (output, output_count) = (required(shrunk)?, required(shrunk_count)?);
+        (*output, *output_count) = (std::ptr::null_mut(), 0);
+        if bits & !KNOWN_BITS != 0 {
+            return Err(bad_argument("an option bit is unknown"));
+        }
+        let mut options = Options::from_remap_bits(bits);
+        if bits & DEEP != 0 {
+            options.passes = Passes::DEEP.into_iter().fold(options.passes, Passes::with);
+        }
+        if bits & DENSE_IDS != 0 {
+            options.ids = Ids::Dense;
+        }
+        if bits & KEEP_REFLECTION != 0 {
+            options.keep = crate::Keep::reflection();
+        }
+        // SAFETY: the header asks for `count` readable words.
+        let shrunk = crate::shrink(unsafe { slice(words, count) }?, &options).map_err(|error| (Status::BadModule, error.to_string()))?;
+        say(&shrunk.warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+        *output_count = shrunk.words.len();
+        *output = Box::into_raw(shrunk.words.into_boxed_slice()).cast();
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvmin_free(words: *mut u32, count: usize) {
+    if !words.is_null() {
+        // SAFETY: the header asks for what `spvmin_shrink` gave.
+        drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(words, count)) });
+    }
+}
+
+#[cfg(feature = "fingerprint")]
+#[repr(C)]
+pub struct Fingerprint {
+    scheme: u32,
+    hash: [u8; 32],
+}
+
+#[cfg(feature = "fingerprint")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvmin_fingerprint(words: *const u32, count: usize, result: Option<&mut Fingerprint>) -> Status {
+    guarded(|| {
+        // SAFETY: the header asks for `count` readable words.
+        let found = crate::fingerprint(unsafe { slice(words, count) }?).map_err(|error| (Status::BadModule, error.to_string()))?;
+        *required(result)? = Fingerprint { scheme: crate::Fingerprint::SCHEME, hash: *found.as_bytes() };
+        Ok(())
+    })
+}
+
+#[cfg(feature = "reader")]
+mod archive {
+    use std::ffi::CStr;
+
+    use super::*;
+    use crate::pack::{Entry, Error, Reader};
+
+    fn refusal(error: Error) -> (Status, String) {
+        (if matches!(error, Error::BufferTooSmall { .. }) { Status::BufferTooSmall } else { Status::BadArchive }, error.to_string())
+    }
+
+    fn entry<'a>(archive: Option<&'a Reader<'_>>, index: usize) -> Result<Entry<'a>, (Status, String)> {
+        required(archive)?.get(index).ok_or_else(|| (Status::NotFound, format!("there is no entry {index}")))
+    }
+
+    #[unsafe(no_mangle)]
+    pub unsafe extern "C" fn spvmin_archive_open(bytes: *const u8, size: usize, archive: Option<&mut *mut Reader<'static>>) -> Status {
+        guarded(|| {
+            let archive = required(archive)?;
+            *archive = std::ptr::null_mut();
+            // SAFETY: the header asks for `size` bytes that stay as they are until the archive is closed.
+            *archive = Box::into_raw(Box::new(Reader::open(unsafe { slice(bytes, size) }?).map_err(refusal)?));
+            Ok(())
+        })
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn spvmin_archive_close(archive: Option<Box<Reader<'static>>>) {
+        drop(archive);
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn spvmin_archive_count(archive: Option<&Reader<'_>>) -> usize {
+        archive.map_or(0, Reader::len)
+    }
+
+    #[unsafe(no_mangle)]
+    pub unsafe extern "C" fn spvmin_archive_find(archive: Option<&Reader<'_>>, name: *const c_char, index: Option<&mut usize>) -> Status {
+        guarded(|| {
+            // SAFETY: the header asks for a terminated string.
+            let name = required((!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }))?;
+            let found = required(archive)?.find(name.to_bytes()).ok_or_else(|| (Status::NotFound, format!("no entry is named {name:?}")))?;
+            *required(index)? = found.index();
+            Ok(())
+        })
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn spvmin_archive_name(archive: Option<&Reader<'_>>, index: usize, name: Option<&mut *const u8>, length: Option<&mut usize>) -> Status {
+        guarded(|| {
+            let found = entry(archive, index)?.name();
+            (*required(name)?, *required(length)?) = (found.as_ptr(), found.len());
+            Ok(())
+        })
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn spvmin_archive_size(archive: Option<&Reader<'_>>, index: usize, size: Option<&mut usize>) -> Status {
+        guarded(|| {
+            *required(size)? = entry(archive, index)?.size();
+            Ok(())
+        })
+    }
+
+    #[unsafe(no_mangle)]
+    pub unsafe extern "C" fn spvmin_archive_decode(archive: Option<&Reader<'_>>, index: usize, buffer: *mut u8, capacity: usize) -> Status {
+        guarded(|| {
+            let entry = entry(archive, index)?;
+            let length = capacity.min(entry.size());
+            let buffer = if length == 0 {
+                &mut []
+            } else {
+                let start = required(std::ptr::NonNull::new(buffer))?.as_ptr();
+                // SAFETY: the header asks for `capacity` writable bytes. They are zeroed, as they may be uninitialised.
+                unsafe {
+                    start.write_bytes(0, length);
+                    std::slice::from_raw_parts_mut(start, length)
+                }
+            };
+            entry.decode(buffer).map(drop).map_err(refusal)
+        })
+    }
+}

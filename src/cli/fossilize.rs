@@ -1,0 +1,162 @@
+//! Shrinking, packing and unpacking whole Fossilize archives.
+//!
+//! In a spvpack archive, `x.foz` is a folder: its modules as `<key>.spv`, and all else in numbered parts. A part is
+//! itself a Fossilize archive, whose entries' encodings have a flag that says how to get the original back.
+
+use std::collections::HashSet;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use super::batch::{self, Progress};
+use super::console::{About, Failure, Outcome, shown, warn};
+use super::output;
+use super::sources::Source;
+use crate::formats::fossilize::{Entries, Entry, Header, ModulePayload, VERBATIM, ZLIB};
+use crate::pack::Reader;
+use crate::{Options, Shrinker};
+
+const PART_PREFIX: &str = ".foz-part-";
+const PART_BYTES: usize = 4 << 20;
+/// The entry holds its decoded payload.
+const DECODED: u32 = 0x100;
+/// The entry holds its payload's JSON, and the module lies beside the parts.
+const MODULE_APART: u32 = 0x200;
+const FLAGS: u32 = DECODED | MODULE_APART;
+
+/// Hands `take` the header and batches of entries. Returns the bytes of a cut-off tail, of which it warns.
+fn in_batches(source: &Source, mut take: impl FnMut(&Header, Vec<Entry>) -> Outcome) -> Outcome<Vec<u8>> {
+    let label = source.label();
+    let (header, mut entries) = Entries::open(source.open()?).about(&label)?;
+    let (mut batch, mut size) = (Vec::new(), 0);
+    for entry in &mut entries {
+        if size >= PART_BYTES {
+            take(&header, std::mem::take(&mut batch))?;
+            size = 0;
+        }
+        let entry = entry.about(&label)?;
+        size += size_of::<Entry>() + entry.stored.len().max(entry.decoded_size as usize);
+        batch.push(entry);
+    }
+    take(&header, batch)?;
+    entries.cut_off().iter().for_each(|cut| warn(format_args!("{}: {cut}", shown(&label))));
+    Ok(entries.tail)
+}
+
+/// `None` if the module stays as it is. Fossilize records invalid modules too, so those only get a warning.
+fn shrunk(shrinker: &mut Shrinker, label: &Path, entry: &Entry, payload: &ModulePayload, options: &Options) -> Option<ModulePayload> {
+    let say = |what: &dyn std::fmt::Display| warn(format_args!("{}:{:016x}: {what}", shown(label), entry.module_key().unwrap_or(0)));
+    let shrunk = shrinker.shrink_bytes(&payload.module, options).inspect_err(|error| say(&format_args!("copied as it is: {error}"))).ok()?;
+    shrunk.warnings.iter().for_each(|warning| say(warning));
+    (*shrunk.bytes() != payload.module).then(|| payload.with_module(shrunk.bytes().into_owned()))
+}
+
+fn warn_of_cold_caches(label: &Path) {
+    warn(format_args!("{}: rewritten modules no longer pre-warm a driver's cache for the original shaders", shown(label)));
+}
+
+/// Writes the shrunk archive to `target`, if there is one. Gives the sizes before and after, and whether it differs.
+pub fn shrink(source: &Source, target: Option<&Path>, options: &Options) -> Outcome<(u64, u64, bool)> {
+    let label = source.label();
+    let (mut sizes, mut has_changed, mut damage) = ([size_of::<Header>() as u64; 2], false, Vec::new());
+    let mut fill = |output: &mut dyn Write| {
+        let (mut output, mut is_first) = (BufWriter::new(output), true);
+        let target = target.unwrap_or(&label);
+        let tail = in_batches(source, |header, entries| {
+            output.write_all(if std::mem::take(&mut is_first) { header } else { &[] }).about(target)?;
+            let rewritten = batch::map(&entries, Progress::Hidden, |workspace, entry| {
+                let payload = entry.module().about(&label)?;
+                let payload = payload.and_then(|payload| shrunk(&mut workspace.shrinker, &label, entry, &payload, options));
+                Ok(payload.map(|payload| entry.with_payload(payload.to_bytes())))
+            });
+            for (old, new) in entries.iter().zip(rewritten) {
+                let new: Option<Entry> = new.map_err(|failure| damage.push(failure)).ok().flatten();
+                has_changed |= new.is_some();
+                let new = new.as_ref().unwrap_or(old);
+                sizes = [sizes[0] + old.size(), sizes[1] + new.size()];
+                new.write(&mut output).about(target)?;
+            }
+            Ok(())
+        })?;
+        // What looks like a tail may be whole entries behind a damaged size, so the only copy keeps it.
+        output.write_all(if target == source.input.path { &tail } else { &[] }).and_then(|()| output.flush()).about(target)
+    };
+    match target {
+        Some(target) => output::write_with(target, fill)?,
+        None => fill(&mut std::io::sink())?,
+    }
+    if has_changed && target.is_some() {
+        warn_of_cold_caches(&label);
+    }
+    Failure::all(damage).map(|()| (sizes[0], sizes[1], has_changed))
+}
+
+/// Hands `add` the names and bytes of the entries that stand for the archive. Gives its size.
+pub fn pack(source: &Source, name: &[u8], options: Option<&Options>, add: impl Fn(&[u8], &[u8]) -> Outcome + Sync) -> Outcome<u64> {
+    let (label, mut keys, mut parts, mut size) = (source.label(), HashSet::new(), 0, size_of::<Header>() as u64);
+    in_batches(source, |header, entries| {
+        size += entries.iter().map(Entry::size).sum::<u64>();
+        let firsts: Vec<_> = entries.into_iter().map(|entry| (entry.module_key().filter(|&key| keys.insert(key)), entry)).collect();
+        let converted = batch::map(&firsts, Progress::Hidden, |workspace, (key, entry)| {
+            let payload = entry.payload().about(&label)?;
+            let mut module = key.and_then(|_| ModulePayload::parse(&payload).ok().flatten());
+            let rewritten = module.as_ref().zip(options).and_then(|(module, options)| shrunk(&mut workspace.shrinker, &label, entry, module, options));
+            module = rewritten.or(module.filter(|module| module.to_bytes() == payload));
+            let (flag, stored) = match module.zip(*key) {
+                Some((payload, key)) => add(&module_name(name, key), &payload.module).map(|()| (MODULE_APART, payload.json))?,
+                None => (DECODED, payload),
+            };
+            Ok(Entry { encoding: entry.encoding | flag, checksum: entry.checksum.min(1), decoded_size: 0, stored, ..*entry })
+        });
+        let mut part = header.to_vec();
+        converted.into_iter().try_for_each(|entry: Outcome<Entry>| entry?.write(&mut part).about(&label))?;
+        parts += 1;
+        add(&part_name(name, parts - 1), &part)
+    })?;
+    options.iter().for_each(|_| warn_of_cold_caches(&label));
+    Ok(size)
+}
+
+fn module_name(archive: &[u8], key: u64) -> Vec<u8> {
+    [archive, format!("/{key:016x}.spv").as_bytes()].concat()
+}
+
+pub fn part_name(archive: &[u8], number: usize) -> Vec<u8> {
+    [archive, format!("/{PART_PREFIX}{number}").as_bytes()].concat()
+}
+
+pub fn is_part(name: &[u8]) -> bool {
+    name.rsplit(|&byte| byte == b'/').next().is_some_and(|last| last.starts_with(PART_PREFIX.as_bytes()))
+}
+
+/// The name of the Fossilize archive that an entry is a piece of, if it is one.
+pub fn owner<'a>(reader: &Reader<'_>, name: &'a [u8]) -> Option<&'a [u8]> {
+    let folder = &name[..name.iter().rposition(|&byte| byte == b'/')?];
+    reader.find(part_name(folder, 0)).map(|_| folder)
+}
+
+/// Writes the Fossilize archive that `pack` stored under `name`.
+pub fn unpack(reader: &Reader<'_>, name: &[u8], output: &mut dyn Write) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    let mut output = BufWriter::new(output);
+    for (number, part) in (0..).map_while(|number| reader.find(part_name(name, number))).enumerate() {
+        let part = part.to_vec()?;
+        let (header, entries) = Entries::open(&part[..])?;
+        output.write_all(if number == 0 { &header } else { &[] })?;
+        let entries = entries.collect::<Result<Vec<Entry>, _>>()?;
+        let restore = |_: &mut _, entry: &Entry| -> Result<Entry, Box<dyn std::error::Error + Send + Sync>> {
+            let original = Entry { encoding: entry.encoding & !FLAGS, stored: Vec::new(), ..*entry };
+            let payload = match (entry.encoding & FLAGS, original.encoding, entry.module_key()) {
+                (DECODED, VERBATIM | ZLIB, _) => entry.stored.clone(),
+                (MODULE_APART, VERBATIM | ZLIB, Some(key)) => {
+                    let module = reader.find(module_name(name, key)).ok_or("one of its modules is missing")?.to_vec()?;
+                    ModulePayload { json: entry.stored.clone(), module }.to_bytes()
+                }
+                _ => return Err("one of its parts is malformed".into()),
+            };
+            Ok(original.with_payload(payload))
+        };
+        for entry in batch::map(&entries, Progress::Hidden, restore) {
+            entry?.write(&mut output)?;
+        }
+    }
+    Ok(output.flush()?)
+}

@@ -1,0 +1,216 @@
+//! The modules that files hold. A file's kind is told from its content.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::archive;
+use super::batch::{self, Failures, Progress};
+use super::console::{About, Failure, Outcome, shown, warn};
+use super::inputs::{Input, is_stream};
+use crate::formats::bytes::has_magic;
+use crate::formats::c_array::read_arrays;
+use crate::formats::fossilize::{Entries, is_fossilize};
+use crate::limits::{MAX_MODULE_BYTES, MAX_TEXT_BYTES};
+use crate::pack::{self, Reader};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Module,
+    Fossilize,
+    Archive,
+    /// C source, if it is anything that we can read.
+    Other,
+}
+
+impl Kind {
+    fn of(start: &[u8]) -> Self {
+        match start {
+            _ if has_magic(start) => Self::Module,
+            _ if is_fossilize(start) => Self::Fossilize,
+            _ if pack::is_archive(start) => Self::Archive,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// Where a module's bytes are to be had.
+#[derive(Clone)]
+enum Content {
+    File,
+    /// The only array in the file, which is read again so that a batch is never all in memory.
+    OnlyArray,
+    Held(Vec<u8>),
+    FossilizeEntry { offset: u64 },
+    ArchiveEntry(pack::Entry<'static>),
+}
+
+/// A module, or a container that a command takes whole.
+#[derive(Clone)]
+pub struct Source {
+    pub input: Input,
+    /// Of the file that it is or is in.
+    pub kind: Kind,
+    /// Which of the file's modules it is, if there can be several.
+    part: Option<String>,
+    content: Content,
+}
+
+impl Source {
+    pub fn file(input: Input, kind: Kind) -> Self {
+        Self { input, kind, part: None, content: Content::File }
+    }
+
+    fn is_array(&self) -> bool {
+        self.kind == Kind::Other && matches!(self.content, Content::OnlyArray | Content::Held(_))
+    }
+
+    /// How messages refer to it.
+    pub fn label(&self) -> PathBuf {
+        self.within(self.input.label())
+    }
+
+    /// How reports refer to it.
+    pub fn address(&self) -> PathBuf {
+        self.within(&self.input.path)
+    }
+
+    fn within(&self, file: &Path) -> PathBuf {
+        let mut label = file.as_os_str().to_owned();
+        self.part.iter().for_each(|part| label.push(format!(":{part}")));
+        label.into()
+    }
+
+    /// Its relative path as a file of its own.
+    pub fn name(&self) -> PathBuf {
+        let name = &self.input.name;
+        match &self.part {
+            Some(part) if self.kind == Kind::Archive => part.into(),
+            Some(part) => name.with_extension(format!("{part}.spv")),
+            None if !self.is_array() => name.clone(),
+            None if name.with_extension("").extension().is_some_and(|inner| inner == "spv") => name.with_extension(""),
+            None => name.with_extension("spv"),
+        }
+    }
+
+    /// Whether it shares its file with anything else, which writing it back would destroy.
+    pub fn is_embedded(&self) -> bool {
+        self.is_array() || self.part.is_some()
+    }
+
+    /// Replaces `bytes` with the module.
+    pub fn read(&self, bytes: &mut Vec<u8>) -> Outcome {
+        let vanished = || Failure::of(&self.label(), "the file changed while it was being read");
+        match &self.content {
+            Content::File => return self.input.read(bytes, MAX_MODULE_BYTES),
+            Content::Held(held) => held.clone_into(bytes),
+            Content::OnlyArray => {
+                self.input.read(bytes, MAX_TEXT_BYTES)?;
+                *bytes = read_arrays(&text_of(bytes)).about(&self.label())?.pop().ok_or_else(vanished)?.bytes;
+            }
+            &Content::FossilizeEntry { offset } => {
+                let file = File::open(&self.input.path).and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
+                let entry = Entries::resume(file.about(&self.label())?, offset).next().ok_or_else(vanished)?;
+                *bytes = entry.and_then(|entry| entry.module()).about(&self.label())?.ok_or_else(vanished)?.module;
+            }
+            Content::ArchiveEntry(entry) => *bytes = entry.to_vec().about(&self.label())?,
+        }
+        Ok(())
+    }
+
+    /// The whole file, as a stream.
+    pub fn open(&self) -> Outcome<Box<dyn Read + '_>> {
+        Ok(match &self.content {
+            Content::Held(held) => Box::new(&held[..]),
+            _ => Box::new(BufReader::new(File::open(&self.input.path).about(&self.label())?)),
+        })
+    }
+}
+
+/// UTF-8, or whatever a byte order mark says.
+pub fn text_of(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// One source for each module, or for each container of a kind in `whole`.
+pub fn expand(inputs: &[Input], whole: &[Kind], failures: &mut Failures) -> Vec<Source> {
+    let expanded = batch::map(inputs, Progress::Hidden, |workspace, input| expand_one(input, whole, &mut workspace.bytes));
+    expanded.into_iter().flatten().filter_map(|source| failures.note(source)).collect()
+}
+
+fn expand_one(input: &Input, whole: &[Kind], bytes: &mut Vec<u8>) -> Vec<Outcome<Source>> {
+    let expanded = look_at(input, bytes).and_then(|source| match source.kind {
+        kind if whole.contains(&kind) => Ok(vec![Ok(source)]),
+        Kind::Module => Ok(vec![Ok(source)]),
+        Kind::Fossilize => fossilize_modules(&source),
+        Kind::Archive => archive_entries(&source),
+        Kind::Other => arrays(source, bytes),
+    });
+    expanded.unwrap_or_else(|failure| vec![Err(failure)])
+}
+
+fn look_at(input: &Input, bytes: &mut Vec<u8>) -> Outcome<Source> {
+    if !is_stream(&input.path) && input.path.is_file() {
+        bytes.clear();
+        File::open(&input.path).and_then(|file| file.take(16).read_to_end(bytes)).about(&input.path)?;
+        return Ok(Source::file(input.clone(), Kind::of(bytes)));
+    }
+    // A pipe can be read only once.
+    let mut held = Vec::new();
+    input.read(&mut held, MAX_TEXT_BYTES)?;
+    Ok(Source { input: input.clone(), kind: Kind::of(&held), part: None, content: Content::Held(held) })
+}
+
+fn part_of(whole: &Source, part: Option<String>, content: Content) -> Outcome<Source> {
+    Ok(Source { input: whole.input.clone(), kind: whole.kind, part, content })
+}
+
+fn arrays(source: Source, bytes: &mut Vec<u8>) -> Outcome<Vec<Outcome<Source>>> {
+    let text = if let Content::Held(held) = &source.content { held } else { source.input.read(bytes, MAX_TEXT_BYTES).map(|()| &*bytes)? };
+    let arrays = read_arrays(&text_of(text)).about(&source.label())?;
+    if arrays.is_empty() {
+        // Whoever reads it says what it is instead, or stores it as it is.
+        return Ok(vec![Ok(source)]);
+    } else if arrays.len() == 1 && matches!(source.content, Content::File) {
+        return Ok(vec![part_of(&source, None, Content::OnlyArray)]);
+    }
+    let (has_several, mut names) = (arrays.len() > 1, HashSet::new());
+    let parts = arrays.into_iter().zip(1..).map(|(array, number)| {
+        let is_unique = !array.name.is_empty() && names.insert(array.name.clone());
+        let part = if is_unique { array.name } else { format!("{}-{number}", array.name) };
+        part_of(&source, has_several.then_some(part), Content::Held(array.bytes))
+    });
+    Ok(parts.collect())
+}
+
+fn fossilize_modules(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
+    let (label, mut modules, mut keys) = (source.label(), Vec::new(), HashSet::new());
+    let (_, mut entries) = Entries::open(source.open()?).about(&label)?;
+    for entry in &mut entries {
+        let entry = entry.about(&label)?;
+        // As in Fossilize, the first entry with a key is the one that counts.
+        let Some(key) = entry.module_key().filter(|&key| keys.insert(key)) else { continue };
+        let content = |module| if let Content::File = source.content { Content::FossilizeEntry { offset: entry.offset } } else { Content::Held(module) };
+        let found = entry.module().about(&label).transpose();
+        modules.extend(found.map(|found| part_of(source, Some(format!("{key:016x}")), content(found?.module))));
+    }
+    entries.cut_off().iter().for_each(|cut| warn(format_args!("{}: {cut}", shown(&label))));
+    Ok(modules)
+}
+
+fn archive_entries(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
+    // These are needed until the program ends.
+    let bytes: &'static [u8] = match &source.content {
+        Content::Held(held) => held.clone().leak(),
+        _ => Box::leak(archive::load(&source.input.path)?),
+    };
+    let reader: &'static Reader<'static> = Box::leak(Box::new(Reader::open(bytes).about(&source.label())?));
+    let entries = reader.entries_as_stored().into_iter().filter(|entry| !super::fossilize::is_part(entry.name()));
+    Ok(entries.map(|entry| part_of(source, Some(String::from_utf8_lossy(entry.name()).into()), Content::ArchiveEntry(entry))).collect())
+}
+
+/// Whether the file at `path` is to be taken for an archive, even if its first bytes are damaged.
+pub fn has_archive_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "spvpack")
+}

@@ -42,7 +42,8 @@ fn say(message: &str) {
 
 fn guarded(call: impl FnOnce() -> Outcome) -> Status {
     say("");
-    let outcome = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err((Status::Internal, "a bug in spvmin".into())));
+    let outcome =
+        catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err((Status::Internal, "a bug in spvmin".into())));
     outcome.map_or_else(|(status, message)| (say(&message), status).1, |()| Status::Ok)
 }
 
@@ -96,7 +97,8 @@ pub unsafe extern "C" fn spvmin_shrink(
             options.keep = crate::Keep::reflection();
         }
         // SAFETY: the header asks for `count` readable words.
-        let shrunk = crate::shrink(unsafe { slice(words, count) }?, &options).map_err(|error| (Status::BadModule, error.to_string()))?;
+        let shrunk = crate::shrink(unsafe { slice(words, count) }?, &options)
+            .map_err(|error| (Status::BadModule, error.to_string()))?;
         say(&shrunk.warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
         *output_count = shrunk.words.len();
         *output = Box::into_raw(shrunk.words.into_boxed_slice()).cast();
@@ -121,10 +123,15 @@ pub struct Fingerprint {
 
 #[cfg(feature = "fingerprint")]
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn spvmin_fingerprint(words: *const u32, count: usize, result: Option<&mut Fingerprint>) -> Status {
+pub unsafe extern "C" fn spvmin_fingerprint(
+    words: *const u32,
+    count: usize,
+    result: Option<&mut Fingerprint>,
+) -> Status {
     guarded(|| {
         // SAFETY: the header asks for `count` readable words.
-        let found = crate::fingerprint(unsafe { slice(words, count) }?).map_err(|error| (Status::BadModule, error.to_string()))?;
+        let found = crate::fingerprint(unsafe { slice(words, count) }?)
+            .map_err(|error| (Status::BadModule, error.to_string()))?;
         *required(result)? = Fingerprint { scheme: crate::Fingerprint::SCHEME, hash: *found.as_bytes() };
         Ok(())
     })
@@ -138,7 +145,10 @@ mod archive {
     use crate::pack::{Entry, Error, Reader};
 
     fn refusal(error: Error) -> (Status, String) {
-        (if matches!(error, Error::BufferTooSmall { .. }) { Status::BufferTooSmall } else { Status::BadArchive }, error.to_string())
+        (
+            if matches!(error, Error::BufferTooSmall { .. }) { Status::BufferTooSmall } else { Status::BadArchive },
+            error.to_string(),
+        )
     }
 
     fn entry<'a>(archive: Option<&'a Reader<'_>>, index: usize) -> Result<Entry<'a>, (Status, String)> {
@@ -146,7 +156,11 @@ mod archive {
     }
 
     #[unsafe(no_mangle)]
-    pub unsafe extern "C" fn spvmin_archive_open(bytes: *const u8, size: usize, archive: Option<&mut *mut Reader<'static>>) -> Status {
+    pub unsafe extern "C" fn spvmin_archive_open(
+        bytes: *const u8,
+        size: usize,
+        archive: Option<&mut *mut Reader<'static>>,
+    ) -> Status {
         guarded(|| {
             let archive = required(archive)?;
             *archive = std::ptr::null_mut();
@@ -167,18 +181,29 @@ mod archive {
     }
 
     #[unsafe(no_mangle)]
-    pub unsafe extern "C" fn spvmin_archive_find(archive: Option<&Reader<'_>>, name: *const c_char, index: Option<&mut usize>) -> Status {
+    pub unsafe extern "C" fn spvmin_archive_find(
+        archive: Option<&Reader<'_>>,
+        name: *const c_char,
+        index: Option<&mut usize>,
+    ) -> Status {
         guarded(|| {
             // SAFETY: the header asks for a terminated string.
             let name = required((!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }))?;
-            let found = required(archive)?.find(name.to_bytes()).ok_or_else(|| (Status::NotFound, format!("no entry is named {name:?}")))?;
+            let found = required(archive)?
+                .find(name.to_bytes())
+                .ok_or_else(|| (Status::NotFound, format!("no entry is named {name:?}")))?;
             *required(index)? = found.index();
             Ok(())
         })
     }
 
     #[unsafe(no_mangle)]
-    pub extern "C" fn spvmin_archive_name(archive: Option<&Reader<'_>>, index: usize, name: Option<&mut *const u8>, length: Option<&mut usize>) -> Status {
+    pub extern "C" fn spvmin_archive_name(
+        archive: Option<&Reader<'_>>,
+        index: usize,
+        name: Option<&mut *const u8>,
+        length: Option<&mut usize>,
+    ) -> Status {
         guarded(|| {
             let found = entry(archive, index)?.name();
             (*required(name)?, *required(length)?) = (found.as_ptr(), found.len());
@@ -187,7 +212,11 @@ mod archive {
     }
 
     #[unsafe(no_mangle)]
-    pub extern "C" fn spvmin_archive_size(archive: Option<&Reader<'_>>, index: usize, size: Option<&mut usize>) -> Status {
+    pub extern "C" fn spvmin_archive_size(
+        archive: Option<&Reader<'_>>,
+        index: usize,
+        size: Option<&mut usize>,
+    ) -> Status {
         guarded(|| {
             *required(size)? = entry(archive, index)?.size();
             Ok(())
@@ -195,7 +224,12 @@ mod archive {
     }
 
     #[unsafe(no_mangle)]
-    pub unsafe extern "C" fn spvmin_archive_decode(archive: Option<&Reader<'_>>, index: usize, buffer: *mut u8, capacity: usize) -> Status {
+    pub unsafe extern "C" fn spvmin_archive_decode(
+        archive: Option<&Reader<'_>>,
+        index: usize,
+        buffer: *mut u8,
+        capacity: usize,
+    ) -> Status {
         guarded(|| {
             let entry = entry(archive, index)?;
             let length = capacity.min(entry.size());

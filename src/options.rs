@@ -87,7 +87,14 @@ pub struct Passes(u32);
 impl Passes {
     /// The passes that `spirv-remap` does not run.
     pub(crate) const DEEP: [Pass; 8] = [
-        Pass::Memory, Pass::Parameters, Pass::Values, Pass::Vectorise, Pass::Branches, Pass::Loops, Pass::DeadMembers, Pass::MergeFunctions,
+        Pass::Memory,
+        Pass::Parameters,
+        Pass::Values,
+        Pass::Vectorise,
+        Pass::Branches,
+        Pass::Loops,
+        Pass::DeadMembers,
+        Pass::MergeFunctions,
     ];
 
     /// The empty set.
@@ -223,8 +230,13 @@ impl Options {
     pub fn from_remap_bits(bits: u32) -> Self {
         use remap_bits::*;
         let passes = [
-            (STRIP, Pass::Strip), (MAP_TYPES, Pass::Order), (DCE_FUNCS, Pass::DeadFunctions), (DCE_VARS, Pass::DeadVariables),
-            (DCE_TYPES, Pass::DeadTypes), (DCE_TYPES, Pass::Merge), (OPT_LOADSTORE, Pass::Forward),
+            (STRIP, Pass::Strip),
+            (MAP_TYPES, Pass::Order),
+            (DCE_FUNCS, Pass::DeadFunctions),
+            (DCE_VARS, Pass::DeadVariables),
+            (DCE_TYPES, Pass::DeadTypes),
+            (DCE_TYPES, Pass::Merge),
+            (OPT_LOADSTORE, Pass::Forward),
         ];
         let [declarations, names, functions] = [MAP_TYPES, MAP_NAMES, MAP_FUNCS].map(|bit| bits & bit != 0);
         Self {
@@ -248,10 +260,10 @@ impl Default for Options {
             stable_ids: StableIds { declarations: true, names: true, functions: true },
             keep_names_containing: Vec::new(),
             dead_block_members: false,
-keep_names_matching: Vec::new(),
-keep: Keep::default(),
-strip_non_semantic: false,
-strip_hlsl_reflection: false,
+            keep_names_matching: Vec::new(),
+            keep: Keep::default(),
+            strip_non_semantic: false,
+            strip_hlsl_reflection: false,
         }
     }
 }

@@ -72,7 +72,12 @@ impl<'a> Pipeline<'a> {
         let [functions, variables, types] =
             [Pass::DeadFunctions, Pass::DeadVariables, Pass::DeadTypes].map(|pass| self.runs(pass));
         if functions || variables || types {
-            remove_dead_code(self.module, &self.decorations, &mentions, Sweep { functions, variables, types, keeps_bindings: self.options.keep.bindings });
+            remove_dead_code(
+                self.module,
+                &self.decorations,
+                &mentions,
+                Sweep { functions, variables, types, keeps_bindings: self.options.keep.bindings },
+            );
         }
         mentions
     }

@@ -64,8 +64,8 @@ impl Shrinker {
         output.warnings.clear();
         module.read(words)?;
         if options.passes.contains(Pass::Strip) {
- strip(module, options);
-}
+            strip(module, options);
+        }
         if !module.opaque.is_empty() {
             let mut seen = HashSet::new();
             let left = module.opaque.iter().filter(|opaque| !opaque.id.is_some() || !module.is_removed(opaque.id));

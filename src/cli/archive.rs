@@ -48,10 +48,7 @@ pub fn decode_each(
         let bytes = entry.to_vec().map_err(|cause| entry_failure(archive, entry, cause))?;
         take(entry, &bytes)
     });
-    outcomes
-        .into_iter()
-        .filter_map(|outcome| failures.note(outcome))
-        .count()
+    outcomes.into_iter().filter_map(|outcome| failures.note(outcome)).count()
 }
 
 /// A relative path as an entry's name.

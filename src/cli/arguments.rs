@@ -11,7 +11,8 @@ pub fn expanded() -> Outcome<Vec<OsString>> {
     let (mut arguments, mut takes_lists) = (Vec::new(), true);
     for argument in std::env::args_os() {
         takes_lists &= argument != "--";
-        match argument.to_str().and_then(|text| text.strip_prefix('@')).filter(|_| takes_lists && !arguments.is_empty()) {
+        match argument.to_str().and_then(|text| text.strip_prefix('@')).filter(|_| takes_lists && !arguments.is_empty())
+        {
             Some(list) => arguments.extend(lines(&std::fs::read(list).about(Path::new(&argument))?)),
             None => arguments.push(argument),
         }
@@ -21,7 +22,8 @@ pub fn expanded() -> Outcome<Vec<OsString>> {
 
 fn lines(file: &[u8]) -> Vec<OsString> {
     let text = encoding_rs::Encoding::for_bom(file).map(|_| text_of(file));
-    let lines = text.as_ref().map_or(file, |text| text.as_bytes()).split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
+    let lines =
+        text.as_ref().map_or(file, |text| text.as_bytes()).split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
     let unquoted = lines.map(|line| line.strip_prefix(b"\"").and_then(|line| line.strip_suffix(b"\"")).unwrap_or(line));
     unquoted.filter(|line| !line.is_empty()).map(|line| super::archive::os_string(line)).collect()
 }

@@ -35,7 +35,11 @@ pub enum Progress {
 
 /// The results are in the order of `items`, whatever the number of threads.
 pub fn map<T: Sync, R: Send>(items: &[T], progress: Progress, work: impl Fn(&mut Workspace, &T) -> R + Sync) -> Vec<R> {
-    let bar = (progress == Progress::OnATerminal && items.len() > 1 && !console::is_quiet() && std::io::stderr().is_terminal()).then(|| {
+    let bar = (progress == Progress::OnATerminal
+        && items.len() > 1
+        && !console::is_quiet()
+        && std::io::stderr().is_terminal())
+    .then(|| {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}");
         ProgressBar::new(items.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
     });

@@ -113,7 +113,11 @@ impl Dedupe {
             console::print(repeated.map(Group::to_text).collect::<String>())?;
         }
         let (modules, wasted) = (count(modules, "module"), grouped(wasted));
-        console::summary(format_args!("{modules}, {} distinct, {wasted} bytes wasted{}", groups.len(), failures.suffix()));
+        console::summary(format_args!(
+            "{modules}, {} distinct, {wasted} bytes wasted{}",
+            groups.len(),
+            failures.suffix()
+        ));
         failures.outcome()
     }
 }
@@ -126,7 +130,8 @@ fn write_copies(groups: &[Group], folder: &Path, failures: &mut Failures) -> Out
     output::protect_inputs(inputs, jobs.iter().map(|job| &job.output).chain([&manifest]))?;
 
     let options = Options::default();
-    let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| shrink_file(workspace, job, &options, true));
+    let reports =
+        batch::map(&jobs, Progress::OnATerminal, |workspace, job| shrink_file(workspace, job, &options, true));
     let mut copies = BTreeMap::new();
     for (group, report) in groups.iter().zip(reports) {
         if failures.note(report).is_none() {

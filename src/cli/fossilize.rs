@@ -43,15 +43,29 @@ fn in_batches(source: &Source, mut take: impl FnMut(&Header, Vec<Entry>) -> Outc
 }
 
 /// `None` if the module stays as it is. Fossilize records invalid modules too, so those only get a warning.
-fn shrunk(shrinker: &mut Shrinker, label: &Path, entry: &Entry, payload: &ModulePayload, options: &Options) -> Option<ModulePayload> {
-    let say = |what: &dyn std::fmt::Display| warn(format_args!("{}:{:016x}: {what}", shown(label), entry.module_key().unwrap_or(0)));
-    let shrunk = shrinker.shrink_bytes(&payload.module, options).inspect_err(|error| say(&format_args!("copied as it is: {error}"))).ok()?;
+fn shrunk(
+    shrinker: &mut Shrinker,
+    label: &Path,
+    entry: &Entry,
+    payload: &ModulePayload,
+    options: &Options,
+) -> Option<ModulePayload> {
+    let say = |what: &dyn std::fmt::Display| {
+        warn(format_args!("{}:{:016x}: {what}", shown(label), entry.module_key().unwrap_or(0)))
+    };
+    let shrunk = shrinker
+        .shrink_bytes(&payload.module, options)
+        .inspect_err(|error| say(&format_args!("copied as it is: {error}")))
+        .ok()?;
     shrunk.warnings.iter().for_each(|warning| say(warning));
     (*shrunk.bytes() != payload.module).then(|| payload.with_module(shrunk.bytes().into_owned()))
 }
 
 fn warn_of_cold_caches(label: &Path) {
-    warn(format_args!("{}: rewritten modules no longer pre-warm a driver's cache for the original shaders", shown(label)));
+    warn(format_args!(
+        "{}: rewritten modules no longer pre-warm a driver's cache for the original shaders",
+        shown(label)
+    ));
 }
 
 /// Writes the shrunk archive to `target`, if there is one. Gives the sizes before and after, and whether it differs.
@@ -65,7 +79,8 @@ pub fn shrink(source: &Source, target: Option<&Path>, options: &Options) -> Outc
             output.write_all(if std::mem::take(&mut is_first) { header } else { &[] }).about(target)?;
             let rewritten = batch::map(&entries, Progress::Hidden, |workspace, entry| {
                 let payload = entry.module().about(&label)?;
-                let payload = payload.and_then(|payload| shrunk(&mut workspace.shrinker, &label, entry, &payload, options));
+                let payload =
+                    payload.and_then(|payload| shrunk(&mut workspace.shrinker, &label, entry, &payload, options));
                 Ok(payload.map(|payload| entry.with_payload(payload.to_bytes())))
             });
             for (old, new) in entries.iter().zip(rewritten) {
@@ -78,7 +93,10 @@ pub fn shrink(source: &Source, target: Option<&Path>, options: &Options) -> Outc
             Ok(())
         })?;
         // What looks like a tail may be whole entries behind a damaged size, so the only copy keeps it.
-        output.write_all(if target == source.input.path { &tail } else { &[] }).and_then(|()| output.flush()).about(target)
+        output
+            .write_all(if target == source.input.path { &tail } else { &[] })
+            .and_then(|()| output.flush())
+            .about(target)
     };
     match target {
         Some(target) => output::write_with(target, fill)?,
@@ -91,21 +109,38 @@ pub fn shrink(source: &Source, target: Option<&Path>, options: &Options) -> Outc
 }
 
 /// Hands `add` the names and bytes of the entries that stand for the archive. Gives its size.
-pub fn pack(source: &Source, name: &[u8], options: Option<&Options>, add: impl Fn(&[u8], &[u8]) -> Outcome + Sync) -> Outcome<u64> {
+pub fn pack(
+    source: &Source,
+    name: &[u8],
+    options: Option<&Options>,
+    add: impl Fn(&[u8], &[u8]) -> Outcome + Sync,
+) -> Outcome<u64> {
     let (label, mut keys, mut parts, mut size) = (source.label(), HashSet::new(), 0, size_of::<Header>() as u64);
     in_batches(source, |header, entries| {
         size += entries.iter().map(Entry::size).sum::<u64>();
-        let firsts: Vec<_> = entries.into_iter().map(|entry| (entry.module_key().filter(|&key| keys.insert(key)), entry)).collect();
+        let firsts: Vec<_> =
+            entries.into_iter().map(|entry| (entry.module_key().filter(|&key| keys.insert(key)), entry)).collect();
         let converted = batch::map(&firsts, Progress::Hidden, |workspace, (key, entry)| {
             let payload = entry.payload().about(&label)?;
             let mut module = key.and_then(|_| ModulePayload::parse(&payload).ok().flatten());
-            let rewritten = module.as_ref().zip(options).and_then(|(module, options)| shrunk(&mut workspace.shrinker, &label, entry, module, options));
+            let rewritten = module
+                .as_ref()
+                .zip(options)
+                .and_then(|(module, options)| shrunk(&mut workspace.shrinker, &label, entry, module, options));
             module = rewritten.or(module.filter(|module| module.to_bytes() == payload));
             let (flag, stored) = match module.zip(*key) {
-                Some((payload, key)) => add(&module_name(name, key), &payload.module).map(|()| (MODULE_APART, payload.json))?,
+                Some((payload, key)) => {
+                    add(&module_name(name, key), &payload.module).map(|()| (MODULE_APART, payload.json))?
+                }
                 None => (DECODED, payload),
             };
-            Ok(Entry { encoding: entry.encoding | flag, checksum: entry.checksum.min(1), decoded_size: 0, stored, ..*entry })
+            Ok(Entry {
+                encoding: entry.encoding | flag,
+                checksum: entry.checksum.min(1),
+                decoded_size: 0,
+                stored,
+                ..*entry
+            })
         });
         let mut part = header.to_vec();
         converted.into_iter().try_for_each(|entry: Outcome<Entry>| entry?.write(&mut part).about(&label))?;
@@ -135,7 +170,11 @@ pub fn owner<'a>(reader: &Reader<'_>, name: &'a [u8]) -> Option<&'a [u8]> {
 }
 
 /// Writes the Fossilize archive that `pack` stored under `name`.
-pub fn unpack(reader: &Reader<'_>, name: &[u8], output: &mut dyn Write) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+pub fn unpack(
+    reader: &Reader<'_>,
+    name: &[u8],
+    output: &mut dyn Write,
+) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
     let mut output = BufWriter::new(output);
     for (number, part) in (0..).map_while(|number| reader.find(part_name(name, number))).enumerate() {
         let part = part.to_vec()?;
@@ -147,7 +186,8 @@ pub fn unpack(reader: &Reader<'_>, name: &[u8], output: &mut dyn Write) -> Resul
             let payload = match (entry.encoding & FLAGS, original.encoding, entry.module_key()) {
                 (DECODED, VERBATIM | ZLIB, _) => entry.stored.clone(),
                 (MODULE_APART, VERBATIM | ZLIB, Some(key)) => {
-                    let module = reader.find(module_name(name, key)).ok_or("one of its modules is missing")?.to_vec()?;
+                    let module =
+                        reader.find(module_name(name, key)).ok_or("one of its modules is missing")?.to_vec()?;
                     ModulePayload { json: entry.stored.clone(), module }.to_bytes()
                 }
                 _ => return Err("one of its parts is malformed".into()),

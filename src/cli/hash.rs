@@ -31,7 +31,9 @@ impl Hash {
     pub fn run(self) -> Outcome {
         let mut failures = Failures::default();
         let modules = identify(&self.search.find(&self.inputs, None, &mut failures), &mut failures);
-        console::print(modules.iter().map(|module| line(module.fingerprint, &module.source.address())).collect::<String>())?;
+        console::print(
+            modules.iter().map(|module| line(module.fingerprint, &module.source.address())).collect::<String>(),
+        )?;
         failures.outcome()
     }
 }
@@ -44,7 +46,7 @@ fn line(fingerprint: Fingerprint, path: &Path) -> String {
 }
 
 pub fn identify(inputs: &[Input], failures: &mut Failures) -> Vec<Identified> {
- let sources = sources::expand(inputs, &[], failures);
+    let sources = sources::expand(inputs, &[], failures);
     let outcomes = batch::map(&sources, Progress::OnATerminal, |workspace, source| {
         source.read(&mut workspace.bytes)?;
         let (fingerprint, canonical) = workspace.shrinker.fingerprint_bytes(&workspace.bytes).about(&source.label())?;

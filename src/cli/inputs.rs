@@ -42,7 +42,11 @@ impl Input {
         } else {
             std::io::stdin().lock().take(limit).read_to_end(bytes).about(self.label())?;
         }
-        if bytes.len() > most { Err(Failure::of(self.label(), format_args!("larger than the limit of {} MiB", most >> 20))) } else { Ok(()) }
+        if bytes.len() > most {
+            Err(Failure::of(self.label(), format_args!("larger than the limit of {} MiB", most >> 20)))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -54,7 +58,9 @@ fn read_file(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> std::io::Result<us
             bytes.resize(metadata.len() as usize, 0);
             file.read_exact(bytes).map(|()| bytes.len())
         }
-        metadata if metadata.len() >= limit => Err(std::io::Error::other(format!("larger than the limit of {} MiB", limit >> 20))),
+        metadata if metadata.len() >= limit => {
+            Err(std::io::Error::other(format!("larger than the limit of {} MiB", limit >> 20)))
+        }
         _ => file.take(limit).read_to_end(bytes),
     }
 }
@@ -67,57 +73,57 @@ pub struct Search {
 }
 
 impl Search {
-/// The files named in `paths`, and the included files below the folders there, in name order. A folder `skip` within
-/// one of those is left out, so that a second run does not take the first one's output for input.
-pub fn find(&self, paths: &[PathBuf], skip: Option<&Path>, failures: &mut Failures) -> Vec<Input> {
-    let skip = skip.and_then(|folder| folder.canonicalize().ok());
-    let mut inputs = Vec::new();
-    for root in paths {
-        if !root.is_dir() {
-            inputs.push(Input::file(root));
-            continue;
-        }
-        let found_before = inputs.len();
-        let is_skipped = |entry: &walkdir::DirEntry| {
-            skip.is_some()
-                && entry.depth() > 0
-                && entry.file_type().is_dir()
-                && entry.path().canonicalize().ok() == skip
-        };
-        for entry in
-            WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|e| !is_skipped(e))
-        {
-            match entry {
-                Ok(entry) if !entry.file_type().is_dir() && self.takes(root, entry.path()) => {
-                    let name = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
-                    inputs.push(Input { path: entry.into_path(), name });
+    /// The files named in `paths`, and the included files below the folders there, in name order. A folder `skip` within
+    /// one of those is left out, so that a second run does not take the first one's output for input.
+    pub fn find(&self, paths: &[PathBuf], skip: Option<&Path>, failures: &mut Failures) -> Vec<Input> {
+        let skip = skip.and_then(|folder| folder.canonicalize().ok());
+        let mut inputs = Vec::new();
+        for root in paths {
+            if !root.is_dir() {
+                inputs.push(Input::file(root));
+                continue;
+            }
+            let found_before = inputs.len();
+            let is_skipped = |entry: &walkdir::DirEntry| {
+                skip.is_some()
+                    && entry.depth() > 0
+                    && entry.file_type().is_dir()
+                    && entry.path().canonicalize().ok() == skip
+            };
+            for entry in
+                WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|e| !is_skipped(e))
+            {
+                match entry {
+                    Ok(entry) if !entry.file_type().is_dir() && self.takes(root, entry.path()) => {
+                        let name = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
+                        inputs.push(Input { path: entry.into_path(), name });
+                    }
+                    Ok(_) => {}
+                    Err(cause) => _ = failures.note::<()>(self.walk_failure(root, &cause).map_or(Ok(()), Err)),
                 }
-                Ok(_) => {}
-                Err(cause) => _ = failures.note::<()>(self.walk_failure(root, &cause).map_or(Ok(()), Err)),
+            }
+            if inputs.len() == found_before {
+                warn(format_args!("{}: holds no files that the search includes", shown(root)));
             }
         }
-        if inputs.len() == found_before {
-            warn(format_args!("{}: holds no files that the search includes", shown(root)));
+        inputs
+    }
+
+    fn takes(&self, root: &Path, path: &Path) -> bool {
+        if self.include.is_empty() {
+            return path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"));
         }
+        let names = [path.strip_prefix(root).unwrap_or(path).as_os_str(), path.file_name().unwrap_or_default()];
+        self.include.iter().any(|pattern| names.iter().any(|name| pattern.matches(&name.to_string_lossy())))
     }
-    inputs
-}
 
-fn takes(&self, root: &Path, path: &Path) -> bool {
-    if self.include.is_empty() {
-        return path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"));
+    /// None for a link that loses no module: one back to a folder being searched, or a broken one to some other file.
+    fn walk_failure(&self, root: &Path, cause: &walkdir::Error) -> Option<Failure> {
+        let path = cause.path().unwrap_or(root);
+        let Some(cause) = cause.io_error() else {
+            warn(format_args!("{}: skipped a symbolic link that loops", shown(path)));
+            return None;
+        };
+        (self.takes(root, path) || !path.is_symlink()).then(|| Failure::of(path, cause))
     }
-    let names = [path.strip_prefix(root).unwrap_or(path).as_os_str(), path.file_name().unwrap_or_default()];
-    self.include.iter().any(|pattern| names.iter().any(|name| pattern.matches(&name.to_string_lossy())))
-}
-
-/// None for a link that loses no module: one back to a folder being searched, or a broken one to some other file.
-fn walk_failure(&self, root: &Path, cause: &walkdir::Error) -> Option<Failure> {
-    let path = cause.path().unwrap_or(root);
-    let Some(cause) = cause.io_error() else {
-        warn(format_args!("{}: skipped a symbolic link that loops", shown(path)));
-        return None;
-    };
-    (self.takes(root, path) || !path.is_symlink()).then(|| Failure::of(path, cause))
-}
 }

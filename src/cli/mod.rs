@@ -3,11 +3,9 @@
 mod archive;
 mod arguments;
 mod batch;
-mod fossilize;
-mod sources;
-mod stats;
 mod console;
 mod dedupe;
+mod fossilize;
 mod hash;
 mod inputs;
 mod list;
@@ -16,6 +14,8 @@ mod pack;
 mod remap;
 mod shrink;
 mod shrink_flags;
+mod sources;
+mod stats;
 mod unpack;
 mod verify;
 
@@ -57,7 +57,9 @@ enum Command {
     Stats(stats::Stats),
     /// Print a completion script
     #[command(after_help = "Example:\n  source <(spvmin completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
     /// Print the manual page
     #[command(after_help = "Example:\n  spvmin man >spvmin.1")]
     Man,
@@ -73,7 +75,8 @@ pub fn spvmin_main() -> ExitCode {
 /// clap would echo an argument's control characters, so only its other messages are left to it.
 fn usage(error: clap::Error) -> Failure {
     let text = error.render().to_string();
-    if !std::env::args_os().any(|argument| argument.to_string_lossy().contains(char::is_control)) || !error.use_stderr() {
+    if !std::env::args_os().any(|argument| argument.to_string_lossy().contains(char::is_control)) || !error.use_stderr()
+    {
         error.exit();
     }
     Failure::Usage(text.trim_start_matches("error: ").lines().map(console::printable).collect::<Vec<_>>().join("\n"))

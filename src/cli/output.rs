@@ -101,7 +101,10 @@ impl Job {
 /// input.
 pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
     let converts = |job: &&Job| job.source.is_embedded() && job.output != job.source.label();
-    protect_inputs(jobs.iter().filter(converts).map(|job| &job.source.input), jobs.iter().filter(converts).map(|job| &job.output))?;
+    protect_inputs(
+        jobs.iter().filter(converts).map(|job| &job.source.input),
+        jobs.iter().filter(converts).map(|job| &job.output),
+    )?;
     if jobs.len() < 2 {
         return Ok(jobs);
     }
@@ -121,11 +124,10 @@ pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
         }
         match writers.entry(target) {
             Entry::Vacant(entry) => _ = entry.insert(index),
-            Entry::Occupied(first) if are_equal(&jobs[*first.get()].source, &job.source) => {
-                is_repeat[index] = true
-            }
+            Entry::Occupied(first) if are_equal(&jobs[*first.get()].source, &job.source) => is_repeat[index] = true,
             Entry::Occupied(first) => {
-                let (first, input, output) = (shown(&jobs[*first.get()].source.input.path), shown(input), shown(output));
+                let (first, input, output) =
+                    (shown(&jobs[*first.get()].source.input.path), shown(input), shown(output));
                 return Err(Failure::Usage(format!("{first} and {input} would both be written to {output}")));
             }
         }
@@ -149,7 +151,8 @@ pub fn protect_inputs<'a>(
 
 fn are_equal(left: &Source, right: &Source) -> bool {
     let (mut left_bytes, mut right_bytes) = (Vec::new(), Vec::new());
-    left.label() == right.label() || (left.read(&mut left_bytes).and(right.read(&mut right_bytes)).is_ok() && left_bytes == right_bytes)
+    left.label() == right.label()
+        || (left.read(&mut left_bytes).and(right.read(&mut right_bytes)).is_ok() && left_bytes == right_bytes)
 }
 
 fn have_same_contents(left: &Path, right: &Path) -> bool {

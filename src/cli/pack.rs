@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use super::archive::{self, entry_failure, name_of};
-use super::fossilize;
-use super::sources::{self, Kind, Source, has_archive_name};
-use crate::formats::c_array::{Identifiers, byte_header};
 use super::batch::{self, Failures, Progress};
 use super::console::{self, About, Failure, Outcome, count, shown, size_change};
+use super::fossilize;
 use super::inputs::{Search, is_stream};
 use super::output::{self, Emit};
 use super::shrink_flags::ShrinkFlags;
+use super::sources::{self, Kind, Source, has_archive_name};
+use crate::formats::c_array::{Identifiers, byte_header};
 use crate::pack::{Prepared, Reader, Writer};
 use crate::{Ids, Options, Shrinker, Warning};
 
@@ -76,7 +76,9 @@ impl Collector {
         if source.kind != Kind::Fossilize {
             return self.add_archive(&source.input.path, failures);
         }
-        fossilize::pack(source, &name_of(&source.name()), self.options.as_ref(), |name, bytes| self.store(name, bytes).about(&source.label()))
+        fossilize::pack(source, &name_of(&source.name()), self.options.as_ref(), |name, bytes| {
+            self.store(name, bytes).about(&source.label())
+        })
     }
 
     fn store(&self, name: &[u8], bytes: &[u8]) -> crate::pack::Result<()> {
@@ -90,8 +92,12 @@ impl Collector {
         let entries = reader.entries_as_stored();
         let outcomes = batch::map(&entries, Progress::OnATerminal, |workspace, entry| {
             if let Some(owner) = fossilize::owner(&reader, entry.name()).filter(|_| self.options.is_some()) {
- return Err(entry_failure(path, entry, format_args!("unpack {} before shrinking it", String::from_utf8_lossy(owner).escape_debug())));
-}
+                return Err(entry_failure(
+                    path,
+                    entry,
+                    format_args!("unpack {} before shrinking it", String::from_utf8_lossy(owner).escape_debug()),
+                ));
+            }
             let added = entry
                 .to_vec()
                 .map_err(Box::from)
@@ -119,9 +125,13 @@ impl Pack {
 
         let mut failures = Failures::default();
         let found = self.search.find(&self.inputs, None, &mut failures);
-        let is_container = |source: &Source| matches!(source.kind, Kind::Fossilize | Kind::Archive) || has_archive_name(&source.input.path);
+        let is_container = |source: &Source| {
+            matches!(source.kind, Kind::Fossilize | Kind::Archive) || has_archive_name(&source.input.path)
+        };
         let (containers, modules): (Vec<Source>, Vec<Source>) =
-            sources::expand(&found, &[Kind::Fossilize, Kind::Archive], &mut failures).into_iter().partition(is_container);
+            sources::expand(&found, &[Kind::Fossilize, Kind::Archive], &mut failures)
+                .into_iter()
+                .partition(is_container);
         // An archive may be merged into itself, since nothing of it is lost.
         let others = modules.iter().chain(&containers).filter(|source| source.kind != Kind::Archive);
         output::protect_inputs(others.map(|source| &source.input), [&self.output])?;
@@ -149,7 +159,9 @@ impl Pack {
         let stem = self.output.file_stem().unwrap_or_default().to_string_lossy();
         match self.emit {
             Emit::Binary => output::write(&self.output, &packed)?,
-            Emit::CHeader => output::write_text(&self.output, &byte_header(&Identifiers::default().make(&stem, "spvpack"), &packed))?,
+            Emit::CHeader => {
+                output::write_text(&self.output, &byte_header(&Identifiers::default().make(&stem, "spvpack"), &packed))?
+            }
         }
         console::summary(format_args!("packed {}: {}", count(entries, "file"), size_change(size, packed.len() as u64)));
         Ok(())

@@ -88,7 +88,9 @@ impl Shrink {
         for job in jobs.iter_mut().filter(|_| self.emit == Emit::CHeader) {
             job.identifier = Some(identifiers.make(&job.source.name().with_extension("").to_string_lossy(), "spv"));
         }
-        let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| shrink_file(workspace, job, &options, !self.check));
+        let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| {
+            shrink_file(workspace, job, &options, !self.check)
+        });
         let (mut done, mut changed, mut before, mut after) = (0, 0, 0, 0);
         for (job, report) in jobs.iter().zip(reports) {
             let Some(report) = failures.note(report) else { continue };
@@ -101,7 +103,12 @@ impl Shrink {
         }
         let what = if self.check { format!("would change {changed} of") } else { "shrank".into() };
         let noun = if jobs.iter().any(|job| job.source.kind == Kind::Fossilize) { "file" } else { "module" };
-        console::summary(format_args!("{what} {}: {}{}", count(done, noun), size_change(before, after), failures.suffix()));
+        console::summary(format_args!(
+            "{what} {}: {}{}",
+            count(done, noun),
+            size_change(before, after),
+            failures.suffix()
+        ));
         failures.outcome().map(|()| changed)
     }
 
@@ -109,7 +116,9 @@ impl Shrink {
         let reads_stream = self.inputs.iter().any(|path| is_stream(path));
         let is_one_file = matches!(&self.inputs[..], [only] if !only.is_dir());
         let output = match self.output.as_deref() {
-            _ if reads_stream && !is_one_file => Err(Failure::usage("standard input cannot be combined with other inputs")),
+            _ if reads_stream && !is_one_file => {
+                Err(Failure::usage("standard input cannot be combined with other inputs"))
+            }
             None if self.in_place && reads_stream => Err(Failure::usage("--in-place needs files or folders")),
             None if self.in_place || self.check => Ok(None),
             None if reads_stream => Ok(Some(Path::new("-"))),
@@ -119,26 +128,45 @@ impl Shrink {
         if output.is_some_and(is_stream) && self.emit == Emit::Binary {
             output::refuse_terminal()?;
         }
-        let found = sources::expand(&self.search.find(&self.inputs, output, failures), &[Kind::Fossilize, Kind::Archive], failures);
+        let found = sources::expand(
+            &self.search.find(&self.inputs, output, failures),
+            &[Kind::Fossilize, Kind::Archive],
+            failures,
+        );
         let found: Vec<Source> = found.into_iter().filter_map(|source| failures.note(self.accept(source))).collect();
         let Some(output) = output else {
-            return Ok(found.into_iter().map(|source| (source.label(), source)).map(|(output, source)| Job::new(source, output)).collect());
+            return Ok(found
+                .into_iter()
+                .map(|source| (source.label(), source))
+                .map(|(output, source)| Job::new(source, output))
+                .collect());
         };
         if is_one_file && found.len() < 2 && (reads_stream || !output::names_a_folder(output)) {
             return Ok(found.into_iter().map(|source| Job::new(source, output.to_owned())).collect());
         } else if is_stream(output) || output.is_file() {
-            return Err(Failure::Usage(format!("several modules need a folder as their output, and {} is not one", shown(output))));
+            return Err(Failure::Usage(format!(
+                "several modules need a folder as their output, and {} is not one",
+                shown(output)
+            )));
         }
         std::fs::create_dir_all(output).about(output)?;
-        let name = |source: &Source| if self.emit == Emit::CHeader { source.name().with_extension("h") } else { source.name() };
-        Ok(found.into_iter().map(|source| (output.join(name(&source)), source)).map(|(output, source)| Job::new(source, output)).collect())
+        let name = |source: &Source| {
+            if self.emit == Emit::CHeader { source.name().with_extension("h") } else { source.name() }
+        };
+        Ok(found
+            .into_iter()
+            .map(|source| (output.join(name(&source)), source))
+            .map(|(output, source)| Job::new(source, output))
+            .collect())
     }
 
     fn accept(&self, source: Source) -> Outcome<Source> {
         let refusal = match source.kind {
             Kind::Archive => "an archive is shrunk with `spvmin pack --shrink`",
             Kind::Fossilize if self.emit == Emit::CHeader => "a Fossilize archive cannot be written as a C header",
-            _ if self.in_place && source.is_embedded() => "C source is not rewritten in place, since its other contents would be lost; use -o",
+            _ if self.in_place && source.is_embedded() => {
+                "C source is not rewritten in place, since its other contents would be lost; use -o"
+            }
             _ => return Ok(source),
         };
         Err(Failure::of(&source.label(), refusal))
@@ -148,11 +176,15 @@ impl Shrink {
 /// Shrinks one module, or one whole Fossilize archive.
 pub fn shrink_file(workspace: &mut Workspace, job: &Job, options: &Options, writes: bool) -> Outcome<Report> {
     if job.source.kind == Kind::Fossilize && !job.source.is_embedded() {
-        let (size_before, size_after, has_changed) = fossilize::shrink(&job.source, writes.then_some(&job.output), options)?;
+        let (size_before, size_after, has_changed) =
+            fossilize::shrink(&job.source, writes.then_some(&job.output), options)?;
         return Ok(Report { size_before, size_after, has_changed, warnings: Vec::new() });
     }
     job.source.read(&mut workspace.bytes)?;
-    let shrunk = workspace.shrinker.shrink_bytes(&workspace.bytes, options).map_err(|cause| Failure::of(&job.source.label(), cause))?;
+    let shrunk = workspace
+        .shrinker
+        .shrink_bytes(&workspace.bytes, options)
+        .map_err(|cause| Failure::of(&job.source.label(), cause))?;
     let bytes = shrunk.bytes();
     match &job.identifier {
         Some(identifier) => output::write_text(&job.output, &word_header(identifier, &shrunk.words))?,

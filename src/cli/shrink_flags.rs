@@ -62,7 +62,11 @@ impl ShrinkFlags {
         Options {
             passes: skipped.fold(chosen, Passes::without),
             dead_block_members: self.dead_block_members,
-            keep: if keeps(KeepFlag::Reflection) { Keep::reflection() } else { Keep { interface_names, bindings, members: false } },
+            keep: if keeps(KeepFlag::Reflection) {
+                Keep::reflection()
+            } else {
+                Keep { interface_names, bindings, members: false }
+            },
             keep_names_matching: self.keep_name.iter().map(glob::Pattern::to_string).collect(),
             strip_non_semantic: self.strip.contains(&StripFlag::NonSemantic),
             strip_hlsl_reflection: self.strip.contains(&StripFlag::HlslReflection),

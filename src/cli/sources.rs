@@ -42,7 +42,9 @@ enum Content {
     /// The only array in the file, which is read again so that a batch is never all in memory.
     OnlyArray,
     Held(Vec<u8>),
-    FossilizeEntry { offset: u64 },
+    FossilizeEntry {
+        offset: u64,
+    },
     ArchiveEntry(pack::Entry<'static>),
 }
 
@@ -110,7 +112,8 @@ impl Source {
                 *bytes = read_arrays(&text_of(bytes)).about(&self.label())?.pop().ok_or_else(vanished)?.bytes;
             }
             &Content::FossilizeEntry { offset } => {
-                let file = File::open(&self.input.path).and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
+                let file =
+                    File::open(&self.input.path).and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
                 let entry = Entries::resume(file.about(&self.label())?, offset).next().ok_or_else(vanished)?;
                 *bytes = entry.and_then(|entry| entry.module()).about(&self.label())?.ok_or_else(vanished)?.module;
             }
@@ -135,7 +138,8 @@ pub fn text_of(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
 
 /// One source for each module, or for each container of a kind in `whole`.
 pub fn expand(inputs: &[Input], whole: &[Kind], failures: &mut Failures) -> Vec<Source> {
-    let expanded = batch::map(inputs, Progress::Hidden, |workspace, input| expand_one(input, whole, &mut workspace.bytes));
+    let expanded =
+        batch::map(inputs, Progress::Hidden, |workspace, input| expand_one(input, whole, &mut workspace.bytes));
     expanded.into_iter().flatten().filter_map(|source| failures.note(source)).collect()
 }
 
@@ -167,7 +171,11 @@ fn part_of(whole: &Source, part: Option<String>, content: Content) -> Outcome<So
 }
 
 fn arrays(source: Source, bytes: &mut Vec<u8>) -> Outcome<Vec<Outcome<Source>>> {
-    let text = if let Content::Held(held) = &source.content { held } else { source.input.read(bytes, MAX_TEXT_BYTES).map(|()| &*bytes)? };
+    let text = if let Content::Held(held) = &source.content {
+        held
+    } else {
+        source.input.read(bytes, MAX_TEXT_BYTES).map(|()| &*bytes)?
+    };
     let arrays = read_arrays(&text_of(text)).about(&source.label())?;
     if arrays.is_empty() {
         // Whoever reads it says what it is instead, or stores it as it is.
@@ -191,7 +199,13 @@ fn fossilize_modules(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
         let entry = entry.about(&label)?;
         // As in Fossilize, the first entry with a key is the one that counts.
         let Some(key) = entry.module_key().filter(|&key| keys.insert(key)) else { continue };
-        let content = |module| if let Content::File = source.content { Content::FossilizeEntry { offset: entry.offset } } else { Content::Held(module) };
+        let content = |module| {
+            if let Content::File = source.content {
+                Content::FossilizeEntry { offset: entry.offset }
+            } else {
+                Content::Held(module)
+            }
+        };
         let found = entry.module().about(&label).transpose();
         modules.extend(found.map(|found| part_of(source, Some(format!("{key:016x}")), content(found?.module))));
     }
@@ -207,7 +221,9 @@ fn archive_entries(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
     };
     let reader: &'static Reader<'static> = Box::leak(Box::new(Reader::open(bytes).about(&source.label())?));
     let entries = reader.entries_as_stored().into_iter().filter(|entry| !super::fossilize::is_part(entry.name()));
-    Ok(entries.map(|entry| part_of(source, Some(String::from_utf8_lossy(entry.name()).into()), Content::ArchiveEntry(entry))).collect())
+    Ok(entries
+        .map(|entry| part_of(source, Some(String::from_utf8_lossy(entry.name()).into()), Content::ArchiveEntry(entry)))
+        .collect())
 }
 
 /// Whether the file at `path` is to be taken for an archive, even if its first bytes are damaged.

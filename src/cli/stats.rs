@@ -61,8 +61,13 @@ impl Stats {
         let mut failures = Failures::default();
         let sources = sources::expand(&self.search.find(&self.inputs, None, &mut failures), &[], &mut failures);
         let running = Mutex::new(Running::default());
-        let measured = batch::map(&sources, Progress::OnATerminal, |workspace, source| measure(workspace, source, &running));
-        let modules: Vec<(&Source, Measures)> = sources.iter().zip(measured).filter_map(|(source, measures)| Some((source, failures.note(measures)?))).collect();
+        let measured =
+            batch::map(&sources, Progress::OnATerminal, |workspace, source| measure(workspace, source, &running));
+        let modules: Vec<(&Source, Measures)> = sources
+            .iter()
+            .zip(measured)
+            .filter_map(|(source, measures)| Some((source, failures.note(measures)?)))
+            .collect();
         let tables = tabulate(&modules, running.into_inner().unwrap_or_else(PoisonError::into_inner))?;
         let total = modules.iter().map(|(_, measures)| measures.size).sum();
         if self.json {
@@ -86,17 +91,33 @@ fn measure(workspace: &mut Workspace, source: &Source, running: &Mutex<Running>)
     let mut module = Module::default();
     bytes::words(bytes).and_then(|words| module.read(&words)).about(&label)?;
     let mut size_after = |passes: &[Pass]| {
-        shrinker.shrink_bytes(bytes, &Options::only(passes.iter().copied())).map(|shrunk| 4 * shrunk.words.len() as u64).about(&label)
+        shrinker
+            .shrink_bytes(bytes, &Options::only(passes.iter().copied()))
+            .map(|shrunk| 4 * shrunk.words.len() as u64)
+            .about(&label)
     };
     let (size, stripped) = (bytes.len() as u64, size_after(&[Pass::Strip])?);
     let live = size_after(&[Pass::Strip, Pass::DeadFunctions, Pass::DeadVariables, Pass::DeadTypes])?;
     let (fingerprint, shrunk) = shrinker.fingerprint_bytes(bytes).about(&label)?;
     console::warn_about(&label, &shrunk.warnings);
 
-    let lists = [&module.sections.preamble, &module.sections.debug, &module.sections.annotations, &module.sections.declarations];
-    let [preamble, debug, annotations, declarations] = lists.map(|list| list.iter().map(|&id| 4 * module.word_count(id) as u64).sum());
+    let lists = [
+        &module.sections.preamble,
+        &module.sections.debug,
+        &module.sections.annotations,
+        &module.sections.declarations,
+    ];
+    let [preamble, debug, annotations, declarations] =
+        lists.map(|list| list.iter().map(|&id| 4 * module.word_count(id) as u64).sum());
     let header = 4 * HEADER_WORDS as u64;
-    let sections = [header, preamble, debug, annotations, declarations, size - header - preamble - debug - annotations - declarations];
+    let sections = [
+        header,
+        preamble,
+        debug,
+        annotations,
+        declarations,
+        size - header - preamble - debug - annotations - declarations,
+    ];
 
     let contents = [Prepared::new(bytes).about(&label)?, Prepared::new(&shrunk.bytes()).about(&label)?];
     let running = &mut *running.lock().unwrap_or_else(PoisonError::into_inner);
@@ -107,7 +128,14 @@ fn measure(workspace: &mut Workspace, source: &Source, running: &Mutex<Running>)
         let name = if writer.contains(&name) { format!("{}", writer.len()).into_bytes() } else { name };
         writer.add_prepared(name, content).about(&label)?;
     }
-    Ok(Measures { size, debug_info: size - stripped, dead_code: stripped - live, shrunk: 4 * shrunk.words.len() as u64, sections, fingerprint })
+    Ok(Measures {
+        size,
+        debug_info: size - stripped,
+        dead_code: stripped - live,
+        shrunk: 4 * shrunk.words.len() as u64,
+        sections,
+        fingerprint,
+    })
 }
 
 fn tabulate(modules: &[(&Source, Measures)], running: Running) -> Outcome<[(&'static str, Table); 5]> {
@@ -118,17 +146,42 @@ fn tabulate(modules: &[(&Source, Measures)], running: Running) -> Outcome<[(&'st
         table.into_iter().take(TOP).collect()
     };
     let packed = |writer: Writer| {
-        writer.with_threads(batch::threads()).finish().map(|archive| archive.len() as u64).map_err(|cause| Failure::Work(cause.to_string()))
+        writer
+            .with_threads(batch::threads())
+            .finish()
+            .map(|archive| archive.len() as u64)
+            .map_err(|cause| Failure::Work(cause.to_string()))
     };
     let mut seen = HashSet::new();
-    let duplicates = modules.iter().filter(|(_, measures)| !seen.insert(measures.fingerprint)).map(|(_, measures)| measures.size).sum();
+    let duplicates = modules
+        .iter()
+        .filter(|(_, measures)| !seen.insert(measures.fingerprint))
+        .map(|(_, measures)| measures.size)
+        .sum();
     let opcode_name = |op: Op| op.grammar().map_or_else(|| format!("opcode {}", op.0), |opcode| opcode.name.into());
     Ok([
-        ("waste", named(&[("debug info", sum(&|m| m.debug_info)), ("dead code", sum(&|m| m.dead_code)), ("duplicates", duplicates)])),
+        (
+            "waste",
+            named(&[
+                ("debug info", sum(&|m| m.debug_info)),
+                ("dead code", sum(&|m| m.dead_code)),
+                ("duplicates", duplicates),
+            ]),
+        ),
         ("sections", SECTIONS.iter().enumerate().map(|(at, &name)| (name.into(), sum(&|m| m.sections[at]))).collect()),
         ("top opcodes", top(running.opcodes.into_iter().map(|(op, bytes)| (opcode_name(op), bytes)).collect())),
-        ("largest modules", top(modules.iter().map(|(source, m)| (source.label().to_string_lossy().into(), m.size)).collect())),
-        ("size after", named(&[("shrink", sum(&|m| m.shrunk)), ("pack", packed(running.lossless)?), ("pack --shrink", packed(running.shrunk)?)])),
+        (
+            "largest modules",
+            top(modules.iter().map(|(source, m)| (source.label().to_string_lossy().into(), m.size)).collect()),
+        ),
+        (
+            "size after",
+            named(&[
+                ("shrink", sum(&|m| m.shrunk)),
+                ("pack", packed(running.lossless)?),
+                ("pack --shrink", packed(running.shrunk)?),
+            ]),
+        ),
     ])
 }
 
@@ -138,7 +191,8 @@ fn render(title: &str, table: &Table, total: u64) -> String {
     for (name, bytes) in table {
         let filled = (bytes * BAR_WIDTH).div_ceil(total.max(1)).min(BAR_WIDTH);
         let bar = format!("{}{}  ", "█".repeat(filled as usize), "·".repeat((BAR_WIDTH - filled) as usize));
-        let (bar, share) = (if std::io::stdout().is_terminal() { &bar[..] } else { "" }, 100.0 * *bytes as f64 / total.max(1) as f64);
+        let (bar, share) =
+            (if std::io::stdout().is_terminal() { &bar[..] } else { "" }, 100.0 * *bytes as f64 / total.max(1) as f64);
         let _ = writeln!(text, "  {:>width$}  {share:>5.1}%  {bar}{}", grouped(*bytes), printable(name));
     }
     text

@@ -43,10 +43,16 @@ impl Unpack {
         } else if self.names.len() > 1 || (self.names.is_empty() && entries.len() + fossils.len() != 1) {
             return Err(Failure::usage("-o - needs the name of exactly one entry"));
         }
-        let mut done = decode_each(&self.archive, &entries, &mut failures, |entry, bytes| output::write(&self.target(entry.name())?, bytes));
+        let mut done = decode_each(&self.archive, &entries, &mut failures, |entry, bytes| {
+            output::write(&self.target(entry.name())?, bytes)
+        });
         for name in fossils {
-            let fill = |output: &mut dyn Write| fossilize::unpack(&reader, name, output).map_err(|cause| self.failure(name, cause));
-            done += usize::from(failures.note(self.target(name).and_then(|target| output::write_with(&target, fill))).is_some());
+            let fill = |output: &mut dyn Write| {
+                fossilize::unpack(&reader, name, output).map_err(|cause| self.failure(name, cause))
+            };
+            done += usize::from(
+                failures.note(self.target(name).and_then(|target| output::write_with(&target, fill))).is_some(),
+            );
         }
         if !is_stream(&self.output) {
             console::summary(format_args!("unpacked {}{}", count(done, "file"), failures.suffix()));
@@ -67,7 +73,12 @@ impl Unpack {
             match reader.find(name) {
                 Some(entry) => entries.push(entry),
                 None if reader.find(fossilize::part_name(name, 0)).is_some() => _ = fossils.insert(name),
-                None => _ = failures.note::<()>(Err(Failure::of(&self.archive, format_args!("no entry is named {}", String::from_utf8_lossy(name))))),
+                None => {
+                    _ = failures.note::<()>(Err(Failure::of(
+                        &self.archive,
+                        format_args!("no entry is named {}", String::from_utf8_lossy(name)),
+                    )))
+                }
             }
         }
         entries.sort_by_key(Entry::content);
@@ -82,7 +93,8 @@ impl Unpack {
         if is_stream(&self.output) {
             return Ok(self.output.clone());
         }
-        let relative = path_of(name).ok_or_else(|| self.failure(name, "skipped, because it would lie outside the output folder"))?;
+        let relative = path_of(name)
+            .ok_or_else(|| self.failure(name, "skipped, because it would lie outside the output folder"))?;
         if relative.ancestors().any(|part| part != Path::new("") && self.output.join(part).is_symlink()) {
             return Err(self.failure(name, "skipped, because its path leads through a symbolic link"));
         }

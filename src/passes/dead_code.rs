@@ -166,7 +166,11 @@ impl Marker<'_> {
         let (inst, traits) = (self.module.get(id), self.decorations.traits(id));
         traits.any(Traits::EXPOSED)
             || match inst.op {
-                Op::Variable | Op::UntypedVariableKHR => !self.sweep.variables || !is_found_by_id(inst.storage_class()) || (self.sweep.keeps_bindings && is_interface(inst.storage_class())),
+                Op::Variable | Op::UntypedVariableKHR => {
+                    !self.sweep.variables
+                        || !is_found_by_id(inst.storage_class())
+                        || (self.sweep.keeps_bindings && is_interface(inst.storage_class()))
+                }
                 Op::ExtInstImport | Op::Undef => !self.sweep.types,
                 op if op.is_type() => !self.sweep.types,
                 op if op.class() == Class::Constant => !self.sweep.types || traits.any(Traits::BUILT_IN),

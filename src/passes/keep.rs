@@ -22,7 +22,10 @@ impl<'a> KeptNames<'a> {
         if options.keep.interface_names {
             let is_root = |&id: &Id| match module.op(id) {
                 Op::Variable | Op::UntypedVariableKHR => is_interface(module.get(id).storage_class()),
-                op => matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstantComposite),
+                op => matches!(
+                    op,
+                    Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstantComposite
+                ),
             };
             let mut pending: Vec<Id> = module.sections.all().filter(is_root).collect();
             while let Some(id) = pending.pop() {
@@ -32,7 +35,8 @@ impl<'a> KeptNames<'a> {
             }
         }
         // What is not a well-formed pattern stands for itself.
-        let pattern = |text: &String| glob::Pattern::new(text).or_else(|_| glob::Pattern::new(&glob::Pattern::escape(text))).ok();
+        let pattern =
+            |text: &String| glob::Pattern::new(text).or_else(|_| glob::Pattern::new(&glob::Pattern::escape(text))).ok();
         Self { options, patterns: options.keep_names_matching.iter().filter_map(pattern).collect(), interface }
     }
 

@@ -74,14 +74,17 @@ fn strip_hlsl_reflection(module: &mut Module) {
         let decoration = module.get(id).decoration().map(|(decoration, _)| decoration);
         matches!(decoration, Some(Decoration::UserSemantic | Decoration::UserTypeGOOGLE | Decoration::CounterBuffer))
     };
-    let has_other_strings =
-        module.sections.all().any(|id| matches!(module.op(id), Op::DecorateString | Op::MemberDecorateString) && !is_reflection(id));
+    let has_other_strings = module
+        .sections
+        .all()
+        .any(|id| matches!(module.op(id), Op::DecorateString | Op::MemberDecorateString) && !is_reflection(id));
     let is_spare = |id: Id| match &module.get(id).text(0)[..] {
         b"SPV_GOOGLE_user_type" => true,
         b"SPV_GOOGLE_hlsl_functionality1" | b"SPV_GOOGLE_decorate_string" => !has_other_strings,
         _ => false,
     };
-    let doomed = module.sections.all().filter(|&id| is_reflection(id) || (module.op(id) == Op::Extension && is_spare(id)));
+    let doomed =
+        module.sections.all().filter(|&id| is_reflection(id) || (module.op(id) == Op::Extension && is_spare(id)));
     doomed.collect::<Vec<Id>>().into_iter().for_each(|id| module.remove(id));
 }
 

@@ -63,7 +63,10 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Outcome<Request> {
             }
             "-s" | "--strip-all" => remap.bits |= STRIP,
             "--strip" => match values.next() {
-                Some(word) => remap.bits |= bits_of(flag, &word.to_string_lossy()).ok_or(Failure::usage("--strip takes only `all`"))?,
+                Some(word) => {
+                    remap.bits |=
+                        bits_of(flag, &word.to_string_lossy()).ok_or(Failure::usage("--strip takes only `all`"))?
+                }
                 None => console::warn("--strip does nothing without `all`"),
             },
             "--strip-white-list" => remap.white_list = Some(values.next().ok_or_else(missing)?.into()),

@@ -18,13 +18,16 @@ use arguments::{Remap, Request, USAGE};
 const FAILED: u8 = 5;
 
 pub fn remap_main() -> ExitCode {
-    let outcome = super::arguments::expanded().and_then(|all| arguments::parse(all.into_iter().skip(1))).and_then(|request| match request {
-        Request::Help => console::print(USAGE),
-        Request::Version => {
-            console::print(format!("spirv-remap version 0.97 (spvmin {})\n", env!("CARGO_PKG_VERSION")))
-        }
-        Request::Remap(remap) => run(remap),
-    });
+    let outcome =
+        super::arguments::expanded().and_then(|all| arguments::parse(all.into_iter().skip(1))).and_then(|request| {
+            match request {
+                Request::Help => console::print(USAGE),
+                Request::Version => {
+                    console::print(format!("spirv-remap version 0.97 (spvmin {})\n", env!("CARGO_PKG_VERSION")))
+                }
+                Request::Remap(remap) => run(remap),
+            }
+        });
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
     console::error(&failure);
     if matches!(failure, Failure::Usage(_)) {

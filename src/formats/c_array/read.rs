@@ -57,13 +57,18 @@ fn read_list<'a>(tokens: &mut Tokens<'a>, first: Token<'a>) -> Result<(Vec<u8>, 
             current = tokens.next();
         }
         let problem = match current {
-            None | Some(Token::Mark('}')) if !is_negative => return Ok((if is_module { bytes } else { Vec::new() }, current)),
+            None | Some(Token::Mark('}')) if !is_negative => {
+                return Ok((if is_module { bytes } else { Vec::new() }, current));
+            }
             Some(Token::Mark(',')) if !expects_a_number => None,
             Some(Token::Number(text)) if expects_a_number => {
                 let value = number(text).map(|value| if is_negative { -value } else { value });
-                holds_words |= bytes.is_empty() && value.is_some_and(|value| [MAGIC, MAGIC.swap_bytes()].map(i64::from).contains(&value));
+                holds_words |= bytes.is_empty()
+                    && value.is_some_and(|value| [MAGIC, MAGIC.swap_bytes()].map(i64::from).contains(&value));
                 match value {
-                    Some(value @ -0x8000_0000..=0xFFFF_FFFF) if holds_words => bytes.extend((value as u32).to_le_bytes()),
+                    Some(value @ -0x8000_0000..=0xFFFF_FFFF) if holds_words => {
+                        bytes.extend((value as u32).to_le_bytes())
+                    }
                     Some(value @ -128..=255) => bytes.push(value as u8),
                     _ if is_module => {
                         let problem = format!("`{text}` is not a {}", if holds_words { "32-bit word" } else { "byte" });
@@ -77,7 +82,9 @@ fn read_list<'a>(tokens: &mut Tokens<'a>, first: Token<'a>) -> Result<(Vec<u8>, 
         };
         match problem {
             Some(problem) if is_module => return Err(Malformed { line: tokens.line, problem: problem.into() }),
-            None if bytes.len() < 4 || has_magic(&bytes) => (current, expects_a_number) = (tokens.next(), !expects_a_number),
+            None if bytes.len() < 4 || has_magic(&bytes) => {
+                (current, expects_a_number) = (tokens.next(), !expects_a_number)
+            }
             _ => return Ok((Vec::new(), current)),
         }
     }

@@ -82,7 +82,8 @@ impl<'a> Iterator for Tokens<'a> {
             let was_at_line_start = std::mem::take(&mut self.at_line_start);
             if first.is_ascii_alphanumeric() || first == '_' {
                 let is_number = first.is_ascii_digit();
-                let text = self.take_while(|c| c.is_ascii_alphanumeric() || c == '_' || (is_number && matches!(c, '\'' | '.')));
+                let text = self
+                    .take_while(|c| c.is_ascii_alphanumeric() || c == '_' || (is_number && matches!(c, '\'' | '.')));
                 if self.skipping == 0 {
                     return Some(if is_number { Token::Number(text) } else { Token::Word(text) });
                 }
@@ -95,7 +96,9 @@ impl<'a> Iterator for Tokens<'a> {
                     self.at_line_start = true;
                 }
                 // A byte order mark can turn up anywhere in files that were joined.
-                _ if first.is_whitespace() || matches!(first, '\\' | '\u{FEFF}') => self.at_line_start = was_at_line_start,
+                _ if first.is_whitespace() || matches!(first, '\\' | '\u{FEFF}') => {
+                    self.at_line_start = was_at_line_start
+                }
                 '#' if was_at_line_start => self.directive(),
                 '/' if self.rest.starts_with('/') => _ = self.rest_of_line(),
                 '/' if self.rest.starts_with('*') => {

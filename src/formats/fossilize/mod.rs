@@ -61,13 +61,18 @@ impl Entry {
     pub fn payload(&self) -> Result<Vec<u8>, Damage> {
         let size = self.decoded_size as usize;
         let payload = match self.encoding {
-            _ if self.checksum != 0 && self.checksum != crc32fast::hash(&self.stored) => Err("an entry fails its checksum"),
+            _ if self.checksum != 0 && self.checksum != crc32fast::hash(&self.stored) => {
+                Err("an entry fails its checksum")
+            }
             _ if size > MAX_FOSSILIZE_PAYLOAD_BYTES => Err("an entry is over the size limit"),
             VERBATIM => Ok(self.stored.clone()),
-            ZLIB => miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(&self.stored, size).or(Err("an entry does not decompress")),
+            ZLIB => miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(&self.stored, size)
+                .or(Err("an entry does not decompress")),
             _ => Err("an entry has an unknown encoding"),
         };
-        payload.and_then(|payload| if payload.len() == size { Ok(payload) } else { Err("an entry has the wrong size") }).map_err(|problem| self.damage(problem))
+        payload
+            .and_then(|payload| if payload.len() == size { Ok(payload) } else { Err("an entry has the wrong size") })
+            .map_err(|problem| self.damage(problem))
     }
 
     /// `None` for other tags, and for the side databases that keep something else under this one.
@@ -82,7 +87,8 @@ impl Entry {
     pub fn with_payload(&self, payload: Vec<u8>) -> Self {
         const LEVEL: u8 = 6;
         let decoded_size = payload.len() as u32;
-        let stored = if self.encoding == ZLIB { miniz_oxide::deflate::compress_to_vec_zlib(&payload, LEVEL) } else { payload };
+        let stored =
+            if self.encoding == ZLIB { miniz_oxide::deflate::compress_to_vec_zlib(&payload, LEVEL) } else { payload };
         let checksum = if self.checksum == 0 { 0 } else { crc32fast::hash(&stored) };
         Self { checksum, decoded_size, stored, ..*self }
     }
@@ -105,7 +111,9 @@ pub struct Entries<R> {
 impl<R: Read> Entries<R> {
     pub fn open(mut source: R) -> Result<(Header, Self), Damage> {
         let (mut header, damage) = (Header::default(), |offset, problem| Damage { offset, problem });
-        source.read_exact(&mut header).map_err(|cause| damage(0, format!("the Fossilize header is cut short: {cause}")))?;
+        source
+            .read_exact(&mut header)
+            .map_err(|cause| damage(0, format!("the Fossilize header is cut short: {cause}")))?;
         match header.strip_prefix(MAGIC) {
             Some([5 | 6]) => Ok((header, Self::resume(source, header.len() as u64))),
             Some([version]) => Err(damage(15, format!("unsupported Fossilize version {version}"))),
@@ -132,7 +140,9 @@ impl<R: Read> Entries<R> {
 
     fn read_entry(&mut self) -> io::Result<Option<Entry>> {
         let header = self.read_up_to(ENTRY_HEADER_BYTES as u64)?;
-        let Some((&name, &[size, encoding, checksum, decoded_size])) = header.split_first_chunk().map(|(name, rest)| (name, rest.as_chunks().0)) else {
+        let Some((&name, &[size, encoding, checksum, decoded_size])) =
+            header.split_first_chunk().map(|(name, rest)| (name, rest.as_chunks().0))
+        else {
             self.tail.extend(header);
             return Ok(None);
         };

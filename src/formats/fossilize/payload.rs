@@ -26,7 +26,10 @@ impl ModulePayload {
         let number = |name: &str| usize::try_from(description.get(name)?.as_u64()?).ok();
         let module = match (number("varintOffset"), number("varintSize")) {
             (Some(offset), Some(size)) => binary.get(offset..).and_then(|rest| rest.get(..size)).and_then(decode_words),
-            _ => description.get("code").and_then(Value::as_str).and_then(|code| base64::prelude::BASE64_STANDARD.decode(code).ok()),
+            _ => description
+                .get("code")
+                .and_then(Value::as_str)
+                .and_then(|code| base64::prelude::BASE64_STANDARD.decode(code).ok()),
         };
         let module = module.filter(|module| Some(module.len()) == number("codeSize"));
         Ok(Some(Self { json: json.to_vec(), module: module.ok_or("a module's code does not match its description")? }))

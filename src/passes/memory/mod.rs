@@ -23,8 +23,12 @@ pub fn promote_variables(cx: &mut Context<'_>, body: &mut Vec<Id>, owners: &Priv
     let flow = Flow::new(cx, &survey);
     let mut gains: Vec<isize> = survey.variables.iter().map(|variable| variable.words_saved as isize).collect();
     flow.for_each_cost(cx, &survey, |variable, words| gains[variable] -= words as isize);
-    let chosen: Vec<bool> =
-        survey.variables.iter().zip(gains).map(|(variable, gain)| variable.is_usable && gain >= isize::from(variable.escapes)).collect();
+    let chosen: Vec<bool> = survey
+        .variables
+        .iter()
+        .zip(gains)
+        .map(|(variable, gain)| variable.is_usable && gain >= isize::from(variable.escapes))
+        .collect();
     if chosen.contains(&true) {
         let values = vec![Id::NONE; flow.nodes.len()];
         Rewriter { cx, survey: &survey, flow: &flow, values, insertions: Insertions::default() }.rewrite(body, &chosen);

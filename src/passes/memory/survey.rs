@@ -136,7 +136,7 @@ impl Survey {
                 self.variables[variable].words_saved += module.word_count(id);
             } else {
                 places.0[pointer].is_needed = true;
- self.variables[variable].escapes = true;
+                self.variables[variable].escapes = true;
             }
             let is_repeat = self
                 .accesses

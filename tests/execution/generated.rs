@@ -1,0 +1,37 @@
+//! Generated programs compute the same after shrinking.
+
+use rayon::prelude::*;
+
+use crate::compare::{Subject, assert_all_pass, check};
+use crate::inputs::Integers;
+use crate::settings::Coverage;
+use crate::{generate, glsl, number_from_env};
+
+const DEFAULT_PROGRAMS: u64 = 24;
+
+pub fn subject(seed: u64) -> Subject {
+    // SPIR-V 1.0 has BufferBlock. 1.5 and 1.6 list globals in the entry point and copy structs with OpCopyLogical.
+    let env = ["vulkan1.0", "vulkan1.2", "vulkan1.3"][(seed / 2 % 3) as usize];
+    // glslang crashes on a few programs, while tracing `precise` through struct constructors. Those are drawn again.
+    let mut sources = (0..4).map(|attempt| generate::program(seed ^ attempt << 48));
+    let compiled = sources.find_map(|source| Some((vec![glsl::compile(&source, "comp", env)?], source)));
+    let (modules, source) = compiled.unwrap_or_else(|| panic!("seed-{seed}: glslang keeps crashing"));
+    Subject {
+        env: env.into(),
+        glsl: Some(source),
+        seed,
+        integers: Integers::Any,
+        workgroups: generate::WORKGROUPS,
+        min_variety: 16,
+        ..Subject::new(format!("seed-{seed}"), modules)
+    }
+}
+
+#[test]
+fn generated_programs_compute_the_same() {
+    let first = number_from_env("SPVMIN_FIRST_SEED").unwrap_or(0);
+    let count = number_from_env("SPVMIN_PROGRAMS").unwrap_or(DEFAULT_PROGRAMS);
+    let coverage = |seed| if count <= DEFAULT_PROGRAMS { Coverage::Full } else { Coverage::Turn(seed) };
+    let check_seed = |seed| check(&subject(seed), coverage(seed)).inspect_err(|failure| eprintln!("{failure}"));
+    assert_all_pass((first..first + count).into_par_iter().map(check_seed).collect());
+}

@@ -34,6 +34,8 @@ mod options;
 pub mod pack;
 mod passes;
 mod pipeline;
+#[cfg(feature = "cli")]
+mod reduce;
 mod shrink;
 mod spirv;
 #[cfg(feature = "writer")]

@@ -11,6 +11,7 @@ mod inputs;
 mod list;
 mod output;
 mod pack;
+mod reduce;
 mod remap;
 mod shrink;
 mod shrink_flags;
@@ -55,6 +56,7 @@ enum Command {
     List(list::List),
     Verify(verify::Verify),
     Stats(stats::Stats),
+    Reduce(reduce::Reduce),
     /// Print a completion script
     #[command(after_help = "Example:\n  source <(spvmin completions bash)")]
     Completions {
@@ -94,6 +96,7 @@ fn run(arguments: Arguments) -> Outcome {
         Command::List(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Stats(command) => command.run(),
+        Command::Reduce(command) => command.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "spvmin", &mut script);

@@ -100,7 +100,7 @@ impl Job {
 /// Drops jobs that are listed twice, and refuses a batch in which one job's output would destroy another's output or
 /// input.
 pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
-    let converts = |job: &&Job| job.source.is_embedded() && job.output != job.source.label();
+    let converts = |job: &&Job| job.source.is_embedded();
     protect_inputs(
         jobs.iter().filter(converts).map(|job| &job.source.input),
         jobs.iter().filter(converts).map(|job| &job.output),

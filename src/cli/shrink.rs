@@ -83,7 +83,8 @@ impl Shrink {
         };
         let options = Options { ids, ..self.flags.options() };
         let mut failures = Failures::default();
-        let mut jobs = output::check_collisions(self.jobs(&mut failures)?)?;
+        let jobs = self.jobs(&mut failures)?;
+        let mut jobs = if self.check { jobs } else { output::check_collisions(jobs)? };
         let mut identifiers = Identifiers::default();
         for job in jobs.iter_mut().filter(|_| self.emit == Emit::CHeader) {
             job.identifier = Some(identifiers.make(&job.source.name().with_extension("").to_string_lossy(), "spv"));

@@ -133,6 +133,16 @@ impl Module {
         });
     }
 
+    /// Takes variables off an entry point's list.
+    pub fn unlist(&mut self, entry: Id, is_unwanted: impl Fn(Id) -> bool) {
+        let inst = self.get(entry);
+        let kept = (0..inst.operands().len()).filter(|&operand| !inst.id(operand).some().is_some_and(&is_unwanted));
+        let operands: Vec<u32> = kept.map(|operand| inst.literal(operand)).collect();
+        if operands.len() < inst.operands().len() {
+            self.rewrite(entry, Op::EntryPoint, Id::NONE, &operands);
+        }
+    }
+
     /// Changes whenever the module is edited.
     pub fn revision(&self) -> u64 {
         self.revision

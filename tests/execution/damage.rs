@@ -59,10 +59,8 @@ fn damage_to_either_drawing_stage_is_caught() {
 fn an_original_that_writes_nothing_of_note_is_refused() {
     let idle = "#version 450\nlayout(binding = 0) buffer Data { uint word; };\nvoid main() { word = word; }";
     let flat = "#version 450\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = vec4(1.0); }";
-    let idle =
-        Subject { min_variety: 1, ..Subject::new("idle", vec![glsl::compile(idle, "comp", "vulkan1.2").unwrap()]) };
-    let flat =
-        Subject::new("flat", link::with_vertex_stage(&glsl::compile(flat, "frag", "vulkan1.2").unwrap(), "vulkan1.2"));
+    let idle = Subject { min_variety: 1, ..Subject::new("idle", vec![glsl::compile(idle, "comp", "vulkan1.2")]) };
+    let flat = Subject::new("flat", link::with_vertex_stage(&glsl::compile(flat, "frag", "vulkan1.2"), "vulkan1.2"));
     for subject in [idle, flat] {
         assert!(Baseline::new(&subject, BOTH).is_err_and(|failure| failure.contains("proves too little")));
     }

@@ -12,10 +12,8 @@ const DEFAULT_PROGRAMS: u64 = 24;
 pub fn subject(seed: u64) -> Subject {
     // SPIR-V 1.0 has BufferBlock. 1.5 and 1.6 list globals in the entry point and copy structs with OpCopyLogical.
     let env = ["vulkan1.0", "vulkan1.2", "vulkan1.3"][(seed / 2 % 3) as usize];
-    // glslang crashes on a few programs, while tracing `precise` through struct constructors. Those are drawn again.
-    let mut sources = (0..4).map(|attempt| generate::program(seed ^ attempt << 48));
-    let compiled = sources.find_map(|source| Some((vec![glsl::compile(&source, "comp", env)?], source)));
-    let (modules, source) = compiled.unwrap_or_else(|| panic!("seed-{seed}: glslang keeps crashing"));
+    let source = generate::program(seed);
+    let modules = vec![glsl::compile(&source, "comp", env)];
     Subject {
         env: env.into(),
         glsl: Some(source),

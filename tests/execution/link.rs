@@ -52,5 +52,5 @@ pub fn with_vertex_stage(fragment: &[u32], env: &str) -> Modules {
         declarations += &format!("layout(location = {location}) out {ty} out{location};\n");
         body += &format!("out{location} = 8.0 * in{location};\n");
     }
-    vec![glsl::compile(&format!("{declarations}void main() {{\n{body}}}\n"), "vert", env).unwrap(), fragment.to_vec()]
+    vec![glsl::compile(&format!("{declarations}void main() {{\n{body}}}\n"), "vert", env), fragment.to_vec()]
 }

@@ -30,7 +30,10 @@ pub mod op {
     pub const MEMBER_DECORATE: u32 = 72;
     pub const GROUP_DECORATE: u32 = 74;
     pub const GROUP_MEMBER_DECORATE: u32 = 75;
-    pub const LOOP_MERGE: u32 = 246;
+    pub const F_ADD: u32 = 129;
+    pub const F_SUB: u32 = 131;
+    pub const F_MUL: u32 = 133;
+    pub const VECTOR_TIMES_SCALAR: u32 = 142;
 }
 
 pub mod decoration {
@@ -42,6 +45,7 @@ pub mod decoration {
     pub const BINDING: u32 = 33;
     pub const DESCRIPTOR_SET: u32 = 34;
     pub const OFFSET: u32 = 35;
+    pub const NO_CONTRACTION: u32 = 42;
 }
 
 pub mod storage {

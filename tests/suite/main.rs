@@ -2,13 +2,21 @@
 
 mod archive;
 mod bad_input;
+#[cfg(target_os = "linux")]
+mod c_api;
+mod c_arrays;
 mod cli_archive;
 mod cli_dedupe;
+mod cli_habits;
+#[cfg(target_os = "linux")]
+mod cli_reduce;
 mod cli_remap;
 mod cli_shrink;
 mod fingerprints;
+mod fossilize;
 mod hazards;
 mod passes;
 mod properties;
+mod reflection;
 mod support;
 mod unknown;

@@ -8,6 +8,17 @@ use crate::spirv::{Id, IdSet, Module, Op, StorageClass};
 
 const CONSTANT_WORDS: usize = 4;
 
+/// Which structs may lose members.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// Those that nothing outside the shader can see.
+    Hidden,
+    /// Uniform and push-constant blocks too.
+    Blocks,
+    /// Even where that changes what the shader does.
+    Any,
+}
+
 #[derive(Default)]
 pub struct Liveness {
     /// Types that are live with all that they hold or point at.
@@ -21,7 +32,7 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn find(cx: &Context<'_>, blocks_too: bool) -> Self {
+    pub fn find(cx: &Context<'_>, reach: Reach) -> Self {
         let (module, mut liveness) = (&*cx.module, Self::default());
         let mut holds_struct = IdSet::new(module.id_count());
         for &id in module.sections.declarations.iter().filter(|&&id| module.op(id).is_type()) {
@@ -35,10 +46,12 @@ impl Liveness {
                 StorageClass::Function | StorageClass::Private => true,
                 // Blocks in workgroup memory alias each other.
                 StorageClass::Workgroup => !traits().any(Traits::OTHER),
-                StorageClass::Uniform | StorageClass::PushConstant => blocks_too && !traits().any(Traits::BUFFER_BLOCK),
+                StorageClass::Uniform | StorageClass::PushConstant => {
+                    reach >= Reach::Blocks && !traits().any(Traits::BUFFER_BLOCK)
+                }
                 _ => false,
             };
-            if !is_hidden || cx.decorations.traits(id).any(Traits::BUILT_IN) {
+            if (!is_hidden || cx.decorations.traits(id).any(Traits::BUILT_IN)) && reach != Reach::Any {
                 liveness.keep_whole(module, id);
             }
         }
@@ -115,19 +128,34 @@ impl Liveness {
         }
     }
 
-    /// The structs that lose members, where that saves more than the new indices could cost.
-    pub fn plan(&self, cx: &Context<'_>) -> Plan {
-        let (module, mut plan) = (&*cx.module, Plan::default());
-        for (ty, inst) in
-            module.with_op(&module.sections.declarations, Op::TypeStruct).filter(|&(ty, _)| !self.whole.contains(ty))
-        {
-            let members = 0..inst.operands().len() as u32;
+    /// Which members of each struct stay.
+    fn verdicts<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = (Id, Vec<bool>)> {
+        let structs =
+            module.with_op(&module.sections.declarations, Op::TypeStruct).filter(|&(ty, _)| !self.whole.contains(ty));
+        structs.map(|(ty, inst)| {
             let mut is_kept: Vec<bool> =
-                members.clone().map(|member| self.members.contains_key(&(ty, member))).collect();
+                (0..inst.operands().len() as u32).map(|member| self.members.contains_key(&(ty, member))).collect();
             // Drivers and blocks do not take well to empty structs.
             if !is_kept.contains(&true) {
                 is_kept.iter_mut().take(1).for_each(|first| *first = true);
             }
+            (ty, is_kept)
+        })
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn dead_members(&self, module: &Module) -> Vec<(Id, u32)> {
+        let dead = |(ty, is_kept): (Id, Vec<bool>)| {
+            (0..).zip(is_kept).filter(|(_, is_kept)| !is_kept).map(move |(member, _)| (ty, member))
+        };
+        self.verdicts(module).flat_map(dead).collect()
+    }
+
+    /// The structs that lose members, where that saves more than the new indices could cost.
+    pub fn plan(&self, cx: &Context<'_>) -> Plan {
+        let (module, mut plan) = (&*cx.module, Plan::default());
+        for (ty, is_kept) in self.verdicts(module) {
+            let members = 0..is_kept.len() as u32;
             let each = 1 + self.composites.get(&ty).copied().unwrap_or(0);
             let dead = members.clone().filter(|&member| !is_kept[member as usize]);
             let saved: usize = dead.map(|member| each + self.words.get(&(ty, member)).copied().unwrap_or(0)).sum();

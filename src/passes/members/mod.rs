@@ -9,12 +9,14 @@ mod rewrite;
 
 use super::context::Context;
 use crate::spirv::Op;
-pub use liveness::Liveness;
+pub use liveness::{Liveness, Reach};
+#[cfg(feature = "cli")]
+pub use rewrite::Plan;
 pub use rewrite::remove_members;
 
 pub fn remove_dead_members(cx: &mut Context<'_>, blocks_too: bool) {
     if cx.module.may_contain(Op::TypeStruct) && !cx.is_kernel {
-        let plan = Liveness::find(cx, blocks_too).plan(cx);
+        let plan = Liveness::find(cx, if blocks_too { Reach::Blocks } else { Reach::Hidden }).plan(cx);
         remove_members(cx, &plan);
     }
 }

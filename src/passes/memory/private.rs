@@ -70,12 +70,7 @@ pub fn unlist_unused_privates(module: &mut Module, decorations: &Decorations) {
     let is_unread = |id: Id| roots[id].is_some() && !is_read.contains(id);
     writers.into_iter().filter(|&(_, root)| is_unread(root)).for_each(|(id, _)| module.remove(id));
     for entry in module.entry_points().map(|(id, _)| id).collect::<Vec<Id>>() {
-        let inst = module.get(entry);
-        let kept = (0..inst.operands().len()).filter(|&operand| !is_unread(inst.id(operand)));
-        let operands: Vec<u32> = kept.map(|operand| inst.literal(operand)).collect();
-        if operands.len() < inst.operands().len() {
-            module.rewrite(entry, Op::EntryPoint, Id::NONE, &operands);
-        }
+        module.unlist(entry, is_unread);
     }
     module.commit_removals();
 }

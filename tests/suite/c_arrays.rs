@@ -1,0 +1,118 @@
+//! C arrays, in and out.
+
+use spvmin::Options;
+
+use crate::archive::unpacked;
+use crate::cli_shrink::expected;
+use crate::support::corpus::{module_bytes, path};
+use crate::support::programs::{SPVMIN, Sandbox};
+use crate::support::words::from_bytes;
+
+fn list<T>(items: impl IntoIterator<Item = T>, spell: impl Fn(T) -> String) -> String {
+    items.into_iter().map(spell).collect::<Vec<_>>().chunks(8).map(|row| row.join(", ")).collect::<Vec<_>>().join(",\n")
+}
+
+fn hex_words(module: &[u8]) -> String {
+    list(from_bytes(module), |word| format!("{word:#010x}"))
+}
+
+#[test]
+fn every_spelling_gives_the_same_module() {
+    let (sandbox, module) = (Sandbox::new(), module_bytes("sky.rmiss.spv"));
+    let (words, bytes) = (hex_words(&module), list(&module, |byte| format!("{byte:#04x}")));
+    let decoy = hex_words(&module_bytes("surface.rchit.spv"));
+    let dxc = format!(
+        "#if 0\n; SPIR-V, which isn't C\n{{ {decoy} }}\n#if X\n#endif\n#endif\nconst unsigned char g_main[] = {{\n{}\n}};",
+        list(&module, |b| format!("{b:3}"))
+    );
+    let source = path("corpus/shaders/sky.rmiss").display().to_string();
+    for (name, flags) in [("vn.h", &["--vn", "sky"][..]), ("x.txt", &["-x"])] {
+        sandbox
+            .run("glslangValidator", ["-V", "--target-env", "vulkan1.2", &source, "-o", name].iter().chain(flags), &[])
+            .succeeds();
+    }
+    let mut texts: Vec<Vec<u8>> = [
+        format!("{{{words}}}"),
+        format!("{words},\n"),
+        format!("unsigned char a_spv[] = {{\n{bytes}\n}};\nunsigned int a_spv_len = {};", module.len()),
+        format!("static const char* names[] = {{ \"a\\\"{{3,2,35,7\", }};\nint sets[] = {{ 3, 2, }};\nuint8_t data[9000] = {{ /* a */ {bytes}, // b\n}};"),
+        format!("constexpr std::array<uint32_t, 9> code{{{{ {} }}}};", list(from_bytes(&module), |word| format!("{word}UL"))),
+        format!("#if 1\nchar a[] = {{ {} }};\n#else\nint b[] = {{ {decoy} }};\n#endif", list(&module, |&b| (b as i8).to_string())),
+        format!("/* int old[] = {{ {decoy} }}; */ int a[] = {{ {} }};", list(from_bytes(&module), |word| format!("0{word:o}u"))),
+        format!("\u{FEFF}{}", dxc.replace('\n', "\r\n")),
+    ].map(String::into_bytes).into();
+    texts.push(format!("\u{FEFF}{dxc}").encode_utf16().flat_map(u16::to_le_bytes).collect());
+    if std::env::var_os("SPVMIN_UNPINNED_TOOLS").is_none() {
+        texts.extend([sandbox.read("vn.h"), sandbox.read("x.txt")]);
+    }
+    for text in texts {
+        sandbox.write("looks-binary.spv", &text);
+        let shown = String::from_utf8_lossy(&text[..60]);
+        assert!(
+            sandbox.spvmin("shrink looks-binary.spv -o -").succeeds().stdout == expected(&module, &Options::default()),
+            "{shown}"
+        );
+        assert!(
+            sandbox.run(SPVMIN, ["shrink"], &text).succeeds().stdout == expected(&module, &Options::default()),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn several_modules_are_named_after_their_arrays() {
+    let sandbox = Sandbox::new();
+    let (a, b) = (sandbox.read("in/a.spv"), sandbox.read("in/deep/b.spv"));
+    sandbox.write("in/both.h", format!("int first[] = {{{}}};\nint second[] = {{{}}};", hex_words(&a), hex_words(&b)));
+    sandbox.write("in/deep/one.spv.inc", hex_words(&a));
+    sandbox.spvmin("pack in --include *.h --include deep/*.inc -o all.spvpack").succeeds();
+    let names = ["both.first.spv", "both.second.spv", "deep/one.spv"];
+    assert_eq!(
+        unpacked(&sandbox.read("all.spvpack")).unwrap(),
+        names.map(String::from).into_iter().zip([a.clone(), b, a]).collect()
+    );
+    sandbox.spvmin("shrink in --include *.h --include *.inc -o out").succeeds();
+    assert_eq!(sandbox.names("out"), names);
+    assert!(sandbox.spvmin("hash in/both.h").succeeds().text().ends_with("  in/both.h:second\n"));
+    let before = sandbox.tree("in");
+    sandbox.spvmin("shrink in/both.h --in-place").fails(1, &["not rewritten in place"]);
+    sandbox.spvmin("shrink in/deep/one.spv.inc -o in/deep/one.spv.inc --emit c-header").fails(2, &["would overwrite"]);
+    assert_eq!(sandbox.tree("in"), before);
+}
+
+#[test]
+fn malformed_arrays_are_errors_with_a_line() {
+    let sandbox = Sandbox::new();
+    for (text, cause) in [
+        ("int a[] = {\n0x07230203,\n0x1G };", "line 3: `0x1G` is not a 32-bit word"),
+        ("char a[] = { 3, 2, 35, 7,\r\n256 };", "line 2: `256` is not a byte"),
+        ("int a[] = { 0x07230203, 1\n2 };", "line 2: expected a comma"),
+        ("int a[] = { 0x07230203, VERSION };", "line 1: expected a number"),
+        ("int a[] = { 0x07230203,\n1,", "line 2: the file ends inside `a`"),
+        ("#pragma once\nint a[] = { 1, 2 };", "no SPIR-V array"),
+    ] {
+        sandbox.write("bad.h", text);
+        sandbox.spvmin("shrink bad.h -o out.spv").fails(1, &["bad.h: ", cause]);
+    }
+}
+
+#[test]
+fn headers_compile_together_as_c_and_cpp_and_read_back() {
+    let sandbox = Sandbox::new();
+    for name in ["int", "1st", "a-b", "a_b", "a.b", "__x", "計算"] {
+        sandbox.write(&format!("in/{name}.spv"), sandbox.read("in/a.spv"));
+    }
+    sandbox.spvmin("shrink in --emit c-header -o out").succeeds();
+    sandbox.spvmin("pack in --emit c-header -o out/2d.h").succeeds();
+    let includes: String =
+        sandbox.names("out").iter().map(|name| format!("#include \"out/{name}\"\n").repeat(2)).collect();
+    let uses = "int main(void) { return int_spv[0] != deep_b_spv[0] || __alignof__(shader_2d_spvpack) < 4; }\n";
+    sandbox.write("all.c", includes + uses);
+    for flags in [["-xc", "-std=c99"], ["-xc++", "-std=c++11"]] {
+        sandbox
+            .run("cc", flags.iter().chain(&["-Wall", "-Wextra", "-Wpedantic", "-Werror", "all.c", "-o", "all"]), &[])
+            .succeeds();
+        sandbox.run(&sandbox.path("all").display().to_string(), [""; 0], &[]).succeeds();
+    }
+    sandbox.spvmin("shrink --check out/a.h").succeeds();
+}

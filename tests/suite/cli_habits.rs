@@ -1,0 +1,105 @@
+//! `spvmin stats`, and what every command has in common.
+
+use serde_json::Value;
+
+use crate::support::corpus::module_bytes;
+use crate::support::programs::{SPVMIN, Sandbox};
+
+#[test]
+fn stats_agree_with_what_the_commands_do() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/again.spv", sandbox.read("in/a.spv"));
+    sandbox.write("in/deep/b.spv", module_bytes("debug/debug-info.frag.spv"));
+    for command in [
+        "shrink in -o small",
+        "shrink in --passes strip -o bare",
+        "pack in -o a.spvpack",
+        "pack in --shrink -o b.spvpack",
+    ] {
+        sandbox.spvmin(command).succeeds();
+    }
+    let total = |folder| sandbox.tree(folder).values().map(Vec::len).sum::<usize>();
+    for input in ["in", "a.spvpack"] {
+        let report: Value =
+            serde_json::from_slice(&sandbox.spvmin(&format!("stats {input} --json")).succeeds().stdout).unwrap();
+        let column = |table: &str| {
+            report[table]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|row| row["bytes"].as_u64().unwrap() as usize)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(
+            column("size_after"),
+            [total("small"), sandbox.read("a.spvpack").len(), sandbox.read("b.spvpack").len()]
+        );
+        assert_eq!(column("sections").iter().sum::<usize>(), total("in"));
+        let [debug, dead, duplicates] = column("waste")[..] else { panic!() };
+        assert_eq!((debug, dead > 0, duplicates), (total("in") - total("bare"), true, sandbox.read("in/a.spv").len()));
+        assert!(column("top_opcodes").is_sorted_by(|a, b| a >= b) && column("largest_modules").len() == 3);
+    }
+    assert!(!sandbox.spvmin("stats in").text().contains('█'));
+    #[cfg(target_os = "linux")]
+    assert!(sandbox.spvmin_on_a_terminal("stats in").text().contains('█'));
+}
+
+#[test]
+fn check_writes_nothing_and_tells_change_from_trouble() {
+    let sandbox = Sandbox::new();
+    sandbox.spvmin("shrink --in-place in/deep").succeeds();
+    let before = sandbox.tree("");
+    assert_eq!(sandbox.spvmin("shrink --check in").fails(1, &["would change 1 of 2"]).text(), "in/a.spv\n");
+    sandbox.spvmin("shrink --check in/deep").succeeds();
+    sandbox.spvmin("shrink --check in gone.spv").fails(2, &["gone.spv"]);
+    assert_eq!(sandbox.tree(""), before);
+}
+
+#[test]
+fn argument_lists_and_odd_names_work_quietly() {
+    let sandbox = Sandbox::new();
+    sandbox.write("-a b.spv", sandbox.read("in/a.spv"));
+    sandbox.write("list.txt", "\u{FEFF}-o\r\nout\r\n\r\n \"in/deep\" \r\n--\r\n-a b.spv");
+    assert_eq!(sandbox.spvmin("--quiet shrink @list.txt").succeeds().stderr, "");
+    assert_eq!(sandbox.names("out"), ["-a b.spv", "b.spv"]);
+    sandbox.spvmin("hash -q @gone.txt").fails(1, &["@gone.txt"]);
+    for arguments in [["hash", "\x1B[2J.spv"], ["hash", "--\x1B[2J"]] {
+        let ran = sandbox.run(SPVMIN, arguments, &[]);
+        assert!(ran.status != Some(0) && !ran.stderr.contains('\x1B'), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let sandbox = Sandbox::new();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output =
+        std::process::Command::new(SPVMIN).arg("hash").arg(sandbox.path("in")).stdout(writer).output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}
+
+#[test]
+fn help_completions_and_the_manual_cover_the_commands() {
+    let sandbox = Sandbox::new();
+    let (manual, completions) = (sandbox.spvmin("man").succeeds(), sandbox.spvmin("completions bash").succeeds());
+    for command in ["shrink", "hash", "dedupe", "pack", "unpack", "list", "verify", "stats", "reduce"] {
+        assert!(
+            sandbox.spvmin(&format!("{command} --help")).succeeds().text().contains(&format!("  spvmin {command} ")),
+            "{command}"
+        );
+        assert!(
+            manual.text().contains(&format!(".SH SPVMIN {}", command.to_uppercase()))
+                && completions.text().contains(command)
+        );
+    }
+    #[cfg(target_os = "linux")]
+    for (setting, is_styled) in [("", true), ("NO_COLOR=1", false)] {
+        let ran = sandbox.run(
+            "script",
+            ["-qec", &format!("env -u NO_COLOR TERM=xterm {setting} '{SPVMIN}' --help"), "/dev/null"],
+            &[],
+        );
+        assert_eq!(ran.text().contains('\x1B'), is_styled);
+    }
+}

@@ -7,6 +7,9 @@ use fxhash::FxHasher64;
 /// For look-ups only: its order must never reach the output.
 pub type Map<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<MapHasher>>;
 
+/// Likewise.
+pub type Set<K> = std::collections::HashSet<K, BuildHasherDefault<MapHasher>>;
+
 /// Tables index by a hash's low bits, which are fxhash's weak ones.
 #[derive(Default)]
 pub struct MapHasher(FxHasher64);

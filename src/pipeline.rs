@@ -120,15 +120,12 @@ fn allows_deep_passes(module: &Module) -> bool {
         };
         module.sections.functions.iter().any(|function| function.body.windows(2).any(is_stray))
     };
-    !has_lines
-        && !module.imports().any(|(_, set)| set.debug_info)
-        && !(module.has_notes() && has_stray_notes())
-        && !module.has_continued_declarations()
-        && !module.may_contain_any(&[
-            Op::CompositeConstructContinuedINTEL,
-            Op::ConditionalCopyObjectINTEL,
-            Op::LoopControlINTEL,
-        ])
+    let unfamiliar = [Op::CompositeConstructContinuedINTEL, Op::ConditionalCopyObjectINTEL, Op::LoopControlINTEL];
+    !(has_lines
+        || module.imports().any(|(_, set)| set.debug_info)
+        || (module.has_notes() && has_stray_notes())
+        || module.has_continued_declarations()
+        || module.may_contain_any(&unfamiliar))
 }
 
 /// Sized by the module, so they are made once rather than for each function.

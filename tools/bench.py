@@ -16,7 +16,13 @@ import bench_reduce
 from measure import ROOT
 from reference import CORPORA, must
 
-BENCHMARKS = {"filter": bench_filter.compare_filters, "shrink": bench_filter.compare_optimisers, "passes": bench_filter.compare_passes, "reduce": bench_reduce.compare_reducers, "archive": bench_archive.compare_archives}
+BENCHMARKS = {
+    "filter": bench_filter.compare_filters,
+    "shrink": bench_filter.compare_optimisers,
+    "passes": bench_filter.compare_passes,
+    "reduce": bench_reduce.compare_reducers,
+    "archive": bench_archive.compare_archives,
+}
 
 
 def main() -> None:

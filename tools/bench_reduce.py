@@ -41,7 +41,16 @@ def reduced(module: Path, goal: str, is_ours: bool) -> tuple[int, int, bool]:
         if is_ours:
             command = [PROGRAMS / "spvmin", "reduce", "-j1", module, "-o", output, "--", test]
         else:
-            command = [khronos("spirv-reduce"), "--scalar-block-layout", "--step-limit=1000000", module, "-o", output, "--", test]
+            command = [
+                khronos("spirv-reduce"),
+                "--scalar-block-layout",
+                "--step-limit=1000000",
+                module,
+                "-o",
+                output,
+                "--",
+                test,
+            ]
         result = run(*command, cwd=work, timeout=CAP_SECONDS)
         best = output if result.returncode == 0 else work / "last.spv"
         return best.stat().st_size, len((work / "runs").read_bytes()), result.returncode == 124

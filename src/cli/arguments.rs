@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use super::archive::os_string;
 use super::console::{About, Outcome};
 use super::sources::text_of;
 
@@ -25,5 +26,5 @@ fn lines(file: &[u8]) -> Vec<OsString> {
     let lines =
         text.as_ref().map_or(file, |text| text.as_bytes()).split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
     let unquoted = lines.map(|line| line.strip_prefix(b"\"").and_then(|line| line.strip_suffix(b"\"")).unwrap_or(line));
-    unquoted.filter(|line| !line.is_empty()).map(|line| super::archive::os_string(line)).collect()
+    unquoted.filter(|line| !line.is_empty()).map(os_string).collect()
 }

@@ -115,7 +115,7 @@ pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
     let mut is_repeat = vec![false; jobs.len()];
     for (index, job) in jobs.iter().enumerate() {
         let (input, output) = (&job.source.input.path, &job.output);
-        let target = if output.is_symlink() { link_target(output) } else { places.of(output) };
+        let target = places.of_output(output);
         if target != sources[index] && readers.contains(&target) && !have_same_contents(input, &target) {
             let (input, output) = (shown(input), shown(output));
             return Err(Failure::Usage(format!(
@@ -163,9 +163,19 @@ fn have_same_contents(left: &Path, right: &Path) -> bool {
 #[derive(Default)]
 struct Places {
     folders: HashMap<PathBuf, PathBuf>,
+    /// Whether each output folder was empty, which spares asking about every file in it.
+    is_empty: HashMap<PathBuf, bool>,
 }
 
 impl Places {
+    fn of_output(&mut self, path: &Path) -> PathBuf {
+        let folder = path.parent().unwrap_or(path);
+        if !self.is_empty.contains_key(folder) {
+            self.is_empty.insert(folder.to_owned(), folder.read_dir().is_ok_and(|mut files| files.next().is_none()));
+        }
+        if !self.is_empty[folder] && path.is_symlink() { link_target(path) } else { self.of(path) }
+    }
+
     fn of(&mut self, path: &Path) -> PathBuf {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return path.to_owned() };
         if !self.folders.contains_key(folder) {

@@ -17,7 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! `docs/format.md` specifies the format.
+//! `docs/archive-format.md` specifies the format.
 
 mod block;
 mod codec;

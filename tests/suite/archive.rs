@@ -165,7 +165,7 @@ fn number(value: usize) -> Vec<u8> {
     [&[0xFF][..], &(value as u32).to_be_bytes()].concat()
 }
 
-/// Written from `docs/format.md`: one block, whose contents the sorted `names` name in turn.
+/// Written from `docs/archive-format.md`: one block, whose contents the sorted `names` name in turn.
 pub fn forged(names: &[&str], sizes: &[usize], payload: &[u8]) -> Vec<u8> {
     let frame = |bytes: &[u8]| zstd::bulk::compress(bytes, 1).unwrap();
     let block = frame(payload);

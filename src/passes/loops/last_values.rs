@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::count::{Induction, Trips, trips};
 use super::shape::Loop;
 use super::{Homes, Scope};
-use crate::hash::Map;
+use crate::hash::{Map, Set};
 use crate::maps::Traits;
 use crate::passes::context::Context;
 use crate::passes::values::lanes::{LANES, VECTOR_TYPE_WORDS, first_lane_operand};
@@ -44,7 +44,7 @@ pub fn settle(
     code.iter().for_each(|&id| cx.uses.add_uses_by(cx.module, id));
 
     let count = if let (Trips::Exactly(count), true) = (trips, found.has_one_exit) { Some(count) } else { None };
-    let mut lanes = Lanes { found, count: count.unwrap_or(0), priced: Map::default(), made: Map::default(), words: 0 };
+    let mut lanes = Lanes { found, count: count.unwrap_or(0), priced: Set::default(), made: Map::default(), words: 0 };
     let lasts: Vec<Option<Last>> = escaping.iter().map(|&value| lanes.last_value(cx, value, count?, scope)).collect();
     let is_inert = |&id: &Id| {
         let is_flow = matches!(
@@ -102,7 +102,7 @@ pub fn substitute(cx: &mut Context<'_>, body: &[Id], homes: &Homes, finals: &[Fi
 struct Lanes<'a> {
     found: &'a Loop<'a>,
     count: u64,
-    priced: Map<Id, ()>,
+    priced: Set<Id>,
     made: Map<Id, Id>,
     /// What the last values would take.
     words: isize,
@@ -187,7 +187,7 @@ impl Lanes<'_> {
     }
 
     fn price(&mut self, cx: &Context<'_>, scalar: Id, depth: usize) -> Option<()> {
-        if self.priced.contains_key(&scalar) {
+        if self.priced.contains(&scalar) {
             return Some(());
         }
         let (inst, lanes) = (cx.module.get(scalar), self.count as isize);
@@ -202,7 +202,7 @@ impl Lanes<'_> {
                 cx.module.word_count(scalar) as isize + if changes_type { VECTOR_TYPE_WORDS } else { 0 }
             }
         };
-        self.priced.insert(scalar, ());
+        self.priced.insert(scalar);
         Some(())
     }
 

@@ -1,7 +1,7 @@
 //! Unrolls a loop in full, where that makes it smaller.
 
 use super::shape::{Loop, Test};
-use crate::hash::Map;
+use crate::hash::{Map, Set};
 use crate::maps::Traits;
 use crate::maps::effects::{Effect, effect};
 use crate::passes::context::Context;
@@ -38,10 +38,11 @@ fn simulate(cx: &Context<'_>, found: &Loop<'_>, test: Test, code: &[Id]) -> Opti
         module.word_count(id) + cx.decorations.of(id).map(|decoration| module.word_count(decoration)).sum::<usize>()
     };
     let mut budget: usize = code.iter().map(|&id| size(id)).sum();
-    let (mut known, mut before, mut declared): (Map<Id, u64>, Map<Id, u64>, Map<(Id, u64), ()>) = Default::default();
-    let test_rank = |block| blocks.place(block) <= blocks.place(test.block);
-    let is_in_order = code.iter().position(|&id| id == test.branch).map(|at| &code[at..])?;
-    if is_in_order.iter().any(|&id| module.op(id) == Op::Label && test_rank(blocks.of_label(id))) {
+    let (mut known, mut before, mut declared) = (Map::default(), Map::default(), Set::default());
+    // The last iteration is priced up to the test, so nothing that runs before it may stand after it.
+    let runs_before =
+        |&id: &Id| module.op(id) == Op::Label && blocks.place(blocks.of_label(id)) <= blocks.place(test.block);
+    if code.iter().skip_while(|&&id| id != test.branch).any(runs_before) {
         return None;
     }
     for iteration in 0..MAX_ITERATIONS {
@@ -87,8 +88,7 @@ fn simulate(cx: &Context<'_>, found: &Loop<'_>, test: Test, code: &[Id]) -> Opti
                     || is_repeat;
                 let constants = inst.ids_from(0).filter_map(|used| Some((module.type_of(used), *known.get(&used)?)));
                 let is_lane = matches!(inst.op, Op::VectorExtractDynamic | Op::VectorInsertDynamic);
-                let new_constants =
-                    constants.filter(|&constant| !is_lane && declared.insert(constant, ()).is_none()).count();
+                let new_constants = constants.filter(|&constant| !is_lane && declared.insert(constant)).count();
                 budget = budget.checked_sub(CONSTANT_WORDS * new_constants + if vanishes { 0 } else { size(id) })?;
             }
         }

@@ -136,7 +136,8 @@ impl Module {
     /// Takes variables off an entry point's list.
     pub fn unlist(&mut self, entry: Id, is_unwanted: impl Fn(Id) -> bool) {
         let inst = self.get(entry);
-        let kept = (0..inst.operands().len()).filter(|&operand| !inst.id(operand).some().is_some_and(&is_unwanted));
+        let first = inst.operands().len() - inst.interface().count();
+        let kept = (0..inst.operands().len()).filter(|&operand| operand < first || !is_unwanted(inst.id(operand)));
         let operands: Vec<u32> = kept.map(|operand| inst.literal(operand)).collect();
         if operands.len() < inst.operands().len() {
             self.rewrite(entry, Op::EntryPoint, Id::NONE, &operands);

@@ -139,6 +139,15 @@ fn reused_buffers_byte_order_padding_and_alignment_do_not_matter() {
     }
 }
 
+#[test]
+fn an_entry_point_that_names_a_variable_is_no_cause_for_panic() {
+    let words = assemble(
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %cell \"main\" %cell
+         %uint = OpTypeInt 32 0\n%private = OpTypePointer Private %uint\n%cell = OpVariable %private Private",
+    );
+    assert!(disassemble(&shrunk(&words, &Options::default())).contains("\"main\"\n"));
+}
+
 /// Damage that often leaves a module readable, so that it reaches the passes.
 pub fn mutate(words: &mut Vec<u32>, random: &mut impl Rng) {
     let at = random.random_range(HEADER..words.len());

@@ -120,7 +120,8 @@ impl Graph<'_> {
     }
 }
 
-fn only_target(module: &Module, terminator: Inst<'_>) -> Option<Id> {
+/// The one label to which a terminator can branch, if there is one.
+pub fn only_target(module: &Module, terminator: Inst<'_>) -> Option<Id> {
     let first = terminator.successors().next()?;
     if terminator.successors().all(|label| label == first) {
         return Some(first);

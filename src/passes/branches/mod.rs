@@ -10,6 +10,7 @@ mod join;
 
 use super::context::Context;
 use crate::spirv::Id;
+pub use fold::only_target;
 
 pub fn simplify_branches(cx: &mut Context<'_>, body: &mut Vec<Id>) {
     let steps: [fn(&mut Context<'_>, &mut Vec<Id>); 3] =

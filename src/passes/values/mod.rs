@@ -10,6 +10,7 @@ mod dead;
 pub mod lanes;
 mod parts;
 
+use super::branches::only_target;
 use super::context::Context;
 use crate::hash::{Digest, Map};
 use crate::maps::Block;
@@ -39,10 +40,21 @@ pub struct Scope {
     pub vectors: bool,
 }
 
+/// Where a block can lead, given the constants so far. Knowing this settles a whole chain of branches in one walk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    NotYetKnown,
+    Anywhere,
+    Only(Id),
+    NeverRuns,
+}
+
 struct Folder<'a, 'm> {
     cx: &'a mut Context<'m>,
     tables: &'a mut ValueTables,
     scope: Scope,
+    exits: Vec<Exit>,
+    label: Id,
     here: Home,
     position: usize,
     insertions: Insertions,
@@ -54,13 +66,17 @@ pub fn simplify_values(cx: &mut Context<'_>, body: &mut Vec<Id>, tables: &mut Va
     tables.latest.clear();
     body.iter().for_each(|&id| tables.homes[id] = None);
     let (here, revision) = (Home { block: Block::ENTRY, effects: 0 }, cx.module.revision());
-    let mut folder = Folder { cx, tables, scope, here, position: 0, insertions: Insertions::default() };
+    let exits = vec![Exit::NotYetKnown; cx.blocks.len()];
+    let mut folder =
+        Folder { cx, tables, scope, exits, label: Id::NONE, here, position: 0, insertions: Insertions::default() };
     for place in 0..folder.cx.blocks.preorder().len() {
         folder.here.block = folder.cx.blocks.preorder()[place];
+        folder.label = folder.cx.blocks.label(body, folder.here.block);
         for position in folder.cx.blocks.span(folder.here.block) {
             folder.position = position;
             folder.visit(body[position], folder.cx.module.revision() != revision);
         }
+        folder.exits[folder.here.block.index()] = folder.exit(body);
     }
     if folder.cx.module.revision() != revision {
         folder.insertions.apply(folder.cx.module, body);
@@ -68,6 +84,24 @@ pub fn simplify_values(cx: &mut Context<'_>, body: &mut Vec<Id>, tables: &mut Va
 }
 
 impl Folder<'_, '_> {
+    fn can_come_from(&self, source: Block) -> bool {
+        match self.exits[source.index()] {
+            Exit::NotYetKnown | Exit::Anywhere => true,
+            Exit::Only(label) => label == self.label,
+            Exit::NeverRuns => false,
+        }
+    }
+
+    fn exit(&self, body: &[Id]) -> Exit {
+        let (blocks, block) = (&self.cx.blocks, self.here.block);
+        let enters = |&source: &Block| self.can_come_from(source) && !blocks.dominates(block, source);
+        if block != Block::ENTRY && !blocks.predecessors(block).iter().any(enters) {
+            return Exit::NeverRuns;
+        }
+        only_target(self.cx.module, self.cx.module.get(blocks.terminator(body, block)))
+            .map_or(Exit::Anywhere, Exit::Only)
+    }
+
     fn visit(&mut self, id: Id, may_be_stale: bool) {
         if may_be_stale {
             self.cx.module.refresh(id);
@@ -119,7 +153,9 @@ impl Folder<'_, '_> {
     /// The one value that a phi can be taken to have.
     fn only_input(&self, phi: Id) -> Option<Id> {
         let module = &*self.cx.module;
-        let inputs = module.get(phi).incoming().map(|(value, _)| value).filter(|&value| value != phi);
+        let possible =
+            module.get(phi).incoming().filter(|&(_, label)| self.can_come_from(self.cx.blocks.of_label(label)));
+        let inputs = possible.map(|(value, _)| value).filter(|&value| value != phi);
         let value = inputs.clone().find(|&value| module.op(value) != Op::Undef).or(inputs.clone().next())?;
         // It may be missing on the paths that bring nothing, or never run.
         let is_at_hand = match self.tables.homes[value] {

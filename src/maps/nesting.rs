@@ -10,6 +10,9 @@ struct Roles {
     /// The header of the innermost construct around it. A header is not inside its own.
     within: Option<Block>,
     innermost_loop: Option<Block>,
+    is_in_continue: bool,
+    /// It is the immediate dominator of a block that it does not lead to.
+    has_inner_join: bool,
 }
 
 pub struct Nesting {
@@ -40,7 +43,12 @@ impl Nesting {
                 within = Some(above);
                 innermost_loop = if module.op(merge) == Op::LoopMerge { within } else { innermost_loop };
             }
-            roles[block.index()] = Roles { merge_of, continue_of, within, innermost_loop };
+            let is_in_continue = continue_of.is_some() || roles[above.index()].is_in_continue;
+            roles[block.index()] =
+                Roles { merge_of, continue_of, within, innermost_loop, is_in_continue, has_inner_join: false };
+            let dominator = blocks.dominator(block);
+            roles[dominator.index()].has_inner_join |=
+                block != dominator && blocks.predecessors(block).binary_search(&dominator).is_err();
             if let Some(merge) = blocks.merge_instruction(module, body, block).map(|id| module.get(id)) {
                 roles[blocks.of_label(merge.id(0)).index()].merge_of = Some(block);
                 if merge.op == Op::LoopMerge {
@@ -62,6 +70,16 @@ impl Nesting {
     /// Whether `block` is `header`, or lies in its construct and in no construct within that.
     pub fn is_directly_in(&self, block: Block, header: Block) -> bool {
         block == header || self.roles[block.index()].within == Some(header)
+    }
+
+    /// Whether it lies in a continue construct, which may have no way out but its back edge.
+    pub fn is_in_continue(&self, block: Block) -> bool {
+        self.roles[block.index()].is_in_continue
+    }
+
+    /// Whether a header's arms meet before its merge block.
+    pub fn has_inner_join(&self, header: Block) -> bool {
+        self.roles[header.index()].has_inner_join
     }
 
     pub fn innermost_loop(&self, block: Block) -> Option<Block> {

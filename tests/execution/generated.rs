@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use crate::compare::{Subject, assert_all_pass, check};
 use crate::inputs::Integers;
 use crate::settings::Coverage;
+use crate::support::tools::validate;
 use crate::{generate, glsl, number_from_env};
 
 const DEFAULT_PROGRAMS: u64 = 24;
@@ -13,7 +14,12 @@ pub fn subject(seed: u64) -> Subject {
     // SPIR-V 1.0 has BufferBlock. 1.5 and 1.6 list globals in the entry point and copy structs with OpCopyLogical.
     let env = ["vulkan1.0", "vulkan1.2", "vulkan1.3"][(seed / 2 % 3) as usize];
     let source = generate::program(seed);
-    let modules = vec![glsl::compile(&source, "comp", env)];
+    let compiled = |env| (env, vec![glsl::compile(&source, "comp", env)]);
+    // glslang sometimes selects between arrays, which SPIR-V 1.0 does not allow.
+    let (env, modules) = match compiled(env) {
+        ("vulkan1.0", modules) if validate(&modules[0], env).is_err() => compiled("vulkan1.2"),
+        valid => valid,
+    };
     Subject {
         env: env.into(),
         glsl: Some(source),

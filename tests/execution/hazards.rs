@@ -18,6 +18,9 @@ const CAPABILITIES: [u32; 4] = [1, 11, 39, 5345];
 /// Hazards that pass the general rules but still cannot run, each with the reason.
 const EXCEPTIONS: &[(&str, &str)] = &[
     ("array-sized-by-spec-constant", "it reads shared memory that nothing wrote"),
+    ("arm-enters-other-arm", "lavapipe 22 rejects its control flow"),
+    ("arms-meet-early", "lavapipe 22 rejects its control flow"),
+    ("fold-declines-same-labels", "it writes nothing"),
     ("ext-inst-forward-refs", "lavapipe 22 does not know OpExtInstWithForwardRefsKHR"),
 ];
 

@@ -56,7 +56,12 @@ fn skip_an_arm(cx: &mut Context<'_>, body: &[Id], header: Block) -> Option<()> {
             cx.module.rewrite(phi, Op::Select, inst.result_type(), &[condition, on_true, on_false].map(Id::word));
         }
     }
-    cx.module.set_id(branch, operand, target);
+    if target == other {
+        cx.module.remove(selection);
+        cx.module.rewrite(branch, Op::Branch, Id::NONE, &[target.word()]);
+    } else {
+        cx.module.set_id(branch, operand, target);
+    }
     cx.module.remove(arm_branch);
     cx.module.replace(arm, own_label);
     Some(())

@@ -78,11 +78,17 @@ impl Graph<'_> {
             let never_repeats = merge.id(1) != blocks.label(self.body, block) && self.sources(merge.id(1)).is_empty();
             return fold(never_repeats && target.is_some() && self.sources(merge.id(0)).into_iter().all(falls_through));
         }
-        let live = blocks.of_label(target?);
+        let live = blocks.of_label(target.filter(|_| !self.nesting.has_inner_join(block))?);
         let mut ends = self.sources(merge.id(0)).into_iter();
         if terminator.op == Op::BranchConditional {
             let is_dead = |source| source != block && !blocks.dominates(live, source);
-            return ends.all(|source| is_dead(source) || falls_through(source)).then(|| fold(true))?;
+            let is_entered_sideways = |&arm: &Block| {
+                let is_own = arm != live && blocks.dominator(arm) == block && !self.nesting.is_merge(arm);
+                is_own
+                    && blocks.predecessors(arm).iter().any(|&source| source != block && !blocks.dominates(arm, source))
+            };
+            let is_plain = !blocks.successors(block).iter().any(is_entered_sideways);
+            return (is_plain && ends.all(|source| is_dead(source) || falls_through(source))).then(|| fold(true))?;
         }
         // Falling into another case is a way out of a construct only while that is still a case.
         let cases = blocks
@@ -93,7 +99,7 @@ impl Graph<'_> {
         fallers.all(falls_through).then(|| fold(ends.all(falls_through)))?
     }
 
-    /// Finds the live blocks and the stubs. `None` if a loop would keep its continue target but lose its back edge.
+    /// Finds the live blocks and the stubs. `None` if a continue construct would lose its back edge or get a dead end.
     fn mark(&self, fates: &mut [Fate]) -> Option<()> {
         let (blocks, mut pending) = (&self.nesting.blocks, vec![Block::ENTRY]);
         while let Some(block) = pending.pop() {
@@ -106,7 +112,11 @@ impl Graph<'_> {
         for header in blocks.all() {
             let Fate { is_live, drops_merge, .. } = fates[header.index()];
             let Some(merge) = self.merge_instruction(header).filter(|_| is_live && !drops_merge) else { continue };
-            fates[blocks.of_label(merge.id(0)).index()].stub.get_or_insert(Stub::Merge);
+            let end = blocks.of_label(merge.id(0));
+            if !fates[end.index()].is_live && self.nesting.is_in_continue(end) {
+                return None;
+            }
+            fates[end.index()].stub.get_or_insert(Stub::Merge);
             if merge.op == Op::LoopMerge {
                 let target = blocks.of_label(merge.id(1)).index();
                 fates[target].stub = Some(Stub::Continue { header });

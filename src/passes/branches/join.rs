@@ -48,13 +48,17 @@ fn follower(cx: &Context<'_>, body: &[Id], first: Block, last: Block, first_is_l
         && matches!(module.op(blocks.terminator(body, next)), Op::Branch | Op::BranchConditional);
     // The run then becomes the continue target, so it may have no other role.
     let can_continue = |header: Block| {
-        first == header
+        (first == header && blocks.successors(next).contains(&header))
             || (nesting.is_directly_in(first, header)
                 && !first_is_loop
                 && !nesting.is_merge(first)
                 && nesting.continue_of(first).is_none())
     };
+    // An undefined pointer may pass through a phi, but not be used.
+    let hides_undefined =
+        |&phi: &Id| module.op(module.get(phi).id(0)) == Op::Undef && !cx.types.is_plain(module.type_of(phi));
     (is_only_source
+        && !blocks.phis(module, body, next).iter().any(hides_undefined)
         && !nesting.is_merge(next)
         && (suits_a_loop || !first_is_loop)
         && continued.is_none_or(can_continue))

@@ -26,6 +26,10 @@ pub struct Scope {
 pub struct Homes(IdMap<u32>);
 
 pub fn simplify_loops(cx: &mut Context<'_>, body: &mut Vec<Id>, homes: &mut Homes, scope: Scope) {
+    // A kernel's loop may be left without passing its merge block.
+    if cx.is_kernel {
+        return;
+    }
     cx.nesting.analyse(cx.module, body);
     if !cx.nesting.blocks.is_regular() || cx.nesting.blocks.preorder().len() < cx.nesting.blocks.len() {
         return;

@@ -25,7 +25,8 @@ pub fn unroll(cx: &mut Context<'_>, found: &Loop<'_>, insertions: &mut Insertion
     let is_forbidden = cx.module.get(found.merge_instruction).literal(2) & DONT_UNROLL != 0 && count > 0;
     let is_awkward = |&id: &Id| {
         cx.decorations.traits(id).any(Traits::GROUPED)
-            || (found.carried(cx.module, id).is_some() && !cx.decorations.allow_replacing(id))
+            || (found.carried(cx.module, id).is_some()
+                && !(cx.decorations.allow_replacing(id) && cx.types.is_plain(cx.module.type_of(id))))
     };
     (!is_forbidden && !code.iter().any(is_awkward)).then(|| copy_out(cx, found, test, &code, count, insertions))
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 from measure import PROGRAMS, heading, row, scratch
 from reference import VALIDATOR_FLAGS, khronos, parallel, run, spirv_remap
 
-CAP_SECONDS = 40
+CAP_SECONDS = 20
 REMAP_FAILS = "spirv-remap fails"
 TASKS = [
     ("pbr", "material003.frag.spv", "OpDPdy"),

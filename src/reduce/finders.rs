@@ -33,10 +33,10 @@ impl Finder {
         Self::Passes,
         Self::EntryPoints,
         Self::Instructions,
+        Self::Loops,
         Self::Branches(true),
         Self::Branches(false),
         Self::Values,
-        Self::Loops,
         Self::Globals,
         Self::Members,
     ];
@@ -78,13 +78,17 @@ impl Finder {
                 .code()
                 .filter(|&id| is_optional(id) && is_computable(id) && !module.op(id).is_variable())
                 .collect(),
-            Self::Branches(_) => module
-                .sections
-                .code()
-                .filter(|&id| {
-                    matches!(module.op(id), Op::BranchConditional | Op::Switch) && is_computable(module.get(id).id(0))
-                })
-                .collect(),
+            Self::Branches(way) => {
+                let mut loop_exits = IdSet::default();
+                let loops = module.sections.code().filter(|&id| module.op(id) == Op::LoopMerge);
+                loops.for_each(|id| _ = loop_exits.insert(module.get(id).id(0)));
+                let can_fold = |&id: &Id| match module.op(id) {
+                    // A loop keeps its way out, since an endless one is seldom the smallest and may hang a device.
+                    Op::BranchConditional => !loop_exits.contains(module.get(id).id(if way { 2 } else { 1 })),
+                    op => op == Op::Switch && is_computable(module.get(id).id(0)),
+                };
+                module.sections.code().filter(can_fold).collect()
+            }
             Self::Loops => module.sections.code().filter(|&id| module.op(id) == Op::LoopMerge).collect(),
             _ => {
                 let functions = module.sections.functions.iter().map(|function| function.id());

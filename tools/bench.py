@@ -12,6 +12,7 @@ from pathlib import Path
 
 import bench_archive
 import bench_filter
+import bench_footprint
 import bench_reduce
 from measure import ROOT
 from reference import CORPORA, must
@@ -22,6 +23,7 @@ BENCHMARKS = {
     "passes": bench_filter.compare_passes,
     "reduce": bench_reduce.compare_reducers,
     "archive": bench_archive.compare_archives,
+    "footprint": bench_footprint.compare_footprints,
 }
 
 

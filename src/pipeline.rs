@@ -87,17 +87,20 @@ impl<'a> Pipeline<'a> {
         let mentions = self.sweep();
         let owners = memory::PrivateOwners::new(self.module, &self.decorations, &mentions);
         let mut cx = Context::new(self.module, &mut self.decorations);
+        let revision = cx.module.revision();
         if passes.contains(Pass::Parameters) {
             parameters::simplify_parameters(&mut cx);
         }
+        // Passing by value pays only once the callers' temporaries are gone.
+        let passes = if cx.module.revision() == revision { passes } else { passes.with(Pass::Memory) };
         let mut tables = FunctionTables { owners, ..FunctionTables::default() };
-        cx.edit_bodies(|cx, body| tables.simplify(cx, body, self.options));
+        cx.edit_bodies(|cx, body| tables.simplify(cx, body, passes));
         cx.module.outside_functions(Module::commit_removals);
         if passes.contains(Pass::DeadMembers) && !self.options.keep.members {
             members::remove_dead_members(&mut cx, self.options.dead_block_members);
         }
         self.decorations = Decorations::new(self.module);
-        if passes.contains(Pass::Memory) {
+        if self.runs(Pass::Memory) {
             memory::unlist_unused_privates(self.module, &self.decorations);
         }
         self.merge();
@@ -139,8 +142,8 @@ struct FunctionTables {
 }
 
 impl FunctionTables {
-    fn simplify(&mut self, cx: &mut Context<'_>, body: &mut Vec<Id>, options: &Options) {
-        let runs = |pass| options.passes.contains(pass);
+    fn simplify(&mut self, cx: &mut Context<'_>, body: &mut Vec<Id>, passes: Passes) {
+        let runs = |pass| passes.contains(pass);
         let (has_values, vectors, has_loops) = (runs(Pass::Values), runs(Pass::Vectorise), runs(Pass::Loops));
         let mut loops_need_tidying = false;
         for _ in 0..MAX_ROUNDS {
@@ -148,8 +151,7 @@ impl FunctionTables {
             if runs(Pass::Branches) || loops_need_tidying {
                 branches::simplify_branches(cx, body);
             }
-            // Passing by value pays only once the callers' temporaries are gone.
-            if runs(Pass::Memory) || runs(Pass::Parameters) {
+            if runs(Pass::Memory) {
                 memory::promote_variables(cx, body, &self.owners, &mut self.places);
             }
             if has_values || vectors || loops_need_tidying {

@@ -65,7 +65,7 @@ def compare(title: str, corpora: list[Path], tools: dict[str, tuple[Tool, int]])
         first = None
         for name, (tool, repeats) in tools.items():
             with scratch() as out:
-                time = timed(partial(tool, corpus, out), repeats)
+                time = timed(partial(tool, corpus, out), repeats, out)
                 first = first or time
                 valid = parallel(is_valid, [out / module.name for module in modules(corpus)])
                 failed = [module for module, is_good in zip(modules(corpus), valid, strict=True) if not is_good]

@@ -20,10 +20,12 @@ class Time:
     wall: float
 
 
-def timed(work: Callable[[], object], repeats: int = 1) -> Time:
-    """The median time of the processes that `work` starts."""
+def timed(work: Callable[[], object], repeats: int = 1, output: Path | None = None) -> Time:
+    """The median time of the processes that `work` starts. Each run finds the folder `output` empty."""
     times = []
     for _ in range(repeats):
+        for module in modules(output) if output else []:
+            module.unlink()
         before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
         work()
         wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -7,7 +7,7 @@ use std::ops::Deref;
 use std::path::{Component, Path, PathBuf};
 
 use super::batch::{self, Failures, Progress};
-use super::console::{About, Failure, Outcome, printable, shown};
+use super::console::{About, Failure, Outcome, printable};
 use super::inputs::is_stream;
 use crate::pack::Entry;
 
@@ -33,8 +33,8 @@ pub fn shown_name(entry: &Entry<'_>) -> String {
     printable(&String::from_utf8_lossy(entry.name()))
 }
 
-pub fn entry_failure(archive: &Path, entry: &Entry<'_>, cause: impl std::fmt::Display) -> Failure {
-    Failure::Work(format!("{}: {}: {cause}", shown(archive), shown_name(entry)))
+pub fn entry_failure(archive: &Path, name: &[u8], cause: impl std::fmt::Display) -> Failure {
+    Failure::of(archive, format_args!("{}: {cause}", String::from_utf8_lossy(name)))
 }
 
 /// Hands each entry's bytes to `take`, on all threads. Returns how many went well.
@@ -45,7 +45,7 @@ pub fn decode_each(
     take: impl Fn(&Entry<'_>, &[u8]) -> Outcome + Sync,
 ) -> usize {
     let outcomes = batch::map(entries, Progress::OnATerminal, |_, entry| {
-        let bytes = entry.to_vec().map_err(|cause| entry_failure(archive, entry, cause))?;
+        let bytes = entry.to_vec().map_err(|cause| entry_failure(archive, entry.name(), cause))?;
         take(entry, &bytes)
     });
     outcomes.into_iter().filter_map(|outcome| failures.note(outcome)).count()

@@ -94,7 +94,7 @@ impl Collector {
             if let Some(owner) = fossilize::owner(&reader, entry.name()).filter(|_| self.options.is_some()) {
                 return Err(entry_failure(
                     path,
-                    entry,
+                    entry.name(),
                     format_args!("unpack {} before shrinking it", String::from_utf8_lossy(owner).escape_debug()),
                 ));
             }
@@ -102,7 +102,7 @@ impl Collector {
                 .to_vec()
                 .map_err(Box::from)
                 .and_then(|bytes| self.add(&mut workspace.shrinker, entry.name(), &bytes));
-            added.map_err(|cause| entry_failure(path, entry, cause))
+            added.map_err(|cause| entry_failure(path, entry.name(), cause))
         });
         Ok(tally(entries.iter().map(|entry| path.join(archive::shown_name(entry))).zip(outcomes), failures))
     }

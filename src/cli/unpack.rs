@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fmt::Display;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::archive::{self, decode_each, path_of};
+use super::archive::{self, decode_each, entry_failure, path_of};
 use super::batch::Failures;
 use super::console::{self, About, Failure, Outcome, count};
 use super::inputs::is_stream;
@@ -48,7 +47,7 @@ impl Unpack {
         });
         for name in fossils {
             let fill = |output: &mut dyn Write| {
-                fossilize::unpack(&reader, name, output).map_err(|cause| self.failure(name, cause))
+                fossilize::unpack(&reader, name, output).map_err(|cause| entry_failure(&self.archive, name, cause))
             };
             done += usize::from(
                 failures.note(self.target(name).and_then(|target| output::write_with(&target, fill))).is_some(),
@@ -85,18 +84,15 @@ impl Unpack {
         (entries, fossils)
     }
 
-    fn failure(&self, name: &[u8], cause: impl Display) -> Failure {
-        Failure::of(&self.archive, format_args!("{}: {cause}", String::from_utf8_lossy(name)))
-    }
-
     fn target(&self, name: &[u8]) -> Outcome<PathBuf> {
         if is_stream(&self.output) {
             return Ok(self.output.clone());
         }
-        let relative = path_of(name)
-            .ok_or_else(|| self.failure(name, "skipped, because it would lie outside the output folder"))?;
+        let relative = path_of(name).ok_or_else(|| {
+            entry_failure(&self.archive, name, "skipped, because it would lie outside the output folder")
+        })?;
         if relative.ancestors().any(|part| part != Path::new("") && self.output.join(part).is_symlink()) {
-            return Err(self.failure(name, "skipped, because its path leads through a symbolic link"));
+            return Err(entry_failure(&self.archive, name, "skipped, because its path leads through a symbolic link"));
         }
         Ok(self.output.join(relative))
     }

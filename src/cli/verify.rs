@@ -23,7 +23,7 @@ impl Verify {
         let whole = decode_each(&self.archive, &reader.entries_as_stored(), &mut failures, |entry, _| {
             path_of(entry.name())
                 .map(drop)
-                .ok_or_else(|| entry_failure(&self.archive, entry, "not a safe relative path"))
+                .ok_or_else(|| entry_failure(&self.archive, entry.name(), "not a safe relative path"))
         });
         failures.note(reader.check_length().about(&self.archive));
         console::summary(format_args!("{whole} of {} are whole", count(reader.len(), "file")));

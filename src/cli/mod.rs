@@ -29,6 +29,11 @@ use clap::{CommandFactory, Parser, Subcommand};
 use console::{About, Failure, Outcome};
 pub use remap::remap_main;
 
+/// For the fuzz targets.
+pub mod formats {
+    pub use crate::formats::{c_array, fossilize};
+}
+
 /// Shrinks SPIR-V shaders without changing what they do.
 #[derive(Parser)]
 #[command(name = "spvmin", version, after_help = EXIT_STATUS)]

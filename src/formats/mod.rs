@@ -2,6 +2,8 @@
 
 pub mod bytes;
 #[cfg(feature = "cli")]
+#[allow(missing_docs, reason = "public only for the fuzz targets")]
 pub mod c_array;
 #[cfg(feature = "cli")]
+#[allow(missing_docs, reason = "public only for the fuzz targets")]
 pub mod fossilize;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::limits::MAX_MODULE_BYTES;
+use crate::limits::{MAX_MODULE_BYTES, MAX_NESTING};
 
 /// The result of reading or shrinking a module.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -87,6 +87,8 @@ pub enum ErrorKind {
     IdOutOfBound { id: u32, bound: u32 },
     #[error("id %{id} is not the kind of operand that {user} needs")]
     WrongKindOfId { id: u32, user: &'static str },
+    #[error("the nesting of {0} is deeper than the limit of {MAX_NESTING}")]
+    NestedTooDeeply(&'static str),
 }
 
 /// The module holds something that the grammar tables lack, so its ids cannot all be located. At most its debug info

@@ -1,6 +1,6 @@
 //! Hashing. Nothing else names fxhash.
 
-use std::hash::{BuildHasherDefault, Hasher};
+use std::hash::{BuildHasherDefault, Hash, Hasher};
 
 use fxhash::FxHasher64;
 
@@ -9,6 +9,13 @@ pub type Map<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<MapHashe
 
 /// Likewise.
 pub type Set<K> = std::collections::HashSet<K, BuildHasherDefault<MapHasher>>;
+
+/// Empties a map for about `size` entries. Clearing takes time for its whole capacity, which every small function
+/// after a huge one would pay again.
+pub fn reset<K: Eq + Hash, V>(map: &mut Map<K, V>, size: usize) {
+    map.clear();
+    map.shrink_to(size.max(1 << 10));
+}
 
 /// Tables index by a hash's low bits, which are fxhash's weak ones.
 #[derive(Default)]

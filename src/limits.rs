@@ -2,6 +2,8 @@
 
 /// The largest module. Word offsets and ids then fit in 32 bits, with room for all that the passes append.
 pub const MAX_MODULE_BYTES: usize = 256 << 20;
+/// Of control flow, and of types. SPIR-V's own limits are 1,023 and 255.
+pub const MAX_NESTING: usize = 1 << 18;
 
 #[cfg(feature = "reader")]
 pub use archive::*;

@@ -9,9 +9,25 @@ use crate::passes::strip::strip_leftovers;
 use crate::passes::{branches, forward, loops, members, memory, merge, parameters, twin_functions, values};
 use crate::spirv::{Id, Module, Op};
 
-/// The passes feed each other, so they repeat until nothing changes. Real shaders take a few rounds; the limit keeps
-/// the time linear for contrived ones, which a second run could then shrink further.
-const MAX_ROUNDS: usize = 64;
+/// The passes feed each other, so they repeat until nothing changes. Real shaders take a few rounds. Rationing the
+/// instructions visited keeps the time linear for contrived ones, which a second run could then shrink further.
+struct Fuel(usize);
+
+impl Fuel {
+    const ROUNDS: usize = 32;
+    /// So that a small module always gets to the end.
+    const SPARE: usize = 1 << 18;
+
+    fn new(module: &Module) -> Self {
+        Self(Self::SPARE + Self::ROUNDS * module.sections.instruction_count())
+    }
+
+    /// False once it has run out.
+    fn spend(&mut self, instructions: usize) -> bool {
+        self.0 = self.0.saturating_sub(instructions);
+        self.0 > 0
+    }
+}
 
 pub struct Pipeline<'a> {
     pub module: &'a mut Module,
@@ -37,13 +53,14 @@ impl<'a> Pipeline<'a> {
         let goes_deep = Passes::DEEP.into_iter().any(|pass| self.runs(pass)) && allows_deep_passes(self.module);
         if (self.runs(Pass::Forward) || goes_deep) && !self.module.notes_reach_into_functions() {
             place_guards(self.module);
-            for _ in 0..MAX_ROUNDS {
+            let mut fuel = Fuel::new(self.module);
+            while fuel.spend(self.module.sections.instruction_count()) {
                 let revision = self.module.revision();
                 if self.runs(Pass::Forward) {
                     forward::forward_loads_and_stores(self.module, &self.decorations);
                 }
                 if goes_deep {
-                    self.deep_round();
+                    self.deep_round(&mut fuel);
                 }
                 if legalise_signed_indices(self.module) {
                     self.merge();
@@ -82,7 +99,7 @@ impl<'a> Pipeline<'a> {
         mentions
     }
 
-    fn deep_round(&mut self) {
+    fn deep_round(&mut self, fuel: &mut Fuel) {
         let passes = self.options.passes;
         let mentions = self.sweep();
         let owners = memory::PrivateOwners::new(self.module, &self.decorations, &mentions);
@@ -94,7 +111,7 @@ impl<'a> Pipeline<'a> {
         // Passing by value pays only once the callers' temporaries are gone.
         let passes = if cx.module.revision() == revision { passes } else { passes.with(Pass::Memory) };
         let mut tables = FunctionTables { owners, ..FunctionTables::default() };
-        cx.edit_bodies(|cx, body| tables.simplify(cx, body, passes));
+        cx.edit_bodies(|cx, body| tables.simplify(cx, body, passes, fuel));
         cx.module.outside_functions(Module::commit_removals);
         if passes.contains(Pass::DeadMembers) && !self.options.keep.members {
             members::remove_dead_members(&mut cx, self.options.dead_block_members);
@@ -142,11 +159,11 @@ struct FunctionTables {
 }
 
 impl FunctionTables {
-    fn simplify(&mut self, cx: &mut Context<'_>, body: &mut Vec<Id>, passes: Passes) {
+    fn simplify(&mut self, cx: &mut Context<'_>, body: &mut Vec<Id>, passes: Passes, fuel: &mut Fuel) {
         let runs = |pass| passes.contains(pass);
         let (has_values, vectors, has_loops) = (runs(Pass::Values), runs(Pass::Vectorise), runs(Pass::Loops));
         let mut loops_need_tidying = false;
-        for _ in 0..MAX_ROUNDS {
+        loop {
             let revision = cx.module.revision();
             if runs(Pass::Branches) || loops_need_tidying {
                 branches::simplify_branches(cx, body);
@@ -174,7 +191,7 @@ impl FunctionTables {
                     branches::simplify_branches(cx, body);
                 }
             }
-            if cx.module.revision() == revision {
+            if cx.module.revision() == revision || !fuel.spend(body.len()) {
                 break;
             }
         }

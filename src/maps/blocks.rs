@@ -95,7 +95,7 @@ impl Blocks {
 
     /// A header's `OpSelectionMerge` or `OpLoopMerge`.
     pub fn merge_instruction(&self, module: &Module, body: &[Id], block: Block) -> Option<Id> {
-        Some(body[self.span(block).end - 2]).filter(|&id| matches!(module.op(id), Op::SelectionMerge | Op::LoopMerge))
+        Some(body[self.span(block).end - 2]).filter(|&id| module.op(id).is_merge())
     }
 
     pub fn phis<'a>(&self, module: &Module, body: &'a [Id], block: Block) -> &'a [Id] {

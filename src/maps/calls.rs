@@ -41,6 +41,21 @@ impl Calls {
         &self.callees[self.starts[caller]..self.starts[caller + 1]]
     }
 
+    /// Every function once, after its callees.
+    pub fn callees_first(&self) -> Vec<usize> {
+        let (mut order, mut visited) = (Vec::new(), vec![false; self.starts.len() - 1]);
+        let mut stack: Vec<(usize, bool)> = (0..visited.len()).map(|index| (index, false)).collect();
+        while let Some((index, is_ready)) = stack.pop() {
+            if is_ready {
+                order.push(index);
+            } else if !std::mem::replace(&mut visited[index], true) {
+                stack.push((index, true));
+                stack.extend(self.callees(index).iter().map(|&callee| (callee, false)));
+            }
+        }
+        order
+    }
+
     /// Depth first from each root in turn, with every function once, before its callees.
     pub fn reached_from(&self, roots: impl Iterator<Item = usize>) -> Vec<usize> {
         let (mut order, mut stack) = (Vec::new(), Vec::new());

@@ -9,7 +9,7 @@
 //! any part of a variable forgets all of it, so dynamic indices and overlapping parts need no reasoning. Buffers and
 //! workgroup memory are never tracked. A volatile access, or a decoration that would be lost, stops the forwarding.
 
-use crate::hash::{Digest, Map};
+use crate::hash::{self, Digest, Map};
 use crate::maps::effects::{Effect, effect};
 use crate::maps::{Block, Blocks, Decorations, Memory, Traits, Types, global_memory};
 use crate::spirv::{Id, IdMap, Module, Op, StorageClass};
@@ -160,7 +160,7 @@ impl Forwarder<'_> {
     }
 
     fn walk(&mut self, module: &mut Module, body: &[Id], blocks: &Blocks) {
-        self.chains.clear();
+        hash::reset(&mut self.chains, body.len());
         self.walk_began = self.tick();
         for block in blocks.dominators_first() {
             self.block_began = self.tick();

@@ -4,7 +4,7 @@
 //! the argument is a local of the caller, which the callee could write only through another parameter.
 
 use super::context::Context;
-use crate::hash::Map;
+use crate::hash::{Map, Set};
 use crate::maps::{Decorations, Traits};
 use crate::spirv::{Id, IdMap, IdSet, Insertions, Module, Op, StorageClass};
 
@@ -48,22 +48,31 @@ enum Change {
     ByValue,
 }
 
+struct Callee<'a> {
+    id: Id,
+    parameters: &'a [Id],
+    calls: &'a [Id],
+}
+
 pub fn simplify_parameters(cx: &mut Context<'_>) {
     if !cx.module.may_contain(Op::FunctionParameter) || cx.is_kernel {
         return;
     }
-    let (usage, calls) = survey(cx);
+    let (mut usage, calls) = survey(cx);
     let only_called = only_called(cx.module, cx.decorations);
-    let mut changes: Map<Id, Vec<Change>> = Map::default();
-    for function in cx.module.sections.functions.iter().filter(|function| only_called.contains(function.id())) {
-        let (parameters, Some(calls)) = (parameters(cx.module, &function.body), calls.get(&function.id())) else {
-            continue;
-        };
+    let changeable = cx.module.sections.functions.iter().filter_map(|function| {
+        let (parameters, calls) = (parameters(cx.module, &function.body), &calls.get(&function.id())?[..]);
         let fits = calls.iter().all(|&call| cx.module.get(call).operands().len() == parameters.len() + 1);
+        (fits && only_called.contains(function.id())).then_some(Callee { id: function.id(), parameters, calls })
+    });
+    let changeable: Vec<Callee<'_>> = changeable.collect();
+    discount_unused_arguments(cx.module, &changeable, &mut usage);
+    let mut changes: Map<Id, Vec<Change>> = Map::default();
+    for Callee { id, parameters, calls } in changeable {
         let decided: Vec<Change> =
             parameters.iter().zip(1..).map(|(&id, operand)| decide(cx, &usage, id, operand, calls)).collect();
-        if fits && decided.iter().any(|&change| change != Change::Keep) {
-            changes.insert(function.id(), decided);
+        if decided.iter().any(|&change| change != Change::Keep) {
+            changes.insert(id, decided);
         }
     }
     if !changes.is_empty() {
@@ -106,6 +115,22 @@ fn survey(cx: &Context<'_>) -> (IdMap<Usage>, Map<Id, Vec<Id>>) {
     (usage, calls)
 }
 
+/// A parameter that is only handed on to unused ones is unused too, however long the chain of calls.
+fn discount_unused_arguments(module: &Module, callees: &[Callee<'_>], usage: &mut IdMap<Usage>) {
+    let mut arguments: Map<Id, (usize, &[Id])> = Map::default();
+    for callee in callees {
+        arguments.extend(callee.parameters.iter().zip(1..).map(|(&id, operand)| (id, (operand, callee.calls))));
+    }
+    let mut unused: Vec<Id> = arguments.keys().copied().filter(|&id| usage[id].uses == 0).collect();
+    while let Some(parameter) = unused.pop() {
+        let (operand, calls) = arguments[&parameter];
+        for argument in calls.iter().map(|&call| module.get(call).id(operand)).filter(|id| arguments.contains_key(id)) {
+            usage[argument].uses -= 1;
+            unused.extend((usage[argument].uses == 0).then_some(argument));
+        }
+    }
+}
+
 fn constant_path(module: &Module, chain: Id) -> Option<Vec<u32>> {
     let mut ty = module.pointee_of(module.get(chain).pointer());
     let step = |index| module.constant_index(ty, index).inspect(|&member| ty = module.member_type(ty, member));
@@ -140,16 +165,16 @@ fn decide(cx: &Context<'_>, usage: &IdMap<Usage>, parameter: Id, operand: usize,
 }
 
 fn rewrite(cx: &mut Context<'_>, body: &mut Vec<Id>, usage: &IdMap<Usage>, changes: &Map<Id, Vec<Change>>) {
-    let (mut insertions, mut by_value) = (Insertions::default(), IdSet::default());
+    let mut insertions = Insertions::default();
     let own: Vec<(Id, Change)> =
         parameters(cx.module, body).iter().copied().zip(changes.get(&body[0]).into_iter().flatten().copied()).collect();
-    own.iter().filter(|(_, change)| *change == Change::ByValue).for_each(|&(id, _)| _ = by_value.insert(id));
+    let by_value: Set<Id> = own.iter().filter(|(_, change)| *change == Change::ByValue).map(|&(id, _)| id).collect();
     for (position, &id) in body.iter().enumerate() {
         let inst = cx.module.get(id);
         let (ty, first) = (inst.result_type(), inst.id(0));
-        if inst.op == Op::Load && by_value.contains(first) {
+        if inst.op == Op::Load && by_value.contains(&first) {
             cx.forward(id, first);
-        } else if inst.op == Op::Load && by_value.contains(usage[first].root) {
+        } else if inst.op == Op::Load && by_value.contains(&usage[first].root) {
             let operands =
                 [vec![usage[first].root.word()], constant_path(cx.module, first).unwrap_or_default()].concat();
             cx.module.rewrite(id, Op::CompositeExtract, ty, &operands);
@@ -171,7 +196,7 @@ fn rewrite(cx: &mut Context<'_>, body: &mut Vec<Id>, usage: &IdMap<Usage>, chang
     }
     if !own.is_empty() {
         body.iter()
-            .filter(|&&id| by_value.contains(usage[id].root) && !by_value.contains(id))
+            .filter(|&&id| by_value.contains(&usage[id].root) && !by_value.contains(&id))
             .for_each(|&chain| cx.module.remove(chain));
         let (result_type, mut signature) = (cx.module.type_of(body[0]), vec![cx.module.type_of(body[0]).word()]);
         for (id, change) in own {

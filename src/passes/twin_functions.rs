@@ -10,8 +10,7 @@ pub fn merge_twin_functions(module: &mut Module, decorations: &Decorations) {
     let mut functions = std::mem::take(&mut module.sections.functions);
     let (mut firsts, mut ordinals): (Map<Vec<u64>, Id>, IdMap<u64>) = Default::default();
     let revision = module.revision();
-    // Callees first, as far as a reversed preorder has them so; the next round gets the rest.
-    for index in calls.reached_from(0..functions.len()).into_iter().rev() {
+    for index in calls.callees_first() {
         let (id, function) = (functions[index].id(), &mut functions[index]);
         if !only_called.contains(id) || !function.prelude.is_empty() {
             continue;

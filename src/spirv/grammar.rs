@@ -120,6 +120,15 @@ impl Op {
         matches!(self, Op::Line | Op::NoLine)
     }
 
+    pub fn is_merge(self) -> bool {
+        matches!(self, Op::SelectionMerge | Op::LoopMerge)
+    }
+
+    /// Control flow that neither loops nor leaves the function.
+    pub fn only_steers(self) -> bool {
+        matches!(self, Op::Label | Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge)
+    }
+
     /// An access chain whose operands are a base and plain indices.
     pub fn is_chain(self) -> bool {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)

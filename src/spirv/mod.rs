@@ -1,6 +1,7 @@
 //! The binary format: grammar tables, the checked module, views of its instructions, and edits.
 
 mod declarations;
+mod depth;
 mod edit;
 mod generated;
 pub mod grammar;

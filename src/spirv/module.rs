@@ -116,6 +116,10 @@ impl Sections {
         globals.into_iter().chain(functions).chain([&mut self.tail])
     }
 
+    pub fn instruction_count(&self) -> usize {
+        self.lists().map(Vec::len).sum()
+    }
+
     /// Every instruction, in order.
     pub fn all(&self) -> impl Iterator<Item = Id> {
         self.lists().flatten().copied()

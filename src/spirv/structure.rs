@@ -56,15 +56,20 @@ impl Module {
             sections.tail.extend(self.ids());
         }
         self.sections = sections;
-        self.check_complete()
+        self.check_complete()?;
+        self.check_nesting()
     }
 
     fn ids_from(&self, first: u32) -> impl Iterator<Item = Id> + use<> {
         (first..self.slots.len() as u32).map(Id)
     }
 
+    pub(super) fn error_at(&self, id: Id, kind: ErrorKind) -> Error {
+        Error::at(self.slots[id.index()].start as usize, kind)
+    }
+
     fn misplaced(&self, id: Id, place: &'static str) -> Error {
-        Error::at(self.slots[id.index()].start as usize, ErrorKind::Misplaced { what: self.op(id).name(), place })
+        self.error_at(id, ErrorKind::Misplaced { what: self.op(id).name(), place })
     }
 
     /// Returns the first id that is not a global.

@@ -6,6 +6,7 @@
 
 mod arms;
 mod fold;
+mod idle;
 mod join;
 
 use super::context::Context;
@@ -13,8 +14,8 @@ use crate::spirv::Id;
 pub use fold::only_target;
 
 pub fn simplify_branches(cx: &mut Context<'_>, body: &mut Vec<Id>) {
-    let steps: [fn(&mut Context<'_>, &mut Vec<Id>); 3] =
-        [fold::fold_branches, arms::skip_empty_arms, join::join_blocks];
+    let steps: [fn(&mut Context<'_>, &mut Vec<Id>); 4] =
+        [fold::fold_branches, idle::remove_idle_selections, arms::skip_empty_arms, join::join_blocks];
     let mut analysed = None;
     for step in steps {
         let revision = cx.module.revision();

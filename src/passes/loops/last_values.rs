@@ -46,13 +46,7 @@ pub fn settle(
     let count = if let (Trips::Exactly(count), true) = (trips, found.has_one_exit) { Some(count) } else { None };
     let mut lanes = Lanes { found, count: count.unwrap_or(0), priced: Set::default(), made: Map::default(), words: 0 };
     let lasts: Vec<Option<Last>> = escaping.iter().map(|&value| lanes.last_value(cx, value, count?, scope)).collect();
-    let is_inert = |&id: &Id| {
-        let is_flow = matches!(
-            cx.module.op(id),
-            Op::Label | Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge
-        );
-        is_flow || id == found.merge_instruction || cx.is_removable(id)
-    };
+    let is_inert = |&id: &Id| cx.module.op(id).only_steers() || id == found.merge_instruction || cx.is_removable(id);
     let can_go = (scope.loops || lasts.iter().any(|last| matches!(last, Some(Last::Lanes(_)))))
         && lasts.iter().all(Option::is_some)
         && (found.has_one_exit || cx.nesting.blocks.phis(cx.module, found.body, found.merge).is_empty())

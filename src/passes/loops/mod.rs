@@ -14,6 +14,9 @@ use super::context::Context;
 use crate::spirv::{Id, IdMap, Insertions};
 use shape::Loop;
 
+/// Only this many innermost loops of a nest are looked at, since each look takes in all the loops inside.
+const MAX_LEVELS: usize = 16;
+
 /// Which of the loop passes run.
 #[derive(Clone, Copy)]
 pub struct Scope {
@@ -40,11 +43,14 @@ pub fn simplify_loops(cx: &mut Context<'_>, body: &mut Vec<Id>, homes: &mut Home
     }
     let (mut insertions, mut finals, revision) = (Insertions::default(), Vec::new(), cx.module.revision());
     // Last first, so inner loops come before outer ones. One that overlaps a changed loop waits for the next time.
-    let mut changed_from = usize::MAX;
+    let (mut changed_from, mut levels) = (usize::MAX, vec![0; cx.nesting.blocks.len()]);
     for place in (0..cx.nesting.blocks.preorder().len()).rev() {
-        let Some(found) = Loop::at(cx, body, homes, cx.nesting.blocks.preorder()[place], changed_from) else {
-            continue;
-        };
+        let block = cx.nesting.blocks.preorder()[place];
+        if let Some(around) = cx.nesting.innermost_loop(block) {
+            levels[around.index()] = levels[around.index()].max(levels[block.index()] + 1);
+        }
+        let found = Loop::at(cx, body, homes, block, changed_from);
+        let Some(found) = found.filter(|_| levels[block.index()] <= MAX_LEVELS) else { continue };
         let before = (cx.module.revision(), finals.len());
         if last_values::settle(cx, &found, scope, &mut insertions, &mut finals).is_none() && scope.loops {
             unroll::unroll(cx, &found, &mut insertions);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::phis::place_phis;
 use super::survey::{Access, Kind, Survey};
 use crate::maps::{Block, Blocks};
 use crate::passes::context::Context;
@@ -13,6 +14,8 @@ pub type NodeId = usize;
 const MAX_LOOK_BACK: usize = 64;
 /// A phi's operands have to fit in one instruction.
 const MAX_PHI_INPUTS: usize = 32_000;
+/// More words than any module has.
+const PROHIBITIVE: usize = 1 << 28;
 
 /// A content of a variable.
 pub enum Node {
@@ -58,6 +61,8 @@ pub struct Flow {
     /// Dominators first.
     pub steps: Vec<Step>,
     inputs: Vec<NodeId>,
+    /// The variables whose flow was not worked out.
+    abandoned: Vec<usize>,
 }
 
 impl Flow {
@@ -71,7 +76,9 @@ impl Flow {
             first_at(start)..first_at(end)
         };
         let accesses: Vec<Range<usize>> = blocks.all().map(accesses).collect();
-        let phis = flow.place_phis(blocks, survey, &accesses);
+        let placement = place_phis(blocks, survey, &accesses);
+        let phis = flow.add_phis(blocks, &placement.phis);
+        flow.abandoned = placement.abandoned;
         flow.connect(cx, survey, &accesses, &phis);
         flow.spread_dirt();
         flow.skip_trivial_phis();
@@ -90,34 +97,13 @@ impl Flow {
         node
     }
 
-    /// At the iterated dominance frontier of each variable's changes. Returns each block's phis.
-    fn place_phis(&mut self, blocks: &Blocks, survey: &Survey, accesses: &[Range<usize>]) -> Vec<Vec<NodeId>> {
-        let mut changed_in = vec![Vec::new(); survey.variables.len()];
-        let mut crosses_blocks = vec![false; survey.variables.len()];
-        for &block in blocks.preorder() {
-            for access in &survey.accesses[accesses[block.index()].clone()] {
-                let changes = &mut changed_in[access.variable];
-                if changes.last() != Some(&block) {
-                    crosses_blocks[access.variable] |= !is_whole_store(survey, access);
-                    changes.extend((access.kind != Kind::Load).then_some(block));
-                }
-            }
-        }
-        let frontiers = dominance_frontiers(blocks);
-        let (mut phis, mut has_phi_for) = (vec![Vec::new(); blocks.len()], vec![usize::MAX; blocks.len()]);
-        for (variable, mut pending) in
-            changed_in.into_iter().enumerate().filter(|(variable, _)| crosses_blocks[*variable])
-        {
-            while let Some(changed) = pending.pop() {
-                for &block in &frontiers[changed.index()] {
-                    if std::mem::replace(&mut has_phi_for[block.index()], variable) != variable {
-                        let inputs = self.inputs.len()..self.inputs.len() + blocks.predecessors(block).len();
-                        self.inputs.resize(inputs.end, variable);
-                        phis[block.index()].push(self.add(variable, Node::Phi { block, inputs }));
-                        pending.push(block);
-                    }
-                }
-            }
+    /// Returns each block's phis.
+    fn add_phis(&mut self, blocks: &Blocks, placed: &[(usize, Block)]) -> Vec<Vec<NodeId>> {
+        let mut phis = vec![Vec::new(); blocks.len()];
+        for &(variable, block) in placed {
+            let inputs = self.inputs.len()..self.inputs.len() + blocks.predecessors(block).len();
+            self.inputs.resize(inputs.end, variable);
+            phis[block.index()].push(self.add(variable, Node::Phi { block, inputs }));
         }
         phis
     }
@@ -161,7 +147,7 @@ impl Flow {
         let access = &survey.accesses[index];
         let stored = |access: &Access| Node::Value(cx.module.get(access.id).stored_value());
         let after = match access.kind {
-            Kind::Store if is_whole_store(survey, access) => self.add_dirty(access.variable, stored(access)),
+            Kind::Store if survey.is_whole_store(access) => self.add_dirty(access.variable, stored(access)),
             Kind::Store => self.add_dirty(access.variable, Node::Insert { base: before, access: index }),
             Kind::Read => self.add(access.variable, Node::Same(self.content(before))),
             Kind::Write => self.add(access.variable, Node::Reloaded),
@@ -261,11 +247,12 @@ impl Flow {
     /// Gives a variable and a number of words, for all that would take the place of its accesses.
     pub fn for_each_cost(&self, cx: &Context<'_>, survey: &Survey, mut charge: impl FnMut(usize, usize)) {
         let extract = |indices: usize| if indices == 0 { 0 } else { 4 + indices };
+        self.abandoned.iter().for_each(|&variable| charge(variable, PROHIBITIVE));
         for (_, variable, node) in self.live_nodes() {
             let words = match node {
                 Node::Undefined => 3,
                 Node::Reloaded => 4,
-                Node::Phi { inputs, .. } if inputs.len() > MAX_PHI_INPUTS => 1 << 28,
+                Node::Phi { inputs, .. } if inputs.len() > MAX_PHI_INPUTS => PROHIBITIVE,
                 Node::Phi { inputs, .. } => 3 + 2 * inputs.len(),
                 Node::Insert { access, .. } => {
                     let (access, indices) = (&survey.accesses[*access], survey.path(&survey.accesses[*access]).len());
@@ -289,21 +276,4 @@ impl Flow {
             charge(access.variable, words);
         }
     }
-}
-
-fn is_whole_store(survey: &Survey, access: &Access) -> bool {
-    access.kind == Kind::Store && survey.path(access).is_empty() && !access.place.lane.is_some()
-}
-
-fn dominance_frontiers(blocks: &Blocks) -> Vec<Vec<Block>> {
-    let mut frontiers = vec![Vec::new(); blocks.len()];
-    for &join in blocks.preorder().iter().filter(|&&block| blocks.predecessors(block).len() > 1) {
-        for mut runner in blocks.predecessors(join).iter().copied().filter(|&source| blocks.is_reachable(source)) {
-            while runner != blocks.dominator(join) && frontiers[runner.index()].last() != Some(&join) {
-                frontiers[runner.index()].push(join);
-                runner = blocks.dominator(runner);
-            }
-        }
-    }
-    frontiers
 }

@@ -8,6 +8,7 @@
 //! The flow is first worked out on paper, and applied only to the variables for which it takes no more words.
 
 mod flow;
+mod phis;
 mod private;
 mod survey;
 

@@ -38,6 +38,7 @@ pub struct Variable {
     pub escapes: bool,
     /// The size of all that would go, before anything comes in its place.
     pub words_saved: usize,
+    last_user: Id,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,6 +95,10 @@ impl Survey {
         &self.paths[access.place.path.0 as usize..access.place.path.1 as usize]
     }
 
+    pub fn is_whole_store(&self, access: &Access) -> bool {
+        access.kind == Kind::Store && self.path(access).is_empty() && !access.place.lane.is_some()
+    }
+
     fn visit(&mut self, cx: &Context<'_>, body: &[Id], position: usize, owners: &PrivateOwners, places: &mut Places) {
         let (module, id) = (&*cx.module, body[position]);
         let inst = module.get(id);
@@ -138,12 +143,7 @@ impl Survey {
                 places.0[pointer].is_needed = true;
                 self.variables[variable].escapes = true;
             }
-            let is_repeat = self
-                .accesses
-                .iter()
-                .rev()
-                .take_while(|access| access.id == id)
-                .any(|access| access.variable == variable);
+            let is_repeat = std::mem::replace(&mut self.variables[variable].last_user, id) == id;
             self.accesses.extend((!is_repeat).then_some(Access { id, position, variable, kind, place }));
         }
     }
@@ -153,7 +153,7 @@ impl Survey {
         let is_usable = cx.types.is_computable(ty)
             && cx.decorations.allow_replacing(id)
             && !cx.types.traits(ty).any(Traits::UNSTEADY);
-        self.variables.push(Variable { id, ty, is_usable, escapes: false, words_saved: 0 });
+        self.variables.push(Variable { id, ty, is_usable, escapes: false, words_saved: 0, last_user: Id::NONE });
         self.pointers.push(id);
         Place { variable: self.variables.len() as u32, ty, ..Place::default() }
     }

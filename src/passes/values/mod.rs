@@ -12,7 +12,7 @@ mod parts;
 
 use super::branches::only_target;
 use super::context::Context;
-use crate::hash::{Digest, Map};
+use crate::hash::{self, Digest, Map};
 use crate::maps::Block;
 use crate::maps::effects::{Effect, effect};
 use crate::spirv::{Id, IdMap, Insertions, Op};
@@ -63,7 +63,7 @@ struct Folder<'a, 'm> {
 pub fn simplify_values(cx: &mut Context<'_>, body: &mut Vec<Id>, tables: &mut ValueTables, scope: Scope) {
     cx.blocks.analyse(cx.module, body);
     cx.uses.count(cx.module, body);
-    tables.latest.clear();
+    hash::reset(&mut tables.latest, body.len());
     body.iter().for_each(|&id| tables.homes[id] = None);
     let (here, revision) = (Home { block: Block::ENTRY, effects: 0 }, cx.module.revision());
     let exits = vec![Exit::NotYetKnown; cx.blocks.len()];

@@ -12,13 +12,13 @@ use crate::shrink::{Shrinker, Shrunk};
 /// declaration order, debug info and code without effect, and a module and its shrunk form have the same one. Within
 /// one [`SCHEME`](Self::SCHEME), a module keeps its fingerprint in every release, so it can be stored as a cache key.
 ///
-/// It is displayed as `v1-` and 64 hexadecimal digits.
+/// It is displayed as `v2-` and 64 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint([u8; 32]);
 
 impl Fingerprint {
     /// The version of the scheme. It goes up whenever a release changes any module's canonical form.
-    pub const SCHEME: u32 = 1;
+    pub const SCHEME: u32 = 2;
 
     /// The hash, without the scheme's version.
     pub fn as_bytes(&self) -> &[u8; 32] {

@@ -246,6 +246,10 @@ impl Options {
         }
     }
 
+    pub(crate) fn keeps_some_names(&self) -> bool {
+        self.keep.interface_names || !self.keep_names_containing.is_empty() || !self.keep_names_matching.is_empty()
+    }
+
     /// Runs only `passes`, and keeps the input's ids.
     pub fn only(passes: impl IntoIterator<Item = Pass>) -> Self {
         Self { passes: passes.into_iter().collect(), ids: Ids::Keep, ..Self::default() }

@@ -46,11 +46,14 @@ impl<'a> Pipeline<'a> {
 
     /// Runs all but `Strip` and `Order`.
     pub fn run(&mut self) -> Mentions {
-        if self.runs(Pass::DeadFunctions) {
+        let asks_for_deep_passes = Passes::DEEP.into_iter().any(|pass| self.runs(pass));
+        // Where what a dead function holds cannot hinder a pass, the last sweep is soon enough.
+        let may_hinder = asks_for_deep_passes || self.module.has_notes() || self.module.may_contain(Op::CopyLogical);
+        if self.runs(Pass::DeadFunctions) && (may_hinder || !self.runs(Pass::DeadTypes)) {
             remove_uncalled_functions(self.module, &self.decorations);
         }
         self.merge();
-        let goes_deep = Passes::DEEP.into_iter().any(|pass| self.runs(pass)) && allows_deep_passes(self.module);
+        let goes_deep = asks_for_deep_passes && allows_deep_passes(self.module);
         if (self.runs(Pass::Forward) || goes_deep) && !self.module.notes_reach_into_functions() {
             place_guards(self.module);
             let mut fuel = Fuel::new(self.module);
@@ -84,6 +87,7 @@ impl<'a> Pipeline<'a> {
         }
     }
 
+    /// Also commits all that is pending.
     fn sweep(&mut self) -> Mentions {
         let mentions = Mentions::gather(self.module, &self.decorations);
         let [functions, variables, types] =
@@ -95,6 +99,8 @@ impl<'a> Pipeline<'a> {
                 &mentions,
                 Sweep { functions, variables, types, keeps_bindings: self.options.keep.bindings },
             );
+        } else {
+            self.module.outside_functions(Module::commit_removals);
         }
         mentions
     }

@@ -32,6 +32,7 @@ impl Shrunk {
 pub fn shrink(words: &[u32], options: &Options) -> Result<Shrunk> {
     let mut shrinker = Shrinker::new();
     shrinker.shrink(words, options)?;
+    shrinker.output.words.shrink_to_fit();
     Ok(shrinker.output)
 }
 
@@ -62,7 +63,8 @@ impl Shrinker {
     pub fn shrink(&mut self, words: &[u32], options: &Options) -> Result<&Shrunk> {
         let Self { module, output } = self;
         output.warnings.clear();
-        module.read(words)?;
+        let skips_names = options.passes.contains(Pass::Strip) && !options.keeps_some_names();
+        if skips_names { module.read_to_strip(words) } else { module.read(words) }?;
         if options.passes.contains(Pass::Strip) {
             strip(module, options);
         }

@@ -19,9 +19,9 @@ impl<'a> Digests<'a> {
         for (_, declaration) in module.with_op(&sections.declarations, Op::TypeForwardPointer) {
             digests.forward_declared.insert(declaration.target());
         }
-        for &id in [&sections.preamble, &sections.debug, &sections.declarations].into_iter().flatten() {
+        for &id in sections.preamble.iter().chain(&sections.debug).chain(&sections.declarations) {
             let inst = module.get(id);
-            if module.has_result(id) {
+            if inst.has_result() {
                 // Types can form cycles through these, and which edge points forward is an accident of order.
                 let operand =
                     |used| if digests.is_forward_declared(used) && inst.op.is_type() { 1 } else { digests.of(used) };

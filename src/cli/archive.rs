@@ -2,30 +2,30 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::Read;
 use std::ops::Deref;
 use std::path::{Component, Path, PathBuf};
 
 use super::batch::{self, Failures, Progress};
 use super::console::{About, Failure, Outcome, printable};
-use super::inputs::is_stream;
-use crate::pack::Entry;
+use super::inputs::{Input, is_stream};
+use crate::limits::MAX_MODULE_BYTES;
+use crate::pack::{Entry, is_archive};
 
-/// A file's bytes, mapped if it can be, so that one entry can be read without the rest.
+/// A file's bytes. A large one is mapped, so that one entry can be read without the rest.
 pub fn load(path: &Path) -> Outcome<Box<dyn Deref<Target = [u8]> + Sync>> {
-    let mut bytes = Vec::new();
-    if is_stream(path) {
-        std::io::stdin().lock().read_to_end(&mut bytes).about(path)?;
-        return Ok(Box::new(bytes));
+    /// Smaller files are read, which is quick and safe from other programs.
+    const MAPPED_FROM: u64 = 16 << 20;
+    if !is_stream(path) && path.metadata().is_ok_and(|metadata| metadata.len() >= MAPPED_FROM) {
+        // SAFETY: the mapping is only read. Archives are replaced by renaming, which leaves a mapped file as it is;
+        // only another program that writes into the file meanwhile could change these bytes.
+        #[allow(unsafe_code)]
+        if let Ok(mapping) = unsafe { memmap2::Mmap::map(&File::open(path).about(path)?) } {
+            return Ok(Box::new(mapping));
+        }
     }
-    let mut file = File::open(path).about(path)?;
-    // SAFETY: the mapping is only read. Archives are replaced by renaming, which leaves a mapped file as it is; only
-    // another program that writes into the file meanwhile could change these bytes.
-    #[allow(unsafe_code)]
-    if let Ok(mapping) = unsafe { memmap2::Mmap::map(&file) } {
-        return Ok(Box::new(mapping));
-    }
-    file.read_to_end(&mut bytes).about(path)?;
+    let (mut bytes, may_be_one) = (Vec::new(), |start: &[u8]| start.is_empty() || is_archive(start));
+    Input::file(path)
+        .read_by_start(&mut bytes, |start| if may_be_one(start) { usize::MAX } else { MAX_MODULE_BYTES })?;
     Ok(Box::new(bytes))
 }
 
@@ -37,18 +37,20 @@ pub fn entry_failure(archive: &Path, name: &[u8], cause: impl std::fmt::Display)
     Failure::of(archive, format_args!("{}: {cause}", String::from_utf8_lossy(name)))
 }
 
-/// Hands each entry's bytes to `take`, on all threads. Returns how many went well.
+/// Hands each entry's bytes to `take`, on all threads; equal neighbours are decoded once. Returns how many went well.
 pub fn decode_each(
     archive: &Path,
     entries: &[Entry<'_>],
     failures: &mut Failures,
     take: impl Fn(&Entry<'_>, &[u8]) -> Outcome + Sync,
 ) -> usize {
-    let outcomes = batch::map(entries, Progress::OnATerminal, |_, entry| {
-        let bytes = entry.to_vec().map_err(|cause| entry_failure(archive, entry.name(), cause))?;
-        take(entry, &bytes)
+    let equals: Vec<&[Entry<'_>]> = entries.chunk_by(|a, b| a.content() == b.content()).collect();
+    let outcomes = batch::map(&equals, Progress::OnATerminal, |_, equals| {
+        let bytes = equals[0].to_vec();
+        let take = |entry| take(entry, bytes.as_ref().map_err(|cause| entry_failure(archive, entry.name(), cause))?);
+        equals.iter().map(take).collect::<Vec<Outcome>>()
     });
-    outcomes.into_iter().filter_map(|outcome| failures.note(outcome)).count()
+    outcomes.into_iter().flatten().filter_map(|outcome| failures.note(outcome)).count()
 }
 
 /// A relative path as an entry's name.

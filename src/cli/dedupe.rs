@@ -10,7 +10,8 @@ use super::batch::{self, Failures, Progress};
 use super::console::{self, Failure, Outcome, count, grouped, shown};
 use super::hash::{Identified, identify};
 use super::inputs::{Search, is_stream};
-use super::output::{self, Job};
+use super::jobs::{Job, protect_inputs};
+use super::output;
 use super::shrink::shrink_file;
 use crate::{Fingerprint, Options};
 
@@ -127,7 +128,7 @@ fn write_copies(groups: &[Group], folder: &Path, failures: &mut Failures) -> Out
     let job = |group: &Group| Job::new(group.0[0].source.clone(), folder.join(name(group)));
     let (jobs, manifest): (Vec<Job>, _) = (groups.iter().map(job).collect(), folder.join("manifest.json"));
     let inputs = groups.iter().flat_map(|group| &group.0).map(|module| &module.source.input);
-    output::protect_inputs(inputs, jobs.iter().map(|job| &job.output).chain([&manifest]))?;
+    protect_inputs(inputs, jobs.iter().map(|job| &job.output).chain([&manifest]))?;
 
     let options = Options::default();
     let reports =

@@ -2,12 +2,14 @@
 
 mod archive;
 mod arguments;
+mod atomic;
 mod batch;
 mod console;
 mod dedupe;
 mod fossilize;
 mod hash;
 mod inputs;
+mod jobs;
 mod list;
 mod output;
 mod pack;
@@ -73,6 +75,7 @@ enum Command {
 }
 
 pub fn spvmin_main() -> ExitCode {
+    output::survive_size_limit();
     let outcome = arguments::expanded().and_then(|arguments| run(Arguments::try_parse_from(arguments).map_err(usage)?));
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
     console::error(&failure);

@@ -8,6 +8,7 @@ use super::batch::{self, Failures, Progress};
 use super::console::{self, About, Failure, Outcome, count, shown, size_change};
 use super::fossilize;
 use super::inputs::{Search, is_stream};
+use super::jobs::protect_inputs;
 use super::output::{self, Emit};
 use super::shrink_flags::ShrinkFlags;
 use super::sources::{self, Kind, Source, has_archive_name};
@@ -134,7 +135,7 @@ impl Pack {
                 .partition(is_container);
         // An archive may be merged into itself, since nothing of it is lost.
         let others = modules.iter().chain(&containers).filter(|source| source.kind != Kind::Archive);
-        output::protect_inputs(others.map(|source| &source.input), [&self.output])?;
+        protect_inputs(others.map(|source| &source.input), [&self.output])?;
         let options = self.shrink.then(|| Options { ids: Ids::Dense, ..self.flags.options() });
         let collector = Collector { writer: Mutex::new(Writer::new().with_threads(batch::threads())), options };
         let mut size = collector.add_modules(&modules, &mut failures);

@@ -13,6 +13,7 @@ use indicatif::ProgressBar;
 use super::batch::{self, Failures, Progress};
 use super::console::{self, About, Failure, Outcome, count, grouped, shown, size_change};
 use super::inputs::{Input, is_stream};
+use super::jobs::protect_inputs;
 use super::{output, sources};
 use crate::formats::bytes;
 use crate::reduce::{Judge, reduce};
@@ -60,7 +61,7 @@ impl Reduce {
         if is_stream(&self.output) {
             return Err(Failure::usage("reduce needs a file to write to"));
         }
-        output::protect_inputs(&input, [&self.output])?;
+        protect_inputs(&input, [&self.output])?;
         let found = sources::expand(&input, &[], &mut failures);
         failures.outcome()?;
         let [source] = &found[..] else { return Err(Failure::of(&self.input, "it must hold exactly one module")) };

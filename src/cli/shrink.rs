@@ -6,7 +6,8 @@ use super::batch::{self, Failures, Progress, Workspace};
 use super::console::{self, About, Failure, Outcome, count, shown, size_change};
 use super::fossilize;
 use super::inputs::{Search, is_stream};
-use super::output::{self, Emit, Job};
+use super::jobs::{Job, check_collisions};
+use super::output::{self, Emit};
 use super::shrink_flags::ShrinkFlags;
 use super::sources::{self, Kind, Source};
 use crate::formats::c_array::{Identifiers, word_header};
@@ -84,7 +85,7 @@ impl Shrink {
         let options = Options { ids, ..self.flags.options() };
         let mut failures = Failures::default();
         let jobs = self.jobs(&mut failures)?;
-        let mut jobs = if self.check { jobs } else { output::check_collisions(jobs)? };
+        let mut jobs = if self.check { jobs } else { check_collisions(jobs)? };
         let mut identifiers = Identifiers::default();
         for job in jobs.iter_mut().filter(|_| self.emit == Emit::CHeader) {
             job.identifier = Some(identifiers.make(&job.source.name().with_extension("").to_string_lossy(), "spv"));

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::archive;
 use super::batch::{self, Failures, Progress};
 use super::console::{About, Failure, Outcome, shown, warn};
-use super::inputs::{Input, is_stream};
+use super::inputs::{CHANGED, Input, START_BYTES, is_stream};
 use crate::formats::bytes::has_magic;
 use crate::formats::c_array::read_arrays;
 use crate::formats::fossilize::{Entries, is_fossilize};
@@ -21,6 +21,7 @@ pub enum Kind {
     Fossilize,
     Archive,
     /// C source, if it is anything that we can read.
+    Text,
     Other,
 }
 
@@ -30,8 +31,14 @@ impl Kind {
             _ if has_magic(start) => Self::Module,
             _ if is_fossilize(start) => Self::Fossilize,
             _ if pack::is_archive(start) => Self::Archive,
+            _ if !start.contains(&0) || encoding_rs::Encoding::for_bom(start).is_some() => Self::Text,
             _ => Self::Other,
         }
+    }
+
+    /// For an input that has to be held whole.
+    fn most_bytes(self) -> usize {
+        if matches!(self, Self::Module | Self::Other) { MAX_MODULE_BYTES } else { MAX_TEXT_BYTES }
     }
 }
 
@@ -65,7 +72,7 @@ impl Source {
     }
 
     fn is_array(&self) -> bool {
-        self.kind == Kind::Other && matches!(self.content, Content::OnlyArray | Content::Held(_))
+        self.kind == Kind::Text && matches!(self.content, Content::OnlyArray | Content::Held(_))
     }
 
     /// How messages refer to it.
@@ -103,7 +110,7 @@ impl Source {
 
     /// Replaces `bytes` with the module.
     pub fn read(&self, bytes: &mut Vec<u8>) -> Outcome {
-        let vanished = || Failure::of(&self.label(), "the file changed while it was being read");
+        let vanished = || Failure::of(&self.label(), CHANGED);
         match &self.content {
             Content::File => return self.input.read(bytes, MAX_MODULE_BYTES),
             Content::Held(held) => held.clone_into(bytes),
@@ -146,10 +153,10 @@ pub fn expand(inputs: &[Input], whole: &[Kind], failures: &mut Failures) -> Vec<
 fn expand_one(input: &Input, whole: &[Kind], bytes: &mut Vec<u8>) -> Vec<Outcome<Source>> {
     let expanded = look_at(input, bytes).and_then(|source| match source.kind {
         kind if whole.contains(&kind) => Ok(vec![Ok(source)]),
-        Kind::Module => Ok(vec![Ok(source)]),
+        Kind::Module | Kind::Other => Ok(vec![Ok(source)]),
         Kind::Fossilize => fossilize_modules(&source),
         Kind::Archive => archive_entries(&source),
-        Kind::Other => arrays(source, bytes),
+        Kind::Text => arrays(source, bytes),
     });
     expanded.unwrap_or_else(|failure| vec![Err(failure)])
 }
@@ -157,12 +164,12 @@ fn expand_one(input: &Input, whole: &[Kind], bytes: &mut Vec<u8>) -> Vec<Outcome
 fn look_at(input: &Input, bytes: &mut Vec<u8>) -> Outcome<Source> {
     if !is_stream(&input.path) && input.path.is_file() {
         bytes.clear();
-        File::open(&input.path).and_then(|file| file.take(16).read_to_end(bytes)).about(&input.path)?;
+        File::open(&input.path).and_then(|file| file.take(START_BYTES as u64).read_to_end(bytes)).about(&input.path)?;
         return Ok(Source::file(input.clone(), Kind::of(bytes)));
     }
     // A pipe can be read only once.
     let mut held = Vec::new();
-    input.read(&mut held, MAX_TEXT_BYTES)?;
+    input.read_by_start(&mut held, |start| Kind::of(start).most_bytes())?;
     Ok(Source { input: input.clone(), kind: Kind::of(&held), part: None, content: Content::Held(held) })
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::MAX_MODULE_BYTES;
 use crate::spirv::MAGIC;
 
 pub fn has_magic(bytes: &[u8]) -> bool {
@@ -13,6 +14,8 @@ pub fn has_magic(bytes: &[u8]) -> bool {
 pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
     if !has_magic(bytes) {
         return Err(Error::new(diagnose(bytes)));
+    } else if bytes.len() > MAX_MODULE_BYTES {
+        return Err(Error::new(ErrorKind::TooLarge));
     } else if !bytes.len().is_multiple_of(4) {
         return Err(Error::new(ErrorKind::UnevenSize(bytes.len())));
     }

@@ -23,7 +23,12 @@ impl Calls {
     pub fn among<'a, I: Iterator<Item = Id>>(module: &'a Module, candidates: impl Fn(&'a Function) -> I) -> Self {
         let functions = &module.sections.functions;
         let indices = functions.iter().enumerate().map(|(index, function)| (function.id(), index)).collect();
-        let mut calls = Self { indices, callees: Vec::new(), starts: vec![0] };
+        let mut calls = Self {
+            indices,
+            callees: Vec::with_capacity(2 * functions.len()),
+            starts: Vec::with_capacity(functions.len() + 1),
+        };
+        calls.starts.push(0);
         for function in functions {
             let named = candidates(function).filter(|&used| module.op(used) == Op::Function);
             named.for_each(|used| calls.callees.extend(calls.indices.get(&used)));
@@ -58,7 +63,7 @@ impl Calls {
 
     /// Depth first from each root in turn, with every function once, before its callees.
     pub fn reached_from(&self, roots: impl Iterator<Item = usize>) -> Vec<usize> {
-        let (mut order, mut stack) = (Vec::new(), Vec::new());
+        let (mut order, mut stack) = (Vec::with_capacity(self.starts.len()), Vec::with_capacity(self.callees.len()));
         let mut visited = vec![false; self.starts.len() - 1];
         for root in roots {
             stack.push(root);

@@ -1,7 +1,7 @@
 //! What can change the memory behind each global variable.
 
 use super::{Decorations, Traits, Types};
-use crate::spirv::{ExecutionModel, IdMap, Module, Op, StorageClass};
+use crate::spirv::{ExecutionModel, Id, Module, Op, StorageClass};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Memory {
@@ -16,8 +16,11 @@ pub enum Memory {
     Sealed,
 }
 
-/// Classifies the global variables. Any other id is `Shared`.
-pub fn global_memory(module: &Module, decorations: &Decorations, types: &Types) -> IdMap<Memory> {
+pub fn global_variables(
+    module: &Module,
+    decorations: &Decorations,
+    types: &Types,
+) -> impl Iterator<Item = (Id, Memory)> {
     use ExecutionModel as Stage;
     let all_stages = |allowed: &[Stage]| {
         let mut stages = module.entry_points().map(|(_, entry)| Stage(entry.literal(0))).peekable();
@@ -29,14 +32,11 @@ pub fn global_memory(module: &Module, decorations: &Decorations, types: &Types) 
     // In ray tracing, a trace or a reported hit changes some built-in inputs.
     let built_ins_are_steady = all_stages(&[&own_outputs[..], &shared_outputs].concat());
 
-    let mut memory = IdMap::new(module.id_count());
-    for (id, variable) in module.with_op(&module.sections.declarations, Op::Variable) {
+    module.with_op(&module.sections.declarations, Op::Variable).map(move |(id, variable)| {
         let pointee = module.pointee_of(id);
         let traits = decorations.traits(id) | types.traits(pointee);
-        if !pointee.is_some() || traits.any(Traits::UNSTEADY | Traits::BUFFER_BLOCK) {
-            continue;
-        }
-        memory[id] = match variable.storage_class() {
+        let memory = match variable.storage_class() {
+            _ if !pointee.is_some() || traits.any(Traits::UNSTEADY | Traits::BUFFER_BLOCK) => Memory::Shared,
             StorageClass::Input if built_ins_are_steady || !traits.any(Traits::BUILT_IN) => Memory::ReadOnly,
             StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::PushConstant => Memory::ReadOnly,
             // Linking may turn two of these into one.
@@ -45,6 +45,6 @@ pub fn global_memory(module: &Module, decorations: &Decorations, types: &Types) 
             StorageClass::Output if outputs_are_own => Memory::Own,
             _ => Memory::Shared,
         };
-    }
-    memory
+        (id, memory)
+    })
 }

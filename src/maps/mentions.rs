@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Decorations;
 use crate::hash::Map;
-use crate::spirv::{Id, Module};
+use crate::spirv::{Id, IdMap, Module};
 
 pub struct Mentions {
     ids: Vec<Id>,
@@ -14,30 +14,17 @@ pub struct Mentions {
 impl Mentions {
     /// Also applies the replacements that are pending in functions, since it visits every operand anyway.
     pub fn gather(module: &mut Module, decorations: &Decorations) -> Self {
-        let mut mentions = Self { ids: Vec::new(), by_function: Map::default() };
-        // The function that last defined or mentioned each id.
-        let mut seen_in = vec![Id::NONE; module.id_count()];
-        let mut found = vec![Id::NONE; module.id_count() + 1];
+        let by_function = Map::with_capacity_and_hasher(module.sections.functions.len(), Default::default());
+        let mut mentions = Self { ids: Vec::with_capacity(module.id_count() / 2), by_function };
+        let mut seen_in = IdMap::new(module.id_count());
         module.edit_bodies(|module, body| {
-            let (function, seen_in, found, mut count) = (body[0], &mut seen_in[..], &mut found[..], 0);
-            module.refresh_and_visit(
-                body,
-                #[inline(always)]
-                |id, is_definition| {
-                    // Without a branch, which would be unpredictable.
-                    found[count] = id;
-                    count += usize::from(
-                        (std::mem::replace(&mut seen_in[id.word() as usize], function) != function) & !is_definition,
-                    );
-                },
-            );
             let start = mentions.ids.len();
-            mentions.ids.extend_from_slice(&found[..count]);
+            module.refresh_and_find_first_uses(body, &mut seen_in, &mut mentions.ids);
             if decorations.name_ids() {
                 let code = body.iter().filter(|&&id| !module.op(id).is_variable());
                 mentions.ids.extend(code.flat_map(|&id| decorations.named_ids(module, id)));
             }
-            mentions.by_function.insert(function, start..mentions.ids.len());
+            mentions.by_function.insert(body[0], start..mentions.ids.len());
         });
         mentions
     }

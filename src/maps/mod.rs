@@ -15,7 +15,7 @@ pub use blocks::{Block, Blocks};
 pub use calls::Calls;
 pub use constants::Constants;
 pub use decorations::{Decorations, Traits, contents};
-pub use memory::{Memory, global_memory};
+pub use memory::{Memory, global_variables};
 pub use mentions::Mentions;
 pub use nesting::Nesting;
 pub use types::Types;

@@ -16,6 +16,11 @@ pub struct Block {
 }
 
 impl Block {
+    /// Streams take no more than their content, which is otherwise stored plain, and its shapes under twice that.
+    pub fn largest_payload(decoded_size: usize, content_count: usize) -> usize {
+        3 * decoded_size + 32 * (content_count + 1)
+    }
+
     pub fn new(payload: Vec<u8>, content_count: usize) -> Option<Self> {
         let mut cursor = Cursor(&payload);
         let separator: Separator = cursor.word()?.to_le_bytes();

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::error::{Error, Result, within_limit};
 use super::wire::{Cursor, decompress, unzigzag};
-use crate::limits::{MAX_ENTRIES, MAX_INDEX_BYTES, MAX_MODULE_BYTES, MAX_NAME_BYTES};
+use crate::limits::{
+    MAX_ALL_NAMES_BYTES, MAX_BLOCK_BYTES, MAX_ENTRIES, MAX_INDEX_BYTES, MAX_MODULE_BYTES, MAX_NAME_BYTES,
+};
 
 /// The format that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u32 = 1;
@@ -63,6 +65,11 @@ impl Index {
         self.blocks.partition_point(|block| block.contents.end <= content)
     }
 
+    /// Of all that a block holds.
+    pub fn decoded_size(&self, block: usize) -> usize {
+        self.sizes[self.blocks[block].contents.clone()].iter().fold(0, |sum, &size| sum.saturating_add(size as usize))
+    }
+
     /// Also returns where the first block starts.
     pub fn read(archive: &[u8]) -> Result<(Self, usize)> {
         let truncated = |expected: u64| Error::Truncated { found: archive.len() as u64, expected };
@@ -98,14 +105,17 @@ impl Index {
             // A base archive's blocks may hold as much again that is no longer named.
             let contents = end..within_limit(count.saturating_add(end), "the number of contents", 2 * MAX_ENTRIES)?;
             end = contents.end;
+            self.blocks.try_reserve(1).or(Err(Error::OutOfMemory))?;
             self.blocks.push(BlockInfo { stored_size, checksum, contents });
         }
+        self.sizes.try_reserve_exact(end.min(table.0.len())).or(Err(Error::OutOfMemory))?;
         for _ in 0..end {
             let size = table.number().ok_or(MALFORMED)?.rotate_left(2);
             within_limit(size as usize, "an entry's size in bytes", MAX_MODULE_BYTES)?;
             self.sizes.push(size);
         }
-        Ok(())
+        let largest = (0..self.blocks.len()).map(|block| self.decoded_size(block)).max().unwrap_or(0);
+        within_limit(largest, "a block's decoded size in bytes", MAX_BLOCK_BYTES).map(drop)
     }
 
     fn read_entries(&mut self, mut names: Cursor<'_>, mut table: Cursor<'_>) -> Result<()> {
@@ -121,6 +131,8 @@ impl Index {
             }
             let start = self.names.len();
             check_room(self.entries.len(), start, shared + rest.len())?;
+            self.names.try_reserve(shared + rest.len()).or(Err(Error::OutOfMemory))?;
+            self.entries.try_reserve(1).or(Err(Error::OutOfMemory))?;
             self.names.extend_from_within(previous.start as usize..previous.start as usize + shared);
             self.names.extend_from_slice(rest);
             previous = start as u32..self.names.len() as u32;
@@ -134,7 +146,7 @@ impl Index {
 fn check_room(entries: usize, name_bytes: usize, length: usize) -> Result<()> {
     within_limit(entries + 1, "the number of entries", MAX_ENTRIES)?;
     within_limit(length, "a name's length in bytes", MAX_NAME_BYTES)?;
-    within_limit(name_bytes + length, "the size of all names in bytes", MAX_INDEX_BYTES / 2).map(drop)
+    within_limit(name_bytes + length, "the size of all names in bytes", MAX_ALL_NAMES_BYTES).map(drop)
 }
 
 fn header_checksum(header: &[u8], frames: &[u8]) -> u32 {

@@ -7,9 +7,10 @@ use super::codec::{Form, decode_module, read_form};
 use super::error::{Error, Result};
 use super::index::Index;
 use super::wire::decompress;
-use crate::limits::MAX_BLOCK_BYTES;
 
 const DEFAULT_CACHE_BYTES: usize = 32 << 20;
+/// The cache is searched from end to end.
+const MAX_CACHED_BLOCKS: usize = 1024;
 const MALFORMED: Error = Error::Damaged("a block is malformed");
 
 /// An open archive. It is `Sync`: any number of threads may decode from it at once.
@@ -23,7 +24,7 @@ pub struct Reader<'a> {
     offsets: Vec<u64>,
     /// The most recently used is last.
     cache: Mutex<Vec<(usize, Arc<Block>)>>,
-    cache_limit: usize,
+    cache_limit: Option<usize>,
 }
 
 /// One name in an archive, and what is stored under it.
@@ -47,7 +48,7 @@ impl<'a> Reader<'a> {
         for block in &index.blocks {
             offsets.push(offsets[offsets.len() - 1] + u64::from(block.stored_size));
         }
-        Ok(Self { archive, index, offsets, cache: Mutex::default(), cache_limit: DEFAULT_CACHE_BYTES })
+        Ok(Self { archive, index, offsets, cache: Mutex::default(), cache_limit: None })
     }
 
     /// Whether the archive has exactly the length that its index gives.
@@ -59,10 +60,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Sets how many bytes of decompressed blocks are kept. The default is 32 MiB, and 0 keeps none.
+    /// Sets how many bytes of decompressed blocks are kept. 0 keeps none. The default is 32 MiB, or one shared block if
+    /// that is larger, which the writer never makes.
     #[must_use]
     pub fn with_cache_limit(self, bytes: usize) -> Self {
-        Self { cache: Mutex::default(), cache_limit: bytes, ..self }
+        Self { cache: Mutex::default(), cache_limit: Some(bytes), ..self }
     }
 
     /// How many bytes the cache holds now.
@@ -126,13 +128,15 @@ impl<'a> Reader<'a> {
         }
         // Unlocked meanwhile, so that a miss holds up no other thread.
         drop(cache);
-        let payload = decompress(self.frame(number)?, MAX_BLOCK_BYTES)?;
-        let block = Arc::new(Block::new(payload, self.index.blocks[number].contents.len()).ok_or(MALFORMED)?);
+        let count = self.index.blocks[number].contents.len();
+        let payload = decompress(self.frame(number)?, Block::largest_payload(self.index.decoded_size(number), count))?;
+        let block = Arc::new(Block::new(payload, count).ok_or(MALFORMED)?);
         let mut cache = self.cache();
         cache.retain(|entry| entry.0 != number);
         cache.push((number, block.clone()));
         let mut total: usize = cache.iter().map(|entry| entry.1.memory()).sum();
-        while total > self.cache_limit {
+        let limit = self.cache_limit.unwrap_or(DEFAULT_CACHE_BYTES.max(if count > 1 { block.memory() } else { 0 }));
+        while total > limit || cache.len() > MAX_CACHED_BLOCKS {
             total -= cache.remove(0).1.memory();
         }
         Ok(block)

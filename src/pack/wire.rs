@@ -70,7 +70,7 @@ pub fn decompress(frame: &[u8], limit: usize) -> Result<Vec<u8>> {
     let mut contents = Vec::new();
     contents
         .try_reserve_exact(size.ok_or(Error::Damaged("a frame's size is impossible"))? as usize)
-        .map_err(|_| Error::OutOfMemory)?;
+        .or(Err(Error::OutOfMemory))?;
     zstd::zstd_safe::decompress(&mut contents, frame).map_err(|_| Error::Damaged("a frame does not decompress"))?;
     Ok(contents)
 }

@@ -53,10 +53,19 @@ pub fn remove_dead_code(module: &mut Module, decorations: &Decorations, mentions
     let kept_locals =
         functions.map(|function| (function.id(), &function.body[..module.opening_length(&function.body)])).collect();
     let live = IdSet::new(module.id_count());
-    let live = Marker { module, decorations, mentions, kept_locals, sweep, live, pending: Vec::new() }.mark();
+    let live = Marker {
+        module,
+        decorations,
+        mentions,
+        kept_locals,
+        sweep,
+        live,
+        pending: Vec::with_capacity(module.id_count() / 4),
+    }
+    .mark();
     let sections = std::mem::take(&mut module.sections);
-    for &id in [&sections.preamble, &sections.declarations].into_iter().flatten() {
-        if module.has_result(id) && !live.contains(id) {
+    for &id in sections.preamble.iter().chain(&sections.declarations) {
+        if !live.contains(id) && module.has_result(id) {
             module.remove(id);
         }
     }
@@ -64,9 +73,15 @@ pub fn remove_dead_code(module: &mut Module, decorations: &Decorations, mentions
     remove_functions(module, |_, id| !live.contains(id));
     if sweep.variables {
         module.edit_bodies(|module, body| {
-            let opening = ..module.opening_length(body);
-            let dead = body.extract_if(opening, |id| !live.contains(*id) && module.op(*id).is_variable());
-            dead.collect::<Vec<Id>>().into_iter().for_each(|id| module.remove(id));
+            let revision = module.revision();
+            for &id in &body[..module.opening_length(body)] {
+                if !live.contains(id) && module.op(id).is_variable() {
+                    module.remove(id);
+                }
+            }
+            if module.revision() != revision {
+                module.drop_removed(body);
+            }
         });
     }
     module.outside_functions(Module::commit_removals);
@@ -89,6 +104,9 @@ fn remove_unused_groups(module: &mut Module) {
 }
 
 fn remove_functions(module: &mut Module, is_dead: impl Fn(usize, Id) -> bool) {
+    if !module.sections.functions.iter().enumerate().any(|(index, function)| is_dead(index, function.id())) {
+        return;
+    }
     let mut functions = std::mem::take(&mut module.sections.functions);
     for (_, function) in functions.iter_mut().enumerate().filter(|(index, function)| is_dead(*index, function.id())) {
         function.prelude.retain(|&id| !module.op(id).is_line());

@@ -105,8 +105,7 @@ impl Twins<'_> {
     }
 
     fn are_equal(&self, left: Id, right: Id) -> bool {
-        let (a, b) = (self.module.get(left), self.module.get(right));
-        (a.op, a.result_type(), a.operands()) == (b.op, b.result_type(), b.operands())
+        self.module.get(left).computes_like(self.module.get(right))
             && self.decorations.same(self.module, left, right)
             && contents(self.module, self.names_of(left)) == contents(self.module, self.names_of(right))
     }

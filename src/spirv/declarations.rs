@@ -44,6 +44,11 @@ impl Module {
         }
     }
 
+    /// How many words a literal of an integer type takes.
+    pub(super) fn literal_width_of(&self, ty: Id) -> Option<usize> {
+        (self.op(ty) == Op::TypeInt).then(|| (self.get(ty).literal(0) as usize).div_ceil(32))
+    }
+
     /// An integer or boolean constant that cannot be specialized, zero-extended.
     pub fn bits(&self, id: Id) -> Option<u64> {
         let constant = self.get(id);

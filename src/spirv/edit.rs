@@ -2,9 +2,9 @@
 //! applied in one sweep by `commit`.
 
 use super::grammar::{ExtendedSet, Yields};
-use super::module::Slot;
 use super::operands::{Context, Shortcut, locate_ids};
-use super::{Id, Module, Op};
+use super::slot::Slot;
+use super::{Id, IdMap, Module, Op};
 
 impl Context for Module {
     fn extended_set(&self, import: u32) -> Option<ExtendedSet> {
@@ -12,8 +12,7 @@ impl Context for Module {
     }
 
     fn literal_width(&self, value: u32) -> Option<usize> {
-        let ty = self.get(self.type_of(Id(value)));
-        (ty.op == Op::TypeInt).then(|| (ty.literal(0) as usize).div_ceil(32))
+        self.literal_width_of(self.type_of(Id(value)))
     }
 }
 
@@ -50,36 +49,35 @@ impl Module {
         self.refresh_all(&[id]);
     }
 
+    #[inline]
     fn refresh_all(&mut self, list: &[Id]) {
-        self.refresh_and_visit(list, |_, _| {});
+        let (words, slots, replacements) = (&mut self.words[..], &self.slots[..], &mut self.replacements[..]);
+        for slot in list.iter().map(|id| slots[id.index()]) {
+            slot.for_each_id(words, slot.start as usize, &self.late_ids, |used, _| refresh(replacements, used));
+        }
     }
 
-    /// Refreshes each instruction. Unless it is a variable, `visit` then gets its uses with false, and the
-    /// instruction itself with true.
-    #[inline(always)]
-    pub fn refresh_and_visit(&mut self, list: &[Id], mut visit: impl FnMut(Id, bool)) {
+    /// Refreshes a body, and adds to `found` each id that its code uses before anything in it has defined or used that.
+    /// Variables are no code. `seen_in` has room for every id, and holds the function that last defined or used each.
+    pub fn refresh_and_find_first_uses(&mut self, body: &[Id], seen_in: &mut IdMap<Id>, found: &mut Vec<Id>) {
         let (words, slots, replacements) = (&mut self.words[..], &self.slots[..], &mut self.replacements[..]);
-        for &id in list {
+        let (function, seen_in) = (body[0], seen_in.as_mut_slice());
+        for &id in body {
             let slot = slots[id.index()];
-            let own = &mut words[slot.start as usize..];
-            let mut refresh = |word: usize| {
-                let mut used = Id(own[word]);
-                if replacements[used.index()] != used {
-                    used = shorten(replacements, used);
-                    own[word] = used.0;
-                }
-                used
-            };
             if slot.op.is_variable() {
-                slot.for_each_id(&self.late_ids, |word| _ = refresh(word));
-            } else {
-                slot.for_each_id(
-                    &self.late_ids,
-                    #[inline(always)]
-                    |word| visit(refresh(word), false),
-                );
-                visit(id, true);
+                slot.for_each_id(words, slot.start as usize, &self.late_ids, |used, _| refresh(replacements, used));
+                continue;
             }
+            slot.for_each_id(words, slot.start as usize, &self.late_ids, |used, _| {
+                // What has been replaced is never seen.
+                if seen_in[*used as usize] != function {
+                    refresh(replacements, used);
+                    if std::mem::replace(&mut seen_in[*used as usize], function) != function {
+                        found.push(Id(*used));
+                    }
+                }
+            });
+            seen_in[id.index()] = function;
         }
     }
 
@@ -111,10 +109,9 @@ impl Module {
     pub fn duplicate(&mut self, original: Id) -> Id {
         let (id, mut slot) = (self.next_id(), self.slots[original.index()]);
         let source = slot.range();
-        slot.start = self.words.len() as u32;
-        self.words.extend_from_within(source.clone());
+        slot.start = self.append(|words| words.extend_from_within(source.clone())) as u32;
         slot.result_word().into_iter().for_each(|word| self.words[word] = 0);
-        if source.len() > Slot::MASK_WORDS {
+        if source.len() > Slot::WINDOW {
             self.late_ids.resize(slot.start as usize, false);
             self.late_ids.extend_from_within(source);
         }
@@ -126,10 +123,9 @@ impl Module {
     /// Passes each id that an instruction refers to through `map`.
     pub fn map_uses(&mut self, id: Id, mut map: impl FnMut(Id) -> Id) {
         let slot = self.slots[id.index()];
-        let (own, revision) = (&mut self.words[slot.range()], &mut self.revision);
-        slot.for_each_id(&self.late_ids, |word| {
-            let new = map(Id(own[word])).0;
-            *revision += u64::from(std::mem::replace(&mut own[word], new) != new);
+        slot.for_each_id(&mut self.words, slot.start as usize, &self.late_ids, |used, _| {
+            let new = map(Id(*used)).0;
+            self.revision += u64::from(std::mem::replace(used, new) != new);
         });
     }
 
@@ -160,23 +156,34 @@ impl Module {
     pub fn rewrite(&mut self, id: Id, op: Op, result_type: Id, operands: &[u32]) {
         let number = self.slots[id.index()].result_word().map_or(0, |word| self.words[word]);
         let yields = op.grammar().map_or(Yields::Nothing, |opcode| opcode.yields);
-        let (start, len) = (self.words.len(), yields as usize + operands.len());
+        let len = yields as usize + operands.len();
         debug_assert!(len <= usize::from(u16::MAX));
-        self.words.push((len as u32) << 16 | u32::from(op.0));
-        self.words.extend(&[result_type.0, number][3 - yields as usize..]);
-        self.words.extend_from_slice(operands);
+        let start = self.append(|words| {
+            words.push((len as u32) << 16 | u32::from(op.0));
+            words.extend(&[result_type.0, number][3 - yields as usize..]);
+            words.extend_from_slice(operands);
+        });
         let mut slot = Slot { start: start as u32, len: len as u16, op, yields, ids: 0 };
-        if let Some(shortcut) = Shortcut::find(op, &self.words[start..]) {
-            slot.ids = shortcut.ids & !(u16::MAX << len);
+        if let Some(shortcut) = Shortcut::find(slot.window(&self.words)) {
+            slot = shortcut.slot(start, self.words[start]);
         } else {
             // Only an ill-typed module can make this fail, and the ids found up to that point are still ids.
             let mut is_id = vec![false; len];
-            let _ = locate_ids(&self.words[start..], &mut is_id, self);
+            let _ = locate_ids(&self.words[slot.range()], &mut is_id, self);
             self.note_ids(&mut slot, &is_id);
         }
         self.slots[id.index()] = slot;
         self.revision += 1;
         self.opcodes_seen.insert(op);
+    }
+
+    /// Has `add` put words before the padding, and gives where they start.
+    fn append(&mut self, add: impl FnOnce(&mut Vec<u32>)) -> usize {
+        let start = self.end();
+        self.words.truncate(start);
+        add(&mut self.words);
+        self.words.extend([0; Slot::WINDOW]);
+        start
     }
 
     /// Applies the recorded edits to one list of instructions.
@@ -187,11 +194,11 @@ impl Module {
 
     pub fn drop_removed(&self, list: &mut Vec<Id>) {
         // Without a branch, which would be unpredictable.
-        let (ids, mut kept) = (&mut list[..], 0);
+        let (ids, slots, mut kept) = (&mut list[..], &self.slots[..], 0);
         for at in 0..ids.len() {
             let id = ids[at];
             ids[kept] = id;
-            kept += usize::from(!self.is_removed(id));
+            kept += usize::from(slots[id.index()].len != 0);
         }
         list.truncate(kept);
     }
@@ -218,22 +225,21 @@ impl Module {
         // First, so that a decoration goes with its target rather than moving to the replacement.
         let declarations = if self.may_contain(Op::TypeForwardPointer) { &sections.declarations[..] } else { &[] };
         for list in [&sections.debug, &sections.annotations, declarations, &sections.tail] {
-            list.iter().for_each(|&id| self.drop_dead_reference(id));
+            self.drop_dead_references(list);
         }
         sections.lists_mut().for_each(|list| commit_list(self, list));
         self.sections = sections;
     }
 
-    #[inline]
-    fn drop_dead_reference(&mut self, id: Id) {
-        match self.op(id) {
-            Op::GroupDecorate if self.opaque.is_empty() => self.drop_dead_targets(id, 1),
-            Op::GroupMemberDecorate if self.opaque.is_empty() => self.drop_dead_targets(id, 2),
+    fn drop_dead_references(&mut self, list: &[Id]) {
+        for &id in list {
+            let inst = self.get(id);
             // Next to unknown instructions, a target may have no known definition, and so no `Id`.
-            op if op.has_target() && self.get(id).target().some().is_some_and(|target| self.is_removed(target)) => {
-                self.remove(id)
+            if inst.target().some().is_some_and(|target| self.is_removed(target)) && inst.op.has_target() {
+                self.remove(id);
+            } else if matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate) && self.opaque.is_empty() {
+                self.drop_dead_targets(id, if inst.op == Op::GroupDecorate { 1 } else { 2 });
             }
-            _ => {}
         }
     }
 
@@ -257,6 +263,13 @@ impl Module {
             pass(self, &mut body);
             self.sections.functions[index].body = body;
         }
+    }
+}
+
+#[inline(always)]
+fn refresh(replacements: &mut [Id], used: &mut u32) {
+    if replacements[*used as usize].0 != *used {
+        *used = shorten(replacements, Id(*used)).0;
     }
 }
 

@@ -43,7 +43,12 @@ pub struct Enumeration {
 
 impl Enumeration {
     pub fn layout(&self, value: u32) -> Option<Layout> {
-        self.values.binary_search_by_key(&value, |entry| entry.0).ok().map(|at| self.values[at].1)
+        // Most tables count up from 0 or 1, at least at first.
+        let guess = value.wrapping_sub(self.values.first()?.0) as usize;
+        let guessed = self.values.get(guess).filter(|entry| entry.0 == value);
+        guessed
+            .or_else(|| self.values.get(self.values.binary_search_by_key(&value, |entry| entry.0).ok()?))
+            .map(|entry| entry.1)
     }
 }
 

@@ -44,9 +44,18 @@ impl<T: Clone + Default> IdMap<T> {
         Self { values: vec![T::default(); id_count], default: T::default() }
     }
 
+    pub(super) fn as_slice(&self) -> &[T] {
+        &self.values
+    }
+
+    pub(super) fn as_mut_slice(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+
     #[cold]
-    fn grow_to(&mut self, id: Id) {
-        self.values.resize(id.index() + 1, T::default());
+    fn grow_to(&mut self, id: Id) -> &mut T {
+        self.values.resize((id.index() + 1).max(2 * self.values.len()), T::default());
+        &mut self.values[id.index()]
     }
 }
 
@@ -62,10 +71,7 @@ impl<T> Index<Id> for IdMap<T> {
 impl<T: Clone + Default> IndexMut<Id> for IdMap<T> {
     #[inline]
     fn index_mut(&mut self, id: Id) -> &mut T {
-        if id.index() >= self.values.len() {
-            self.grow_to(id);
-        }
-        &mut self.values[id.index()]
+        if id.index() < self.values.len() { &mut self.values[id.index()] } else { self.grow_to(id) }
     }
 }
 

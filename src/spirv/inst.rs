@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::grammar::Yields;
-use super::module::Slot;
+use super::slot::{Slot, Window, late_mask};
 use super::{Decoration, Id, Module, Op, StorageClass};
 
 /// Operands are counted from 0, after the result type and the result id.
@@ -11,6 +11,7 @@ use super::{Decoration, Id, Module, Op, StorageClass};
 pub struct Inst<'a> {
     pub op: Op,
     pub(super) slot: Slot,
+    pub(super) window: &'a Window,
     pub(super) module: &'a Module,
 }
 
@@ -18,18 +19,10 @@ pub struct Inst<'a> {
 #[derive(Clone)]
 pub struct Uses<'a> {
     module: &'a Module,
-    start: usize,
-    /// What is left of `Slot::ids`.
+    /// The words from the window at hand on.
+    rest: Range<usize>,
+    /// The ids that are left in that window.
     mask: u32,
-    /// The words beyond that.
-    late: Range<usize>,
-}
-
-impl Uses<'_> {
-    #[cold]
-    fn next_late(&mut self) -> Option<Id> {
-        self.late.find(|&place| self.module.late_ids[place]).map(|place| Id(self.module.words[place]))
-    }
 }
 
 impl Iterator for Uses<'_> {
@@ -37,20 +30,25 @@ impl Iterator for Uses<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Id> {
-        if self.mask == 0 {
-            // Copied, so that the cold call does not force the iterator out of registers.
-            let mut rest = if self.late.is_empty() { return None } else { self.clone() };
-            let id = rest.next_late();
-            self.late.start = rest.late.start;
-            return id;
+        while self.mask == 0 {
+            self.rest.start += Slot::WINDOW;
+            if self.rest.is_empty() {
+                return None;
+            }
+            self.mask = late_mask(&self.module.late_ids, self.rest.start, self.rest.end);
         }
-        let place = self.start + self.mask.trailing_zeros() as usize;
+        let place = self.rest.start + self.mask.trailing_zeros() as usize;
         self.mask &= self.mask - 1;
         Some(Id(self.module.words[place]))
     }
 }
 
 impl<'a> Inst<'a> {
+    #[inline]
+    pub fn has_result(self) -> bool {
+        self.slot.yields != Yields::Nothing
+    }
+
     #[inline]
     pub fn result_type(self) -> Id {
         if self.slot.yields == Yields::TypedResult { self.id_at(1) } else { Id::NONE }
@@ -72,7 +70,7 @@ impl<'a> Inst<'a> {
     #[inline]
     pub fn literal(self, operand: usize) -> u32 {
         let word = self.slot.yields as usize + operand;
-        if word < self.slot.len.into() { self.module.words[self.slot.start as usize + word] } else { 0 }
+        if word < self.slot.len.into() { self.word(word) } else { 0 }
     }
 
     /// The operand as an id, or `Id::NONE` if it is a literal or there is none.
@@ -82,8 +80,13 @@ impl<'a> Inst<'a> {
     }
 
     #[inline]
+    fn word(self, word: usize) -> u32 {
+        self.window.get(word).copied().unwrap_or_else(|| self.module.words[self.slot.start as usize + word])
+    }
+
+    #[inline]
     fn is_id(self, word: usize) -> bool {
-        if word < Slot::MASK_WORDS {
+        if word < Slot::WINDOW {
             self.slot.ids >> word & 1 == 1
         } else {
             word < self.slot.len.into() && self.module.late_ids[self.slot.start as usize + word]
@@ -92,7 +95,7 @@ impl<'a> Inst<'a> {
 
     #[inline]
     fn id_at(self, word: usize) -> Id {
-        if self.is_id(word) { Id(self.module.words[self.slot.start as usize + word]) } else { Id::NONE }
+        if self.is_id(word) { Id(self.word(word)) } else { Id::NONE }
     }
 
     /// Every id that the instruction refers to, its result type first.
@@ -110,9 +113,9 @@ impl<'a> Inst<'a> {
     #[inline(always)]
     fn ids_in(self, first_word: usize) -> Uses<'a> {
         let Range { start, end } = self.slot.range();
-        let skipped = first_word.min(Slot::MASK_WORDS);
-        let mask = u32::from(self.slot.ids) >> skipped << skipped;
-        Uses { module: self.module, start, mask, late: start + first_word.max(Slot::MASK_WORDS)..end }
+        // Past the window, an empty one is made to end just before the first word.
+        let (passed, skipped) = (first_word.saturating_sub(Slot::WINDOW), first_word.min(Slot::WINDOW));
+        Uses { module: self.module, rest: start + passed..end, mask: u32::from(self.slot.ids) >> skipped << skipped }
     }
 
     /// The operands from `first` on, with each id turned into a number by `value_of`.
@@ -120,6 +123,12 @@ impl<'a> Inst<'a> {
     pub fn operands_with(self, first: usize, mut value_of: impl FnMut(Id) -> u64) -> impl Iterator<Item = u64> {
         let operands = self.operands().get(first..).unwrap_or_default().iter().zip(self.slot.yields as usize + first..);
         operands.map(move |(&value, word)| if self.is_id(word) { value_of(Id(value)) } else { value.into() })
+    }
+
+    /// Whether the two differ in nothing but their result.
+    #[inline]
+    pub fn computes_like(self, other: Self) -> bool {
+        (self.op, self.result_type()) == (other.op, other.result_type()) && self.operands().iter().eq(other.operands())
     }
 
     /// The string that starts at an operand. It need not be UTF-8.

@@ -7,9 +7,11 @@ mod generated;
 pub mod grammar;
 mod id;
 mod inst;
+mod link;
 mod module;
 pub mod operands;
 mod parse;
+mod slot;
 mod structure;
 mod write;
 

@@ -1,52 +1,9 @@
 //! The checked module: one buffer of words, a table of where each instruction lies, and their order.
 
 use super::grammar::{ExtendedSet, Yields};
+use super::slot::Slot;
 use super::{Capability, HEADER_WORDS, Id, IdMap, Inst, Op};
 use crate::error::Warning;
-
-/// Where an instruction's words lie. A removed instruction is an `OpNop` without words.
-#[derive(Clone, Copy)]
-pub(super) struct Slot {
-    pub start: u32,
-    pub len: u16,
-    pub op: Op,
-    pub yields: Yields,
-    /// Bit n is set if word n refers to an id. `Module::late_ids` covers the words beyond.
-    pub ids: u16,
-}
-
-impl Slot {
-    pub const REMOVED: Self = Self { start: 0, len: 0, op: Op::Nop, yields: Yields::Nothing, ids: 0 };
-    pub const MASK_WORDS: usize = u16::BITS as usize;
-
-    /// The first `MASK_WORDS` flags, as bits.
-    pub fn mask(is_id: &[bool]) -> u16 {
-        is_id.iter().take(Self::MASK_WORDS).rfold(0, |mask, &is_id| mask << 1 | u16::from(is_id))
-    }
-
-    #[inline]
-    pub fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..self.start as usize + usize::from(self.len)
-    }
-
-    /// Calls `visit` with the index of each word that refers to an id.
-    #[inline(always)]
-    pub fn for_each_id(self, late_ids: &[bool], mut visit: impl FnMut(usize)) {
-        let mut mask = u32::from(self.ids);
-        while mask != 0 {
-            visit(mask.trailing_zeros() as usize);
-            mask &= mask - 1;
-        }
-        if usize::from(self.len) > Self::MASK_WORDS {
-            (Self::MASK_WORDS..self.len.into()).filter(|word| late_ids[self.start as usize + word]).for_each(visit);
-        }
-    }
-
-    /// Where the result's number is kept.
-    pub fn result_word(self) -> Option<usize> {
-        (self.yields != Yields::Nothing).then(|| self.start as usize + self.yields as usize - 1)
-    }
-}
 
 /// The opcodes that a module has or had. Vendor opcodes share the upper half of the entries.
 #[derive(Clone)]
@@ -153,6 +110,7 @@ pub struct Opaque {
 #[derive(Clone, Default)]
 pub struct Module {
     pub(super) header: [u32; HEADER_WORDS],
+    /// Ends in `Slot::WINDOW` words of padding.
     pub(super) words: Vec<u32>,
     /// Parallel to `words`, as far as the last instruction that is too long for its `Slot::ids`.
     pub(super) late_ids: Vec<bool>,
@@ -180,6 +138,11 @@ impl Module {
         Id(self.slots.len() as u32)
     }
 
+    /// Where the padding starts.
+    pub(super) fn end(&self) -> usize {
+        self.words.len() - Slot::WINDOW
+    }
+
     pub fn header(&self) -> [u32; HEADER_WORDS] {
         self.header
     }
@@ -191,8 +154,12 @@ impl Module {
 
     #[inline]
     pub fn get(&self, id: Id) -> Inst<'_> {
-        let slot = self.slots[id.index()];
-        Inst { op: slot.op, slot, module: self }
+        self.view(self.slots[id.index()])
+    }
+
+    #[inline]
+    pub(super) fn view(&self, slot: Slot) -> Inst<'_> {
+        Inst { op: slot.op, slot, window: slot.window(&self.words), module: self }
     }
 
     #[inline]
@@ -236,7 +203,7 @@ impl Module {
     /// Records which words of an instruction refer to ids, as the walker found.
     pub(super) fn note_ids(&mut self, slot: &mut Slot, is_id: &[bool]) {
         slot.ids = Slot::mask(is_id);
-        if is_id.len() > Slot::MASK_WORDS {
+        if is_id.len() > Slot::WINDOW {
             self.late_ids.resize(slot.start as usize, false);
             self.late_ids.extend_from_slice(is_id);
         }

@@ -2,6 +2,7 @@
 
 use super::generated::layouts::OPCODES;
 use super::grammar::{Enumeration, ExtendedSet, Kind, Layout, Opcode, Operand, Yields};
+use super::slot::{Slot, Window};
 use super::{Decoration, Op};
 use crate::error::Unknown;
 
@@ -135,7 +136,7 @@ impl<C: Context> Walker<'_, C> {
 pub struct Shortcut {
     pub yields: Yields,
     /// Bit n is set if word n, where there is one, refers to an id.
-    pub ids: u16,
+    ids: u16,
     /// Bit n is set if the shortcut holds for an instruction of n words.
     lengths: u16,
     ending: Ending,
@@ -154,15 +155,26 @@ impl Shortcut {
     const MAX_WORDS: usize = 15;
 
     #[inline(always)]
-    pub fn find(op: Op, words: &[u32]) -> Option<Self> {
-        let shortcut = *SHORTCUTS.get(usize::from(op.0))?;
-        let fits = words.len() <= Self::MAX_WORDS && shortcut.lengths >> words.len() & 1 == 1;
+    pub(super) fn find(window: &Window) -> Option<Self> {
+        let (shortcut, length) = (*SHORTCUTS.get(usize::from(window[0] as u16))?, window[0] as usize >> 16);
+        let fits = length <= Self::MAX_WORDS && shortcut.lengths >> length & 1 == 1;
         let ends_well = || match shortcut.ending {
             Ending::Any => true,
-            Ending::Text => words[words.len() - 1] >> 24 == 0,
-            Ending::Decoration(at) => is_common_decoration(&words[at.into()..]),
+            Ending::Text => window[length - 1] >> 24 == 0,
+            Ending::Decoration(at) => is_common_decoration(&window[at.into()..length]),
         };
         (fits && ends_well()).then_some(shortcut)
+    }
+
+    pub fn ends_in_text(self) -> bool {
+        matches!(self.ending, Ending::Text)
+    }
+
+    /// For the instruction at `start` whose first word this is.
+    #[inline(always)]
+    pub(super) fn slot(self, start: usize, first: u32) -> Slot {
+        let (op, len) = (Op(first as u16), (first >> 16) as u16);
+        Slot { start: start as u32, op, len, yields: self.yields, ids: self.ids & !(u16::MAX << len) }
     }
 
     const fn of(opcode: &Opcode) -> Self {
@@ -257,8 +269,8 @@ mod tests {
         for (opcode, length) in OPCODES.iter().flat_map(|opcode| (1..20).map(move |length| (opcode, length))) {
             let mut words = vec![u32::from_le_bytes(*b"text"); length];
             words[length - 1] = 0;
-            words[0] = opcode.op.0.into();
-            if let Some(shortcut) = Shortcut::find(opcode.op, &words) {
+            words[0] = (length as u32) << 16 | u32::from(opcode.op.0);
+            if let Some(shortcut) = Shortcut::find(&std::array::from_fn(|word| words.get(word).copied().unwrap_or(0))) {
                 let mut is_id = vec![false; length];
                 assert!(locate_ids(&words, &mut is_id, &NoContext).is_ok(), "{}", opcode.name);
                 assert!((0..length).all(|word| is_id[word] == (shortcut.ids >> word & 1 == 1)), "{}", opcode.name);

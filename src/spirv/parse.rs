@@ -1,52 +1,23 @@
-//! Reading words into a `Module`: instruction boundaries, operands and ids are checked here, once.
+//! Reading words into a `Module`: instruction boundaries and operands are checked here, once.
 
 use super::grammar::{ExtendedSet, Yields};
-use super::module::{OpFilter, Opaque, Slot};
+use super::link::Definitions;
+use super::module::{OpFilter, Opaque};
 use super::operands::{Context, Fault, Shortcut, locate_ids};
-use super::{BOUND_WORD, HEADER_WORDS, Id, IdSet, Inst, MAGIC, Module, Op};
+use super::slot::Slot;
+use super::{BOUND_WORD, HEADER_WORDS, Id, MAGIC, Module, Op};
 use crate::error::{Error, ErrorKind, Result, Unknown, Warning};
-use crate::hash::Map;
 use crate::limits::MAX_MODULE_BYTES;
 
 const NEWEST_VERSION: u32 = 0x0001_0600;
 
-/// The instruction that defines each result number. Its size follows the module's, whatever the id bound.
-struct Definitions {
-    low: Vec<Id>,
-    high: Map<u32, Id>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Names {
+    Keep,
+    Skip,
 }
 
-impl Definitions {
-    fn new(bound: u32, word_count: usize) -> Self {
-        Self { low: vec![Id::NONE; (bound as usize).min(4 * word_count)], high: Map::default() }
-    }
-
-    #[inline(always)]
-    fn get(&self, number: u32) -> Id {
-        self.low.get(number as usize).copied().unwrap_or_else(|| self.get_high(number))
-    }
-
-    /// False if the number was taken.
-    #[inline(always)]
-    fn insert(&mut self, number: u32, id: Id) -> bool {
-        match self.low.get_mut(number as usize) {
-            Some(entry) => !std::mem::replace(entry, id).is_some(),
-            None => self.insert_high(number, id),
-        }
-    }
-
-    #[cold]
-    fn get_high(&self, number: u32) -> Id {
-        self.high.get(&number).copied().unwrap_or_default()
-    }
-
-    #[cold]
-    fn insert_high(&mut self, number: u32, id: Id) -> bool {
-        self.high.insert(number, id).is_none()
-    }
-}
-
-/// Answers the walker from the instructions read so far.
+/// Answers the walker from the instructions read so far, whose operands are still numbers.
 struct ReadSoFar<'a> {
     module: &'a Module,
     definitions: &'a Definitions,
@@ -58,25 +29,29 @@ impl Context for ReadSoFar<'_> {
     }
 
     fn literal_width(&self, value: u32) -> Option<usize> {
-        let value = self.definitions.get(value);
-        // A type that is not defined yet is still a bare number.
-        (self.module.type_of(value) < value).then(|| self.module.literal_width(value.word()))?
+        let type_number = self.module.type_of(self.definitions.get(value)).word();
+        self.module.literal_width_of(self.definitions.get(type_number))
     }
-}
-
-/// An operand whose id had no definition yet when it was read.
-struct Forward {
-    user: Id,
-    place: u32,
 }
 
 impl Module {
     /// Replaces this module with `input`, in either byte order, keeping the buffers.
     pub fn read(&mut self, input: &[u32]) -> Result<()> {
+        self.read_with(input, Names::Keep)
+    }
+
+    /// Checks the names, but leaves them out. They are a sixth of an unstripped module, and this is
+    /// much quicker than removing them.
+    pub fn read_to_strip(&mut self, input: &[u32]) -> Result<()> {
+        self.read_with(input, Names::Skip)
+    }
+
+    fn read_with(&mut self, input: &[u32], names: Names) -> Result<()> {
         self.copy_in(input)?;
         let mut definitions = Definitions::new(self.header[BOUND_WORD], input.len());
-        let forwards = self.split_instructions(&mut definitions)?;
-        self.resolve_forwards(&forwards, &definitions)?;
+        let skipped = self.split_instructions(&mut definitions, names)?;
+        self.check_names(&skipped, &definitions)?;
+        self.link(&definitions)?;
         self.arrange_sections()
     }
 
@@ -92,6 +67,7 @@ impl Module {
             Some(&other) => return Err(Error::at(0, ErrorKind::WrongMagic(other))),
         }
         self.header = *self.words.first_chunk().ok_or(Error::at(input.len(), ErrorKind::Truncated("the header")))?;
+        self.words.extend([0; Slot::WINDOW]);
         self.slots.clear();
         self.slots.push(Slot::REMOVED);
         self.late_ids.clear();
@@ -114,68 +90,78 @@ impl Module {
         self.opaque.push(Opaque { id, warning: Warning { offset, unknown }, may_use });
     }
 
-    /// Also turns the numbers in operands into `Id`s, but for those that it returns.
-    fn split_instructions(&mut self, definitions: &mut Definitions) -> Result<Vec<Forward>> {
-        let (mut forwards, mut is_id) = (Vec::with_capacity(self.words.len() / 8), Vec::new());
-        let (mut at, mut walked) = (HEADER_WORDS, None);
+    /// Gives the offsets of the names that it skipped.
+    fn split_instructions(&mut self, definitions: &mut Definitions, names: Names) -> Result<Vec<u32>> {
+        let (mut at, end) = (HEADER_WORDS, self.end());
+        let (mut is_id, mut skipped) = (Vec::new(), Vec::with_capacity(end / 16));
         loop {
-            at = self.split_while_simple(at, walked, definitions, &mut forwards)?;
-            let Some(&first) = self.words.get(at) else { break };
-            let (len, op, id) = ((first >> 16) as u16, Op(first as u16), Id(self.slots.len() as u32));
+            at = self.split_while_simple(at, definitions.low());
+            let Some(&first) = self.words[..end].get(at) else { break };
+            let (len, op, id) = ((first >> 16) as u16, Op(first as u16), self.next_id());
             let mut slot = Slot { start: at as u32, len, op, ..Slot::REMOVED };
-            if slot.range().end > self.words.len() {
+            if slot.range().end > end {
                 return Err(Error::at(at, ErrorKind::Truncated(op.name())));
             } else if len == 0 && self.words[at..].iter().all(|&padding| padding == 0) {
                 break;
             } else if len == 0 {
                 return Err(Error::at(at, ErrorKind::ZeroWordCount));
-            }
-            self.walk(id, &mut slot, &mut is_id, definitions)?;
-            if op == Op::ExtInstImport {
-                self.imports.push((id, ExtendedSet::named(&Inst { op, slot, module: self }.text(0))));
-            }
-            walked = Some(slot);
-        }
-        self.words.truncate(at);
-        self.replacements.clear();
-        self.replacements.extend((0..self.slots.len() as u32).map(Id));
-        Ok(forwards)
-    }
-
-    /// The hot loop. Takes the instruction at `at` if it has been `walked`, and stops at the next that needs to be.
-    #[inline(never)]
-    fn split_while_simple(
-        &mut self,
-        mut at: usize,
-        walked: Option<Slot>,
-        definitions: &mut Definitions,
-        forwards: &mut Vec<Forward>,
-    ) -> Result<usize> {
-        let (words, bound) = (&mut self.words[..], self.header[BOUND_WORD]);
-        let Some(mut slot) = walked.or_else(|| simple_at(words, at)) else { return Ok(at) };
-        loop {
-            let (id, own) = (Id(self.slots.len() as u32), &mut words[slot.range()]);
-            slot.for_each_id(
-                &self.late_ids,
-                #[inline(always)]
-                |word| match definitions.get(own[word]) {
-                    Id::NONE => forwards.push(Forward { user: id, place: (at + word) as u32 }),
-                    used => own[word] = used.0,
-                },
-            );
-            if slot.yields != Yields::Nothing {
-                let number = own[slot.yields as usize - 1];
-                if number == 0 || number >= bound {
-                    return Err(Error::at(at, ErrorKind::IdOutOfBound { id: number, bound }));
-                } else if !definitions.insert(number, id) {
-                    return Err(Error::at(at, ErrorKind::DuplicateId(number)));
+            } else if names == Names::Skip && !self.may_contain(Op::Function) && is_name(&self.words[at..end]) {
+                while is_name(&self.words[at..end]) {
+                    skipped.push(at as u32);
+                    at += self.words[at] as usize >> 16;
                 }
+                continue;
+            }
+            match Shortcut::find(slot.window(&self.words)) {
+                Some(shortcut) => slot = shortcut.slot(at, first),
+                None => self.walk(id, &mut slot, &mut is_id, definitions)?,
+            }
+            if let Some(number) = slot.result_word().map(|word| self.words[word]) {
+                definitions.insert(number, id).map_err(|fault| Error::at(at, fault))?;
+            }
+            if op == Op::ExtInstImport {
+                self.imports.push((id, ExtendedSet::named(&self.view(slot).text(0))));
             }
             self.slots.push(slot);
+            self.opcodes_seen.insert(op);
+            at = slot.range().end;
+        }
+        self.words.truncate(at + Slot::WINDOW);
+        self.replacements.clear();
+        self.replacements.extend((0..self.slots.len() as u32).map(Id));
+        Ok(skipped)
+    }
+
+    /// The hot loop. It stops at any instruction that needs more than a look-up, or that is faulty.
+    #[inline(never)]
+    fn split_while_simple(&mut self, mut at: usize, definitions: &mut [Id]) -> usize {
+        let (end, mut slots) = (self.end(), std::mem::take(&mut self.slots));
+        while let Some(window) = self.words.get(at..).and_then(<[u32]>::first_chunk)
+            && let Some(shortcut) = Shortcut::find(window)
+            && at + (window[0] >> 16) as usize <= end
+            && !shortcut.ends_in_text()
+        {
+            if shortcut.yields != Yields::Nothing {
+                match (window[shortcut.yields as usize - 1], Id(slots.len() as u32)) {
+                    (number @ 1.., id) if definitions.get(number as usize) == Some(&Id::NONE) => {
+                        definitions[number as usize] = id
+                    }
+                    _ => break,
+                }
+            }
+            let slot = shortcut.slot(at, window[0]);
+            slots.push(slot);
             self.opcodes_seen.insert(slot.op);
-            at += own.len();
-            let Some(next) = simple_at(words, at) else { return Ok(at) };
-            slot = next;
+            at += usize::from(slot.len);
+        }
+        self.slots = slots;
+        at
+    }
+
+    fn check_names(&self, offsets: &[u32], definitions: &Definitions) -> Result<()> {
+        match offsets.iter().map(|&at| at as usize).find(|&at| !definitions.get(self.words[at + 1]).is_some()) {
+            Some(at) if self.opaque.is_empty() => Err(Error::at(at, ErrorKind::UndefinedId(self.words[at + 1]))),
+            _ => Ok(()),
         }
     }
 
@@ -196,67 +182,19 @@ impl Module {
             Err(Fault::UnsuitableId(number)) => return Err(Error::at(at, ErrorKind::UndefinedId(number))),
         };
         if let Some(unknown) = unknown {
-            // Mere numbers until `resolve_forwards`.
+            // Mere numbers until `link`.
             let may_use = words[slot.yields as usize..].iter().map(|&word| Id(word)).collect();
             self.note_unknown(id, at, unknown, may_use);
         }
         self.note_ids(slot, is_id);
         Ok(())
     }
-
-    fn resolve_forwards(&mut self, forwards: &[Forward], definitions: &Definitions) -> Result<()> {
-        for may_use in self.opaque.iter_mut().flat_map(|opaque| &mut opaque.may_use) {
-            *may_use = definitions.get(may_use.0);
-        }
-        let mut forward_declared = IdSet::default();
-        for forward in forwards {
-            let (user, place) = (self.slots[forward.user.index()], forward.place as usize);
-            let (number, word) = (self.words[place], place - user.start as usize);
-            let used = definitions.get(number);
-            if used.is_some() {
-                self.words[place] = used.0;
-            } else if self.opaque.is_empty() {
-                return Err(Error::at(user.start as usize, ErrorKind::UndefinedId(number)));
-            } else if word < Slot::MASK_WORDS {
-                // Taken to be the result of an unknown instruction, and so kept like a literal.
-                self.slots[forward.user.index()].ids &= !(1 << word);
-            } else {
-                self.late_ids[place] = false;
-            }
-            if user.op == Op::TypeForwardPointer && matches!(self.op(used), Op::TypePointer | Op::TypeUntypedPointerKHR)
-            {
-                forward_declared.insert(used);
-            }
-            let is_legal = may_refer_forward(user.op, self.op(used), word)
-                || (user.op.is_type() && forward_declared.contains(used));
-            if !is_legal && self.opaque.is_empty() {
-                return Err(Error::at(user.start as usize, ErrorKind::UsedBeforeDefinition(number)));
-            }
-        }
-        Ok(())
-    }
 }
 
-/// The instruction at `at`, if it is whole and has a shortcut.
-#[inline(always)]
-fn simple_at(words: &[u32], at: usize) -> Option<Slot> {
-    let (len, op) = words.get(at).map(|&first| (first >> 16, Op(first as u16)))?;
-    let shortcut = Shortcut::find(op, words.get(at..at + len as usize)?)?;
-    Some(Slot {
-        start: at as u32,
-        len: len as u16,
-        op,
-        yields: shortcut.yields,
-        ids: shortcut.ids & !(u16::MAX << len),
-    })
-}
-
-fn may_refer_forward(user: Op, used: Op, word: usize) -> bool {
-    match user {
-        Op::Phi | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => word > 1,
-        Op::Name | Op::MemberName | Op::TypeForwardPointer => true,
-        _ => {
-            user.precedes_declarations() || (matches!(used, Op::Label | Op::Function | Op::GraphARM) && !user.is_type())
-        }
-    }
+/// Whether `words` start with a whole name or member name.
+#[inline]
+fn is_name(words: &[u32]) -> bool {
+    let (len, op) = words.first().map_or((0, Op::Nop), |&first| (first as usize >> 16, Op(first as u16)));
+    let has_text = (op == Op::Name && len > 2) || (op == Op::MemberName && len > 3);
+    has_text && words.get(len - 1).is_some_and(|last| last >> 24 == 0)
 }

@@ -1,6 +1,7 @@
 //! Sorting a module's instructions into sections, and checking that functions and blocks are whole.
 
 use super::grammar::Class;
+use super::slot::Slot;
 use super::{Function, Id, Module, Op, Sections};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -13,6 +14,7 @@ enum Section {
 }
 
 impl Op {
+    #[inline]
     fn section(self) -> Section {
         match self {
             Op::Capability
@@ -33,6 +35,8 @@ impl Op {
             | Op::Name
             | Op::MemberName
             | Op::ModuleProcessed => Section::Debug,
+            Op::Decorate | Op::MemberDecorate => Section::Annotations,
+            _ if (Op::TypeVoid..=Op::Variable).contains(&self) => Section::Later,
             Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Section::Annotations,
             _ if self.class() == Class::Annotation => Section::Annotations,
             _ => Section::Later,
@@ -58,10 +62,6 @@ impl Module {
         self.sections = sections;
         self.check_complete()?;
         self.check_nesting()
-    }
-
-    fn ids_from(&self, first: u32) -> impl Iterator<Item = Id> + use<> {
-        (first..self.slots.len() as u32).map(Id)
     }
 
     pub(super) fn error_at(&self, id: Id, kind: ErrorKind) -> Error {
@@ -92,15 +92,20 @@ impl Module {
     }
 
     fn arrange_functions(&self, first: u32, sections: &mut Sections) -> Result<()> {
-        let mut ids = self.ids_from(first);
-        while let Some(id) = ids.next() {
-            match self.op(id) {
+        let mut next = first;
+        while let Some(slot) = self.slots.get(next as usize) {
+            let id = Id(next);
+            next += 1;
+            match slot.op {
                 Op::Function => {
-                    let end = self.function_end(id, &mut ids)?;
+                    next = self.function_end(id)?.0 + 1;
                     let prelude = std::mem::take(&mut sections.tail);
-                    sections.functions.push(Function { prelude, body: (id.0..=end.0).map(Id).collect() });
+                    sections.functions.push(Function { prelude, body: (id.0..next).map(Id).collect() });
                 }
-                Op::GraphEntryPointARM | Op::GraphARM => sections.tail.extend(std::iter::once(id).chain(&mut ids)),
+                Op::GraphEntryPointARM | Op::GraphARM => {
+                    sections.tail.extend(self.ids().skip_while(|&earlier| earlier < id));
+                    break;
+                }
                 op if op.is_line() || op.is_extended() => sections.tail.push(id),
                 _ => return Err(self.misplaced(id, "between functions")),
             }
@@ -108,11 +113,14 @@ impl Module {
         Ok(())
     }
 
-    /// Consumes a function's instructions, and returns its `OpFunctionEnd`.
-    fn function_end(&self, function: Id, ids: &mut impl Iterator<Item = Id>) -> Result<Id> {
+    /// Checks a function's blocks, and returns its `OpFunctionEnd`.
+    fn function_end(&self, function: Id) -> Result<Id> {
         let (mut in_block, mut has_blocks) = (false, false);
         let mut farthest_target = function;
-        while let Some(id) = ids.find(|&id| !in_block || !(Op::FunctionCall..Op::Label).contains(&self.op(id))) {
+        let (mut id, mut rest) = (function, self.slots[function.index() + 1..].iter());
+        let is_plain_code = |slot: &Slot| (Op::FunctionCall..Op::Label).contains(&slot.op);
+        while let Some(passed) = rest.position(|slot| !in_block || !is_plain_code(slot)) {
+            id.0 += passed as u32 + 1;
             match self.op(id) {
                 Op::Function | Op::FunctionEnd | Op::Label | Op::FunctionParameter if in_block => {
                     return Err(self.misplaced(id, "inside a block"));
@@ -137,7 +145,7 @@ impl Module {
                 _ => return Err(self.misplaced(id, "outside a block")),
             }
         }
-        Err(Error::at(self.words.len(), ErrorKind::Truncated("a function")))
+        Err(Error::at(self.end(), ErrorKind::Truncated("a function")))
     }
 
     /// Catches a file that was cut between two instructions.
@@ -153,6 +161,6 @@ impl Module {
         } else {
             return Ok(());
         };
-        Err(Error::at(self.words.len(), ErrorKind::Missing(missing)))
+        Err(Error::at(self.end(), ErrorKind::Missing(missing)))
     }
 }

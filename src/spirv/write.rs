@@ -1,6 +1,6 @@
 //! Turning a module back into words.
 
-use super::grammar::Yields;
+use super::slot::Slot;
 use super::{BOUND_WORD, HEADER_WORDS, Id, IdMap, Module};
 
 /// The number that each result gets in the binary.
@@ -17,29 +17,32 @@ impl Module {
 
     /// Replaces `output` with the module. All edits must have been committed.
     pub fn write(&self, numbering: &Numbering, output: &mut Vec<u32>) {
-        /// Copying this many words whatever the length, and overwriting the excess, beats an exact copy.
-        const STRIDE: usize = 8;
-        let (words, slots, numbers) = (&self.words[..], &self.slots[..], &numbering.numbers);
-        let length_of = |list: &Vec<Id>| list.iter().map(|id| usize::from(slots[id.index()].len)).sum::<usize>();
-        let length = HEADER_WORDS + self.sections.lists().map(length_of).sum::<usize>();
-        output.resize(length + STRIDE, 0);
+        // No two instructions share words, so this is room enough, padding included.
+        output.resize(self.words.len(), 0);
         output[..HEADER_WORDS].copy_from_slice(&self.header);
         output[BOUND_WORD] = numbering.bound;
-        let mut rest = &mut output[HEADER_WORDS..];
-        for list in self.sections.lists() {
-            for &id in list {
-                let slot = slots[id.index()];
-                let (source, len) = (&words[slot.start as usize..], usize::from(slot.len));
-                match source.get(..STRIDE) {
-                    Some(stride) if len <= STRIDE => rest[..STRIDE].copy_from_slice(stride),
-                    _ => rest[..len].copy_from_slice(&source[..len]),
-                }
-                slot.for_each_id(&self.late_ids, |word| rest[word] = numbers[Id(source[word])]);
-                let result = &mut rest[slot.yields as usize - 1];
-                *result = if slot.yields == Yields::Nothing { *result } else { numbers[id] };
-                rest = &mut rest[len..];
+        let end = self.sections.lists().fold(HEADER_WORDS, |at, list| self.write_list(list, numbering, output, at));
+        output.truncate(end);
+    }
+
+    /// Gives where the list ends.
+    fn write_list(&self, list: &[Id], numbering: &Numbering, output: &mut [u32], mut at: usize) -> usize {
+        let (words, slots, numbers) = (&self.words[..], &self.slots[..], numbering.numbers.as_slice());
+        for &id in list {
+            let slot = slots[id.index()];
+            // Copying a whole window, and overwriting the excess, beats an exact copy.
+            let window = &mut output[at..at + Slot::WINDOW];
+            window.copy_from_slice(slot.window(words));
+            // Without a result, the number lands on the opcode, which is then put back.
+            window[slot.yields as usize - 1] = numbers[id.index()];
+            window[0] = slot.window(words)[0];
+            if usize::from(slot.len) > Slot::WINDOW {
+                output[at + Slot::WINDOW..at + usize::from(slot.len)]
+                    .copy_from_slice(&words[slot.range()][Slot::WINDOW..]);
             }
+            slot.for_each_id(output, at, &self.late_ids, |used, _| *used = numbers[*used as usize]);
+            at += usize::from(slot.len);
         }
-        output.truncate(length);
+        at
     }
 }

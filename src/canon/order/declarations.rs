@@ -1,6 +1,6 @@
 //! The order of types, constants and global variables.
 
-use super::FirstUses;
+use super::{FirstUses, sort_ids};
 use crate::canon::Digests;
 use crate::maps::{Decorations, Traits};
 use crate::spirv::grammar::Class;
@@ -33,18 +33,17 @@ pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests
         sizes.contains(id) || (decorations.traits(id).any(Traits::BUILT_IN) && module.op(id).class() == Class::Constant)
     };
     let key = |id| {
-        if is_size(id) {
-            (2, u64::MAX, first_uses.rank(id), digests.of(id))
-        } else {
-            sort_key(module, digests, first_uses, id)
-        }
+        let (kind, content, rank) =
+            if is_size(id) { (2, u64::MAX, first_uses.rank(id)) } else { sort_key(module, digests, first_uses, id) };
+        u128::from(kind) << 96 | u128::from(content) << 32 | u128::from(rank)
     };
-    let mut wished: Vec<_> = declarations.iter().map(|&id| (key(id), id)).collect();
-    wished.sort_by_key(|entry| entry.0);
+    let last_resort = |id| if module.op(id) == Op::ExtInst { 0 } else { digests.of(id) };
+    let mut wished = declarations.clone();
+    sort_ids(&mut wished, key, |a, b| last_resort(a).cmp(&last_resort(b)));
 
     let mut order = Vec::with_capacity(wished.len());
-    let mut stack = Vec::new();
-    for (_, root) in wished {
+    let mut stack = Vec::with_capacity(64);
+    for root in wished {
         stack.push((root, false));
         while let Some((id, is_ready)) = stack.pop() {
             match states[id] {
@@ -83,9 +82,9 @@ fn depends_on_its_place(module: &Module, id: Id) -> bool {
     }
 }
 
-fn sort_key(module: &Module, digests: &Digests, first_uses: &FirstUses, id: Id) -> (u8, u64, u32, u64) {
+fn sort_key(module: &Module, digests: &Digests, first_uses: &FirstUses, id: Id) -> (u8, u64, u32) {
     let inst = module.get(id);
-    let by_content = |kind: u8, id: Id| (kind, digests.of(id), first_uses.rank(id), 0);
+    let by_content = |kind: u8, id: Id| (kind, digests.of(id), first_uses.rank(id));
     match inst.op {
         Op::TypeForwardPointer => by_content(0, inst.target()),
         // Before anything that is not a type, which could not refer to them early.
@@ -94,16 +93,11 @@ fn sort_key(module: &Module, digests: &Digests, first_uses: &FirstUses, id: Id) 
             by_content(2, id)
         }
         // By what its stable number is made from, so that its place is as stable.
-        Op::Variable => (
-            3,
-            u64::from(inst.literal(0)) << 48 | digests.of_decorations(id) >> 16,
-            first_uses.rank(id),
-            digests.of(id),
-        ),
-        Op::Constant => (4, digests.of(inst.result_type()) << 32 | u64::from(inst.literal(0)), 0, digests.of(id)),
+        Op::Variable => (3, u64::from(inst.literal(0)) << 48 | digests.of_decorations(id) >> 16, first_uses.rank(id)),
+        Op::Constant => (4, digests.of(inst.result_type()) << 32 | u64::from(inst.literal(0)), 0),
         op if op.is_type() => by_content(5, id),
         // Being roots without a first use, these keep their order.
-        Op::ExtInst => (7, 0, 0, 0),
-        _ => (6, 0, first_uses.rank(id), digests.of(id)),
+        Op::ExtInst => (7, 0, 0),
+        _ => (6, 0, first_uses.rank(id)),
     }
 }

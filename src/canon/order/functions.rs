@@ -42,6 +42,7 @@ pub fn sort_locals(module: &mut Module, digests: &Digests, first_uses: &FirstUse
         let is_local = |id: &Id| module.op(*id).is_variable();
         let first = body.iter().position(|&id| module.op(id) == Op::Label).map_or(body.len(), |label| label + 1);
         let count = body[first..].iter().take_while(|id| is_local(id)).count();
-        body[first..first + count].sort_by_key(|&id| (first_uses.rank(id), digests.of(module.type_of(id))));
+        let (locals, of_type) = (&mut body[first..first + count], |id| digests.of(module.type_of(id)));
+        locals.sort_by(|&a, &b| first_uses.rank(a).cmp(&first_uses.rank(b)).then_with(|| of_type(a).cmp(&of_type(b))));
     });
 }

@@ -5,12 +5,14 @@
 
 mod declarations;
 mod functions;
+mod sort;
 
 use std::cmp::Ordering;
 
 use super::Digests;
 use crate::maps::{Decorations, Mentions};
 use crate::spirv::{Id, IdMap, Module, Op};
+use sort::sort_ids;
 
 pub fn put_in_order(module: &mut Module, decorations: &Decorations, mentions: &Mentions, digests: &Digests) {
     functions::sort_functions(module, mentions, digests);
@@ -27,7 +29,10 @@ pub fn put_in_order(module: &mut Module, decorations: &Decorations, mentions: &M
     if module.may_contain(Op::DecorationGroup) {
         sections.annotations.sort_by_key(|&id| (module.op(id) == Op::DecorationGroup).then(|| decorations.digest(id)));
     }
-    sections.all().enumerate().for_each(|(position, id)| positions[id] = position as u32 + 1);
+    sections.lists().fold(1, |first, list| {
+        list.iter().zip(first..).for_each(|(&id, position)| positions[id] = position);
+        first + list.len() as u32
+    });
     let sorter = Sorter { module, positions: &positions };
     sorter.sort(&mut sections.preamble, preamble_rank);
     sorter.sort(&mut sections.debug, debug_rank);
@@ -39,8 +44,8 @@ pub fn put_in_order(module: &mut Module, decorations: &Decorations, mentions: &M
 /// The code comes first, and then the entry points.
 fn first_uses(module: &Module, mentions: &Mentions, digests: &Digests) -> FirstUses {
     let mut uses = FirstUses(IdMap::new(module.id_count()));
-    let mut order: Vec<Id> =
-        module.sections.functions.iter().flat_map(|function| mentions.of(function.id())).copied().collect();
+    let mut order = Vec::with_capacity(module.id_count() / 2);
+    module.sections.functions.iter().for_each(|function| order.extend_from_slice(mentions.of(function.id())));
     for (_, entry) in module.entry_points() {
         let start = order.len();
         order.extend(entry.interface());
@@ -115,18 +120,15 @@ struct Sorter<'a> {
 impl Sorter<'_> {
     /// Sorts by rank and then by content, and drops repeated capabilities and extensions.
     fn sort(&self, list: &mut Vec<Id>, rank_of: fn(Op) -> Rank) {
-        let mut keyed: Vec<(u64, Id)> = list.iter().map(|&id| (self.key(id, rank_of), id)).collect();
         let is_sorted = |id| rank_of(self.module.op(id)).1;
-        keyed.sort_by(|a, b| {
-            a.0.cmp(&b.0).then_with(|| if is_sorted(a.1) { self.compare(a.1, b.1) } else { Ordering::Equal })
+        sort_ids(
+            list,
+            |id| self.key(id, rank_of).into(),
+            |a, b| if is_sorted(a) { self.compare(a, b) } else { Ordering::Equal },
+        );
+        list.dedup_by(|a, b| {
+            matches!(self.module.op(*a), Op::Capability | Op::Extension) && self.compare(*a, *b).is_eq()
         });
-        keyed.dedup_by(|a, b| {
-            a.0 == b.0
-                && matches!(self.module.op(a.1), Op::Capability | Op::Extension)
-                && self.compare(a.1, b.1).is_eq()
-        });
-        list.clear();
-        list.extend(keyed.into_iter().map(|entry| entry.1));
     }
 
     /// Settles most comparisons: rank, target, member and decoration.

@@ -110,57 +110,56 @@ impl Numberer<'_> {
         }
     }
 
+    #[inline(never)]
     fn number_code(&mut self) {
         let module = self.module;
         let size: usize = module.sections.functions.iter().map(|function| function.body.len()).sum();
-        let (mut locals, mut steps) = (Vec::new(), Vec::new());
-        let mut next = CODE_NUMBERS.start;
+        let (mut next, mut run_starts) = (CODE_NUMBERS.start, Vec::with_capacity(size));
         for (index, function) in module.sections.functions.iter().enumerate() {
-            self.plan_backward(&function.body, index > 0, &mut steps, &mut locals);
-            if index == 0 || size < SMALL_MODULE_INSTRUCTIONS {
-                let first = if size < SMALL_MODULE_INSTRUCTIONS { 0 } else { steps.len().saturating_sub(1) };
-                steps[first..].iter_mut().for_each(|step| step.1 = 0);
+            run_starts.clear();
+            run_starts.resize(function.body.len(), 0);
+            if size >= SMALL_MODULE_INSTRUCTIONS {
+                self.cut_into_runs(&function.body, index > 0, &mut run_starts);
             }
-            for (id, run_start) in steps.drain(..).rev() {
+            let mut last_local = 0;
+            for (at, (&id, &run_start)) in function.body.iter().zip(&run_starts).enumerate() {
+                let inst = module.get(id);
+                if inst.op == Op::Variable {
+                    last_local = at;
+                    continue;
+                }
                 next = select_unpredictable(run_start == 0, next, run_start);
-                next = self.number_near(id, next);
+                // A local is numbered where it is first used, since its declaration says little about it.
+                if self.numbers[inst.pointer()] == 0 && module.op(inst.pointer()) == Op::Variable {
+                    next = self.number_near(inst.pointer(), next);
+                }
+                if inst.has_result() {
+                    next = self.number_near(id, next);
+                }
             }
-            next = locals.drain(..).rev().fold(next, |next, local| self.number_near(local, next));
+            let locals = module.with_op(&function.body[..=last_local], Op::Variable);
+            next = locals.fold(next, |next, (unused, _)| self.number_near(unused, next));
         }
     }
 
-    /// Lists, last first, what is to be numbered, each with the start of the run that it begins, or else 0.
-    fn plan_backward(&self, body: &[Id], is_helper: bool, steps: &mut Vec<(Id, u32)>, locals: &mut Vec<Id>) {
+    /// Gives each instruction that begins a run the number at which that starts.
+    #[inline(never)]
+    fn cut_into_runs(&self, body: &[Id], is_helper: bool, run_starts: &mut [u32]) {
         const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
-        let module = self.module;
         // A helper's result type tells its runs from like ones elsewhere.
-        let salt = body.first().filter(|_| is_helper).map_or(0, |&function| self.seeds[module.type_of(function)]);
+        let salt = if is_helper { self.seeds[self.module.type_of(body[0])] } else { 0 };
         // Sixteen bits for each of the next four instructions, the nearest on top.
         let mut ahead = 0u64;
-        steps.resize(2 * body.len() + 1, (Id::NONE, 0));
-        let (room, mut count) = (&mut steps[..], 1);
-        for &id in body.iter().rev() {
-            let inst = module.get(id);
-            if inst.op == Op::Variable {
-                locals.push(id);
-                continue;
+        // The first function starts where all code does.
+        for (&id, run_start) in body.iter().zip(run_starts).skip((!is_helper).into()).rev() {
+            let inst = self.module.get(id);
+            if inst.op != Op::Variable {
+                ahead = ahead >> 16 | (self.seeds[inst.result_type()] ^ u64::from(inst.op.0)) << 48;
+                let is_cut = matches!(inst.op, Op::Label | Op::Function) | ((ahead >> 16).wrapping_mul(MIX) >> 63 == 0);
+                let start = within(CODE_NUMBERS, (ahead.rotate_left(32) ^ salt).wrapping_mul(MIX));
+                *run_start = select_unpredictable(is_cut, start / RUN_ALIGNMENT * RUN_ALIGNMENT, 0);
             }
-            ahead = ahead >> 16 | (self.seeds[inst.result_type()] ^ u64::from(inst.op.0)) << 48;
-            // A local is numbered where it is first used, since its declaration says little about it.
-            for (listed, is_wanted) in
-                [(id, module.has_result(id)), (inst.pointer(), module.op(inst.pointer()) == Op::Variable)]
-            {
-                room[count] = (listed, 0);
-                count += usize::from(is_wanted);
-            }
-            let is_cut = matches!(inst.op, Op::Label | Op::Function) | ((ahead >> 16).wrapping_mul(MIX) >> 63 == 0);
-            let start =
-                within(CODE_NUMBERS, (ahead.rotate_left(32) ^ salt).wrapping_mul(MIX)) / RUN_ALIGNMENT * RUN_ALIGNMENT;
-            let first = &mut room[count - 1].1;
-            *first = select_unpredictable(is_cut & (*first == 0), start, *first);
         }
-        steps.truncate(count);
-        steps.remove(0);
     }
 }
 

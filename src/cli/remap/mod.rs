@@ -8,7 +8,8 @@ use std::process::ExitCode;
 use super::batch::{self, Failures, Progress, Workspace};
 use super::console::{self, About, Failure, Outcome, shown, size_change};
 use super::inputs::Input;
-use super::output::{self, Job};
+use super::jobs::{Job, check_collisions};
+use super::output;
 use super::shrink::{Report, shrink_file};
 use super::sources::{Kind, Source, text_of};
 use crate::{Ids, Options, Passes};
@@ -18,6 +19,7 @@ use arguments::{Remap, Request, USAGE};
 const FAILED: u8 = 5;
 
 pub fn remap_main() -> ExitCode {
+    output::survive_size_limit();
     let outcome =
         super::arguments::expanded().and_then(|all| arguments::parse(all.into_iter().skip(1))).and_then(|request| {
             match request {
@@ -41,7 +43,7 @@ fn run(remap: Remap) -> Outcome {
     if let Some(path) = &remap.white_list {
         options.keep_names_containing = white_list(&std::fs::read(path).about(path)?);
     }
-    let jobs = output::check_collisions(jobs(&remap.inputs, &remap.outputs)?)?;
+    let jobs = check_collisions(jobs(&remap.inputs, &remap.outputs)?)?;
     let reports = batch::map(&jobs, Progress::Hidden, |workspace, job| process(workspace, job, &options));
     let mut failures = Failures::default();
     let mut done = 0;

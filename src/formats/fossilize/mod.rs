@@ -28,6 +28,10 @@ pub struct Damage {
     problem: String,
 }
 
+fn too_large() -> String {
+    format!("an entry is larger than the limit of {} MiB", MAX_FOSSILIZE_PAYLOAD_BYTES >> 20)
+}
+
 #[derive(Clone)]
 pub struct Entry {
     /// The tag and the key, in hexadecimal.
@@ -64,7 +68,7 @@ impl Entry {
             _ if self.checksum != 0 && self.checksum != crc32fast::hash(&self.stored) => {
                 Err("an entry fails its checksum")
             }
-            _ if size > MAX_FOSSILIZE_PAYLOAD_BYTES => Err("an entry is over the size limit"),
+            _ if size > MAX_FOSSILIZE_PAYLOAD_BYTES => return Err(self.damage(too_large())),
             VERBATIM => Ok(self.stored.clone()),
             ZLIB => miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(&self.stored, size)
                 .or(Err("an entry does not decompress")),
@@ -134,7 +138,7 @@ impl<R: Read> Entries<R> {
 
     /// Memory grows with the bytes that are really there, not with the size that is claimed.
     fn read_up_to(&mut self, size: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(size.min(1 << 20) as usize);
+        let mut bytes = Vec::with_capacity(size.min(1 << 16) as usize);
         self.source.by_ref().take(size).read_to_end(&mut bytes).map(|_| bytes)
     }
 
@@ -147,8 +151,10 @@ impl<R: Read> Entries<R> {
             return Ok(None);
         };
         let [size, encoding, checksum, decoded_size] = [size, encoding, checksum, decoded_size].map(u32::from_le_bytes);
-        let (stored, offset) = (self.read_up_to(size.into())?, self.offset);
-        if stored.len() < size as usize {
+        let (stored, offset) = (self.read_up_to(u64::from(size).min(MAX_FOSSILIZE_PAYLOAD_BYTES as u64))?, self.offset);
+        if stored.len() == MAX_FOSSILIZE_PAYLOAD_BYTES && size as usize > stored.len() {
+            return Err(io::Error::other(too_large()));
+        } else if stored.len() < size as usize {
             self.tail = [header, stored].concat();
             return Ok(None);
         }

@@ -3,6 +3,8 @@
 use base64::Engine;
 use serde_json::{Value, json};
 
+use crate::limits::{MAX_FOSSILIZE_JSON_VALUES, MAX_MODULE_BYTES};
+
 pub struct ModulePayload {
     /// As it was written.
     pub json: Vec<u8>,
@@ -21,17 +23,28 @@ impl ModulePayload {
     pub fn parse(payload: &[u8]) -> Result<Option<Self>, &'static str> {
         let mut parts = payload.splitn(2, |&byte| byte == 0);
         let (json, binary) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        // Each value takes far more memory parsed than written.
+        if memchr::memchr3_iter(b',', b'[', b'{', json).nth(MAX_FOSSILIZE_JSON_VALUES).is_some() {
+            return Ok(None);
+        }
         let mut parsed: Value = serde_json::from_slice(json).unwrap_or_default();
         let Some(description) = description(&mut parsed) else { return Ok(None) };
         let number = |name: &str| usize::try_from(description.get(name)?.as_u64()?).ok();
+        let code_size = number("codeSize");
+        if code_size > Some(MAX_MODULE_BYTES) {
+            return Err("a module is larger than the limit");
+        }
         let module = match (number("varintOffset"), number("varintSize")) {
-            (Some(offset), Some(size)) => binary.get(offset..).and_then(|rest| rest.get(..size)).and_then(decode_words),
+            (Some(offset), Some(size)) => binary
+                .get(offset..)
+                .and_then(|rest| rest.get(..size))
+                .and_then(|encoded| decode_words(encoded, code_size?)),
             _ => description
                 .get("code")
                 .and_then(Value::as_str)
                 .and_then(|code| base64::prelude::BASE64_STANDARD.decode(code).ok()),
         };
-        let module = module.filter(|module| Some(module.len()) == number("codeSize"));
+        let module = module.filter(|module| Some(module.len()) == code_size);
         Ok(Some(Self { json: json.to_vec(), module: module.ok_or("a module's code does not match its description")? }))
     }
 
@@ -52,10 +65,10 @@ impl ModulePayload {
     }
 }
 
-fn decode_words(encoded: &[u8]) -> Option<Vec<u8>> {
-    let mut module = Vec::with_capacity(encoded.len() * 3);
+fn decode_words(encoded: &[u8], size: usize) -> Option<Vec<u8>> {
+    let mut module = Vec::with_capacity(size.min(encoded.len() * 4));
     for groups in encoded.split_inclusive(|&byte| byte < 0x80) {
-        (groups.len() <= 5 && *groups.last()? < 0x80).then_some(())?;
+        (module.len() < size && groups.len() <= 5 && *groups.last()? < 0x80).then_some(())?;
         module.extend(groups.iter().rfold(0, |word: u32, &group| word << 7 | u32::from(group & 0x7F)).to_le_bytes());
     }
     Some(module)

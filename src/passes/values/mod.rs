@@ -177,11 +177,7 @@ impl Folder<'_, '_> {
             Effect::Pure => home.block == self.here.block,
             _ => home == self.here,
         };
-        let other = cx.module.get(earlier);
-        if reaches
-            && (other.op, other.result_type(), other.operands()) == (inst.op, inst.result_type(), inst.operands())
-            && cx.decorations.same(cx.module, earlier, id)
-        {
+        if reaches && inst.computes_like(cx.module.get(earlier)) && cx.decorations.same(cx.module, earlier, id) {
             self.replace(id, earlier);
         } else {
             self.tables.latest.insert(digest.with_all(inst.operands().iter().copied()).finish(), id);

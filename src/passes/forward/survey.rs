@@ -1,0 +1,241 @@
+//! Finds the places that can be tracked, and boils each function down to the events that concern them.
+
+use std::ops::{Index, IndexMut};
+
+use super::Time;
+use crate::maps::effects::{Effect, effect};
+use crate::maps::{Block, Decorations, Memory, Traits, Types, global_variables};
+use crate::spirv::{Id, IdMap, Inst, Module, Op, StorageClass};
+
+/// An index into `Survey::places`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct PlaceId(u32);
+
+impl PlaceId {
+    /// Where every untracked pointer leads. What is written there means nothing.
+    const UNTRACKED: Self = Self(0);
+
+    pub fn at(index: usize) -> Self {
+        Self(index as u32)
+    }
+}
+
+impl Index<PlaceId> for [Place] {
+    type Output = Place;
+
+    fn index(&self, place: PlaceId) -> &Place {
+        &self[place.0 as usize]
+    }
+}
+
+impl IndexMut<PlaceId> for [Place] {
+    fn index_mut(&mut self, place: PlaceId) -> &mut Place {
+        &mut self[place.0 as usize]
+    }
+}
+
+/// A variable, or an access chain into one.
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    pub id: Id,
+    pub root: PlaceId,
+    /// An equal chain that stands in for it, or itself.
+    pub merged_into: PlaceId,
+    /// The loads, other uses and live access chains that name it.
+    pub readers: u32,
+    /// What it held at `known_at`, in `block`.
+    pub value: Id,
+    pub known_at: Time,
+    pub block: Block,
+    pub last_store: Id,
+    pub stored_at: Time,
+
+    // Of a chain.
+    pub base: PlaceId,
+    pub defined_in: Block,
+    pub is_written_through: bool,
+
+    // Of a variable, with all its parts.
+    pub memory: Memory,
+    pub stores: u32,
+    pub written_at: Time,
+    pub read_at: Time,
+}
+
+impl Place {
+    pub fn lose_reader(&mut self) {
+        self.readers = self.readers.saturating_sub(1);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Load,
+    Store,
+    Chain,
+    /// Anything that might read or write `Memory::Own` behind our back.
+    Disturbance,
+}
+
+#[derive(Clone, Copy)]
+pub struct Event {
+    pub kind: Kind,
+    pub id: Id,
+    pub place: PlaceId,
+}
+
+pub struct Survey<'a> {
+    decorations: &'a Decorations,
+    types: &'a Types,
+    place_of: IdMap<PlaceId>,
+    /// Those of the globals, and of every function so far.
+    pub places: Vec<Place>,
+    /// The latest function's, in the order of its body.
+    pub events: Vec<Event>,
+    /// Where each block's events start, and where the last one's end.
+    pub block_starts: Vec<usize>,
+    /// The body with nothing in its blocks.
+    pub skeleton: Vec<Id>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(module: &Module, decorations: &'a Decorations, types: &'a Types) -> Self {
+        let room = module.id_count() / 4;
+        let mut survey = Self {
+            decorations,
+            types,
+            place_of: IdMap::new(module.id_count()),
+            places: Vec::with_capacity(room),
+            events: Vec::with_capacity(room),
+            block_starts: Vec::with_capacity(64),
+            skeleton: Vec::with_capacity(128),
+        };
+        survey.places.push(Place::default());
+        let tracked = global_variables(module, decorations, types).filter(|&(_, memory)| memory != Memory::Shared);
+        tracked.for_each(|(id, memory)| survey.add_variable(id, memory));
+        survey
+    }
+
+    /// Finds each pointer's variable, counts its uses, and classifies the locals.
+    pub fn take_in(&mut self, module: &Module, body: &[Id]) {
+        self.events.clear();
+        self.block_starts.clear();
+        self.skeleton.clear();
+        let mut late = Vec::new();
+        for &id in body {
+            let op = module.op(id);
+            if takes_no_pointer(op) {
+                continue;
+            }
+            let inst = module.get(id);
+            match op {
+                Op::Load | Op::Store => self.access(module, id, inst),
+                Op::Variable => self.local(module, id, inst),
+                _ if op.is_chain() && self.chain(id, inst) => {}
+                Op::Label | Op::FunctionEnd => {
+                    self.block_starts.push(self.events.len());
+                    self.skeleton.push(id);
+                }
+                Op::Function | Op::FunctionParameter | Op::Line | Op::NoLine => {}
+                _ => {
+                    // These may name a pointer that is defined further on.
+                    if op == Op::Phi || op.is_extended() {
+                        late.push(id)
+                    } else {
+                        self.escape_operands(inst)
+                    }
+                    if op.ends_block() {
+                        self.skeleton.push(id);
+                    } else if effect(module, inst) == Effect::Unknown {
+                        self.disturb();
+                    }
+                }
+            }
+        }
+        late.into_iter().for_each(|id| self.escape_operands(module.get(id)));
+    }
+
+    #[inline]
+    fn add_variable(&mut self, id: Id, memory: Memory) {
+        let own = PlaceId::at(self.places.len());
+        self.places.push(Place { id, root: own, merged_into: own, memory, ..Place::default() });
+        self.place_of[id] = own;
+    }
+
+    #[inline]
+    fn local(&mut self, module: &Module, id: Id, inst: Inst<'_>) {
+        let pointee = module.get(inst.result_type()).pointee();
+        let is_steady = !self.types.traits(pointee).any(Traits::UNSTEADY);
+        if self.types.is_plain(pointee) && is_steady && self.decorations.allow_replacing(id) {
+            self.add_variable(id, Memory::Sealed);
+        }
+        self.escape(inst.initializer());
+    }
+
+    /// False if it cannot be tracked.
+    #[inline]
+    fn chain(&mut self, id: Id, inst: Inst<'_>) -> bool {
+        let (base, own) = (self.place_of[inst.pointer()], PlaceId::at(self.places.len()));
+        if base == PlaceId::UNTRACKED || self.decorations.traits(id).any(Traits::UNSTEADY) {
+            return false;
+        }
+        self.places[..][base].readers += 1;
+        self.places.push(Place { id, root: self.places[..][base].root, merged_into: own, base, ..Place::default() });
+        self.place_of[id] = own;
+        self.events.push(Event { kind: Kind::Chain, id, place: own });
+        true
+    }
+
+    #[inline]
+    fn access(&mut self, module: &Module, id: Id, inst: Inst<'_>) {
+        let place = self.place_of[inst.pointer()];
+        if place == PlaceId::UNTRACKED || inst.is_special_access() {
+            return self.untracked_access(module, inst);
+        }
+        let places = &mut self.places[..];
+        if inst.op == Op::Load {
+            places[place].readers += 1;
+            self.events.push(Event { kind: Kind::Load, id, place });
+        } else {
+            let root = places[place].root;
+            places[root].stores += 1;
+            self.events.push(Event { kind: Kind::Store, id, place });
+            self.escape(inst.stored_value());
+        }
+    }
+
+    fn untracked_access(&mut self, module: &Module, inst: Inst<'_>) {
+        use StorageClass as Storage;
+        self.escape_operands(inst);
+        let storage = module.get(module.type_of(inst.pointer())).storage_class();
+        if matches!(storage, Storage::Function | Storage::Private | Storage::Output | Storage::Generic) {
+            self.disturb();
+        }
+    }
+
+    fn disturb(&mut self) {
+        self.events.push(Event { kind: Kind::Disturbance, id: Id::NONE, place: PlaceId::UNTRACKED });
+    }
+
+    fn escape_operands(&mut self, inst: Inst<'_>) {
+        inst.ids_from(0).for_each(|used| self.escape(used));
+    }
+
+    /// Notes a use that we cannot follow, if `id` is a tracked pointer.
+    #[inline]
+    fn escape(&mut self, id: Id) {
+        let (place, places) = (self.place_of[id], &mut self.places[..]);
+        if place != PlaceId::UNTRACKED {
+            places[place].readers += 1;
+            let root = places[place].root;
+            if places[root].memory == Memory::Sealed {
+                places[root].memory = Memory::Own;
+            }
+        }
+    }
+}
+
+/// Arithmetic and vector shuffling: a quick way past much of a function.
+fn takes_no_pointer(op: Op) -> bool {
+    (Op::SNegate..=Op::LogicalNot).contains(&op) || matches!(op, Op::VectorShuffle | Op::CompositeExtract)
+}

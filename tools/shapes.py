@@ -181,6 +181,13 @@ def nested_short_loops(n: int) -> Parts:
 
 
 @shape
+def nested_do_loops(n: int) -> Parts:
+    do = "OpBranch %head{i}; %head{i} = OpLabel; OpLoopMerge %exit{i} %next{i} None; OpBranch %b{i}; %b{i} = OpLabel"
+    end = "OpBranch %next{i}; %next{i} = OpLabel; OpBranchConditional %maybe %head{i} %exit{i}; %exit{i} = OpLabel"
+    return Parts(nested(n, f"{do}; {BUMP}", "", end))
+
+
+@shape
 def type_chain(n: int) -> Parts:
     types = each(n, "%t{j} = OpTypeStruct %t{i} %uint; %c{j} = OpConstantComposite %t{j} %c{i} %one")
     code = f"%y{n} = OpCopyObject %t{n} %c{n};" + "".join(
@@ -206,6 +213,15 @@ def call_chain(n: int) -> Parts:
     links = each(n, FUNCTION, "%y{i} = OpFunctionCall %uint %f{j} %p{i}; %r{i} = OpIMul %uint %y{i} %p{i}", RETURN)
     end = at(n, FUNCTION, "%r{i} = OpNot %uint %p{i}", RETURN)
     return Parts(at(0, CALL), functions=links + end, result="%x1")
+
+
+@shape
+def equal_call_chains(n: int) -> Parts:
+    """Two of them, each with its callees first."""
+    link = FUNCTION + "; %y{i} = OpFunctionCall %uint %f{j} %p{i}; %r{i} = OpNot %uint %y{i};" + RETURN
+    end = FUNCTION + "; %r{i} = OpNot %uint %p{i};" + RETURN
+    functions = "".join(at(i, end if i % (n + 1) == n else link) for i in reversed(range(2 * n + 2)))
+    return Parts(f"%x1 = OpFunctionCall %uint %f0 %x0; %x2 = OpFunctionCall %uint %f{n + 1} %x1", functions=functions, result="%x2")
 
 
 @shape

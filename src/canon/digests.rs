@@ -15,7 +15,7 @@ impl<'a> Digests<'a> {
     pub fn new(module: &Module, decorations: &'a Decorations) -> Self {
         let sections = &module.sections;
         let mut digests =
-            Self { decorations, globals: IdMap::new(module.id_count()), forward_declared: IdSet::default() };
+            Self { decorations, globals: IdMap::new(module.global_id_count()), forward_declared: IdSet::default() };
         for (_, declaration) in module.with_op(&sections.declarations, Op::TypeForwardPointer) {
             digests.forward_declared.insert(declaration.target());
         }

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console::{self, Failure, Outcome};
+use super::repeats::Repeats;
 use crate::Shrinker;
 use crate::threads::map_in_order;
 
@@ -25,6 +26,7 @@ pub fn threads() -> NonZeroUsize {
 pub struct Workspace {
     pub bytes: Vec<u8>,
     pub shrinker: Shrinker,
+    pub repeats: Repeats,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -133,11 +133,12 @@ fn write_copies(groups: &[Group], folder: &Path, failures: &mut Failures) -> Out
     let options = Options::default();
     let reports =
         batch::map(&jobs, Progress::OnATerminal, |workspace, job| shrink_file(workspace, job, &options, true));
+    // A manifest with copies missing would pass for a whole one.
+    if reports.into_iter().filter_map(|report| failures.note(report)).count() < jobs.len() {
+        return Err(Failure::Work(format!("{} was not written{}", shown(&manifest), failures.suffix())));
+    }
     let mut copies = BTreeMap::new();
-    for (group, report) in groups.iter().zip(reports) {
-        if failures.note(report).is_none() {
-            continue;
-        }
+    for group in groups {
         for path in group.0.iter().map(|module| module.source.address()) {
             if *copies.entry(path.to_string_lossy().into_owned()).or_insert_with(|| name(group)) != name(group) {
                 failures.note::<()>(Err(Failure::of(&path, "the name is not UTF-8, and as text it equals another's")));

@@ -15,6 +15,7 @@ mod output;
 mod pack;
 mod reduce;
 mod remap;
+mod repeats;
 mod shrink;
 mod shrink_flags;
 mod sources;

@@ -11,7 +11,8 @@ const NOT_TO_A_TERMINAL: &str = "refusing to write binary data to a terminal: re
 
 /// Replaces the file at `path` in one step, creating its folder if need be. `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
-    write_with(path, |output| output.write_all(bytes).about(path))
+    let label = if is_stream(path) { Path::new("standard output") } else { path };
+    write_with(path, |output| output.write_all(bytes).about(label))
 }
 
 /// Text may go to a terminal.

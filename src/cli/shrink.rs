@@ -184,8 +184,8 @@ pub fn shrink_file(workspace: &mut Workspace, job: &Job, options: &Options, writ
     }
     job.source.read(&mut workspace.bytes)?;
     let shrunk = workspace
-        .shrinker
-        .shrink_bytes(&workspace.bytes, options)
+        .repeats
+        .shrink(&mut workspace.shrinker, &workspace.bytes, options)
         .map_err(|cause| Failure::of(&job.source.label(), cause))?;
     let bytes = shrunk.bytes();
     match &job.identifier {

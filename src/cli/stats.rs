@@ -86,7 +86,7 @@ impl Stats {
 }
 
 fn measure(workspace: &mut Workspace, source: &Source, running: &Mutex<Running>) -> Outcome<Measures> {
-    let (Workspace { bytes, shrinker }, label) = (workspace, source.label());
+    let (Workspace { bytes, shrinker, .. }, label) = (workspace, source.label());
     source.read(bytes)?;
     let mut module = Module::default();
     bytes::words(bytes).and_then(|words| module.read(&words)).about(&label)?;

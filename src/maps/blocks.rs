@@ -60,6 +60,15 @@ impl Blocks {
     /// The body's edits must have been committed.
     pub fn analyse(&mut self, module: &Module, body: &[Id]) {
         self.find_blocks(module, body);
+        if let [only] = &mut self.facts[..]
+            && !matches!(module.op(body[only.span.end as usize - 1]), Op::Branch | Op::BranchConditional | Op::Switch)
+        {
+            // Most functions are one block.
+            (only.rank, only.dominated, self.regular) = (0, 0..1, true);
+            return [&mut self.preorder, &mut self.reverse_postorder]
+                .into_iter()
+                .for_each(|order| [Block::ENTRY][..].clone_into(order));
+        }
         self.find_edges(module, body);
         self.rank_blocks();
         self.find_dominators();

@@ -1,6 +1,6 @@
 //! Each id's decorations, and a summary of them that is quick to test.
 
-use std::ops::BitOr;
+use std::ops::{BitOr, BitOrAssign};
 
 use crate::hash::Digest;
 use crate::spirv::{BuiltIn, Decoration, Id, IdMap, Module, Op};
@@ -55,6 +55,12 @@ impl BitOr for Traits {
     }
 }
 
+impl BitOrAssign for Traits {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
 /// Stays right while instructions are removed, but not if decorations are changed or added behind its back.
 pub struct Decorations {
     traits: IdMap<Traits>,
@@ -68,7 +74,7 @@ pub struct Decorations {
 
 impl Decorations {
     pub fn new(module: &Module) -> Self {
-        let ids = module.id_count();
+        let ids = module.global_id_count();
         let mut map = Self {
             traits: IdMap::new(ids),
             next: IdMap::new(ids),
@@ -79,30 +85,32 @@ impl Decorations {
         for &id in module.sections.annotations.iter().rev() {
             map.add(module, id);
         }
-        for &id in &module.sections.annotations {
+        for &id in module.sections.annotations.iter().filter(|_| module.may_contain(Op::DecorationGroup)) {
             if matches!(module.op(id), Op::GroupDecorate | Op::GroupMemberDecorate) {
                 let applied = map.traits[module.get(id).id(0)] | Traits::GROUPED | Traits::OTHER;
                 for target in module.get(id).ids_from(1) {
-                    map.traits[target] = map.traits[target] | applied;
+                    map.traits[target] |= applied;
                 }
             }
         }
         map
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, module: &Module, id: Id) {
         let inst = module.get(id);
         let Some((decoration, parameters)) = inst.decoration() else { return };
         let target = inst.target();
-        self.traits[target] = self.traits[target] | Traits::of(decoration, parameters);
+        let traits = Traits::of(decoration, parameters);
+        self.traits[target] |= traits;
+        self.all_traits |= traits;
         self.next[id] = std::mem::replace(&mut self.next[target], id);
         let names_id = inst.ids_from(1).next().is_some();
         let literals = &inst.operands()[1..inst.operands().len() - if names_id { parameters.len() } else { 0 }];
         let digest = Digest::of(inst.op.0).with_all(literals.iter().copied()).finish();
-        self.digests[target] = self.digests[target].wrapping_add(digest);
+        let sum = &mut self.digests[target];
+        *sum = sum.wrapping_add(digest);
         self.name_ids |= names_id;
-        self.all_traits = self.all_traits | self.traits[target];
     }
 
     /// Decorates `to` like `from`, which must not be in a group.

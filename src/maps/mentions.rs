@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Decorations;
 use crate::hash::Map;
-use crate::spirv::{Id, IdMap, Module};
+use crate::spirv::{Id, Module};
 
 pub struct Mentions {
     ids: Vec<Id>,
@@ -16,10 +16,13 @@ impl Mentions {
     pub fn gather(module: &mut Module, decorations: &Decorations) -> Self {
         let by_function = Map::with_capacity_and_hasher(module.sections.functions.len(), Default::default());
         let mut mentions = Self { ids: Vec::with_capacity(module.id_count() / 2), by_function };
-        let mut seen_in = IdMap::new(module.id_count());
+        // The function that last defined or mentioned each id.
+        let mut seen_in = vec![Id::NONE; module.id_count()];
+        let mut found = vec![Id::NONE; module.id_count() + 1];
         module.edit_bodies(|module, body| {
             let start = mentions.ids.len();
-            module.refresh_and_find_first_uses(body, &mut seen_in, &mut mentions.ids);
+            let count = find_first_uses(module, body, &mut seen_in, &mut found);
+            mentions.ids.extend_from_slice(&found[..count]);
             if decorations.name_ids() {
                 let code = body.iter().filter(|&&id| !module.op(id).is_variable());
                 mentions.ids.extend(code.flat_map(|&id| decorations.named_ids(module, id)));
@@ -34,4 +37,23 @@ impl Mentions {
     pub fn of(&self, function: Id) -> &[Id] {
         self.by_function.get(&function).map_or(&[], |range| &self.ids[range.clone()])
     }
+}
+
+/// Gives how many it has put in `found`.
+#[inline(never)]
+fn find_first_uses(module: &mut Module, body: &[Id], seen_in: &mut [Id], found: &mut [Id]) -> usize {
+    let (function, mut count) = (body[0], 0);
+    module.refresh_and_visit(
+        body,
+        #[inline(always)]
+        |id, is_definition| {
+            let is_new = std::mem::replace(&mut seen_in[id.word() as usize], function) != function;
+            if !is_definition {
+                // Without a branch, which would be unpredictable.
+                found[count] = id;
+                count += usize::from(is_new);
+            }
+        },
+    );
+    count
 }

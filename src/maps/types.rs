@@ -12,9 +12,9 @@ pub struct Types {
 impl Types {
     pub fn new(module: &Module, decorations: &Decorations) -> Self {
         let mut types = Self {
-            plain: IdSet::new(module.id_count()),
+            plain: IdSet::new(module.global_id_count()),
             limited: IdSet::default(),
-            traits: IdMap::new(module.id_count()),
+            traits: IdMap::new(module.global_id_count()),
         };
         let continued = module.has_continued_declarations();
         for &id in module.sections.declarations.iter().filter(|&&id| module.op(id).is_type()) {

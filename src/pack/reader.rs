@@ -142,12 +142,17 @@ impl<'a> Reader<'a> {
         Ok(block)
     }
 
-    /// `buffer` has exactly the content's size.
-    fn decode(&self, content: usize, buffer: &mut [u8]) -> Result<()> {
+    /// `buffer` gives one of exactly the content's size, and is asked only once the block has been found to agree.
+    fn decode<B: AsMut<[u8]>>(&self, content: usize, buffer: impl FnOnce(usize) -> Result<B>) -> Result<B> {
         let number = self.index.block_of(content);
         let block = self.block(number)?;
         let mut streams = block.streams(content - self.index.blocks[number].contents.start);
         let form = read_form(&mut streams).ok_or(MALFORMED)?;
+        let size = self.index.sizes[content] as usize;
+        let agrees = if form == Form::Plain { streams.text.0.len() == size } else { size.is_multiple_of(4) };
+        if !agrees {
+            return Err(MALFORMED);
+        }
         let decode = |words: &mut [u32]| {
             decode_module(&block.shapes, streams.clone(), words).ok_or(MALFORMED)?;
             if (form == Form::BigEndian) != cfg!(target_endian = "big") {
@@ -155,24 +160,21 @@ impl<'a> Reader<'a> {
             }
             Ok(())
         };
-        match form {
-            Form::Plain if streams.text.0.len() == buffer.len() => buffer.copy_from_slice(streams.text.0),
-            _ if form == Form::Plain || !buffer.len().is_multiple_of(4) => return Err(MALFORMED),
-            _ => match bytemuck::try_cast_slice_mut(buffer) {
-                Ok(words) => decode(words)?,
-                Err(_) => {
-                    let mut aligned = zeroed(buffer.len() / 4)?;
-                    decode(&mut aligned)?;
-                    buffer.copy_from_slice(bytemuck::cast_slice(&aligned));
-                }
-            },
+        let mut buffer = buffer(size)?;
+        match bytemuck::try_cast_slice_mut(buffer.as_mut()) {
+            _ if form == Form::Plain => buffer.as_mut().copy_from_slice(streams.text.0),
+            Ok(words) => decode(words)?,
+            Err(_) => {
+                let mut aligned = zeroed(size / 4)?;
+                decode(&mut aligned)?;
+                buffer.as_mut().copy_from_slice(bytemuck::cast_slice(&aligned));
+            }
         }
-        Ok(())
+        Ok(buffer)
     }
 
     pub(super) fn content_to_vec(&self, content: usize) -> Result<Vec<u8>> {
-        let mut bytes = zeroed(self.index.sizes[content] as usize)?;
-        self.decode(content, &mut bytes).map(|()| bytes)
+        self.decode(content, zeroed)
     }
 }
 
@@ -204,8 +206,8 @@ impl<'a> Entry<'a> {
     /// Writes its bytes to the start of `buffer`, and returns how many they are. After an error they are unspecified.
     pub fn decode(&self, buffer: &mut [u8]) -> Result<usize> {
         let (found, needed) = (buffer.len(), self.size());
-        self.reader.decode(self.content(), buffer.get_mut(..needed).ok_or(Error::BufferTooSmall { found, needed })?)?;
-        Ok(needed)
+        let buffer = buffer.get_mut(..needed).ok_or(Error::BufferTooSmall { found, needed })?;
+        self.reader.decode(self.content(), |_| Ok(buffer)).map(|_| needed)
     }
 
     /// [`decode`](Self::decode) into the aligned memory that Vulkan asks for.

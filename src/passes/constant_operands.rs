@@ -67,7 +67,9 @@ pub fn lift_guards(module: &mut Module) {
 
 /// True if it declared constants, which may be duplicates.
 pub fn legalise_signed_indices(module: &mut Module) -> bool {
-    let is_negative = |id| module.op(id) == Op::Constant && module.integer(id).is_some_and(|value| value < 0);
+    let is_signed = |id| module.get(module.type_of(id)).literal(1) != 0;
+    let is_negative =
+        |id| module.op(id) == Op::Constant && is_signed(id) && module.integer(id).is_some_and(|value| value < 0);
     if !module.sections.declarations.iter().any(|&id| is_negative(id)) || module.has_capability(Capability::Kernel) {
         return false;
     }

@@ -2,9 +2,10 @@
 //! applied in one sweep by `commit`.
 
 use super::grammar::{ExtendedSet, Yields};
-use super::operands::{Context, Shortcut, locate_ids};
+use super::operands::{Context, locate_ids};
+use super::shortcut::Shortcut;
 use super::slot::Slot;
-use super::{Id, IdMap, Module, Op};
+use super::{Id, Module, Op};
 
 impl Context for Module {
     fn extended_set(&self, import: u32) -> Option<ExtendedSet> {
@@ -46,38 +47,50 @@ impl Module {
     /// Applies the replacements so far to one instruction's operands.
     #[inline]
     pub fn refresh(&mut self, id: Id) {
-        self.refresh_all(&[id]);
-    }
-
-    #[inline]
-    fn refresh_all(&mut self, list: &[Id]) {
-        let (words, slots, replacements) = (&mut self.words[..], &self.slots[..], &mut self.replacements[..]);
-        for slot in list.iter().map(|id| slots[id.index()]) {
-            slot.for_each_id(words, slot.start as usize, &self.late_ids, |used, _| refresh(replacements, used));
+        let slot = self.slots[id.index()];
+        let (window, replacements) = (slot.window_mut(&mut self.words), &mut self.replacements[..]);
+        slot.early_ids().for_each(|word| _ = refresh(replacements, &mut window[word]));
+        if slot.is_long() {
+            self.refresh_late_words(id);
         }
     }
 
-    /// Refreshes a body, and adds to `found` each id that its code uses before anything in it has defined or used that.
-    /// Variables are no code. `seen_in` has room for every id, and holds the function that last defined or used each.
-    pub fn refresh_and_find_first_uses(&mut self, body: &[Id], seen_in: &mut IdMap<Id>, found: &mut Vec<Id>) {
-        let (words, slots, replacements) = (&mut self.words[..], &self.slots[..], &mut self.replacements[..]);
-        let (function, seen_in) = (body[0], seen_in.as_mut_slice());
-        for &id in body {
-            let slot = slots[id.index()];
-            if slot.op.is_variable() {
-                slot.for_each_id(words, slot.start as usize, &self.late_ids, |used, _| refresh(replacements, used));
-                continue;
-            }
-            slot.for_each_id(words, slot.start as usize, &self.late_ids, |used, _| {
-                // What has been replaced is never seen.
-                if seen_in[*used as usize] != function {
-                    refresh(replacements, used);
-                    if std::mem::replace(&mut seen_in[*used as usize], function) != function {
-                        found.push(Id(*used));
-                    }
+    #[cold]
+    fn refresh_late_words(&mut self, id: Id) {
+        let slot = self.slots[id.index()];
+        let own = &mut self.words[slot.range()];
+        slot.late_ids(&self.late_ids).for_each(|word| _ = refresh(&mut self.replacements, &mut own[word]));
+    }
+
+    /// Refreshes each instruction. Unless it is a variable, `visit` then gets its uses with false, and the
+    /// instruction itself with true.
+    #[inline(always)]
+    pub fn refresh_and_visit(&mut self, mut list: &[Id], mut visit: impl FnMut(Id, bool)) {
+        while !list.is_empty() {
+            let (words, slots, replacements) = (&mut self.words[..], &self.slots[..], &mut self.replacements[..]);
+            while let Some((&id, rest)) = list.split_first()
+                && let slot = slots[id.index()]
+                && !(slot.is_long() || slot.op.is_variable())
+            {
+                let window = slot.window_mut(words);
+                for word in slot.early_ids() {
+                    visit(refresh(replacements, &mut window[word]), false);
                 }
-            });
-            seen_in[id.index()] = function;
+                visit(id, true);
+                list = rest;
+            }
+            while let Some(&id) =
+                list.first().filter(|&&id| self.op(id).is_variable() || self.slots[id.index()].is_long())
+            {
+                self.refresh(id);
+                if !self.op(id).is_variable() {
+                    for used in self.get(id).uses() {
+                        visit(used, false);
+                    }
+                    visit(id, true);
+                }
+                list = &list[1..];
+            }
         }
     }
 
@@ -111,7 +124,7 @@ impl Module {
         let source = slot.range();
         slot.start = self.append(|words| words.extend_from_within(source.clone())) as u32;
         slot.result_word().into_iter().for_each(|word| self.words[word] = 0);
-        if source.len() > Slot::WINDOW {
+        if slot.is_long() {
             self.late_ids.resize(slot.start as usize, false);
             self.late_ids.extend_from_within(source);
         }
@@ -123,10 +136,11 @@ impl Module {
     /// Passes each id that an instruction refers to through `map`.
     pub fn map_uses(&mut self, id: Id, mut map: impl FnMut(Id) -> Id) {
         let slot = self.slots[id.index()];
-        slot.for_each_id(&mut self.words, slot.start as usize, &self.late_ids, |used, _| {
+        for word in slot.early_ids().chain(slot.late_ids(&self.late_ids)) {
+            let used = &mut self.words[slot.start as usize + word];
             let new = map(Id(*used)).0;
             self.revision += u64::from(std::mem::replace(used, new) != new);
-        });
+        }
     }
 
     /// Takes variables off an entry point's list.
@@ -189,7 +203,7 @@ impl Module {
     /// Applies the recorded edits to one list of instructions.
     pub fn commit_list(&mut self, list: &mut Vec<Id>) {
         self.drop_removed(list);
-        self.refresh_all(list);
+        list.iter().for_each(|&id| self.refresh(id));
     }
 
     pub fn drop_removed(&self, list: &mut Vec<Id>) {
@@ -266,15 +280,19 @@ impl Module {
     }
 }
 
+/// Whether an operand has been replaced is unpredictable, so only a second replacement takes a branch.
 #[inline(always)]
-fn refresh(replacements: &mut [Id], used: &mut u32) {
-    if replacements[*used as usize].0 != *used {
-        *used = shorten(replacements, Id(*used)).0;
+fn refresh(replacements: &mut [Id], operand: &mut u32) -> Id {
+    let mut used = replacements[*operand as usize];
+    if replacements[used.index()] != used {
+        used = shorten(replacements, Id(*operand));
     }
+    *operand = used.0;
+    used
 }
 
 /// Follows a chain of replacements, and points all of it at its end so that it is followed only once.
-#[inline]
+#[cold]
 fn shorten(replacements: &mut [Id], mut id: Id) -> Id {
     let mut last = id;
     while replacements[last.index()] != last {

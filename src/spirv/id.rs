@@ -48,10 +48,6 @@ impl<T: Clone + Default> IdMap<T> {
         &self.values
     }
 
-    pub(super) fn as_mut_slice(&mut self) -> &mut [T] {
-        &mut self.values
-    }
-
     #[cold]
     fn grow_to(&mut self, id: Id) -> &mut T {
         self.values.resize((id.index() + 1).max(2 * self.values.len()), T::default());

@@ -121,8 +121,8 @@ impl<'a> Inst<'a> {
     /// The operands from `first` on, with each id turned into a number by `value_of`.
     #[inline]
     pub fn operands_with(self, first: usize, mut value_of: impl FnMut(Id) -> u64) -> impl Iterator<Item = u64> {
-        let operands = self.operands().get(first..).unwrap_or_default().iter().zip(self.slot.yields as usize + first..);
-        operands.map(move |(&value, word)| if self.is_id(word) { value_of(Id(value)) } else { value.into() })
+        (self.slot.yields as usize + first..self.slot.len.into())
+            .map(move |word| if self.is_id(word) { value_of(Id(self.word(word))) } else { self.word(word).into() })
     }
 
     /// Whether the two differ in nothing but their result.

@@ -1,7 +1,7 @@
 //! Turning the numbers in a module's operands into `Id`s, and checking that each may be used where it is.
 
 use super::slot::Slot;
-use super::{Id, IdSet, Module, Op};
+use super::{Id, Module, Op};
 use crate::error::{ErrorKind, Result};
 use crate::hash::Map;
 
@@ -37,12 +37,17 @@ impl Definitions {
 }
 
 impl Module {
-    pub(super) fn link(&mut self, definitions: &Definitions) -> Result<()> {
+    /// `long` lists the instructions that reach beyond their window.
+    pub(super) fn link(&mut self, definitions: &Definitions, long: &[Id]) -> Result<()> {
         for may_use in self.opaque.iter_mut().flat_map(|opaque| &mut opaque.may_use) {
             *may_use = definitions.get(may_use.0);
         }
-        let mut forward_declared = IdSet::default();
-        for (user, word) in self.link_backward(&definitions.low) {
+        let mut forward_declared: Map<Id, Id> = Map::default();
+        let mut others = self.link_backward(&definitions.low);
+        for &user in long {
+            others.extend(self.slots[user.index()].late_ids(&self.late_ids).map(|word| (user, word as u32)));
+        }
+        for (user, word) in others {
             let (slot, word) = (self.slots[user.index()], word as usize);
             let place = slot.start as usize + word;
             let (number, used) = (self.words[place], definitions.get(self.words[place]));
@@ -61,29 +66,29 @@ impl Module {
             }
             if slot.op == Op::TypeForwardPointer && matches!(self.op(used), Op::TypePointer | Op::TypeUntypedPointerKHR)
             {
-                forward_declared.insert(used);
+                forward_declared.entry(used).or_insert(user);
             }
-            if !may_refer_forward(slot.op, self.op(used), word)
-                && !(slot.op.is_type() && forward_declared.contains(used))
-            {
+            let is_announced = || slot.op.is_type() && forward_declared.get(&used).is_some_and(|&at| at < user);
+            if !may_refer_forward(slot.op, self.op(used), word) && !is_announced() {
                 return Err(self.error_at(user, ErrorKind::UsedBeforeDefinition(number)));
             }
         }
         Ok(())
     }
 
-    /// The hot loop, for the operands that name an earlier instruction by a low number. Gives the other operands.
+    /// The hot loop, for the early operands that name an earlier instruction by a low number. Gives the other operands.
     #[inline(never)]
     fn link_backward(&mut self, definitions: &[Id]) -> Vec<(Id, u32)> {
         let (words, mut others) = (&mut self.words[..], Vec::with_capacity(self.slots.len() / 4));
         for (slot, before) in self.slots[1..].iter().zip(0u32..) {
-            slot.for_each_id(words, slot.start as usize, &self.late_ids, |number, word| {
-                match definitions.get(*number as usize) {
+            let window = slot.window_mut(words);
+            for word in slot.early_ids() {
+                match definitions.get(window[word] as usize) {
                     // `Id::NONE` wraps around.
-                    Some(used) if used.0.wrapping_sub(1) < before => *number = used.0,
+                    Some(used) if used.0.wrapping_sub(1) < before => window[word] = used.0,
                     _ => others.push((Id(before + 1), word as u32)),
                 }
-            });
+            }
         }
         others
     }

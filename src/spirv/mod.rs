@@ -11,6 +11,7 @@ mod link;
 mod module;
 pub mod operands;
 mod parse;
+mod shortcut;
 mod slot;
 mod structure;
 mod write;

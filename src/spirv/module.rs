@@ -133,6 +133,11 @@ impl Module {
         self.slots.len()
     }
 
+    /// The size to start a table with that is mostly about globals.
+    pub fn global_id_count(&self) -> usize {
+        self.sections.functions.first().map_or(self.id_count(), |function| function.id().index())
+    }
+
     /// The id that the next new instruction gets.
     pub fn next_id(&self) -> Id {
         Id(self.slots.len() as u32)

@@ -3,7 +3,8 @@
 use super::grammar::{ExtendedSet, Yields};
 use super::link::Definitions;
 use super::module::{OpFilter, Opaque};
-use super::operands::{Context, Fault, Shortcut, locate_ids};
+use super::operands::{Context, Fault, locate_ids};
+use super::shortcut::Shortcut;
 use super::slot::Slot;
 use super::{BOUND_WORD, HEADER_WORDS, Id, MAGIC, Module, Op};
 use crate::error::{Error, ErrorKind, Result, Unknown, Warning};
@@ -15,6 +16,12 @@ const NEWEST_VERSION: u32 = 0x0001_0600;
 enum Names {
     Keep,
     Skip,
+}
+
+struct Oddities {
+    /// The offsets of the names that were left out.
+    skipped: Vec<u32>,
+    long: Vec<Id>,
 }
 
 /// Answers the walker from the instructions read so far, whose operands are still numbers.
@@ -49,9 +56,9 @@ impl Module {
     fn read_with(&mut self, input: &[u32], names: Names) -> Result<()> {
         self.copy_in(input)?;
         let mut definitions = Definitions::new(self.header[BOUND_WORD], input.len());
-        let skipped = self.split_instructions(&mut definitions, names)?;
+        let Oddities { skipped, long } = self.split_instructions(&mut definitions, names)?;
         self.check_names(&skipped, &definitions)?;
-        self.link(&definitions)?;
+        self.link(&definitions, &long)?;
         self.arrange_sections()
     }
 
@@ -90,10 +97,9 @@ impl Module {
         self.opaque.push(Opaque { id, warning: Warning { offset, unknown }, may_use });
     }
 
-    /// Gives the offsets of the names that it skipped.
-    fn split_instructions(&mut self, definitions: &mut Definitions, names: Names) -> Result<Vec<u32>> {
+    fn split_instructions(&mut self, definitions: &mut Definitions, names: Names) -> Result<Oddities> {
         let (mut at, end) = (HEADER_WORDS, self.end());
-        let (mut is_id, mut skipped) = (Vec::new(), Vec::with_capacity(end / 16));
+        let (mut is_id, mut long, mut skipped) = (Vec::new(), Vec::new(), Vec::with_capacity(end / 16));
         loop {
             at = self.split_while_simple(at, definitions.low());
             let Some(&first) = self.words[..end].get(at) else { break };
@@ -114,6 +120,7 @@ impl Module {
             }
             match Shortcut::find(slot.window(&self.words)) {
                 Some(shortcut) => slot = shortcut.slot(at, first),
+                None if !slot.is_long() && is_name(&self.words[at..end]) => slot.ids = 1 << 1,
                 None => self.walk(id, &mut slot, &mut is_id, definitions)?,
             }
             if let Some(number) = slot.result_word().map(|word| self.words[word]) {
@@ -122,6 +129,7 @@ impl Module {
             if op == Op::ExtInstImport {
                 self.imports.push((id, ExtendedSet::named(&self.view(slot).text(0))));
             }
+            long.extend(slot.is_long().then_some(id));
             self.slots.push(slot);
             self.opcodes_seen.insert(op);
             at = slot.range().end;
@@ -129,17 +137,16 @@ impl Module {
         self.words.truncate(at + Slot::WINDOW);
         self.replacements.clear();
         self.replacements.extend((0..self.slots.len() as u32).map(Id));
-        Ok(skipped)
+        Ok(Oddities { skipped, long })
     }
 
     /// The hot loop. It stops at any instruction that needs more than a look-up, or that is faulty.
     #[inline(never)]
     fn split_while_simple(&mut self, mut at: usize, definitions: &mut [Id]) -> usize {
-        let (end, mut slots) = (self.end(), std::mem::take(&mut self.slots));
-        while let Some(window) = self.words.get(at..).and_then(<[u32]>::first_chunk)
+        let (words, mut slots) = (&self.words[..], std::mem::take(&mut self.slots));
+        while let Some(window) = words.get(at..at + Slot::WINDOW)
             && let Some(shortcut) = Shortcut::find(window)
-            && at + (window[0] >> 16) as usize <= end
-            && !shortcut.ends_in_text()
+            && at + Slot::WINDOW + (window[0] >> 16) as usize <= words.len()
         {
             if shortcut.yields != Yields::Nothing {
                 match (window[shortcut.yields as usize - 1], Id(slots.len() as u32)) {

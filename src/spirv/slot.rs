@@ -8,8 +8,9 @@ use super::grammar::Yields;
 /// An instruction's first words, and whatever follows a short one. Its fixed size spares a bounds check for each word.
 pub(super) type Window = [u32; Slot::WINDOW];
 
-/// A removed instruction is an `OpNop` without words.
+/// A removed instruction is an `OpNop` without words. `op` and `len` lie as in its first word, to be copied as one.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(super) struct Slot {
     pub start: u32,
     pub op: Op,
@@ -38,24 +39,31 @@ impl Slot {
         &words[self.start as usize..self.start as usize + Self::WINDOW].as_chunks().0[0]
     }
 
-    /// Calls `visit` with each word that refers to an id, and its index. The instruction starts at `at` in `words`,
-    /// which may be a copy, and padding follows it.
+    #[inline]
+    pub fn window_mut(self, words: &mut [u32]) -> &mut Window {
+        &mut words[self.start as usize..self.start as usize + Self::WINDOW].as_chunks_mut().0[0]
+    }
+
+    /// Whether it reaches beyond its window. The hot loops leave that to a function of their own.
+    #[inline]
+    pub fn is_long(self) -> bool {
+        usize::from(self.len) > Self::WINDOW
+    }
+
+    /// The words in the window that refer to ids.
     #[inline(always)]
-    pub fn for_each_id(self, words: &mut [u32], at: usize, late_ids: &[bool], mut visit: impl FnMut(&mut u32, usize)) {
-        let (mut mask, mut done) = (u32::from(self.ids), 0);
-        loop {
-            let window = &mut words[at + done..at + done + Self::WINDOW];
-            while mask != 0 {
-                let word = mask.trailing_zeros() as usize % Self::WINDOW;
-                visit(&mut window[word], done + word);
-                mask &= mask - 1;
-            }
-            done += Self::WINDOW;
-            if done >= self.len.into() {
-                return;
-            }
-            mask = late_mask(late_ids, self.start as usize + done, self.range().end);
-        }
+    pub fn early_ids(self) -> impl Iterator<Item = usize> {
+        let mut mask = u32::from(self.ids);
+        std::iter::from_fn(move || {
+            let word = (mask != 0).then(|| mask.trailing_zeros() as usize % Self::WINDOW)?;
+            mask &= mask - 1;
+            Some(word)
+        })
+    }
+
+    /// Those beyond it.
+    pub fn late_ids(self, late_ids: &[bool]) -> impl Iterator<Item = usize> {
+        (Self::WINDOW..self.len.into()).filter(move |word| late_ids[self.start as usize + word])
     }
 
     /// Where the result's number is kept.

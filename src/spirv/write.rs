@@ -26,6 +26,7 @@ impl Module {
     }
 
     /// Gives where the list ends.
+    #[inline(never)]
     fn write_list(&self, list: &[Id], numbering: &Numbering, output: &mut [u32], mut at: usize) -> usize {
         let (words, slots, numbers) = (&self.words[..], &self.slots[..], numbering.numbers.as_slice());
         for &id in list {
@@ -36,13 +37,19 @@ impl Module {
             // Without a result, the number lands on the opcode, which is then put back.
             window[slot.yields as usize - 1] = numbers[id.index()];
             window[0] = slot.window(words)[0];
-            if usize::from(slot.len) > Slot::WINDOW {
-                output[at + Slot::WINDOW..at + usize::from(slot.len)]
-                    .copy_from_slice(&words[slot.range()][Slot::WINDOW..]);
+            slot.early_ids().for_each(|word| window[word] = numbers[window[word] as usize]);
+            if slot.is_long() {
+                self.write_late_words(id, numbers, &mut output[at..]);
             }
-            slot.for_each_id(output, at, &self.late_ids, |used, _| *used = numbers[*used as usize]);
             at += usize::from(slot.len);
         }
         at
+    }
+
+    #[cold]
+    fn write_late_words(&self, id: Id, numbers: &[u32], output: &mut [u32]) {
+        let slot = self.slots[id.index()];
+        output[Slot::WINDOW..slot.len.into()].copy_from_slice(&self.words[slot.range()][Slot::WINDOW..]);
+        slot.late_ids(&self.late_ids).for_each(|word| output[word] = numbers[output[word] as usize]);
     }
 }

@@ -161,23 +161,32 @@ fn damage_to_any_byte_is_an_error() {
     assert_eq!(unpacked(&newer), Err(Error::NewerFormat(FORMAT_VERSION + 1)));
 }
 
-fn number(value: usize) -> Vec<u8> {
+fn frame(bytes: &[u8]) -> Vec<u8> {
+    zstd::bulk::compress(bytes, 1).unwrap()
+}
+
+pub fn number(value: usize) -> Vec<u8> {
     [&[0xFF][..], &(value as u32).to_be_bytes()].concat()
 }
 
 /// Written from `docs/archive-format.md`: one block, whose contents the sorted `names` name in turn.
 pub fn forged(names: &[&str], sizes: &[usize], payload: &[u8]) -> Vec<u8> {
-    let frame = |bytes: &[u8]| zstd::bulk::compress(bytes, 1).unwrap();
     let block = frame(payload);
     let mut table =
         [number(1), number(block.len()), crc32fast::hash(&block).to_le_bytes().into(), number(sizes.len())].concat();
     table.extend(sizes.iter().flat_map(|&size| number((size as u32).rotate_right(2) as usize)));
     table.extend((0..names.len()).map(|entry| if entry == 0 { 0 } else { 2 }));
-    let names = frame(names.iter().map(|name| format!("\0{name}\0")).collect::<String>().as_bytes());
-    let index = [number(names.len()), names, frame(&table)].concat();
+    let names: String = names.iter().map(|name| format!("\0{name}\0")).collect();
+    [forged_index(names.as_bytes(), &table), block].concat()
+}
+
+/// All but the blocks.
+pub fn forged_index(names: &[u8], table: &[u8]) -> Vec<u8> {
+    let names = frame(names);
+    let index = [number(names.len()), names, frame(table)].concat();
     let header = [&b"\x89SPVPACK"[..], &1u32.to_le_bytes(), &(index.len() as u32).to_le_bytes()].concat();
     let checksum = crc32fast::hash(&[&header[..], &index].concat());
-    [header, checksum.to_le_bytes().into(), index, block].concat()
+    [header, checksum.to_le_bytes().into(), index].concat()
 }
 
 /// A block of `count` plain contents, each `ok`.

@@ -76,6 +76,19 @@ fn nothing_is_written_if_outputs_would_clash() {
 }
 
 #[test]
+fn repeated_inputs_get_the_same_output_and_their_own_warnings() {
+    let sandbox = Sandbox::new();
+    let newer = |number: u8| [sandbox.read("in/a.spv"), vec![number, 0xFF, 1, 0]].concat();
+    (0..200).for_each(|file| sandbox.write(&format!("many/{file:03}.spv"), newer(file / 2)));
+    let ran = sandbox.spvmin("shrink -j1 many -o out").succeeds();
+    for file in 0..200 {
+        assert!(ran.stderr.contains(&format!("{file:03}.spv: unknown opcode {}", 0xFF00 + u32::from(file / 2))));
+        let alone = spvmin::shrink_bytes(&newer(file / 2), &Options::default()).unwrap();
+        assert_eq!(sandbox.read(&format!("out/{file:03}.spv")), *alone.bytes());
+    }
+}
+
+#[test]
 fn an_output_folder_inside_the_input_is_not_read_back() {
     let sandbox = Sandbox::new();
     (0..2).for_each(|_| _ = sandbox.spvmin("shrink in -o in/out").succeeds());

@@ -12,9 +12,14 @@ mod cli_habits;
 mod cli_reduce;
 mod cli_remap;
 mod cli_shrink;
+#[cfg(target_os = "linux")]
+mod faults;
 mod fingerprints;
 mod fossilize;
+mod growth;
 mod hazards;
+#[cfg(target_os = "linux")]
+mod limits;
 mod passes;
 mod properties;
 mod reflection;

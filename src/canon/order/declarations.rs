@@ -21,7 +21,7 @@ pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests
     if declarations.iter().any(|&id| depends_on_its_place(module, id)) {
         return;
     }
-    let mut states: IdMap<State> = IdMap::new(module.id_count());
+    let mut states: IdMap<State> = IdMap::new(module.global_id_count());
     declarations.iter().for_each(|&id| states[id] = State::Waiting);
     // A cooperative matrix type may depend on the workgroup's size without naming it.
     let mut sizes = IdSet::default();
@@ -44,6 +44,12 @@ pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests
     let mut order = Vec::with_capacity(wished.len());
     let mut stack = Vec::with_capacity(64);
     for root in wished {
+        let is_placed = |used| states[used] == State::Placed;
+        if states[root] == State::Waiting && !decorations.name_ids() && module.get(root).uses().all(is_placed) {
+            states[root] = State::Placed;
+            order.push(root);
+            continue;
+        }
         stack.push((root, false));
         while let Some((id, is_ready)) = stack.pop() {
             match states[id] {

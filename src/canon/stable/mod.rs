@@ -26,8 +26,8 @@ const RUN_ALIGNMENT: u32 = 4;
 const SMALL_MODULE_INSTRUCTIONS: usize = 128;
 
 pub fn stable_numbering(module: &Module, digests: &Digests, scope: StableIds) -> Numbering {
-    let ids = module.id_count();
-    let mut numberer = Numberer { module, numbers: IdMap::new(ids), seeds: IdMap::new(ids), pool: Pool::new() };
+    let (numbers, seeds) = (IdMap::new(module.id_count()), IdMap::new(module.global_id_count()));
+    let mut numberer = Numberer { module, numbers, seeds, pool: Pool::new() };
     let mut globals = Vec::with_capacity(module.sections.declarations.len() + 8);
     module.sections.globals().filter(|&id| module.has_result(id)).for_each(|id| globals.push(id));
     numberer.seed_globals(&globals, digests);
@@ -40,7 +40,7 @@ pub fn stable_numbering(module: &Module, digests: &Digests, scope: StableIds) ->
     if scope.functions {
         numberer.number_code();
     }
-    let Numberer { mut numbers, mut pool, .. } = numberer;
+    let Numberer { mut numbers, ref mut pool, .. } = numberer;
     let is_complete =
         |list: &&Vec<Id>| scope.functions && list.first().is_some_and(|&id| module.op(id) == Op::Function);
     for list in module.sections.lists().filter(|list| !is_complete(list)) {

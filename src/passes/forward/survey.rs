@@ -117,42 +117,43 @@ impl<'a> Survey<'a> {
     }
 
     /// Finds each pointer's variable, counts its uses, and classifies the locals.
+    #[inline(never)]
     pub fn take_in(&mut self, module: &Module, body: &[Id]) {
         self.events.clear();
         self.block_starts.clear();
         self.skeleton.clear();
         let mut late = Vec::new();
         for &id in body {
-            let op = module.op(id);
-            if takes_no_pointer(op) {
-                continue;
-            }
-            let inst = module.get(id);
-            match op {
-                Op::Load | Op::Store => self.access(module, id, inst),
-                Op::Variable => self.local(module, id, inst),
-                _ if op.is_chain() && self.chain(id, inst) => {}
-                Op::Label | Op::FunctionEnd => {
-                    self.block_starts.push(self.events.len());
-                    self.skeleton.push(id);
-                }
-                Op::Function | Op::FunctionParameter | Op::Line | Op::NoLine => {}
-                _ => {
-                    // These may name a pointer that is defined further on.
-                    if op == Op::Phi || op.is_extended() {
-                        late.push(id)
-                    } else {
-                        self.escape_operands(inst)
-                    }
-                    if op.ends_block() {
-                        self.skeleton.push(id);
-                    } else if effect(module, inst) == Effect::Unknown {
-                        self.disturb();
-                    }
-                }
+            match module.op(id) {
+                Op::Load => self.access(module, id, Kind::Load),
+                Op::Store => self.access(module, id, Kind::Store),
+                Op::Variable => self.local(module, id, module.get(id)),
+                op if op.is_chain() && self.chain(id, module.get(id)) => {}
+                op if takes_no_pointer(op) => {}
+                _ => self.other(module, id, &mut late),
             }
         }
         late.into_iter().for_each(|id| self.escape_operands(module.get(id)));
+    }
+
+    /// `late` gets what may name a pointer that is defined further on.
+    #[inline(never)]
+    fn other(&mut self, module: &Module, id: Id, late: &mut Vec<Id>) {
+        let inst = module.get(id);
+        match inst.op {
+            Op::Function | Op::FunctionParameter | Op::Line | Op::NoLine => return,
+            Op::Label | Op::FunctionEnd => {
+                self.block_starts.push(self.events.len());
+                return self.skeleton.push(id);
+            }
+            Op::Phi | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => late.push(id),
+            _ => self.escape_operands(inst),
+        }
+        if inst.op.ends_block() {
+            self.skeleton.push(id);
+        } else if effect(module, inst) == Effect::Unknown {
+            self.disturb();
+        }
     }
 
     #[inline]
@@ -186,26 +187,28 @@ impl<'a> Survey<'a> {
         true
     }
 
-    #[inline]
-    fn access(&mut self, module: &Module, id: Id, inst: Inst<'_>) {
+    #[inline(always)]
+    fn access(&mut self, module: &Module, id: Id, kind: Kind) {
+        let inst = module.get(id);
         let place = self.place_of[inst.pointer()];
         if place == PlaceId::UNTRACKED || inst.is_special_access() {
-            return self.untracked_access(module, inst);
+            return self.untracked_access(module, id);
         }
+        self.events.push(Event { kind, id, place });
         let places = &mut self.places[..];
-        if inst.op == Op::Load {
+        if kind == Kind::Load {
             places[place].readers += 1;
-            self.events.push(Event { kind: Kind::Load, id, place });
         } else {
             let root = places[place].root;
             places[root].stores += 1;
-            self.events.push(Event { kind: Kind::Store, id, place });
             self.escape(inst.stored_value());
         }
     }
 
-    fn untracked_access(&mut self, module: &Module, inst: Inst<'_>) {
+    #[inline(never)]
+    fn untracked_access(&mut self, module: &Module, id: Id) {
         use StorageClass as Storage;
+        let inst = module.get(id);
         self.escape_operands(inst);
         let storage = module.get(module.type_of(inst.pointer())).storage_class();
         if matches!(storage, Storage::Function | Storage::Private | Storage::Output | Storage::Generic) {
@@ -217,8 +220,11 @@ impl<'a> Survey<'a> {
         self.events.push(Event { kind: Kind::Disturbance, id: Id::NONE, place: PlaceId::UNTRACKED });
     }
 
+    #[inline(always)]
     fn escape_operands(&mut self, inst: Inst<'_>) {
-        inst.ids_from(0).for_each(|used| self.escape(used));
+        for used in inst.ids_from(0) {
+            self.escape(used);
+        }
     }
 
     /// Notes a use that we cannot follow, if `id` is a tracked pointer.

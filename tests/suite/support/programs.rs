@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use super::corpus::{files, module_bytes};
 use super::tools::pipe;
@@ -17,6 +17,16 @@ pub struct Ran {
     pub status: Option<i32>,
     pub stdout: Vec<u8>,
     pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        Self {
+            status: output.status.code(),
+            stdout: output.stdout,
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+        }
+    }
 }
 
 impl Ran {
@@ -79,12 +89,7 @@ impl Sandbox {
         arguments: impl IntoIterator<Item = S>,
         input: &[u8],
     ) -> Ran {
-        let output = pipe(Command::new(program).args(arguments).current_dir(self.path("")), input);
-        Ran {
-            status: output.status.code(),
-            stdout: output.stdout,
-            stderr: String::from_utf8_lossy(&output.stderr).into(),
-        }
+        pipe(Command::new(program).args(arguments).current_dir(self.path("")), input).into()
     }
 
     /// The arguments are split at spaces.
@@ -94,6 +99,12 @@ impl Sandbox {
 
     pub fn remap(&self, arguments: &str) -> Ran {
         self.run(REMAP, arguments.split_whitespace(), &[])
+    }
+
+    /// Runs `spvmin` from a shell, after a command that sets limits.
+    #[cfg(target_os = "linux")]
+    pub fn spvmin_within(&self, limits: &str, arguments: &str) -> Ran {
+        self.run("bash", ["-c", &format!("{limits} && exec '{SPVMIN}' {arguments}")], &[])
     }
 
     /// Runs `spvmin` with a terminal for all three streams. What it shows comes back as standard output.

@@ -1,0 +1,153 @@
+//! The operand walker's answers, worked out at compile time, where the opcode and the word count decide them.
+
+use super::generated::layouts::OPCODES;
+use super::grammar::{Kind, Opcode, Operand, Yields};
+use super::slot::Slot;
+use super::{Decoration, Op};
+
+/// Vendor opcodes are rare enough to be walked.
+const OPCODE_COUNT: usize = 512;
+
+#[derive(Clone, Copy)]
+#[repr(C, align(4))]
+pub(super) struct Shortcut {
+    /// Bit n is set if word n refers to an id.
+    ids: u16,
+    pub yields: Yields,
+    holds: Holds,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Holds {
+    Always,
+    ForCommonDecorations,
+    Never,
+}
+
+impl Shortcut {
+    /// For the instruction that `words` start with.
+    #[inline(always)]
+    pub fn find(words: &[u32]) -> Option<Self> {
+        let (op, length) = (Op(words[0] as u16), words[0] as usize >> 16);
+        let shortcut = *SHORTCUTS.get(usize::from(op.0))?.get(length)?;
+        let decoration = || words.get(if op == Op::Decorate { 2 } else { 3 }..length);
+        let is_common =
+            || shortcut.holds == Holds::ForCommonDecorations && decoration().is_some_and(is_common_decoration);
+        (shortcut.holds == Holds::Always || is_common()).then_some(shortcut)
+    }
+
+    /// For the instruction at `start` whose first word this is.
+    #[inline(always)]
+    pub fn slot(self, start: usize, first: u32) -> Slot {
+        Slot {
+            start: start as u32,
+            op: Op(first as u16),
+            len: (first >> 16) as u16,
+            ids: self.ids,
+            yields: self.yields,
+        }
+    }
+
+    /// Fills in the word counts that an opcode can have while its operands take one word each.
+    const fn fill(opcode: &Opcode, by_length: &mut [Self; Slot::WINDOW]) {
+        let ids = if matches!(opcode.yields, Yields::TypedResult) { 1 << 1 } else { 0 };
+        let mut shortcut = Self { ids, yields: opcode.yields, holds: Holds::Always };
+        let (mut length, mut next) = (opcode.yields as usize, 0);
+        while length < Slot::WINDOW {
+            if next == opcode.layout.len() || !matches!(opcode.layout[next], Operand::One(_)) {
+                by_length[length] = shortcut;
+            }
+            if next == opcode.layout.len() {
+                return;
+            }
+            let (Operand::One(kind) | Operand::Optional(kind) | Operand::Many(kind)) = opcode.layout[next];
+            match kind {
+                Kind::Id => shortcut.ids |= 1 << length,
+                Kind::Literal | Kind::Number => {}
+                Kind::Choice(_) if matches!(opcode.op, Op::Decorate | Op::MemberDecorate) => {
+                    shortcut.holds = Holds::ForCommonDecorations;
+                    return (by_length[length + 1], by_length[length + 2]) = (shortcut, shortcut);
+                }
+                _ => return,
+            }
+            length += 1;
+            if !matches!(opcode.layout[next], Operand::Many(_)) {
+                next += 1;
+            }
+        }
+    }
+}
+
+fn is_common_decoration(words: &[u32]) -> bool {
+    match *words {
+        [decoration] => {
+            matches!(Decoration(decoration), Decoration::RelaxedPrecision | Decoration::Block | Decoration::ColMajor)
+        }
+        [decoration, _] => {
+            (Decoration::Stream.0..=Decoration::XfbStride.0).contains(&decoration)
+                || matches!(
+                    Decoration(decoration),
+                    Decoration::ArrayStride | Decoration::MatrixStride | Decoration::BuiltIn
+                )
+        }
+        _ => false,
+    }
+}
+
+/// By opcode and word count.
+static SHORTCUTS: [[Shortcut; Slot::WINDOW]; OPCODE_COUNT] = {
+    let mut shortcuts =
+        [[Shortcut { ids: 0, yields: Yields::Nothing, holds: Holds::Never }; Slot::WINDOW]; OPCODE_COUNT];
+    let mut row = 0;
+    while (OPCODES[row].op.0 as usize) < OPCODE_COUNT {
+        Shortcut::fill(&OPCODES[row], &mut shortcuts[OPCODES[row].op.0 as usize]);
+        row += 1;
+    }
+    shortcuts
+};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spirv::grammar::ExtendedSet;
+    use crate::spirv::operands::{Context, locate_ids};
+
+    struct NoContext;
+
+    impl Context for NoContext {
+        fn extended_set(&self, _: u32) -> Option<ExtendedSet> {
+            None
+        }
+
+        fn literal_width(&self, _: u32) -> Option<usize> {
+            None
+        }
+    }
+
+    #[test]
+    fn the_common_decorations_have_only_literal_parameters() {
+        for parameters in (0..100).flat_map(|decoration| [vec![decoration], vec![decoration, 7]]) {
+            let words = [&[Op::Decorate.0.into(), 1], &parameters[..]].concat();
+            let mut is_id = vec![false; words.len()];
+            let is_plain = locate_ids(&words, &mut is_id, &NoContext).is_ok() && !is_id[2..].contains(&true);
+            assert!(is_plain || !is_common_decoration(&parameters), "{parameters:?}");
+        }
+    }
+
+    #[test]
+    fn every_shortcut_agrees_with_the_walker() {
+        let mut compared = 0;
+        for (opcode, length) in OPCODES.iter().flat_map(|opcode| (1..20).map(move |length| (opcode, length))) {
+            let mut words = vec![u32::from_le_bytes(*b"text"); length];
+            words[length - 1] = 0;
+            words[0] = (length as u32) << 16 | u32::from(opcode.op.0);
+            if let Some(shortcut) = Shortcut::find(&words) {
+                let mut is_id = vec![false; length];
+                assert!(locate_ids(&words, &mut is_id, &NoContext).is_ok(), "{}", opcode.name);
+                assert!((0..length).all(|word| is_id[word] == (shortcut.ids >> word & 1 == 1)), "{}", opcode.name);
+                compared += 1;
+            }
+        }
+        assert!(compared > 300);
+    }
+}

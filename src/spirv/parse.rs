@@ -47,7 +47,7 @@ impl Module {
         self.read_with(input, Names::Keep)
     }
 
-    /// Checks the names, but leaves them out. They are a sixth of an unstripped module, and this is
+    /// Checks the names, but leaves most of them out. They are a sixth of an unstripped module, and this is
     /// much quicker than removing them.
     pub fn read_to_strip(&mut self, input: &[u32]) -> Result<()> {
         self.read_with(input, Names::Skip)
@@ -120,7 +120,6 @@ impl Module {
             }
             match Shortcut::find(slot.window(&self.words)) {
                 Some(shortcut) => slot = shortcut.slot(at, first),
-                None if !slot.is_long() && is_name(&self.words[at..end]) => slot.ids = 1 << 1,
                 None => self.walk(id, &mut slot, &mut is_id, definitions)?,
             }
             if let Some(number) = slot.result_word().map(|word| self.words[word]) {
@@ -145,7 +144,7 @@ impl Module {
     fn split_while_simple(&mut self, mut at: usize, definitions: &mut [Id]) -> usize {
         let (words, mut slots) = (&self.words[..], std::mem::take(&mut self.slots));
         while let Some(window) = words.get(at..at + Slot::WINDOW)
-            && let Some(shortcut) = Shortcut::find(window)
+            && let Some(shortcut) = Shortcut::find_without_text(window)
             && at + Slot::WINDOW + (window[0] >> 16) as usize <= words.len()
         {
             if shortcut.yields != Yields::Nothing {
@@ -198,10 +197,10 @@ impl Module {
     }
 }
 
-/// Whether `words` start with a whole name or member name.
+/// Whether `words` start with a whole name or member name, short enough to need no walk.
 #[inline]
 fn is_name(words: &[u32]) -> bool {
     let (len, op) = words.first().map_or((0, Op::Nop), |&first| (first as usize >> 16, Op(first as u16)));
     let has_text = (op == Op::Name && len > 2) || (op == Op::MemberName && len > 3);
-    has_text && words.get(len - 1).is_some_and(|last| last >> 24 == 0)
+    has_text && len < Slot::WINDOW && words.get(len - 1).is_some_and(|last| last >> 24 == 0)
 }

@@ -21,15 +21,26 @@ pub(super) struct Shortcut {
 enum Holds {
     Always,
     ForCommonDecorations,
+    IfTextEnds,
     Never,
 }
 
 impl Shortcut {
     /// For the instruction that `words` start with.
-    #[inline(always)]
     pub fn find(words: &[u32]) -> Option<Self> {
-        let (op, length) = (Op(words[0] as u16), words[0] as usize >> 16);
-        let shortcut = *SHORTCUTS.get(usize::from(op.0))?.get(length)?;
+        let ends_text =
+            |shortcut: &Self| shortcut.holds == Holds::IfTextEnds && words[(words[0] as usize >> 16) - 1] >> 24 == 0;
+        Self::find_without_text(words).or_else(|| Self::by_first_word(words[0]).filter(ends_text))
+    }
+
+    #[inline(always)]
+    fn by_first_word(first: u32) -> Option<Self> {
+        SHORTCUTS.get(usize::from(first as u16))?.get(first as usize >> 16).copied()
+    }
+
+    #[inline(always)]
+    pub fn find_without_text(words: &[u32]) -> Option<Self> {
+        let (shortcut, op, length) = (Self::by_first_word(words[0])?, Op(words[0] as u16), words[0] as usize >> 16);
         let decoration = || words.get(if op == Op::Decorate { 2 } else { 3 }..length);
         let is_common =
             || shortcut.holds == Holds::ForCommonDecorations && decoration().is_some_and(is_common_decoration);
@@ -68,6 +79,13 @@ impl Shortcut {
                     shortcut.holds = Holds::ForCommonDecorations;
                     return (by_length[length + 1], by_length[length + 2]) = (shortcut, shortcut);
                 }
+                Kind::Text if next + 1 == opcode.layout.len() && matches!(opcode.layout[next], Operand::One(_)) => {
+                    while length + 1 < Slot::WINDOW {
+                        length += 1;
+                        by_length[length] = Self { holds: Holds::IfTextEnds, ..shortcut };
+                    }
+                    return;
+                }
                 _ => return,
             }
             length += 1;
@@ -100,7 +118,10 @@ static SHORTCUTS: [[Shortcut; Slot::WINDOW]; OPCODE_COUNT] = {
         [[Shortcut { ids: 0, yields: Yields::Nothing, holds: Holds::Never }; Slot::WINDOW]; OPCODE_COUNT];
     let mut row = 0;
     while (OPCODES[row].op.0 as usize) < OPCODE_COUNT {
-        Shortcut::fill(&OPCODES[row], &mut shortcuts[OPCODES[row].op.0 as usize]);
+        // An import's name decides how other instructions are read, so nothing may hide behind it.
+        if OPCODES[row].op.0 != Op::ExtInstImport.0 {
+            Shortcut::fill(&OPCODES[row], &mut shortcuts[OPCODES[row].op.0 as usize]);
+        }
         row += 1;
     }
     shortcuts

@@ -121,7 +121,7 @@ impl Numberer<'_> {
             if size >= SMALL_MODULE_INSTRUCTIONS {
                 self.cut_into_runs(&function.body, index > 0, &mut run_starts);
             }
-            let mut last_local = 0;
+            let (mut last_local, mut after_last) = (0, next);
             for (at, (&id, &run_start)) in function.body.iter().zip(&run_starts).enumerate() {
                 let inst = module.get(id);
                 if inst.op == Op::Variable {
@@ -132,13 +132,15 @@ impl Numberer<'_> {
                 // A local is numbered where it is first used, since its declaration says little about it.
                 if self.numbers[inst.pointer()] == 0 && module.op(inst.pointer()) == Op::Variable {
                     next = self.number_near(inst.pointer(), next);
+                    after_last = next;
                 }
                 if inst.has_result() {
                     next = self.number_near(id, next);
+                    after_last = next;
                 }
             }
             let locals = module.with_op(&function.body[..=last_local], Op::Variable);
-            next = locals.fold(next, |next, (unused, _)| self.number_near(unused, next));
+            next = locals.fold(after_last, |next, (left_over, _)| self.number_near(left_over, next));
         }
     }
 

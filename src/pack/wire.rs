@@ -24,9 +24,11 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn number(&mut self) -> Option<u32> {
         let [first] = self.array()?;
+        if first < TWO_BYTES {
+            return Some(first.into());
+        }
         Some(match first {
-            ..TWO_BYTES => first.into(),
-            TWO_BYTES..THREE_BYTES => u32::from(u16::from_be_bytes([first - TWO_BYTES, self.array::<1>()?[0]])),
+            ..THREE_BYTES => u32::from(first - TWO_BYTES) << 8 | u32::from(self.array::<1>()?[0]),
             THREE_BYTES => u16::from_be_bytes(self.array()?).into(),
             HIGH_HALF => u32::from(u16::from_be_bytes(self.array()?)) << 16,
             FIVE_BYTES => u32::from_be_bytes(self.array()?),

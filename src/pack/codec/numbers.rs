@@ -10,49 +10,65 @@ const MAX_SKIP: u32 = 64;
 
 struct Guesser {
     cursor: u32,
-    taken: [u64; REMEMBERED / 64],
+    /// Grows with the ids. Unlike bits, flags let the processor guess on without waiting for the last one to be stored.
+    taken: Vec<bool>,
 }
 
 impl Guesser {
-    fn new() -> Self {
-        Self { cursor: 0, taken: [0; REMEMBERED / 64] }
+    fn new(count: usize) -> Self {
+        Self { cursor: 0, taken: vec![false; (4 * count).min(REMEMBERED)] }
     }
 
     #[inline(always)]
     fn guess(&self) -> u32 {
-        let next = self.cursor.wrapping_add(1);
-        let word = |at: u32| self.taken.get(at as usize / 64).copied().unwrap_or(0);
-        let window = (u128::from(word(next.saturating_add(MAX_SKIP))) << 64 | u128::from(word(next))) >> (next % 64);
-        next.wrapping_add((window as u64).trailing_ones())
+        let mut guess = self.cursor.wrapping_add(1);
+        while self.taken.get(guess as usize) == Some(&true) && guess.wrapping_sub(self.cursor) <= MAX_SKIP {
+            guess += 1;
+        }
+        guess
     }
 
     #[inline(always)]
     fn take(&mut self, number: u32, is_detour: bool) {
-        if let Some(word) = self.taken.get_mut(number as usize / 64) {
-            *word |= 1 << (number % 64);
+        match self.taken.get_mut(number as usize) {
+            Some(flag) => *flag = true,
+            None if (number as usize) < REMEMBERED => {
+                self.taken = with_room_for(std::mem::take(&mut self.taken), number)
+            }
+            None => {}
         }
         self.cursor = if is_detour { self.cursor } else { number };
     }
 }
 
-/// Appends the ids in `stream`, unless there are more than `limit`.
-pub fn decode(mut stream: Cursor<'_>, limit: usize, numbers: &mut Vec<u32>) -> Option<()> {
-    let mut guesser = Guesser::new();
-    numbers.reserve(stream.0.len().min(limit));
-    while !stream.0.is_empty() && numbers.len() <= limit {
+#[cold]
+fn with_room_for(mut taken: Vec<bool>, number: u32) -> Vec<bool> {
+    taken.resize((number as usize + 1).next_power_of_two(), false);
+    taken[number as usize] = true;
+    taken
+}
+
+/// The ids in `stream` after a 0 for "no result", unless there are more than `limit`.
+#[inline(never)]
+pub fn decode(mut stream: Cursor<'_>, limit: usize) -> Option<Vec<u32>> {
+    let mut numbers = vec![0; 1 + stream.0.len().min(limit)];
+    let (mut guesser, mut count) = (Guesser::new(numbers.len()), 1);
+    while !stream.0.is_empty() {
         let code = stream.number()?;
         let number = guesser.guess().wrapping_add(unzigzag(code >> 1));
         guesser.take(number, code & 1 == 1);
-        numbers.push(number);
+        *numbers.get_mut(count)? = number;
+        count += 1;
     }
-    stream.0.is_empty().then_some(())
+    numbers.truncate(count);
+    Some(numbers)
 }
 
 /// Steps of 2^30 or more do not fit. The writer's check then stores the module plain.
 #[cfg(feature = "writer")]
 pub fn encode(numbers: &[u32], stream: &mut Vec<u8>) {
     use crate::pack::wire::{Sink, zigzag};
-    let mut guesser = Guesser::new();
+    let mut guesser = Guesser::new(numbers.len());
     for (at, &number) in numbers.iter().enumerate() {
         let guess = guesser.guess();
         let returns = |&next: &u32| next.abs_diff(guess) < next.abs_diff(number) && next >= guess;

@@ -1,7 +1,5 @@
 //! A shape is an opcode, and how each word of the instruction is coded. All numbers here are frozen with the format.
 
-use std::ops::Range;
-
 use crate::pack::wire::Cursor;
 
 /// The one opcode that the decoder knows.
@@ -79,11 +77,6 @@ pub struct Head {
 }
 
 impl Head {
-    /// The words before the operands.
-    pub fn word_count(self) -> usize {
-        1 + usize::from(self.result_type != ResultType::None) + usize::from(self.yields != Yield::Nothing)
-    }
-
     #[cfg(feature = "writer")]
     pub fn write(self, operands: &[Operand], table: &mut Vec<u8>) {
         use crate::pack::wire::Sink;
@@ -93,10 +86,18 @@ impl Head {
     }
 }
 
+pub struct Shape {
+    pub head: Head,
+    /// The words before the operands.
+    pub leading_words: u8,
+    pub has_text: bool,
+    pub operands: Box<[Operand]>,
+}
+
 #[derive(Default)]
 pub struct Shapes {
-    shapes: Vec<(Head, Range<u32>)>,
-    operands: Vec<Operand>,
+    shapes: Vec<Shape>,
+    memory: usize,
 }
 
 impl Shapes {
@@ -114,22 +115,21 @@ impl Shapes {
             {
                 return None;
             }
-            let start = shapes.operands.len() as u32;
-            for &code in table.bytes()? {
-                shapes.operands.push(Operand::from_code(code)?);
-            }
-            shapes.shapes.push((head, start..shapes.operands.len() as u32));
+            let operands: Box<[Operand]> =
+                table.bytes()?.iter().map(|&code| Operand::from_code(code)).collect::<Option<_>>()?;
+            let leading_words = 1 + u8::from(result_type != ResultType::None) + u8::from(yields != Yield::Nothing);
+            shapes.memory += size_of::<Shape>() + operands.len();
+            shapes.shapes.push(Shape { head, leading_words, has_text: operands.contains(&Operand::Text), operands });
         }
         table.0.is_empty().then_some(shapes)
     }
 
-    #[inline(always)]
-    pub fn get(&self, number: u32) -> Option<(Head, &[Operand])> {
-        let (head, operands) = self.shapes.get(number as usize)?;
-        Some((*head, self.operands.get(operands.start as usize..operands.end as usize)?))
+    /// Indexed by number.
+    pub fn all(&self) -> &[Shape] {
+        &self.shapes
     }
 
     pub fn memory(&self) -> usize {
-        size_of_val(&self.shapes[..]) + self.operands.len()
+        self.memory
     }
 }

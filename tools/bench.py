@@ -11,19 +11,24 @@ import sys
 from pathlib import Path
 
 import bench_archive
+import bench_chart
 import bench_filter
 import bench_footprint
+import bench_growth
 import bench_reduce
 from measure import ROOT
 from reference import CORPORA, must
 
 BENCHMARKS = {
+    "sizes": bench_chart.compare_and_draw,
     "filter": bench_filter.compare_filters,
     "shrink": bench_filter.compare_optimisers,
     "passes": bench_filter.compare_passes,
     "reduce": bench_reduce.compare_reducers,
     "archive": bench_archive.compare_archives,
     "footprint": bench_footprint.compare_footprints,
+    "growth": bench_growth.compare_sizes,
+    "scale": bench_growth.compare_at_scale,
 }
 
 

@@ -4,9 +4,11 @@ import re
 import shutil
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
+from statistics import median
 
-from measure import PROGRAMS, concatenated, heading, row, scratch, solid_size, timed
+from measure import PROGRAMS, Time, concatenated, heading, row, scratch, timed
 from reference import is_valid, khronos, modules, must, parallel, run, spirv_remap
 
 CLEAN_UP = [
@@ -58,40 +60,49 @@ def spirv_opt(flags: list[str], corpus: Path, out: Path) -> None:
     parallel(lambda m: run(khronos("spirv-opt"), "--skip-validation", *flags, m, "-o", out / m.name), modules(corpus))
 
 
-def compare(title: str, corpora: list[Path], tools: dict[str, tuple[Tool, int]]) -> None:
-    """Each tool comes with its number of timed runs. A module that it loses or breaks is counted unchanged."""
-    heading(title, "corpus", "tool", "failed", "bytes", "solid zstd", "CPU s", "wall s", "CPU / first")
+def restore_failures(corpus: Path, out: Path) -> int:
+    """A module that a tool has lost or broken counts as unchanged. Gives how many there were."""
+    valid = parallel(is_valid, [out / module.name for module in modules(corpus)])
+    failed = [module for module, is_good in zip(modules(corpus), valid, strict=True) if not is_good]
+    for module in failed:
+        shutil.copy(module, out)
+    return len(failed)
+
+
+def compare(title: str, corpora: list[Path], tools: dict[str, Tool], rounds: int) -> None:
+    """The tools take turns, so that each meets the same load on the machine."""
+    heading(title, "corpus", "tool", "failed", "bytes", "CPU s", "wall s", "CPU / first", "wall / first")
     for corpus in corpora:
-        first = None
-        for name, (tool, repeats) in tools.items():
+        runs: dict[str, list[Time]] = {name: [] for name in tools}
+        results = {}
+        for _, (name, tool) in product(range(rounds), tools.items()):
             with scratch() as out:
-                time = timed(partial(tool, corpus, out), repeats, out)
-                first = first or time
-                valid = parallel(is_valid, [out / module.name for module in modules(corpus)])
-                failed = [module for module, is_good in zip(modules(corpus), valid, strict=True) if not is_good]
-                for module in failed:
-                    shutil.copy(module, out)
-                data = concatenated(out)
-            times = f"{time.cpu:.3f}", f"{time.wall:.3f}", f"{time.cpu / first.cpu:.1f}"
-            row(corpus.name, name, len(failed), len(data), solid_size(data), *times)
+                runs[name].append(timed(partial(tool, corpus, out)))
+                if len(runs[name]) == rounds:
+                    results[name] = restore_failures(corpus, out), len(concatenated(out))
+        times = {name: Time(median(t.cpu for t in own), median(t.wall for t in own)) for name, own in runs.items()}
+        first = next(iter(times.values()))
+        for name, time in times.items():
+            ratios = f"{time.cpu / first.cpu:.1f}", f"{time.wall / first.wall:.1f}"
+            row(corpus.name, name, *results[name], f"{time.cpu:.3f}", f"{time.wall:.3f}", *ratios)
 
 
 def compare_filters(corpora: list[Path]) -> None:
-    tools: dict[str, tuple[Tool, int]] = {
-        "our spirv-remap": (partial(remap, PROGRAMS / "spirv-remap"), 5),
-        "spirv-remap 15.4": (original_remap, 1),
-        "spirv-opt clean-up": (partial(spirv_opt, CLEAN_UP), 1),
+    tools: dict[str, Tool] = {
+        "our spirv-remap": partial(remap, PROGRAMS / "spirv-remap"),
+        "spirv-remap 15.4": original_remap,
+        "spirv-opt clean-up": partial(spirv_opt, CLEAN_UP),
     }
-    compare("The filter", corpora, tools)
+    compare("The filter", corpora, tools, rounds=9)
 
 
 def compare_optimisers(corpora: list[Path]) -> None:
-    tools: dict[str, tuple[Tool, int]] = {
-        "spvmin shrink": (partial(shrink, []), 3),
-        "spirv-opt, no inlining": (partial(spirv_opt, NO_INLINING), 1),
-        "spirv-opt -Os": (partial(spirv_opt, ["--strip-nonsemantic", "--strip-debug", "-Os"]), 1),
+    tools: dict[str, Tool] = {
+        "spvmin shrink": partial(shrink, []),
+        "spirv-opt, no inlining": partial(spirv_opt, NO_INLINING),
+        "spirv-opt -Os": partial(spirv_opt, ["--strip-nonsemantic", "--strip-debug", "-Os"]),
     }
-    compare("All passes", corpora, tools)
+    compare("All passes", corpora, tools, rounds=3)
 
 
 def compare_passes(corpora: list[Path]) -> None:

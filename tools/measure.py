@@ -20,12 +20,10 @@ class Time:
     wall: float
 
 
-def timed(work: Callable[[], object], repeats: int = 1, output: Path | None = None) -> Time:
-    """The median time of the processes that `work` starts. Each run finds the folder `output` empty."""
+def timed(work: Callable[[], object], repeats: int = 1) -> Time:
+    """The median time of the processes that `work` starts."""
     times = []
     for _ in range(repeats):
-        for module in modules(output) if output else []:
-            module.unlink()
         before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
         work()
         wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -44,6 +42,13 @@ def peak_megabytes(command: list[object]) -> tuple[Time, int]:
 def scratch() -> Iterator[Path]:
     """A temporary folder, in memory where possible, so that the disk is not what gets timed."""
     with tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None) as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def on_disk() -> Iterator[Path]:
+    """A temporary folder for more than memory should hold."""
+    with tempfile.TemporaryDirectory(dir=ROOT / "target") as folder:
         yield Path(folder)
 
 

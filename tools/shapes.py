@@ -221,7 +221,11 @@ def equal_call_chains(n: int) -> Parts:
     link = FUNCTION + "; %y{i} = OpFunctionCall %uint %f{j} %p{i}; %r{i} = OpNot %uint %y{i};" + RETURN
     end = FUNCTION + "; %r{i} = OpNot %uint %p{i};" + RETURN
     functions = "".join(at(i, end if i % (n + 1) == n else link) for i in reversed(range(2 * n + 2)))
-    return Parts(f"%x1 = OpFunctionCall %uint %f0 %x0; %x2 = OpFunctionCall %uint %f{n + 1} %x1", functions=functions, result="%x2")
+    return Parts(
+        f"%x1 = OpFunctionCall %uint %f0 %x0; %x2 = OpFunctionCall %uint %f{n + 1} %x1",
+        functions=functions,
+        result="%x2",
+    )
 
 
 @shape
@@ -244,7 +248,11 @@ def block_chain(n: int) -> Parts:
 
 @shape
 def insert_chain(n: int) -> Parts:
-    links = each(n, "%y{j} = OpCompositeInsert %Pair %x{i} %y{i} 0; %z{i} = OpCompositeExtract %uint %y{j} 1", "%x{j} = OpIMul %uint %x{i} %z{i}")
+    links = each(
+        n,
+        "%y{j} = OpCompositeInsert %Pair %x{i} %y{i} 0; %z{i} = OpCompositeExtract %uint %y{j} 1",
+        "%x{j} = OpIMul %uint %x{i} %z{i}",
+    )
     first = "%y0 = OpCompositeConstruct %Pair %x0 %x0;"
     return Parts(first + links, declarations="%Pair = OpTypeVector %uint 2", result=f"%x{n}")
 

@@ -11,7 +11,7 @@ pub enum Effect {
     Unknown,
 }
 
-#[inline]
+#[inline(always)]
 pub fn effect(module: &Module, inst: Inst<'_>) -> Effect {
     let within = |first: Op, last: Op| (first..=last).contains(&inst.op);
     match inst.op {

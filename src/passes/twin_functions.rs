@@ -2,9 +2,21 @@
 
 use crate::hash::Map;
 use crate::maps::{Calls, Decorations, Traits, contents};
-use crate::spirv::{Id, IdMap, Module};
+use crate::spirv::{Function, Id, IdMap, Module};
 
 pub fn merge_twin_functions(module: &mut Module, decorations: &Decorations) {
+    // Few functions have even the type and length of another.
+    let outline = |function: &Function| {
+        let opening = &function.body[..module.opening_length(&function.body)];
+        let locals = opening.iter().filter(|&&id| module.op(id).is_variable()).count();
+        (module.get(function.id()).id(1), function.body.len() - locals)
+    };
+    let outlines: Vec<(Id, usize)> = module.sections.functions.iter().map(outline).collect();
+    let mut lookalikes: Map<(Id, usize), usize> = Map::default();
+    outlines.iter().for_each(|&outline| *lookalikes.entry(outline).or_default() += 1);
+    if lookalikes.len() == outlines.len() {
+        return;
+    }
     let calls = Calls::new(module);
     let only_called = super::parameters::only_called(module, decorations);
     let mut functions = std::mem::take(&mut module.sections.functions);
@@ -12,7 +24,7 @@ pub fn merge_twin_functions(module: &mut Module, decorations: &Decorations) {
     let revision = module.revision();
     for index in calls.callees_first() {
         let (id, function) = (functions[index].id(), &mut functions[index]);
-        if !only_called.contains(id) || !function.prelude.is_empty() {
+        if lookalikes[&outlines[index]] == 1 || !only_called.contains(id) || !function.prelude.is_empty() {
             continue;
         }
         module.commit_list(&mut function.body);

@@ -203,7 +203,7 @@ impl Module {
     /// Applies the recorded edits to one list of instructions.
     pub fn commit_list(&mut self, list: &mut Vec<Id>) {
         self.drop_removed(list);
-        list.iter().for_each(|&id| self.refresh(id));
+        self.refresh_and_visit(list, |_, _| {});
     }
 
     pub fn drop_removed(&self, list: &mut Vec<Id>) {

@@ -134,6 +134,11 @@ impl Op {
         matches!(self, Op::Label | Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge)
     }
 
+    /// Arithmetic and vector shuffling: a quick way past much of a function.
+    pub fn takes_no_pointer(self) -> bool {
+        (Op::SNegate..=Op::LogicalNot).contains(&self) || matches!(self, Op::VectorShuffle | Op::CompositeExtract)
+    }
+
     /// An access chain whose operands are a base and plain indices.
     pub fn is_chain(self) -> bool {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)

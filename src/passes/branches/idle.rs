@@ -15,18 +15,24 @@ pub fn remove_idle_selections(cx: &mut Context<'_>, body: &mut Vec<Id>) {
     if idle.is_empty() {
         return;
     }
-    cx.blocks.analyse(cx.module, body);
-    let (blocks, mut removed_until) = (&cx.nesting.blocks, 0);
+    cx.uses.count(cx.module, body);
+    let (blocks, mut seen_until) = (&cx.nesting.blocks, 0);
     for (header, merge) in idle.into_iter().rev() {
-        // A block on every path to the merge block could hand a value on without a phi.
-        if blocks.place(header) < removed_until || !cx.blocks.is_regular() || cx.blocks.dominator(merge) != header {
+        if blocks.place(header) < seen_until {
             continue;
         }
-        removed_until = blocks.place(merge);
-        let inside = blocks.preorder()[blocks.place(header) + 1..removed_until].iter();
+        seen_until = blocks.place(merge);
+        let inside = blocks.preorder()[blocks.place(header) + 1..seen_until].iter();
+        let (inside, branch) = (inside.flat_map(|&block| &body[blocks.span(block)]), blocks.terminator(body, header));
+        inside.clone().chain([&branch]).for_each(|&id| cx.uses.drop_uses_by(cx.module, id));
+        // Without a phi, a value gets out from a block on every path to the merge block, or to code that never runs.
+        if inside.clone().any(|&id| cx.uses.of(id) > 0) {
+            inside.chain([&branch]).for_each(|&id| cx.uses.add_uses_by(cx.module, id));
+            continue;
+        }
         let selection = blocks.merge_instruction(cx.module, body, header);
-        inside.flat_map(|&block| &body[blocks.span(block)]).chain(&selection).for_each(|&id| cx.module.remove(id));
-        cx.module.rewrite(blocks.terminator(body, header), Op::Branch, Id::NONE, &[blocks.label(body, merge).word()]);
+        inside.chain(&selection).for_each(|&id| cx.module.remove(id));
+        cx.module.rewrite(branch, Op::Branch, Id::NONE, &[blocks.label(body, merge).word()]);
     }
 }
 

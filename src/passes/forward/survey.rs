@@ -129,7 +129,7 @@ impl<'a> Survey<'a> {
                 Op::Store => self.access(module, id, Kind::Store),
                 Op::Variable => self.local(module, id, module.get(id)),
                 op if op.is_chain() && self.chain(id, module.get(id)) => {}
-                op if takes_no_pointer(op) => {}
+                op if op.takes_no_pointer() => {}
                 _ => self.other(module, id, &mut late),
             }
         }
@@ -239,9 +239,4 @@ impl<'a> Survey<'a> {
             }
         }
     }
-}
-
-/// Arithmetic and vector shuffling: a quick way past much of a function.
-fn takes_no_pointer(op: Op) -> bool {
-    (Op::SNegate..=Op::LogicalNot).contains(&op) || matches!(op, Op::VectorShuffle | Op::CompositeExtract)
 }

@@ -55,7 +55,10 @@ impl Liveness {
                 liveness.keep_whole(module, id);
             }
         }
-        module.sections.all().for_each(|id| liveness.visit(cx, id, &holds_struct));
+        // Usually every struct is part of the interface, and then the code cannot matter.
+        if module.with_op(&module.sections.declarations, Op::TypeStruct).any(|(ty, _)| !liveness.whole.contains(ty)) {
+            module.sections.all().for_each(|id| liveness.visit(cx, id, &holds_struct));
+        }
         liveness
     }
 

@@ -1,5 +1,6 @@
 //! Private variables that are no more than locals, or not even that.
 
+use crate::hash::Map;
 use crate::maps::{Decorations, Mentions};
 use crate::spirv::{Id, IdMap, IdSet, Module, Op, StorageClass};
 
@@ -22,28 +23,40 @@ fn named_by_globals(module: &Module) -> IdSet {
 
 /// For a Private variable, the function that has it to itself and runs only once in an invocation.
 #[derive(Default)]
-pub struct PrivateOwners(IdMap<Id>);
+pub struct PrivateOwners {
+    owners: IdMap<Id>,
+    counts: Map<Id, u32>,
+}
 
 impl PrivateOwners {
     pub fn new(module: &Module, decorations: &Decorations, mentions: &Mentions) -> Self {
-        let mut users: IdMap<usize> = IdMap::new(module.id_count());
+        if !module.sections.declarations.iter().any(|&id| is_private(module, decorations, id)) {
+            return Self::default();
+        }
+        let mut users: IdMap<u32> = IdMap::new(module.id_count());
         for function in &module.sections.functions {
             mentions.of(function.id()).iter().for_each(|&id| users[id] += 1);
         }
-        let (named, mut owners) = (named_by_globals(module), Self::default());
+        let (named, mut found) = (named_by_globals(module), Self::default());
         let entries = module.entry_points().map(|(_, entry)| entry.entry_function());
         for entry in entries.filter(|&entry| users[entry] == 0 && decorations.allow_replacing(entry)) {
             for &id in mentions.of(entry) {
                 if users[id] == 1 && !named.contains(id) && is_private(module, decorations, id) {
-                    owners.0[id] = entry;
+                    found.owners[id] = entry;
+                    *found.counts.entry(entry).or_default() += 1;
                 }
             }
         }
-        owners
+        found
     }
 
     pub fn owner(&self, variable: Id) -> Id {
-        self.0[variable]
+        self.owners[variable]
+    }
+
+    /// How many variables a function owns.
+    pub fn count(&self, function: Id) -> u32 {
+        self.counts.get(&function).copied().unwrap_or(0)
     }
 }
 

@@ -73,11 +73,16 @@ pub struct Survey {
 impl Survey {
     /// Also analyses the blocks. `None` if there is nothing to do.
     pub fn new(cx: &mut Context<'_>, body: &[Id], owners: &PrivateOwners, places: &mut Places) -> Option<Self> {
+        let has_locals = body[..cx.module.opening_length(body)].iter().any(|&id| cx.module.op(id) == Op::Variable);
+        if !has_locals && owners.count(body[0]) == 0 {
+            return None;
+        }
         let mut survey = Self::default();
         let mut late = Vec::new();
         for (position, &id) in body.iter().enumerate() {
             match cx.module.op(id) {
                 Op::Phi | Op::Variable | Op::ExtInstWithForwardRefsKHR => late.push(position),
+                op if op.takes_no_pointer() => {}
                 _ => survey.visit(cx, body, position, owners, places),
             }
         }

@@ -16,7 +16,7 @@ fn bit(member: u32) -> Members {
 pub struct Demands(IdMap<Option<Members>>);
 
 pub fn remove_dead_values(cx: &mut Context<'_>, body: &mut Vec<Id>, demands: &mut Demands) {
-    let (mut pending, revision) = (Vec::new(), cx.module.revision());
+    let (mut pending, revision) = (Vec::with_capacity(body.len()), cx.module.revision());
     for &id in body.iter() {
         if cx.is_removable(id) || cx.module.op(id) == Op::Variable {
             demands.0[id] = Some(0);

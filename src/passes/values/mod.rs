@@ -168,8 +168,8 @@ impl Folder<'_, '_> {
     fn reuse(&mut self, id: Id, effect: Effect) {
         let (cx, inst) = (&*self.cx, self.cx.module.get(id));
         let digest = Digest::of(inst.op.0).with(inst.result_type().word()).with(cx.decorations.digest(id));
-        let earlier =
-            *self.tables.latest.entry(digest.clone().with_all(inst.operands().iter().copied()).finish()).or_insert(id);
+        let key = digest.with_all(inst.operands().iter().copied()).finish();
+        let earlier = *self.tables.latest.entry(key).or_insert(id);
         let Some(home) = self.tables.homes[earlier].filter(|_| earlier != id) else { return };
         let travels = cx.types.is_plain(if inst.op.is_chain() { cx.module.pointee_of(id) } else { inst.result_type() });
         let reaches = match effect {
@@ -180,7 +180,7 @@ impl Folder<'_, '_> {
         if reaches && inst.computes_like(cx.module.get(earlier)) && cx.decorations.same(cx.module, earlier, id) {
             self.replace(id, earlier);
         } else {
-            self.tables.latest.insert(digest.with_all(inst.operands().iter().copied()).finish(), id);
+            self.tables.latest.insert(key, id);
         }
     }
 

@@ -1,33 +1,18 @@
 //! The order in which the passes run.
 
+mod fuel;
+mod functions;
+
 use crate::maps::{Decorations, Mentions};
 use crate::options::{Options, Pass, Passes};
 use crate::passes::constant_operands::{legalise_signed_indices, lift_guards, place_guards};
 use crate::passes::context::Context;
 use crate::passes::dead_code::{Sweep, remove_dead_code, remove_uncalled_functions};
 use crate::passes::strip::strip_leftovers;
-use crate::passes::{branches, forward, loops, members, memory, merge, parameters, twin_functions, values};
+use crate::passes::{forward, members, memory, merge, parameters, twin_functions};
 use crate::spirv::{Id, Module, Op};
-
-/// The passes feed each other, so they repeat until nothing changes. Real shaders take a few rounds. Rationing the
-/// instructions visited keeps the time linear for contrived ones, which a second run could then shrink further.
-struct Fuel(usize);
-
-impl Fuel {
-    const ROUNDS: usize = 32;
-    /// So that a small module always gets to the end.
-    const SPARE: usize = 1 << 18;
-
-    fn new(module: &Module) -> Self {
-        Self(Self::SPARE + Self::ROUNDS * module.sections.instruction_count())
-    }
-
-    /// False once it has run out.
-    fn spend(&mut self, instructions: usize) -> bool {
-        self.0 = self.0.saturating_sub(instructions);
-        self.0 > 0
-    }
-}
+use fuel::Fuel;
+use functions::FunctionPasses;
 
 pub struct Pipeline<'a> {
     pub module: &'a mut Module,
@@ -56,14 +41,14 @@ impl<'a> Pipeline<'a> {
         let goes_deep = asks_for_deep_passes && allows_deep_passes(self.module);
         if (self.runs(Pass::Forward) || goes_deep) && !self.module.notes_reach_into_functions() {
             place_guards(self.module);
-            let mut fuel = Fuel::new(self.module);
+            let (mut fuel, mut functions) = (Fuel::new(self.module), FunctionPasses::default());
             while fuel.spend(self.module.sections.instruction_count()) {
                 let revision = self.module.revision();
                 if self.runs(Pass::Forward) {
                     forward::forward_loads_and_stores(self.module, &self.decorations);
                 }
                 if goes_deep {
-                    self.deep_round(&mut fuel);
+                    self.deep_round(&mut functions, &mut fuel);
                 }
                 if legalise_signed_indices(self.module) {
                     self.merge();
@@ -105,7 +90,7 @@ impl<'a> Pipeline<'a> {
         mentions
     }
 
-    fn deep_round(&mut self, fuel: &mut Fuel) {
+    fn deep_round(&mut self, functions: &mut FunctionPasses, fuel: &mut Fuel) {
         let passes = self.options.passes;
         let mentions = self.sweep();
         let owners = memory::PrivateOwners::new(self.module, &self.decorations, &mentions);
@@ -116,11 +101,14 @@ impl<'a> Pipeline<'a> {
         }
         // Passing by value pays only once the callers' temporaries are gone.
         let passes = if cx.module.revision() == revision { passes } else { passes.with(Pass::Memory) };
-        let mut tables = FunctionTables { owners, ..FunctionTables::default() };
-        cx.edit_bodies(|cx, body| tables.simplify(cx, body, passes, fuel));
+        functions.run(&mut cx, owners, passes, fuel);
         cx.module.outside_functions(Module::commit_removals);
         if passes.contains(Pass::DeadMembers) && !self.options.keep.members {
+            let revision = cx.module.revision();
             members::remove_dead_members(&mut cx, self.options.dead_block_members);
+            if cx.module.revision() != revision {
+                functions.unsettle();
+            }
         }
         self.decorations = Decorations::new(self.module);
         if self.runs(Pass::Memory) {
@@ -152,54 +140,4 @@ fn allows_deep_passes(module: &Module) -> bool {
         || (module.has_notes() && has_stray_notes())
         || module.has_continued_declarations()
         || module.may_contain_any(&unfamiliar))
-}
-
-/// Sized by the module, so they are made once rather than for each function.
-#[derive(Default)]
-struct FunctionTables {
-    owners: memory::PrivateOwners,
-    places: memory::Places,
-    values: values::ValueTables,
-    demands: values::Demands,
-    homes: loops::Homes,
-}
-
-impl FunctionTables {
-    fn simplify(&mut self, cx: &mut Context<'_>, body: &mut Vec<Id>, passes: Passes, fuel: &mut Fuel) {
-        let runs = |pass| passes.contains(pass);
-        let (has_values, vectors, has_loops) = (runs(Pass::Values), runs(Pass::Vectorise), runs(Pass::Loops));
-        let mut loops_need_tidying = false;
-        loop {
-            let revision = cx.module.revision();
-            if runs(Pass::Branches) || loops_need_tidying {
-                branches::simplify_branches(cx, body);
-            }
-            if runs(Pass::Memory) {
-                memory::promote_variables(cx, body, &self.owners, &mut self.places);
-            }
-            if has_values || vectors || loops_need_tidying {
-                values::simplify_values(
-                    cx,
-                    body,
-                    &mut self.values,
-                    values::Scope { values: has_values || loops_need_tidying, vectors },
-                );
-                values::remove_dead_values(cx, body, &mut self.demands);
-            }
-            // Loops are judged by their size, so they wait until nothing else can shrink them.
-            if cx.module.revision() == revision
-                && (has_loops || vectors)
-                && body.iter().any(|&id| cx.module.op(id) == Op::LoopMerge)
-            {
-                loops::simplify_loops(cx, body, &mut self.homes, loops::Scope { loops: has_loops, vectors });
-                if cx.module.revision() != revision {
-                    loops_need_tidying = true;
-                    branches::simplify_branches(cx, body);
-                }
-            }
-            if cx.module.revision() == revision || !fuel.spend(body.len()) {
-                break;
-            }
-        }
-    }
 }

@@ -12,7 +12,7 @@ mod types;
 mod use_counts;
 
 pub use blocks::{Block, Blocks};
-pub use calls::Calls;
+pub use calls::{Calls, only_called};
 pub use constants::Constants;
 pub use decorations::{Decorations, Traits, contents};
 pub use memory::{Memory, global_variables};

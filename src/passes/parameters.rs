@@ -5,29 +5,8 @@
 
 use super::context::Context;
 use crate::hash::{Map, Set};
-use crate::maps::{Decorations, Traits};
-use crate::spirv::{Id, IdMap, IdSet, Insertions, Module, Op, StorageClass};
-
-/// The functions with a body that nothing but calls, names and plain decorations refer to.
-pub fn only_called(module: &Module, decorations: &Decorations) -> IdSet {
-    let (mut is_named, mut only_called) = (IdSet::default(), IdSet::default());
-    module.sections.all().filter(|&id| module.op(id).may_name_a_function() || module.op(id).is_extended()).for_each(
-        |id| {
-            let skipped = usize::from(module.op(id) == Op::FunctionCall || module.op(id).has_target());
-            module
-                .get(id)
-                .ids_from(skipped)
-                .filter(|&used| module.op(used) == Op::Function)
-                .for_each(|used| _ = is_named.insert(used));
-        },
-    );
-    for function in module.sections.functions.iter().map(|function| function.id()) {
-        if !is_named.contains(function) && decorations.allow_replacing(function) {
-            only_called.insert(function);
-        }
-    }
-    only_called
-}
+use crate::maps::{Traits, only_called};
+use crate::spirv::{Id, IdMap, Insertions, Module, Op, StorageClass};
 
 /// What is done with a pointer, or with any parameter.
 #[derive(Clone, Copy, Default)]
@@ -61,18 +40,18 @@ pub fn simplify_parameters(cx: &mut Context<'_>) {
     let (mut usage, calls) = survey(cx);
     let only_called = only_called(cx.module, cx.decorations);
     let changeable = cx.module.sections.functions.iter().filter_map(|function| {
-        let (parameters, calls) = (parameters(cx.module, &function.body), &calls.get(&function.id())?[..]);
-        let fits = calls.iter().all(|&call| cx.module.get(call).operands().len() == parameters.len() + 1);
+        let (parameters, calls) = (parameters(cx.module, &function.body), calls.of(function.id()));
+        let fits =
+            !calls.is_empty() && calls.iter().all(|&call| cx.module.get(call).operands().len() == parameters.len() + 1);
         (fits && only_called.contains(function.id())).then_some(Callee { id: function.id(), parameters, calls })
     });
     let changeable: Vec<Callee<'_>> = changeable.collect();
     discount_unused_arguments(cx.module, &changeable, &mut usage);
     let mut changes: Map<Id, Vec<Change>> = Map::default();
     for Callee { id, parameters, calls } in changeable {
-        let decided: Vec<Change> =
-            parameters.iter().zip(1..).map(|(&id, operand)| decide(cx, &usage, id, operand, calls)).collect();
-        if decided.iter().any(|&change| change != Change::Keep) {
-            changes.insert(id, decided);
+        let decided = parameters.iter().zip(1..).map(|(&id, operand)| decide(cx, &usage, id, operand, calls));
+        if decided.clone().any(|change| change != Change::Keep) {
+            changes.insert(id, decided.collect());
         }
     }
     if !changes.is_empty() {
@@ -85,17 +64,29 @@ fn parameters<'a>(module: &Module, body: &'a [Id]) -> &'a [Id] {
     &body[1..][..body[1..].iter().take_while(|&&id| module.op(id) == Op::FunctionParameter).count()]
 }
 
-/// Also gives each function's calls.
-fn survey(cx: &Context<'_>) -> (IdMap<Usage>, Map<Id, Vec<Id>>) {
+/// Sorted by callee.
+struct CallSites {
+    callees: Vec<Id>,
+    calls: Vec<Id>,
+}
+
+impl CallSites {
+    fn of(&self, function: Id) -> &[Id] {
+        let start = self.callees.partition_point(|&callee| callee < function);
+        &self.calls[start..][..self.callees[start..].iter().take_while(|&&callee| callee == function).count()]
+    }
+}
+
+fn survey(cx: &Context<'_>) -> (IdMap<Usage>, CallSites) {
     let module = &*cx.module;
-    let (mut usage, mut calls): (IdMap<Usage>, Map<Id, Vec<Id>>) = (IdMap::new(module.id_count()), Map::default());
+    let (mut usage, mut calls): (IdMap<Usage>, _) = (IdMap::new(module.id_count()), Vec::new());
     module.sections.code().for_each(|id| match module.op(id) {
         Op::FunctionParameter | Op::Variable => usage[id].root = id,
         op if op.is_chain() && constant_path(module, id).is_some() && cx.decorations.allow_replacing(id) => {
             let base = module.get(id).pointer();
             usage[id].root = if usage[base].root == base { base } else { Id::NONE };
         }
-        Op::FunctionCall => calls.entry(module.get(id).id(0)).or_default().push(id),
+        Op::FunctionCall => calls.push((module.get(id).id(0), id)),
         _ => {}
     });
     module.sections.code().for_each(|id| {
@@ -112,16 +103,22 @@ fn survey(cx: &Context<'_>) -> (IdMap<Usage>, Map<Id, Vec<Id>>) {
             }
         }
     });
-    (usage, calls)
+    calls.sort_unstable();
+    let (callees, calls) = calls.into_iter().unzip();
+    (usage, CallSites { callees, calls })
 }
 
 /// A parameter that is only handed on to unused ones is unused too, however long the chain of calls.
 fn discount_unused_arguments(module: &Module, callees: &[Callee<'_>], usage: &mut IdMap<Usage>) {
-    let mut arguments: Map<Id, (usize, &[Id])> = Map::default();
+    let parameters = callees.iter().flat_map(|callee| callee.parameters).copied();
+    let mut unused: Vec<Id> = parameters.filter(|&id| usage[id].uses == 0).collect();
+    if unused.is_empty() {
+        return;
+    }
+    let mut arguments: Map<Id, (usize, &[Id])> = Map::with_capacity_and_hasher(callees.len(), Default::default());
     for callee in callees {
         arguments.extend(callee.parameters.iter().zip(1..).map(|(&id, operand)| (id, (operand, callee.calls))));
     }
-    let mut unused: Vec<Id> = arguments.keys().copied().filter(|&id| usage[id].uses == 0).collect();
     while let Some(parameter) = unused.pop() {
         let (operand, calls) = arguments[&parameter];
         for argument in calls.iter().map(|&call| module.get(call).id(operand)).filter(|id| arguments.contains_key(id)) {

@@ -1,7 +1,9 @@
 //! Merges functions whose instructions and decorations are the same. Only those that nothing but calls name can go.
 
-use crate::hash::Map;
-use crate::maps::{Calls, Decorations, Traits, contents};
+use std::ops::Range;
+
+use crate::hash::{Digest, Map};
+use crate::maps::{Calls, Decorations, Traits, contents, only_called};
 use crate::spirv::{Function, Id, IdMap, Module};
 
 pub fn merge_twin_functions(module: &mut Module, decorations: &Decorations) {
@@ -18,9 +20,10 @@ pub fn merge_twin_functions(module: &mut Module, decorations: &Decorations) {
         return;
     }
     let calls = Calls::new(module);
-    let only_called = super::parameters::only_called(module, decorations);
+    let only_called = only_called(module, decorations);
     let mut functions = std::mem::take(&mut module.sections.functions);
-    let (mut firsts, mut ordinals): (Map<Vec<u64>, Id>, IdMap<u64>) = Default::default();
+    let mut firsts: Map<u64, (Id, Range<usize>)> = Map::with_capacity_and_hasher(functions.len(), Default::default());
+    let mut describer = Describer { ordinals: IdMap::new(module.id_count()), ..Describer::default() };
     let revision = module.revision();
     for index in calls.callees_first() {
         let (id, function) = (functions[index].id(), &mut functions[index]);
@@ -28,9 +31,15 @@ pub fn merge_twin_functions(module: &mut Module, decorations: &Decorations) {
             continue;
         }
         module.commit_list(&mut function.body);
-        let Some(description) = describe(module, decorations, &function.body, &mut ordinals) else { continue };
-        let first = *firsts.entry(description).or_insert(id);
-        if first != id {
+        let start = describer.descriptions.len();
+        if !describer.describe(module, decorations, &function.body) {
+            continue;
+        }
+        let descriptions = &mut describer.descriptions;
+        let digest = Digest::of(0u32).with_all(descriptions[start..].iter().copied()).finish();
+        let (first, description) = firsts.entry(digest).or_insert((id, start..descriptions.len())).clone();
+        if first != id && descriptions[description] == descriptions[start..] {
+            descriptions.truncate(start);
             function.body.drain(..).for_each(|inner| module.remove(inner));
             module.replace(id, first);
         }
@@ -42,31 +51,44 @@ pub fn merge_twin_functions(module: &mut Module, decorations: &Decorations) {
     }
 }
 
-/// All that a function says, with its own ids as ordinals. A local is described where it is first used, so that the
-/// order of their declarations does not count.
-fn describe(module: &Module, decorations: &Decorations, body: &[Id], ordinals: &mut IdMap<u64>) -> Option<Vec<u64>> {
-    const OWN: u64 = 1 << 32;
-    const UNUSED_LOCAL: u64 = u64::MAX;
-    let (locals, mut code): (Vec<Id>, Vec<Id>) = body.iter().partition(|&&id| module.op(id).is_variable());
-    locals.iter().for_each(|&id| ordinals[id] = UNUSED_LOCAL);
-    code.iter().zip(OWN..).for_each(|(&id, ordinal)| ordinals[id] = ordinal);
-    let mut description = Vec::new();
-    let mut next = 0;
-    while let Some(&id) = code.get(next).filter(|&&id| !decorations.traits(id).any(Traits::GROUPED)) {
-        let inst = module.get(id);
-        description.extend([inst.op.0.into(), inst.result_type().word().into(), inst.operands().len() as u64]);
-        description.extend(inst.operands_with(0, |used| {
-            if ordinals[used] == UNUSED_LOCAL {
-                ordinals[used] = OWN + code.len() as u64;
-                code.push(used);
+#[derive(Default)]
+struct Describer {
+    /// Back to back.
+    descriptions: Vec<u64>,
+    ordinals: IdMap<u64>,
+    code: Vec<Id>,
+}
+
+impl Describer {
+    /// Appends all that a function says, with its own ids as ordinals. A local is described where it is first used, so
+    /// that the order of their declarations does not count. False if it cannot be described.
+    fn describe(&mut self, module: &Module, decorations: &Decorations, body: &[Id]) -> bool {
+        const OWN: u64 = 1 << 32;
+        const UNUSED_LOCAL: u64 = u64::MAX;
+        let Self { descriptions, ordinals, code } = self;
+        code.clear();
+        code.extend(body.iter().filter(|&&id| !module.op(id).is_variable()));
+        body.iter().for_each(|&id| ordinals[id] = UNUSED_LOCAL);
+        code.iter().zip(OWN..).for_each(|(&id, ordinal)| ordinals[id] = ordinal);
+        let mut next = 0;
+        while let Some(&id) = code.get(next).filter(|&&id| !decorations.traits(id).any(Traits::GROUPED)) {
+            let inst = module.get(id);
+            descriptions.extend([inst.op.0.into(), inst.result_type().word().into(), inst.operands().len() as u64]);
+            descriptions.extend(inst.operands_with(0, |used| {
+                if ordinals[used] == UNUSED_LOCAL {
+                    ordinals[used] = OWN + code.len() as u64;
+                    code.push(used);
+                }
+                ordinals[used].max(used.word().into())
+            }));
+            if decorations.traits(id) != Traits::NONE {
+                for (op, operands) in contents(module, decorations.of(id)) {
+                    descriptions.extend([OWN + u64::from(op.0), operands.len() as u64].into_iter().chain(operands));
+                }
             }
-            ordinals[used].max(used.word().into())
-        }));
-        for (op, operands) in contents(module, decorations.of(id)) {
-            description.extend([OWN + u64::from(op.0), operands.len() as u64].into_iter().chain(operands));
+            next += 1;
         }
-        next += 1;
+        body.iter().for_each(|&id| ordinals[id] = 0);
+        next == code.len()
     }
-    body.iter().for_each(|&id| ordinals[id] = 0);
-    (next == code.len()).then_some(description)
 }

@@ -1,20 +1,15 @@
 //! Compiling GLSL with glslang.
 
 use crate::reflect::{decoration, op};
-use crate::support::tools::tool;
-use crate::support::words::{HEADER, from_bytes, instructions};
+use crate::support::tools::compile_with;
+use crate::support::words::{HEADER, instructions};
 
 /// Compiles with all float arithmetic `precise`. `stage` is a file extension, such as `comp`.
 ///
 /// glslang can crash or hang while it traces `precise` through structs, so it never sees the keyword.
 #[track_caller]
 pub fn compile(source: &str, stage: &str, env: &str) -> Vec<u32> {
-    let module = tempfile::NamedTempFile::new().unwrap();
-    let arguments = ["--stdin", "-S", stage, "-Dprecise=", "--target-env", env, "-o", module.path().to_str().unwrap()];
-    if let Err(complaint) = tool("glslangValidator", &arguments, source.as_bytes()) {
-        panic!("glslang fails on:\n{source}\n{complaint}");
-    }
-    without_contraction(&from_bytes(std::fs::read(module.path()).unwrap()))
+    without_contraction(&compile_with(source, &["-S", stage, "-Dprecise=", "--target-env", env]))
 }
 
 fn without_contraction(words: &[u32]) -> Vec<u32> {

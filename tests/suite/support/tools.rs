@@ -53,9 +53,15 @@ pub fn unless_too_new<T>(name: &str, input: Result<T, String>) -> Option<T> {
 /// Compiles a GLSL compute shader for Vulkan 1.2.
 #[track_caller]
 pub fn compile(source: &str) -> Vec<u32> {
-    let folder = tempfile::tempdir().unwrap();
-    let output = folder.path().join("out.spv");
-    let flags = ["-V", "--target-env", "vulkan1.2", "--stdin", "-S", "comp", "-o", output.to_str().unwrap()];
-    tool("glslangValidator", &flags, source.as_bytes()).unwrap();
-    from_bytes(std::fs::read(output).unwrap())
+    compile_with(source, &["-S", "comp", "--target-env", "vulkan1.2"])
+}
+
+#[track_caller]
+pub fn compile_with(source: &str, flags: &[&str]) -> Vec<u32> {
+    let module = tempfile::NamedTempFile::new().unwrap();
+    let arguments = [&["--stdin", "-o", module.path().to_str().unwrap()], flags].concat();
+    if let Err(complaint) = tool("glslangValidator", &arguments, source.as_bytes()) {
+        panic!("glslang fails on:\n{source}\n{complaint}");
+    }
+    from_bytes(std::fs::read(module.path()).unwrap())
 }

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::batch::{self, Failures, Progress};
+use super::collisions::protect_inputs;
 use super::console::{self, Failure, Outcome, count, grouped, shown};
 use super::hash::{Identified, identify};
-use super::inputs::{Search, is_stream};
-use super::jobs::{Job, protect_inputs};
+use super::inputs::is_stream;
+use super::job::{Job, shrink_file};
 use super::output;
-use super::shrink::shrink_file;
+use super::search::Search;
 use crate::{Fingerprint, Options};
 
 const EXAMPLES: &str = "Examples:
@@ -126,7 +127,10 @@ impl Dedupe {
 fn write_copies(groups: &[Group], folder: &Path, failures: &mut Failures) -> Outcome {
     let name = |group: &Group| format!("{}.spv", group.fingerprint());
     let job = |group: &Group| Job::new(group.0[0].source.clone(), folder.join(name(group)));
-    let (jobs, manifest): (Vec<Job>, _) = (groups.iter().map(job).collect(), folder.join("manifest.json"));
+    // An archive is quickest to read in the order in which its modules were found.
+    let mut groups: Vec<&Group> = groups.iter().collect();
+    groups.sort_by_key(|group| group.0[0].rank);
+    let (jobs, manifest): (Vec<Job>, _) = (groups.iter().copied().map(job).collect(), folder.join("manifest.json"));
     let inputs = groups.iter().flat_map(|group| &group.0).map(|module| &module.source.input);
     protect_inputs(inputs, jobs.iter().map(|job| &job.output).chain([&manifest]))?;
 

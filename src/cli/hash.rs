@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::batch::{self, Failures, Progress};
 use super::console::{self, About, Outcome, printable};
-use super::inputs::{Input, Search};
+use super::inputs::Input;
+use super::search::Search;
 use super::sources::{self, Source};
 use crate::Fingerprint;
 
@@ -21,6 +22,8 @@ pub struct Hash {
 
 pub struct Identified {
     pub source: Source,
+    /// Its place among all that were found.
+    pub rank: usize,
     pub size: u64,
     pub fingerprint: Fingerprint,
     /// A hash of the very bytes.
@@ -52,10 +55,10 @@ pub fn identify(inputs: &[Input], failures: &mut Failures) -> Vec<Identified> {
         let (fingerprint, canonical) = workspace.shrinker.fingerprint_bytes(&workspace.bytes).about(&source.label())?;
         Ok((fingerprint, canonical.warnings.clone(), workspace.bytes.len() as u64, blake3::hash(&workspace.bytes)))
     });
-    let finish = |(source, outcome): (Source, Outcome<(_, Vec<_>, _, _)>)| {
+    let finish = |(rank, (source, outcome)): (usize, (Source, Outcome<(_, Vec<_>, _, _)>))| {
         let (fingerprint, warnings, size, exact) = failures.note(outcome)?;
         console::warn_about(&source.label(), &warnings);
-        Some(Identified { source, size, fingerprint, exact })
+        Some(Identified { source, rank, size, fingerprint, exact })
     };
-    sources.into_iter().zip(outcomes).filter_map(finish).collect()
+    sources.into_iter().zip(outcomes).enumerate().filter_map(finish).collect()
 }

@@ -5,11 +5,12 @@ use std::sync::{Mutex, PoisonError};
 
 use super::archive::{self, entry_failure, name_of};
 use super::batch::{self, Failures, Progress};
+use super::collisions::protect_inputs;
 use super::console::{self, About, Failure, Outcome, count, shown, size_change};
 use super::fossilize;
-use super::inputs::{Search, is_stream};
-use super::jobs::protect_inputs;
+use super::inputs::is_stream;
 use super::output::{self, Emit};
+use super::search::Search;
 use super::shrink_flags::ShrinkFlags;
 use super::sources::{self, Kind, Source, has_archive_name};
 use crate::formats::c_array::{Identifiers, byte_header};

@@ -11,9 +11,9 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use super::batch::{self, Failures, Progress};
+use super::collisions::protect_inputs;
 use super::console::{self, About, Failure, Outcome, count, grouped, shown, size_change};
 use super::inputs::{Input, is_stream};
-use super::jobs::protect_inputs;
 use super::{output, sources};
 use crate::formats::bytes;
 use crate::reduce::{Judge, reduce};

@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::batch::{self, Failures, Progress, Workspace};
+use super::batch::{self, Failures, Progress};
+use super::collisions::check_collisions;
 use super::console::{self, About, Failure, Outcome, count, shown, size_change};
-use super::fossilize;
-use super::inputs::{Search, is_stream};
-use super::jobs::{Job, check_collisions};
+use super::inputs::is_stream;
+use super::job::{Job, shrink_file};
 use super::output::{self, Emit};
+use super::search::Search;
 use super::shrink_flags::ShrinkFlags;
 use super::sources::{self, Kind, Source};
-use crate::formats::c_array::{Identifiers, word_header};
-use crate::{Ids, Options, Warning};
+use crate::formats::c_array::Identifiers;
+use crate::{Ids, Options};
 
 const EXAMPLES: &str = "Examples:
   spvmin shrink shaders -o out                     mirror a tree
@@ -56,14 +57,6 @@ enum IdsFlag {
     Dense,
     /// As in the input
     Keep,
-}
-
-#[derive(Default)]
-pub struct Report {
-    pub size_before: u64,
-    pub size_after: u64,
-    has_changed: bool,
-    warnings: Vec<Warning>,
 }
 
 impl Shrink {
@@ -172,39 +165,5 @@ impl Shrink {
             _ => return Ok(source),
         };
         Err(Failure::of(&source.label(), refusal))
-    }
-}
-
-/// Shrinks one module, or one whole Fossilize archive.
-pub fn shrink_file(workspace: &mut Workspace, job: &Job, options: &Options, writes: bool) -> Outcome<Report> {
-    if job.source.kind == Kind::Fossilize && !job.source.is_embedded() {
-        let (size_before, size_after, has_changed) =
-            fossilize::shrink(&job.source, writes.then_some(&job.output), options)?;
-        return Ok(Report { size_before, size_after, has_changed, warnings: Vec::new() });
-    }
-    job.source.read(&mut workspace.bytes)?;
-    let shrunk = workspace
-        .repeats
-        .shrink(&mut workspace.shrinker, &workspace.bytes, options)
-        .map_err(|cause| Failure::of(&job.source.label(), cause))?;
-    let bytes = shrunk.bytes();
-    match &job.identifier {
-        Some(identifier) => output::write_text(&job.output, &word_header(identifier, &shrunk.words))?,
-        None if writes => output::write(&job.output, &bytes)?,
-        None => {}
-    }
-    let (size_before, size_after) = (workspace.bytes.len() as u64, bytes.len() as u64);
-    Ok(Report { size_before, size_after, has_changed: *bytes != workspace.bytes, warnings: shrunk.warnings.clone() })
-}
-
-impl Report {
-    pub fn unchanged(size: u64) -> Self {
-        Self { size_before: size, size_after: size, ..Self::default() }
-    }
-
-    pub fn warn(&self, job: &Job) {
-        if !self.warnings.is_empty() {
-            console::warn_about(&job.source.label(), &self.warnings);
-        }
     }
 }

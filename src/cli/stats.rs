@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::archive::name_of;
 use super::batch::{self, Failures, Progress, Workspace};
 use super::console::{self, About, Failure, Outcome, count, grouped, printable};
-use super::inputs::Search;
+use super::search::Search;
 use super::sources::{self, Source};
 use crate::formats::bytes;
 use crate::pack::{Prepared, Writer};

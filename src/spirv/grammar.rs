@@ -92,10 +92,6 @@ static ROWS: [u16; OPCODES[OPCODES.len() - 1].op.0 as usize + 1] = {
 };
 
 impl Op {
-    pub const FIRST_VENDOR: u16 = 4096;
-    /// No opcode: what `passes::constant_operands` makes a copy look like for a while.
-    pub const GUARD: Self = Self(u16::MAX);
-
     #[inline]
     pub fn grammar(self) -> Option<&'static Opcode> {
         OPCODES.get(usize::from(*ROWS.get(usize::from(self.0))?))
@@ -107,78 +103,6 @@ impl Op {
 
     pub fn class(self) -> Class {
         self.grammar().map_or(Class::Other, |opcode| opcode.class)
-    }
-
-    pub fn is_type(self) -> bool {
-        self.class() == Class::Type
-    }
-
-    pub fn is_extended(self) -> bool {
-        matches!(self, Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
-    }
-
-    pub fn is_variable(self) -> bool {
-        matches!(self, Op::Variable | Op::UntypedVariableKHR)
-    }
-
-    pub fn is_line(self) -> bool {
-        matches!(self, Op::Line | Op::NoLine)
-    }
-
-    pub fn is_merge(self) -> bool {
-        matches!(self, Op::SelectionMerge | Op::LoopMerge)
-    }
-
-    /// Control flow that neither loops nor leaves the function.
-    pub fn only_steers(self) -> bool {
-        matches!(self, Op::Label | Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge)
-    }
-
-    /// Arithmetic and vector shuffling: a quick way past much of a function.
-    pub fn takes_no_pointer(self) -> bool {
-        (Op::SNegate..=Op::LogicalNot).contains(&self) || matches!(self, Op::VectorShuffle | Op::CompositeExtract)
-    }
-
-    /// An access chain whose operands are a base and plain indices.
-    pub fn is_chain(self) -> bool {
-        matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
-    }
-
-    /// Apart from names, decorations and notes. Everything from the kernel enqueue instructions on is taken to.
-    pub fn may_name_a_function(self) -> bool {
-        self >= Op::EnqueueKernel || matches!(self, Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode)
-    }
-
-    /// These hold more operands for the instruction before them.
-    pub const CONTINUATIONS: [Op; 4] = [
-        Op::TypeStructContinuedINTEL,
-        Op::ConstantCompositeContinuedINTEL,
-        Op::SpecConstantCompositeContinuedINTEL,
-        Op::CompositeConstructContinuedINTEL,
-    ];
-
-    pub fn is_continuation(self) -> bool {
-        Self::CONTINUATIONS.contains(&self)
-    }
-
-    #[inline]
-    pub fn ends_block(self) -> bool {
-        self >= Op::Branch
-            && matches!(
-                self,
-                Op::Branch
-                    | Op::BranchConditional
-                    | Op::Switch
-                    | Op::Return
-                    | Op::ReturnValue
-                    | Op::Kill
-                    | Op::Unreachable
-                    | Op::TerminateInvocation
-                    | Op::IgnoreIntersectionKHR
-                    | Op::TerminateRayKHR
-                    | Op::EmitMeshTasksEXT
-                    | Op::AbortKHR
-            )
     }
 }
 

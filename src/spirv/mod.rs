@@ -1,26 +1,31 @@
 //! The binary format: grammar tables, the checked module, views of its instructions, and edits.
 
+mod commit;
 mod declarations;
 mod depth;
 mod edit;
 mod generated;
 pub mod grammar;
 mod id;
+mod insertions;
 mod inst;
 mod link;
 mod module;
+mod op;
 pub mod operands;
 mod parse;
+mod sections;
 mod shortcut;
 mod slot;
 mod structure;
 mod write;
 
-pub use edit::Insertions;
 pub use generated::names::*;
 pub use id::{Id, IdMap, IdSet};
+pub use insertions::Insertions;
 pub use inst::Inst;
-pub use module::{Function, Module, Sections};
+pub use module::Module;
+pub use sections::{Function, Sections};
 pub use write::Numbering;
 
 /// The first word of every module.

@@ -15,17 +15,9 @@ const DONT_UNROLL: u32 = 2;
 /// Forbids fusing and reordering arithmetic, which the driver does differently to equivalent modules, and unrolling,
 /// for which Mesa miscounts some loops whose counter wraps.
 pub fn taken_literally(words: &[u32]) -> Vec<u32> {
-    let opcode = |instruction: &[u32]| instruction[0] & 0xFFFF;
-    let is_arithmetic =
-        |instruction: &&[u32]| ARITHMETIC.contains(&opcode(instruction)) || opcode(instruction) == OP_EXT_INST;
-    let results = instructions(words).filter(is_arithmetic).map(|instruction| instruction[2]);
-    let mut decorations: Vec<u32> =
-        results.flat_map(|result| [3 << 16 | OP_DECORATE, result, NO_CONTRACTION]).collect();
+    let words = without_contraction(words, |op| ARITHMETIC.contains(&op) || op == OP_EXT_INST);
     let mut output = words[..HEADER].to_vec();
-    for instruction in instructions(words) {
-        if TYPES.contains(&opcode(instruction)) {
-            output.append(&mut decorations);
-        }
+    for instruction in instructions(&words) {
         let start = output.len();
         output.extend(instruction);
         if opcode(instruction) == OP_LOOP_MERGE {
@@ -33,4 +25,18 @@ pub fn taken_literally(words: &[u32]) -> Vec<u32> {
         }
     }
     output
+}
+
+/// Puts `NoContraction` on the results of these opcodes.
+pub fn without_contraction(words: &[u32], is_wanted: impl Fn(u32) -> bool) -> Vec<u32> {
+    let wanted = instructions(words).filter(|instruction| is_wanted(opcode(instruction)));
+    let decorations: Vec<u32> =
+        wanted.flat_map(|instruction| [3 << 16 | OP_DECORATE, instruction[2], NO_CONTRACTION]).collect();
+    let before_types = instructions(words).take_while(|instruction| !TYPES.contains(&opcode(instruction)));
+    let start = HEADER + before_types.map(<[u32]>::len).sum::<usize>();
+    [&words[..start], &decorations, &words[start..]].concat()
+}
+
+fn opcode(instruction: &[u32]) -> u32 {
+    instruction[0] & 0xFFFF
 }

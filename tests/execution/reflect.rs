@@ -45,7 +45,6 @@ pub mod decoration {
     pub const BINDING: u32 = 33;
     pub const DESCRIPTOR_SET: u32 = 34;
     pub const OFFSET: u32 = 35;
-    pub const NO_CONTRACTION: u32 = 42;
 }
 
 pub mod storage {

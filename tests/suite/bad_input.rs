@@ -4,7 +4,7 @@ use spvmin::{ErrorKind, Options};
 
 use crate::support::corpus::{module, module_bytes};
 use crate::support::tools::{assemble, disassemble};
-use crate::support::words::{BOUND, HEADER, to_bytes};
+use crate::support::words::{BOUND, HEADER, instructions, to_bytes};
 use crate::support::{shrunk, with_ids};
 
 #[track_caller]
@@ -77,4 +77,22 @@ fn a_huge_bound_costs_nothing() {
     words[BOUND] = u32::MAX;
     assert_eq!(shrunk(&words, &Options::default()), expected);
     assert_eq!(shrunk(&words, &with_ids(Options::default(), spvmin::Ids::Keep))[BOUND], u32::MAX);
+}
+
+#[test]
+fn a_name_is_checked_though_it_is_stripped() {
+    let named =
+        |name: &str| to_bytes(&assemble(&format!("OpCapability Linkage\nOpMemoryModel Logical GLSL450\n{name}")));
+    refused(&named("OpName %7 \"short\""), "id %7 is undefined");
+    refused(&named(&format!("OpMemberName %7 0 \"{}\"", "long".repeat(20))), "id %7 is undefined");
+}
+
+#[test]
+fn a_string_may_have_spare_padding() {
+    let mut words = module("sky.rmiss.spv");
+    let expected = shrunk(&words, &Options::default());
+    let name = HEADER + instructions(&words).take_while(|inst| inst[0] as u16 != 5).map(<[u32]>::len).sum::<usize>();
+    words.splice(name..name, [5 << 16 | 5, words[name + 1], u32::from(b'a'), 0, 0]);
+    assert_eq!(shrunk(&words, &Options::default()), expected);
+    assert_eq!(shrunk(&words, &Options::only([])), words);
 }

@@ -105,3 +105,10 @@ fn fingerprints_change_only_with_the_scheme() {
     }
     assert!(listing == std::fs::read_to_string(pins).unwrap(), "fingerprints have changed");
 }
+
+/// `docs/archives.md` says so to those who upgrade.
+#[test]
+fn ordinary_modules_keep_their_digits_from_scheme_1() {
+    let pins = |scheme| std::fs::read_to_string(path(&format!("tests/golden/fingerprints-v{scheme}.txt"))).unwrap();
+    assert!(pins(1).lines().map(|line| &line[2..]).eq(pins(2).lines().map(|line| &line[2..])));
+}

@@ -20,6 +20,7 @@ mod growth;
 mod hazards;
 #[cfg(target_os = "linux")]
 mod limits;
+mod mutations;
 mod passes;
 mod properties;
 mod reflection;

@@ -10,6 +10,7 @@ mod sort;
 use std::cmp::Ordering;
 
 use super::Digests;
+use crate::hash::Digest;
 use crate::maps::{Decorations, Mentions};
 use crate::spirv::{Id, IdMap, Module, Op};
 use sort::sort_ids;
@@ -46,10 +47,15 @@ fn first_uses(module: &Module, mentions: &Mentions, digests: &Digests) -> FirstU
     let mut uses = FirstUses(IdMap::new(module.id_count()));
     let mut order = Vec::with_capacity(module.id_count() / 2);
     module.sections.functions.iter().for_each(|function| order.extend_from_slice(mentions.of(function.id())));
+    // Equal variables that no code uses differ only in which entry points list them.
+    let mut listings: IdMap<u64> = IdMap::default();
+    for ((_, entry), index) in module.entry_points().zip(0u32..).skip(1) {
+        entry.interface().for_each(|id| listings[id] = Digest::of(listings[id]).with(index).finish());
+    }
     for (_, entry) in module.entry_points() {
         let start = order.len();
         order.extend(entry.interface());
-        order[start..].sort_by_key(|&id| (digests.of(id), id));
+        order[start..].sort_by_key(|&id| (digests.of(id), listings[id], id));
     }
     // Digests stop at forward-declared pointers, so what lies behind those is told apart by who needs it.
     let follows_operands = module.may_contain(Op::TypeForwardPointer);

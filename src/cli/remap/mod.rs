@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::batch::{self, Failures, Progress, Workspace};
+use super::collisions::check_collisions;
 use super::console::{self, About, Failure, Outcome, shown, size_change};
 use super::inputs::Input;
-use super::jobs::{Job, check_collisions};
+use super::job::{Job, Report, shrink_file};
 use super::output;
-use super::shrink::{Report, shrink_file};
 use super::sources::{Kind, Source, text_of};
 use crate::{Ids, Options, Passes};
 use arguments::{Remap, Request, USAGE};

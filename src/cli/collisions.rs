@@ -1,4 +1,4 @@
-//! Which input goes to which output, and making sure that none is in another's way.
+//! Making sure that no output is in the way of another, or of an input.
 
 use std::collections::hash_map::Entry;
 use std::ffi::OsString;
@@ -7,21 +7,9 @@ use std::path::{Path, PathBuf};
 use super::atomic::link_target;
 use super::console::{Failure, Outcome, shown};
 use super::inputs::Input;
+use super::job::Job;
 use super::sources::{Kind, Source};
 use crate::hash::{Map, Set};
-
-pub struct Job {
-    pub source: Source,
-    pub output: PathBuf,
-    /// The array's name, if the output is a C header.
-    pub identifier: Option<String>,
-}
-
-impl Job {
-    pub fn new(source: Source, output: PathBuf) -> Self {
-        Self { source, output, identifier: None }
-    }
-}
 
 /// Drops jobs that are listed twice, and refuses a batch in which one job's output would destroy another's output or
 /// input.

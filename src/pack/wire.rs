@@ -114,8 +114,11 @@ mod writing {
         ((step << 1) ^ (step >> 31)) as u32
     }
 
+    /// Frames are held for long, so they are copied out of their far larger buffer.
     pub fn compress(bytes: &[u8], level: i32) -> Result<Vec<u8>> {
-        zstd::bulk::compress(bytes, level).map_err(|cause| Error::Compression(cause.to_string()))
+        zstd::bulk::compress(bytes, level)
+            .map(|frame| frame.to_vec())
+            .map_err(|cause| Error::Compression(cause.to_string()))
     }
 }
 

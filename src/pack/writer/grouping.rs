@@ -33,7 +33,7 @@ impl Features {
         }
         features.sort_unstable();
         features.dedup();
-        Self(features.into())
+        Self(features[..].into())
     }
 }
 

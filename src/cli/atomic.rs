@@ -22,7 +22,7 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File, bool) -> io::Result<()>
         // A device or a pipe, such as /dev/null, must not be renamed over.
         return fill(&mut File::create(path)?, true);
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     let mut draft = match Draft::create(folder) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
             fs::create_dir_all(folder).and_then(|()| Draft::create(folder))
@@ -32,6 +32,20 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File, bool) -> io::Result<()>
     old.iter().try_for_each(|old| inherit(draft.file(), old))?;
     fill(draft.file(), false)?;
     draft.publish(folder, path, old.as_ref())
+}
+
+/// A quicker `replace`, for a file that is believed not to exist. False if that did not work, and nothing has changed.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn create(path: &Path, bytes: &[u8]) -> bool {
+    #[cfg(target_os = "linux")]
+    if let Ok(mut file) = nameless::create(folder_of(path)) {
+        return io::Write::write_all(&mut file, bytes).and_then(|()| nameless::link(&file, path)).is_ok();
+    }
+    false
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn inherit(file: &File, old: &Metadata) -> io::Result<()> {

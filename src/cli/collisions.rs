@@ -26,10 +26,11 @@ pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
     let sources: Vec<OsString> = jobs.iter().map(|job| places.resolve(&job.source.input.path).0).collect();
     let readers: Set<&OsString> = sources.iter().collect();
     let mut writers: Map<OsString, usize> = Map::with_capacity_and_hasher(jobs.len(), Default::default());
-    let mut is_repeat = vec![false; jobs.len()];
+    let (mut is_repeat, mut is_new) = (vec![false; jobs.len()], vec![false; jobs.len()]);
     for (index, job) in jobs.iter().enumerate() {
         let (input, output) = (&job.source.input.path, &job.output);
-        let target = places.of_output(output);
+        let target;
+        (target, is_new[index]) = places.of_output(output);
         let file = |path: &Path| Source::file(Input::file(path), Kind::Module);
         if target != sources[index] && readers.contains(&target) && !are_equal(&file(input), &file(target.as_ref())) {
             let (input, output) = (shown(input), shown(output));
@@ -47,7 +48,8 @@ pub fn check_collisions(jobs: Vec<Job>) -> Outcome<Vec<Job>> {
             }
         }
     }
-    Ok(jobs.into_iter().zip(is_repeat).filter(|(_, is_repeat)| !is_repeat).map(|(job, _)| job).collect())
+    let jobs = jobs.into_iter().zip(is_new).map(|(job, is_new)| Job { is_new, ..job });
+    Ok(jobs.zip(is_repeat).filter(|(_, is_repeat)| !is_repeat).map(|(job, _)| job).collect())
 }
 
 /// Refuses outputs that would replace an input.
@@ -82,9 +84,11 @@ struct Folder {
 }
 
 impl Places {
-    fn of_output(&mut self, path: &Path) -> OsString {
+    /// Like `resolve`, but follows a link, as writing does.
+    fn of_output(&mut self, path: &Path) -> (OsString, bool) {
         let (place, is_new) = self.resolve(path);
-        if !is_new && path.is_symlink() { link_target(path).map_or(place, PathBuf::into_os_string) } else { place }
+        let target = (!is_new && path.is_symlink()).then(|| link_target(path).ok()).flatten();
+        (target.map_or(place, PathBuf::into_os_string), is_new)
     }
 
     /// Also says whether the file is known not to exist.

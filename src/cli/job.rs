@@ -5,20 +5,22 @@ use std::path::PathBuf;
 use super::batch::Workspace;
 use super::console::{self, Failure, Outcome};
 use super::sources::{Kind, Source};
-use super::{fossilize, output};
+use super::{atomic, fossilize, output};
 use crate::formats::c_array::word_header;
 use crate::{Options, Warning};
 
 pub struct Job {
     pub source: Source,
     pub output: PathBuf,
+    /// The output was found not to exist.
+    pub is_new: bool,
     /// The array's name, if the output is a C header.
     pub identifier: Option<String>,
 }
 
 impl Job {
     pub fn new(source: Source, output: PathBuf) -> Self {
-        Self { source, output, identifier: None }
+        Self { source, output, is_new: false, identifier: None }
     }
 }
 
@@ -45,6 +47,7 @@ pub fn shrink_file(workspace: &mut Workspace, job: &Job, options: &Options, writ
     let bytes = shrunk.bytes();
     match &job.identifier {
         Some(identifier) => output::write_text(&job.output, &word_header(identifier, &shrunk.words))?,
+        None if writes && job.is_new && atomic::create(&job.output, &bytes) => {}
         None if writes => output::write(&job.output, &bytes)?,
         None => {}
     }

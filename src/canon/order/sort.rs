@@ -19,6 +19,8 @@ pub fn sort_ids(list: &mut [Id], key: impl Fn(Id) -> u128, tie: impl Fn(Id, Id) 
     for equals in keyed.chunk_by(|a, b| a >> INDEX_BITS == b >> INDEX_BITS) {
         let part = rest.split_off_mut(..equals.len()).unwrap_or_default();
         part.iter_mut().zip(equals).for_each(|(id, &entry)| *id = unsorted[entry as usize % (1 << INDEX_BITS)]);
-        part.sort_by(|&a, &b| tie(a, b));
+        if part.len() > 1 {
+            part.sort_by(|&a, &b| tie(a, b));
+        }
     }
 }

@@ -25,7 +25,7 @@ pub fn forward_loads_and_stores(module: &mut Module, decorations: &Decorations) 
     let mut survey = Survey::new(module, decorations, &types);
     let (mut blocks, mut chains, mut now) = (Blocks::default(), Map::default(), 0);
     module.edit_bodies(|module, body| {
-        let first_own = survey.places.len();
+        let (first_own, revision) = (survey.places.len(), module.revision());
         survey.take_in(module, body);
         blocks.analyse(module, &survey.skeleton);
         hash::reset(&mut chains, body.len());
@@ -50,7 +50,9 @@ pub fn forward_loads_and_stores(module: &mut Module, decorations: &Decorations) 
         }
         now = walk.now;
         remove_unread(module, &mut survey.places, first_own, &survey.events);
-        module.drop_removed(body);
+        if module.revision() != revision {
+            module.drop_removed(body);
+        }
     });
 }
 

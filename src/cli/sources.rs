@@ -31,7 +31,8 @@ impl Kind {
             _ if has_magic(start) => Self::Module,
             _ if is_fossilize(start) => Self::Fossilize,
             _ if pack::is_archive(start) => Self::Archive,
-            _ if !start.contains(&0) || encoding_rs::Encoding::for_bom(start).is_some() => Self::Text,
+            _ if encoding_rs::Encoding::for_bom(start).is_some() => Self::Text,
+            _ if start.iter().filter(|&&byte| byte == 0).count() < START_BYTES / 4 => Self::Text,
             _ => Self::Other,
         }
     }

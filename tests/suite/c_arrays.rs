@@ -34,6 +34,7 @@ fn every_spelling_gives_the_same_module() {
     let mut texts: Vec<Vec<u8>> = [
         format!("{{{words}}}"),
         format!("{words},\n"),
+        format!("/* \0 */ {{{words}}}"),
         format!("unsigned char a_spv[] = {{\n{bytes}\n}};\nunsigned int a_spv_len = {};", module.len()),
         format!("static const char* names[] = {{ \"a\\\"{{3,2,35,7\", }};\nint sets[] = {{ 3, 2, }};\nuint8_t data[9000] = {{ /* a */ {bytes}, // b\n}};"),
         format!("constexpr std::array<uint32_t, 9> code{{{{ {} }}}};", list(from_bytes(&module), |word| format!("{word}UL"))),

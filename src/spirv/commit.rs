@@ -26,6 +26,7 @@ impl Module {
     #[inline(always)]
     pub fn refresh_and_visit(&mut self, mut list: &[Id], mut visit: impl FnMut(Id, bool)) {
         while !list.is_empty() {
+            // The usual instructions get a loop of their own, which keeps the tables in registers.
             let (words, slots, replacements) = (&mut self.words[..], &self.slots[..], &mut self.replacements[..]);
             while let Some((&id, rest)) = list.split_first()
                 && let slot = slots[id.index()]

@@ -18,9 +18,11 @@ enum Names {
     Skip,
 }
 
-struct Oddities {
+/// What `split_instructions` leaves to be checked once every result is known.
+struct Deferred {
     /// The offsets of the names that were left out.
     skipped: Vec<u32>,
+    /// The instructions that reach beyond their window.
     long: Vec<Id>,
 }
 
@@ -56,7 +58,7 @@ impl Module {
     fn read_with(&mut self, input: &[u32], names: Names) -> Result<()> {
         self.copy_in(input)?;
         let mut definitions = Definitions::new(self.header[BOUND_WORD], input.len());
-        let Oddities { skipped, long } = self.split_instructions(&mut definitions, names)?;
+        let Deferred { skipped, long } = self.split_instructions(&mut definitions, names)?;
         self.check_names(&skipped, &definitions)?;
         self.link(&definitions, &long)?;
         self.arrange_sections()
@@ -97,7 +99,7 @@ impl Module {
         self.opaque.push(Opaque { id, warning: Warning { offset, unknown }, may_use });
     }
 
-    fn split_instructions(&mut self, definitions: &mut Definitions, names: Names) -> Result<Oddities> {
+    fn split_instructions(&mut self, definitions: &mut Definitions, names: Names) -> Result<Deferred> {
         let (mut at, end) = (HEADER_WORDS, self.end());
         let (mut is_id, mut long, mut skipped) = (Vec::new(), Vec::new(), Vec::with_capacity(end / 16));
         loop {
@@ -136,7 +138,7 @@ impl Module {
         self.words.truncate(at + Slot::WINDOW);
         self.replacements.clear();
         self.replacements.extend((0..self.slots.len() as u32).map(Id));
-        Ok(Oddities { skipped, long })
+        Ok(Deferred { skipped, long })
     }
 
     /// The hot loop. It stops at any instruction that needs more than a look-up, or that is faulty.

@@ -62,14 +62,12 @@ impl Blocks {
     /// The body's edits must have been committed.
     pub fn analyse(&mut self, module: &Module, body: &[Id]) {
         self.find_blocks(module, body);
-        if let [only] = &mut self.facts[..]
-            && !matches!(module.op(body[only.span.end as usize - 1]), Op::Branch | Op::BranchConditional | Op::Switch)
-        {
-            // Most functions are one block.
-            (only.rank, only.dominated, self.regular) = (0, 0..1, true);
-            return [&mut self.preorder, &mut self.reverse_postorder]
-                .into_iter()
-                .for_each(|order| [Block::ENTRY][..].clone_into(order));
+        // Most functions are one block.
+        if self.len() == 1 && module.get(self.terminator(body, Block::ENTRY)).successors().next().is_none() {
+            (self.facts[0].rank, self.facts[0].dominated, self.regular) = (0, 0..1, true);
+            [Block::ENTRY][..].clone_into(&mut self.preorder);
+            self.reverse_postorder.clone_from(&self.preorder);
+            return;
         }
         self.find_edges(module, body);
         self.rank_blocks();

@@ -31,7 +31,7 @@ EXTENDED_SETS = {
     "TOSA.001000.1": "tosa.001000.1",
     "Arm.MotionEngine.100": "arm.motion-engine.100",
 }
-NAMED_ENUMS = ["StorageClass", "Decoration", "ExecutionModel", "BuiltIn", "Capability"]
+NAMED_ENUMS = ["StorageClass", "Decoration", "ExecutionModel", "ExecutionMode", "BuiltIn", "Capability"]
 SIMPLE_KINDS = {
     "IdRef": "Id",
     "IdScope": "Id",

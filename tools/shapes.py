@@ -258,6 +258,24 @@ def insert_chain(n: int) -> Parts:
 
 
 @shape
+def inserts_then_extracts(n: int) -> Parts:
+    inserts = each(n, "%y{j} = OpCompositeInsert %Row %x0 %y{i} {i}")
+    extracts = each(n, f"%z{{i}} = OpCompositeExtract %uint %y{n} {{i}}; OpStore %cell %z{{i}}")
+    row = f"%length = OpConstant %uint {n}; %Row = OpTypeArray %uint %length; %y0 = OpConstantNull %Row"
+    return Parts(inserts + extracts, declarations=row)
+
+
+@shape
+def struct_filled_by_member(n: int) -> Parts:
+    members = min(n, 16_000)  # the most that a struct may have is 16,383
+    fill = each(members, "%to{i} = OpAccessChain %Local %record %k{i}; %y{i} = OpLoad %uint %cell; OpStore %to{i} %y{i}")
+    read = each(members, "%z{i} = OpLoad %uint %to{i}; OpStore %cell %z{i}")
+    record = f"%Record = OpTypeStruct {'%uint ' * members}; %ToRecord = OpTypePointer Function %Record;"
+    indices = each(members, "%k{i} = OpConstant %uint {i}")
+    return Parts(fill + read, "%record = OpVariable %ToRecord Function", record + indices)
+
+
+@shape
 def equal_declarations(n: int) -> Parts:
     twins = "%t{i} = OpTypeStruct %uint; %k{i} = OpConstant %uint 7; %c{i} = OpConstantComposite %t{i} %k{i}"
     code = each(n, "%y{i} = OpCompositeExtract %uint %c{i} 0; OpStore %cell %y{i}")

@@ -42,6 +42,10 @@ impl Constants {
         self.get(module, Op::Undef, ty, &[])
     }
 
+    pub fn null(&mut self, module: &mut Module, ty: Id) -> Id {
+        self.get(module, Op::ConstantNull, ty, &[])
+    }
+
     pub fn vector_type(&mut self, module: &mut Module, element: Id, lanes: usize) -> Id {
         self.get(module, Op::TypeVector, Id::NONE, &[element.word(), lanes as u32])
     }

@@ -7,7 +7,7 @@ use crate::spirv::{BuiltIn, Decoration, Id, IdMap, Module, Op};
 
 /// What an id's decorations say, its members' and its groups' included.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Traits(u8);
+pub struct Traits(u16);
 
 impl Traits {
     pub const NONE: Self = Self(0);
@@ -22,6 +22,10 @@ impl Traits {
     /// Something outside the module can name it.
     pub const EXPOSED: Self = Self(64);
     pub const IMPORTED: Self = Self(128);
+    /// A value that may only be stored, and only to certain memory.
+    pub const ROUNDED: Self = Self(256);
+    pub const INVARIANT: Self = Self(512);
+    pub const FAST_MATH: Self = Self(1024);
 
     pub fn any(self, of: Self) -> bool {
         self.0 & of.0 != 0
@@ -33,6 +37,9 @@ impl Traits {
             Decoration::RelaxedPrecision => return Self::RELAXED,
             Decoration::Volatile | Decoration::Coherent | Decoration::Aliased => Self::UNSTEADY,
             Decoration::BufferBlock => Self::BUFFER_BLOCK,
+            Decoration::FPRoundingMode => Self::ROUNDED,
+            Decoration::Invariant => Self::INVARIANT,
+            Decoration::FPFastMathMode => Self::FAST_MATH,
             // A demote changes it, and only SPIR-V 1.6 makes modules say so.
             Decoration::BuiltIn if parameters == [BuiltIn::HelperInvocation.0] => Self::BUILT_IN | Self::UNSTEADY,
             Decoration::BuiltIn => Self::BUILT_IN,

@@ -5,6 +5,7 @@ mod calls;
 mod constants;
 mod decorations;
 pub mod effects;
+mod fast_math;
 mod memory;
 mod mentions;
 mod nesting;

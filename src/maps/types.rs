@@ -1,22 +1,42 @@
 //! Facts about types that depend on all that they contain.
 
+use super::fast_math::FastMath;
 use super::{Decorations, Traits};
 use crate::spirv::{Capability, Id, IdMap, IdSet, Module, Op};
 
+/// The kinds of type that a type is, or holds at any depth.
+#[derive(Clone, Copy, Default)]
+struct Contents {
+    /// A number on which no new instruction may work.
+    restricted_number: bool,
+    matrix: bool,
+    cooperative_matrix: bool,
+    /// An array, vector or matrix whose size a specialization constant or the device settles.
+    open_size: bool,
+}
+
+impl Contents {
+    fn and(self, other: Self) -> Self {
+        Self {
+            restricted_number: self.restricted_number | other.restricted_number,
+            matrix: self.matrix | other.matrix,
+            cooperative_matrix: self.cooperative_matrix | other.cooperative_matrix,
+            open_size: self.open_size | other.open_size,
+        }
+    }
+}
+
 pub struct Types {
     plain: IdSet,
-    limited: IdSet,
+    contents: IdMap<Contents>,
     traits: IdMap<Traits>,
 }
 
 impl Types {
     pub fn new(module: &Module, decorations: &Decorations) -> Self {
-        let mut types = Self {
-            plain: IdSet::new(module.global_id_count()),
-            limited: IdSet::default(),
-            traits: IdMap::new(module.global_id_count()),
-        };
-        let continued = module.has_continued_declarations();
+        let ids = module.global_id_count();
+        let mut types = Self { plain: IdSet::new(ids), contents: IdMap::new(ids), traits: IdMap::new(ids) };
+        let (continued, fast_math) = (module.has_continued_declarations(), FastMath::new(module, decorations));
         for &id in module.sections.declarations.iter().filter(|&&id| module.op(id).is_type()) {
             let inst = module.get(id);
             let parts = match inst.op {
@@ -28,16 +48,13 @@ impl Types {
             };
             let parts = inst.ids_from(0).take(parts);
             types.traits[id] = parts.clone().fold(decorations.traits(id), |traits, part| traits | types.traits[part]);
-            let is_limited = match (inst.op, inst.operands()) {
-                (Op::TypeInt, [8, _]) => !module.has_capability(Capability::Int8),
-                (Op::TypeInt, [16, _]) => !module.has_capability(Capability::Int16),
-                (Op::TypeFloat, [16]) => !module.has_capability(Capability::Float16),
-                (Op::TypeFloat, [_, _encoding]) => true,
-                _ => parts.clone().any(|part| types.limited.contains(part)),
+            let own = Contents {
+                restricted_number: is_storage_only(module, id) || fast_math.assumes_values_of(module, id),
+                matrix: inst.op == Op::TypeMatrix,
+                cooperative_matrix: matches!(inst.op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV),
+                open_size: !module.is_scalar_type(id) && module.member_count(id).is_none(),
             };
-            if is_limited {
-                types.limited.insert(id);
-            }
+            types.contents[id] = parts.clone().fold(own, |contents, part| contents.and(types.contents[part]));
             let whole = inst.op != Op::TypeRuntimeArray && !(continued && inst.op == Op::TypeStruct);
             if whole && parts.clone().all(|part| types.is_plain(part)) {
                 types.plain.insert(id);
@@ -52,14 +69,39 @@ impl Types {
         self.plain.contains(ty)
     }
 
-    /// Plain, and without the narrow numbers that a module may only load, store and convert.
+    /// Plain, and fit for new instructions: without the narrow numbers that a module may only load, store and convert,
+    /// and without floats about which a new instruction would assume something.
     #[inline]
     pub fn is_computable(&self, ty: Id) -> bool {
-        self.is_plain(ty) && !self.limited.contains(ty)
+        self.is_plain(ty) && !self.contents[ty].restricted_number
+    }
+
+    /// Whether it may have an `OpConstantNull`. SPIRV-Cross spells one out, so it has to know the size.
+    pub fn is_nullable(&self, ty: Id) -> bool {
+        self.is_computable(ty) && !self.contents[ty].open_size
+    }
+
+    pub fn holds_matrix(&self, ty: Id) -> bool {
+        self.contents[ty].matrix
+    }
+
+    /// An instruction on such a value may run only where all the invocations of its scope are active.
+    pub fn holds_cooperative_matrix(&self, ty: Id) -> bool {
+        self.contents[ty].cooperative_matrix
     }
 
     /// The traits of the type and of all that it contains.
     pub fn traits(&self, ty: Id) -> Traits {
         self.traits[ty]
+    }
+}
+
+fn is_storage_only(module: &Module, ty: Id) -> bool {
+    match (module.op(ty), module.get(ty).operands()) {
+        (Op::TypeInt, [8, _]) => !module.has_capability(Capability::Int8),
+        (Op::TypeInt, [16, _]) => !module.has_capability(Capability::Int16),
+        (Op::TypeFloat, [16]) => !module.has_capability(Capability::Float16),
+        (Op::TypeFloat, [_, _encoding]) => true,
+        _ => false,
     }
 }

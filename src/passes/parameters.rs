@@ -1,7 +1,9 @@
 //! Passes a parameter by value where the function only reads through the pointer, and removes unused parameters.
 //!
 //! Only functions that nothing but calls name are changed. Reading at the call gives what reading later would, because
-//! the argument is a local of the caller, which the callee could write only through another parameter.
+//! the argument is a local of the caller, which the callee could write only through another parameter. Matrices
+//! stay behind their pointers: mobile drivers have crashed on matrix parameters, and the call may be made by only some
+//! of the invocations that have to load a cooperative matrix together.
 
 use super::context::Context;
 use crate::hash::{Map, Set};
@@ -143,6 +145,8 @@ fn decide(cx: &Context<'_>, usage: &IdMap<Usage>, parameter: Id, operand: usize,
         || pointer.storage_class() != StorageClass::Function
         || own.stores + own.escapes > 0
         || !cx.types.is_computable(pointee)
+        || cx.types.holds_matrix(pointee)
+        || cx.types.holds_cooperative_matrix(pointee)
         || cx.types.traits(pointee).any(Traits::UNSTEADY)
         || !cx.decorations.allow_replacing(parameter)
     {

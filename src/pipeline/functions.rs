@@ -2,10 +2,11 @@
 
 use super::fuel::Fuel;
 use crate::hash::{Digest, Map};
+use crate::maps::Traits;
 use crate::options::{Pass, Passes};
 use crate::passes::context::Context;
 use crate::passes::{branches, loops, memory, values};
-use crate::spirv::{Id, Module, Op};
+use crate::spirv::{Id, Op};
 
 /// The tables are sized by the module, so they are made once rather than for each function.
 #[derive(Default)]
@@ -25,7 +26,7 @@ impl FunctionPasses {
         // The context does not know what is declared during the round, so code that may use it gets another look.
         let (mut declared, mut has_unknowns) = (cx.module.sections.declarations.len(), false);
         cx.edit_bodies(|cx, body| {
-            if self.settled.get(&body[0]).is_some_and(|&settled| settled == self.state(cx.module, body, passes)) {
+            if self.settled.get(&body[0]).is_some_and(|&settled| settled == self.state(cx, body, passes)) {
                 return;
             }
             let revision = cx.module.revision();
@@ -34,7 +35,7 @@ impl FunctionPasses {
             let new = &declarations[std::mem::replace(&mut declared, declarations.len())..];
             has_unknowns |= new.iter().any(|&id| !cx.module.is_fixed(id));
             if !has_unknowns || cx.module.revision() == revision {
-                self.settled.insert(body[0], self.state(cx.module, body, passes));
+                self.settled.insert(body[0], self.state(cx, body, passes));
             }
         });
     }
@@ -45,10 +46,11 @@ impl FunctionPasses {
     }
 
     /// A hash of all that the passes see of a function, but for the declarations that it names.
-    fn state(&self, module: &Module, body: &[Id], passes: Passes) -> u64 {
-        let start = Digest::of(passes.contains(Pass::Memory)).with(self.owners.count(body[0]));
+    fn state(&self, cx: &Context<'_>, body: &[Id], passes: Passes) -> u64 {
+        let restrictions = [Traits::INVARIANT, Traits::FAST_MATH].map(|traits| cx.decorations.anywhere(traits));
+        let start = Digest::of(passes.contains(Pass::Memory)).with(self.owners.count(body[0])).with_all(restrictions);
         let with_instruction = |digest: Digest, &id: &Id| {
-            let inst = module.get(id);
+            let inst = cx.module.get(id);
             digest
                 .with(u64::from(id.word()) << 32 | u64::from(inst.result_type().word()))
                 .with(inst.op.0)
@@ -59,7 +61,9 @@ impl FunctionPasses {
 
     fn simplify(&mut self, cx: &mut Context<'_>, body: &mut Vec<Id>, passes: Passes, fuel: &mut Fuel) {
         let runs = |pass| passes.contains(pass);
-        let (has_values, vectors, has_loops) = (runs(Pass::Values), runs(Pass::Vectorise), runs(Pass::Loops));
+        // An invariant expression has to keep one shape in every shader, and vectorising depends on its other uses.
+        let vectors = runs(Pass::Vectorise) && !cx.decorations.anywhere(Traits::INVARIANT);
+        let (has_values, has_loops) = (runs(Pass::Values), runs(Pass::Loops));
         let mut loops_need_tidying = false;
         loop {
             let revision = cx.module.revision();

@@ -31,6 +31,8 @@ struct Facts {
     dominator: Block,
     /// The places in `preorder` of the blocks that it dominates, itself first.
     dominated: Range<u32>,
+    /// Of a loop header, in the structural graph.
+    loop_merge: Option<Block>,
 }
 
 /// Made once, and filled for one function after another.
@@ -166,6 +168,13 @@ impl Blocks {
         upper == lower || self.facts[upper.index()].dominated.contains(&self.facts[lower.index()].dominated.start)
     }
 
+    /// In the structural graph: whether what `upper` defines would be in scope in `lower`, were the function written
+    /// in a language with nested blocks. naga can carry only numbers out of a scope, and refuses a pointer.
+    pub fn is_in_scope(&self, upper: Block, lower: Block) -> bool {
+        let has_left_loop = |merge| self.dominates(merge, lower);
+        self.dominates(upper, lower) && !self.facts[upper.index()].loop_merge.is_some_and(has_left_loop)
+    }
+
     fn rank(&self, block: Block) -> u32 {
         self.facts[block.index()].rank
     }
@@ -181,6 +190,7 @@ impl Blocks {
                 rank: UNREACHED,
                 dominator: Block::ENTRY,
                 dominated: UNREACHED..UNREACHED,
+                loop_merge: None,
             });
         };
         let mut start = None;
@@ -203,6 +213,8 @@ impl Blocks {
             let start = self.successors.len() as u32;
             // Visited first, a merge block comes after its whole construct in reverse postorder.
             let merge = if self.structural { self.merge_instruction(module, body, block) } else { None };
+            self.facts[block.index()].loop_merge =
+                merge.filter(|&id| module.op(id) == Op::LoopMerge).map(|id| self.of_label(module.get(id).id(0)));
             for label in module
                 .get(merge.unwrap_or_default())
                 .uses()

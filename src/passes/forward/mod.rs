@@ -12,7 +12,7 @@
 mod survey;
 
 use crate::hash::{self, Digest, Map};
-use crate::maps::{Block, Blocks, Decorations, Memory, Types};
+use crate::maps::{Block, Blocks, Decorations, Memory, Traits, Types};
 use crate::spirv::{Id, Module};
 use survey::{Event, Kind, Place, PlaceId, Survey};
 
@@ -23,7 +23,7 @@ type Time = u32;
 pub fn forward_loads_and_stores(module: &mut Module, decorations: &Decorations) {
     let types = Types::new(module, decorations);
     let mut survey = Survey::new(module, decorations, &types);
-    let (mut blocks, mut chains, mut now) = (Blocks::default(), Map::default(), 0);
+    let (mut blocks, mut chains, mut now) = (Blocks::structural(), Map::default(), 0);
     module.edit_bodies(|module, body| {
         let (first_own, revision) = (survey.places.len(), module.revision());
         survey.take_in(module, body);
@@ -92,7 +92,7 @@ impl Walk<'_> {
         }
     }
 
-    /// Merges an access chain with an equal one that dominates it.
+    /// Merges an access chain with an equal one that is in scope.
     fn chain(&mut self, id: Id, place: PlaceId) {
         self.module.refresh(id);
         let base = self.places[self.places[place].base].merged_into;
@@ -103,7 +103,7 @@ impl Walk<'_> {
         let (earlier, other) = (&self.places[*latest], module.get(self.places[*latest].id));
         let reaches = || {
             earlier.defined_in == self.block
-                || (self.blocks.dominates(earlier.defined_in, self.block) && self.types.is_plain(module.pointee_of(id)))
+                || (self.blocks.is_in_scope(earlier.defined_in, self.block) && self.types.is_plain(module.pointee_of(id)))
         };
         if *latest != place && reaches() && inst.computes_like(other) && self.decorations.same(module, earlier.id, id) {
             self.module.replace(id, earlier.id);
@@ -137,7 +137,7 @@ impl Walk<'_> {
         if is_known {
             let value = module.resolve(place.value);
             let fits = if was_stored {
-                self.decorations.allow_replacing(id)
+                self.decorations.allow_replacing(id) && !self.decorations.traits(value).any(Traits::ROUNDED)
             } else {
                 self.decorations.same(module, value, id)
             };

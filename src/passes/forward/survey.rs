@@ -94,7 +94,7 @@ pub struct Survey<'a> {
     pub events: Vec<Event>,
     /// Where each block's events start, and where the last one's end.
     pub block_starts: Vec<usize>,
-    /// The body with nothing in its blocks.
+    /// The body with nothing in its blocks but their merge instructions and terminators.
     pub skeleton: Vec<Id>,
 }
 
@@ -146,6 +146,7 @@ impl<'a> Survey<'a> {
                 self.block_starts.push(self.events.len());
                 return self.skeleton.push(id);
             }
+            Op::SelectionMerge | Op::LoopMerge => return self.skeleton.push(id),
             Op::Phi | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => late.push(id),
             _ => self.escape_operands(inst),
         }

@@ -248,9 +248,15 @@ impl Flow {
     pub fn for_each_cost(&self, cx: &Context<'_>, survey: &Survey, mut charge: impl FnMut(usize, usize)) {
         let extract = |indices: usize| if indices == 0 { 0 } else { 4 + indices };
         self.abandoned.iter().for_each(|&variable| charge(variable, PROHIBITIVE));
+        // Nothing here knows where all invocations are active, so a cooperative matrix gets no new instruction.
+        let mut charge = |variable: usize, words: usize| {
+            let is_cooperative = cx.types.holds_cooperative_matrix(survey.variables[variable].ty);
+            charge(variable, if is_cooperative && words > 0 { PROHIBITIVE } else { words })
+        };
         for (_, variable, node) in self.live_nodes() {
             let words = match node {
-                Node::Undefined => 3,
+                Node::Undefined if cx.types.is_nullable(survey.variables[variable].ty) => 3,
+                Node::Undefined => PROHIBITIVE,
                 Node::Reloaded => 4,
                 Node::Phi { inputs, .. } if inputs.len() > MAX_PHI_INPUTS => PROHIBITIVE,
                 Node::Phi { inputs, .. } => 3 + 2 * inputs.len(),

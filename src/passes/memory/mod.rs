@@ -6,6 +6,7 @@
 //! it is stored just before unless memory is up to date, and loaded afterwards if anything needs that.
 //!
 //! The flow is first worked out on paper, and applied only to the variables for which it takes no more words.
+//! An uninitialised variable starts as a null constant, since mobile drivers have crashed on `OpUndef`.
 
 mod flow;
 mod phis;
@@ -98,7 +99,7 @@ impl Rewriter<'_, '_> {
         let node = self.flow.resolve(node);
         match self.flow.nodes[node].kind {
             Node::Undefined => {
-                self.cx.constants.undef(self.cx.module, self.survey.variables[self.flow.nodes[node].variable].ty)
+                self.cx.constants.null(self.cx.module, self.survey.variables[self.flow.nodes[node].variable].ty)
             }
             Node::Value(id) => id,
             _ => self.values[node],

@@ -129,6 +129,7 @@ impl Survey {
                     continue;
                 }
                 Op::Load | Op::Store if nth > 0 || inst.is_special_access() => None,
+                Op::Store if cx.decorations.traits(inst.stored_value()).any(Traits::ROUNDED) => None,
                 Op::Load => Some(if place.is_opaque { Kind::Read } else { Kind::Load }),
                 Op::Store => Some(if place.is_opaque || place.is_in_long_array { Kind::Write } else { Kind::Store }),
                 // With logical addressing, a pointer to our own memory cannot be kept beyond the instruction.

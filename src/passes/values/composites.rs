@@ -1,19 +1,20 @@
 //! Folds extracts, and puts composites together again in the way that takes the fewest words.
 
 use super::Folder;
-use super::parts::{Dissection, Part};
-use crate::spirv::{Id, Op};
+use super::parts::{Dissection, Part, UNDEFINED_LANE};
+use crate::spirv::{Id, Module, Op};
 
-/// How many instructions an extract looks through at a time.
+/// How many instructions an extract looks through. One that needs more stays as it is, so the work stays linear.
 const MAX_LOOK_BACK: usize = 256;
 pub const EXTRACT_WORDS: isize = 5;
+const NULL_WORDS: isize = 3;
 
 /// A way to make a composite.
 pub enum Recipe {
     Existing(Id),
     Constant(Vec<u32>),
     Shuffle(Vec<u32>),
-    /// A part with neither a value nor a source is undefined, and one with only a source is extracted.
+    /// A part without a value is extracted from its source, unless it can be null.
     Construct(Vec<Part>),
     /// The instruction `model`, on vectors. Each operand comes with the type of its lanes.
     Lanewise {
@@ -26,12 +27,17 @@ pub enum Recipe {
 /// A recipe, and its words less those of the extracts and scalar instructions that it makes needless.
 pub type Priced = (Recipe, isize);
 
+fn is_blank(module: &Module, value: Id) -> bool {
+    matches!(module.op(value), Op::Undef | Op::ConstantNull)
+}
+
 impl Folder<'_, '_> {
     pub(super) fn fold_extract(&mut self, id: Id) {
         let (module, inst) = (&*self.cx.module, self.cx.module.get(id));
         let (mut source, mut path) = (inst.id(0), inst.operands()[1..].to_vec());
-        for _ in 0..MAX_LOOK_BACK {
+        for steps in 0.. {
             match self.look_through(source, &mut path, source == inst.id(0)) {
+                Some(_) if steps == MAX_LOOK_BACK => return,
                 Some(inner) => source = inner,
                 None => break,
             }
@@ -39,9 +45,8 @@ impl Folder<'_, '_> {
         let ty = inst.result_type();
         if path.is_empty() && module.type_of(source) == ty {
             self.forward(id, source);
-        } else if matches!(module.op(source), Op::Undef | Op::ConstantNull) {
-            let op = module.op(source);
-            let constant = self.cx.constants.get(self.cx.module, op, ty, &[]);
+        } else if is_blank(module, source) && self.cx.types.is_nullable(ty) {
+            let constant = self.cx.constants.null(self.cx.module, ty);
             self.forward(id, constant);
         } else if source != inst.id(0) && !path.is_empty() {
             self.rewrite(id, Op::CompositeExtract, &[&[source.word()], &path[..]].concat());
@@ -64,7 +69,8 @@ impl Folder<'_, '_> {
             Op::CompositeConstruct if module.op(inst.result_type()) == Op::TypeVector => {
                 let mut lane = first;
                 for operand in inst.ids_from(0) {
-                    match lane.checked_sub(lanes(operand).unwrap_or(1)) {
+                    let count = if module.is_scalar_type(module.type_of(operand)) { 1 } else { lanes(operand)? };
+                    match lane.checked_sub(count) {
                         Some(rest) => lane = rest,
                         None => {
                             *path = Vec::from_iter(lanes(operand).map(|_| lane));
@@ -155,11 +161,8 @@ impl Folder<'_, '_> {
             EXTRACT_WORDS * run.iter().enumerate().filter(is_freed).count() as isize
         };
         let whole_source = |run: &[Part]| {
-            let source = run.iter().find(|part| !part.is_undefined())?.source.some()?;
-            let is_in_order = run
-                .iter()
-                .zip(0..)
-                .all(|(part, index)| part.is_undefined() || (part.source, part.index) == (source, index));
+            let source = run.first()?.source.some()?;
+            let is_in_order = run.iter().zip(0..).all(|(part, index)| (part.source, part.index) == (source, index));
             (is_in_order && lanes(source) as usize == run.len()).then_some(source)
         };
         let has_our_type = |&source: &Id| ty.map_or(is_vector(source), |ty| module.type_of(source) == ty);
@@ -170,7 +173,7 @@ impl Folder<'_, '_> {
         }
 
         let (mut operands, mut words, mut rest) =
-            (Vec::new(), 3 + 3 * isize::from(parts.iter().any(|part| part.is_undefined())), parts);
+            (Vec::new(), 3 + NULL_WORDS * isize::from(parts.iter().any(|&part| self.can_be_null(part))), parts);
         while let Some(&first) = rest.first() {
             let run =
                 rest.get(..lanes(first.source) as usize).filter(|_| lane_type.is_some() && is_vector(first.source));
@@ -181,7 +184,7 @@ impl Folder<'_, '_> {
                 }
                 None => (first, 1),
             };
-            words += 1 + if part.source.is_some() && !part.value.is_some() { EXTRACT_WORDS } else { 0 };
+            words += 1 + if part.value.is_some() || self.can_be_null(part) { 0 } else { EXTRACT_WORDS };
             operands.push(part);
             rest = &rest[length..];
         }
@@ -191,9 +194,10 @@ impl Folder<'_, '_> {
         if let Some(first) = sources.next().filter(|_| lane_type.is_some()) {
             let second = sources.clone().find(|&source| source != first).unwrap_or(first);
             if is_vector(first) && is_vector(second) && sources.all(|source| source == first || source == second) {
-                // Any lane will do for an undefined one.
-                let lane = |part: &Part| {
-                    part.index + if part.source == first || part.is_undefined() { 0 } else { lanes(first) }
+                let lane = |part: &Part| match part.source {
+                    _ if part.is_undefined() => UNDEFINED_LANE,
+                    source if source == first => part.index,
+                    _ => part.index + lanes(first),
                 };
                 let operands = [first.word(), second.word()].into_iter().chain(parts.iter().map(lane)).collect();
                 options.push((Recipe::Shuffle(operands), 5 + count - freed(parts)));
@@ -201,6 +205,13 @@ impl Folder<'_, '_> {
         }
         options.extend(lane_type.and_then(|lane_type| self.lanewise(parts, lane_type, uses, depth)));
         options.into_iter().min_by_key(|option| option.1).unwrap_or((Recipe::Existing(Id::NONE), isize::MAX))
+    }
+
+    /// Whether a part without a value of its own is null, or undefined and so free to be null.
+    fn can_be_null(&self, part: Part) -> bool {
+        let module = &*self.cx.module;
+        let is_blank = is_blank(module, part.source) && self.cx.types.is_nullable(module.type_of(part.source));
+        part.is_undefined() || (!part.value.is_some() && is_blank)
     }
 
     /// Makes a recipe's operands. Gives its value if it has one already, or else its model, opcode and operands.
@@ -212,12 +223,10 @@ impl Folder<'_, '_> {
             Recipe::Construct(parts) => {
                 let operand = |(part, index): (Part, u32)| {
                     let member_type = self.cx.module.member_type(ty, index);
-                    match (part.value.some(), part.source.some()) {
-                        (Some(value), _) => value,
-                        (None, Some(source)) => {
-                            self.emit(Id::NONE, Op::CompositeExtract, member_type, &[source.word(), part.index])
-                        }
-                        (None, None) => self.cx.constants.undef(self.cx.module, member_type),
+                    match part.value.some() {
+                        Some(value) => value,
+                        None if self.can_be_null(part) => self.cx.constants.null(self.cx.module, member_type),
+                        None => self.emit(Id::NONE, Op::CompositeExtract, member_type, &[part.source.word(), part.index]),
                     }
                 };
                 Err((Id::NONE, Op::CompositeConstruct, parts.into_iter().zip(0..).map(operand).map(Id::word).collect()))

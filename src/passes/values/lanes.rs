@@ -25,7 +25,8 @@ pub fn first_lane_operand(module: &Module, id: Id) -> Option<usize> {
             || within(Op::Bitcast, Op::FMod)
             || within(Op::IsNan, Op::FUnordGreaterThanEqual)
             || within(Op::ShiftRightLogical, Op::Not);
-        is_lanewise.then_some(0)
+        // naga refuses these two on vectors.
+        (is_lanewise && !matches!(inst.op, Op::LogicalAnd | Op::LogicalOr)).then_some(0)
     }?;
     inst.ids_from(first).chain([id]).all(|value| module.is_scalar_type(module.type_of(value))).then_some(first)
 }

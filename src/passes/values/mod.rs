@@ -51,6 +51,9 @@ enum Exit {
 
 struct Folder<'a, 'm> {
     cx: &'a mut Context<'m>,
+    body: &'a [Id],
+    /// Whether the context's nesting is this function's yet.
+    has_nesting: bool,
     tables: &'a mut ValueTables,
     scope: Scope,
     exits: Vec<Exit>,
@@ -67,8 +70,8 @@ pub fn simplify_values(cx: &mut Context<'_>, body: &mut Vec<Id>, tables: &mut Va
     body.iter().for_each(|&id| tables.homes[id] = None);
     let (here, revision) = (Home { block: Block::ENTRY, effects: 0 }, cx.module.revision());
     let exits = vec![Exit::NotYetKnown; cx.blocks.len()];
-    let mut folder =
-        Folder { cx, tables, scope, exits, label: Id::NONE, here, position: 0, insertions: Insertions::default() };
+    let (label, insertions) = (Id::NONE, Insertions::default());
+    let mut folder = Folder { cx, body, has_nesting: false, tables, scope, exits, label, here, position: 0, insertions };
     for place in 0..folder.cx.blocks.preorder().len() {
         folder.here.block = folder.cx.blocks.preorder()[place];
         folder.label = folder.cx.blocks.label(body, folder.here.block);
@@ -76,10 +79,11 @@ pub fn simplify_values(cx: &mut Context<'_>, body: &mut Vec<Id>, tables: &mut Va
             folder.position = position;
             folder.visit(body[position], folder.cx.module.revision() != revision);
         }
-        folder.exits[folder.here.block.index()] = folder.exit(body);
+        folder.exits[folder.here.block.index()] = folder.exit();
     }
-    if folder.cx.module.revision() != revision {
-        folder.insertions.apply(folder.cx.module, body);
+    let insertions = folder.insertions;
+    if cx.module.revision() != revision {
+        insertions.apply(cx.module, body);
     }
 }
 
@@ -92,13 +96,13 @@ impl Folder<'_, '_> {
         }
     }
 
-    fn exit(&self, body: &[Id]) -> Exit {
+    fn exit(&self) -> Exit {
         let (blocks, block) = (&self.cx.blocks, self.here.block);
         let enters = |&source: &Block| self.can_come_from(source) && !blocks.dominates(block, source);
         if block != Block::ENTRY && !blocks.predecessors(block).iter().any(enters) {
             return Exit::NeverRuns;
         }
-        only_target(self.cx.module, self.cx.module.get(blocks.terminator(body, block)))
+        only_target(self.cx.module, self.cx.module.get(blocks.terminator(self.body, block)))
             .map_or(Exit::Anywhere, Exit::Only)
     }
 
@@ -162,7 +166,9 @@ impl Folder<'_, '_> {
             Some(home) => home.block != self.here.block && self.cx.blocks.dominates(home.block, self.here.block),
             None => self.cx.is_global(value),
         };
-        (is_at_hand && { inputs }.all(|input| input == value || module.op(input) == Op::Undef)).then_some(value)
+        // Only a constant may stand for an undefined input. Anything else may be poison on that path, which is worse.
+        let can_be_value = |input: Id| input == value || (module.op(input) == Op::Undef && module.is_fixed(value));
+        (is_at_hand && { inputs }.all(can_be_value)).then_some(value)
     }
 
     fn reuse(&mut self, id: Id, effect: Effect) {
@@ -171,17 +177,30 @@ impl Folder<'_, '_> {
         let key = digest.with_all(inst.operands().iter().copied()).finish();
         let earlier = *self.tables.latest.entry(key).or_insert(id);
         let Some(home) = self.tables.homes[earlier].filter(|_| earlier != id) else { return };
-        let travels = cx.types.is_plain(if inst.op.is_chain() { cx.module.pointee_of(id) } else { inst.result_type() });
+        let is_equal = inst.computes_like(cx.module.get(earlier)) && cx.decorations.same(cx.module, earlier, id);
         let reaches = match effect {
-            Effect::Pure if travels => cx.blocks.dominates(home.block, self.here.block),
-            Effect::Pure => home.block == self.here.block,
+            Effect::Pure => home.block == self.here.block || self.reaches_here(earlier, home.block),
             _ => home == self.here,
         };
-        if reaches && inst.computes_like(cx.module.get(earlier)) && cx.decorations.same(cx.module, earlier, id) {
+        if is_equal && reaches {
             self.replace(id, earlier);
         } else {
             self.tables.latest.insert(key, id);
         }
+    }
+
+    /// Whether a value that another block defines may be used in this one.
+    fn reaches_here(&mut self, value: Id, from: Block) -> bool {
+        let cx = &mut *self.cx;
+        if !cx.blocks.dominates(from, self.here.block) {
+            return false;
+        } else if !cx.module.op(value).is_chain() {
+            return cx.types.is_plain(cx.module.type_of(value));
+        }
+        if !std::mem::replace(&mut self.has_nesting, true) {
+            cx.nesting.analyse(cx.module, self.body);
+        }
+        cx.types.is_plain(cx.module.pointee_of(value)) && cx.nesting.blocks.is_in_scope(from, self.here.block)
     }
 
     fn replace(&mut self, id: Id, value: Id) {

@@ -7,9 +7,9 @@ use crate::spirv::{Id, Op};
 const MAX_MEMBERS: u32 = 64;
 /// How many instructions one look may take apart.
 const MAX_STEPS: usize = 80;
-const UNDEFINED_LANE: u32 = u32::MAX;
+pub const UNDEFINED_LANE: u32 = u32::MAX;
 
-/// One member. With neither `value` nor `source` it is undefined.
+/// One member. With neither `value` nor `source` it is a lane that a shuffle leaves undefined.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Part {
     /// The member as a value of its own, if there is one.
@@ -23,7 +23,6 @@ impl Part {
     pub fn of_value(cx: &Context<'_>, value: Id) -> Self {
         let inst = cx.module.get(value);
         match inst.op {
-            Op::Undef => Self::default(),
             Op::CompositeExtract if inst.operands().len() == 2 && cx.decorations.allow_replacing(value) => {
                 Self { value, source: inst.id(0), index: inst.literal(1) }
             }
@@ -98,7 +97,6 @@ impl<'a, 'm> Dissection<'a, 'm> {
             return self.take_apart(value);
         }
         let part = |index: u32| match inst.op {
-            Op::Undef => Part::default(),
             Op::ConstantComposite => Part { value: inst.id(index as usize), source: value, index },
             _ => Part { value: Id::NONE, source: value, index },
         };

@@ -1092,6 +1092,110 @@ impl ExecutionModel {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ExecutionMode(pub u32);
+
+impl ExecutionMode {
+    pub const Invocations: Self = Self(0);
+    pub const SpacingEqual: Self = Self(1);
+    pub const SpacingFractionalEven: Self = Self(2);
+    pub const SpacingFractionalOdd: Self = Self(3);
+    pub const VertexOrderCw: Self = Self(4);
+    pub const VertexOrderCcw: Self = Self(5);
+    pub const PixelCenterInteger: Self = Self(6);
+    pub const OriginUpperLeft: Self = Self(7);
+    pub const OriginLowerLeft: Self = Self(8);
+    pub const EarlyFragmentTests: Self = Self(9);
+    pub const PointMode: Self = Self(10);
+    pub const Xfb: Self = Self(11);
+    pub const DepthReplacing: Self = Self(12);
+    pub const DepthGreater: Self = Self(14);
+    pub const DepthLess: Self = Self(15);
+    pub const DepthUnchanged: Self = Self(16);
+    pub const LocalSize: Self = Self(17);
+    pub const LocalSizeHint: Self = Self(18);
+    pub const InputPoints: Self = Self(19);
+    pub const InputLines: Self = Self(20);
+    pub const InputLinesAdjacency: Self = Self(21);
+    pub const Triangles: Self = Self(22);
+    pub const InputTrianglesAdjacency: Self = Self(23);
+    pub const Quads: Self = Self(24);
+    pub const Isolines: Self = Self(25);
+    pub const OutputVertices: Self = Self(26);
+    pub const OutputPoints: Self = Self(27);
+    pub const OutputLineStrip: Self = Self(28);
+    pub const OutputTriangleStrip: Self = Self(29);
+    pub const VecTypeHint: Self = Self(30);
+    pub const ContractionOff: Self = Self(31);
+    pub const Initializer: Self = Self(33);
+    pub const Finalizer: Self = Self(34);
+    pub const SubgroupSize: Self = Self(35);
+    pub const SubgroupsPerWorkgroup: Self = Self(36);
+    pub const SubgroupsPerWorkgroupId: Self = Self(37);
+    pub const LocalSizeId: Self = Self(38);
+    pub const LocalSizeHintId: Self = Self(39);
+    pub const NonCoherentColorAttachmentReadEXT: Self = Self(4169);
+    pub const NonCoherentDepthAttachmentReadEXT: Self = Self(4170);
+    pub const NonCoherentStencilAttachmentReadEXT: Self = Self(4171);
+    pub const SubgroupUniformControlFlowKHR: Self = Self(4421);
+    pub const PostDepthCoverage: Self = Self(4446);
+    pub const DenormPreserve: Self = Self(4459);
+    pub const DenormFlushToZero: Self = Self(4460);
+    pub const SignedZeroInfNanPreserve: Self = Self(4461);
+    pub const RoundingModeRTE: Self = Self(4462);
+    pub const RoundingModeRTZ: Self = Self(4463);
+    pub const NonCoherentTileAttachmentReadQCOM: Self = Self(4489);
+    pub const TileShadingRateQCOM: Self = Self(4490);
+    pub const EarlyAndLateFragmentTestsAMD: Self = Self(5017);
+    pub const StencilRefReplacingEXT: Self = Self(5027);
+    pub const CoalescingAMDX: Self = Self(5069);
+    pub const IsApiEntryAMDX: Self = Self(5070);
+    pub const MaxNodeRecursionAMDX: Self = Self(5071);
+    pub const StaticNumWorkgroupsAMDX: Self = Self(5072);
+    pub const ShaderIndexAMDX: Self = Self(5073);
+    pub const MaxNumWorkgroupsAMDX: Self = Self(5077);
+    pub const StencilRefUnchangedFrontAMD: Self = Self(5079);
+    pub const StencilRefGreaterFrontAMD: Self = Self(5080);
+    pub const StencilRefLessFrontAMD: Self = Self(5081);
+    pub const StencilRefUnchangedBackAMD: Self = Self(5082);
+    pub const StencilRefGreaterBackAMD: Self = Self(5083);
+    pub const StencilRefLessBackAMD: Self = Self(5084);
+    pub const QuadDerivativesKHR: Self = Self(5088);
+    pub const RequireFullQuadsKHR: Self = Self(5089);
+    pub const SharesInputWithAMDX: Self = Self(5102);
+    pub const ArithmeticPoisonKHR: Self = Self(5157);
+    pub const OutputLinesEXT: Self = Self(5269);
+    pub const OutputPrimitivesEXT: Self = Self(5270);
+    pub const DerivativeGroupQuadsKHR: Self = Self(5289);
+    pub const DerivativeGroupLinearKHR: Self = Self(5290);
+    pub const OutputTrianglesEXT: Self = Self(5298);
+    pub const PixelInterlockOrderedEXT: Self = Self(5366);
+    pub const PixelInterlockUnorderedEXT: Self = Self(5367);
+    pub const SampleInterlockOrderedEXT: Self = Self(5368);
+    pub const SampleInterlockUnorderedEXT: Self = Self(5369);
+    pub const ShadingRateInterlockOrderedEXT: Self = Self(5370);
+    pub const ShadingRateInterlockUnorderedEXT: Self = Self(5371);
+    pub const Shader64BitIndexingEXT: Self = Self(5427);
+    pub const SharedLocalMemorySizeINTEL: Self = Self(5618);
+    pub const RoundingModeRTPINTEL: Self = Self(5620);
+    pub const RoundingModeRTNINTEL: Self = Self(5621);
+    pub const FloatingPointModeALTINTEL: Self = Self(5622);
+    pub const FloatingPointModeIEEEINTEL: Self = Self(5623);
+    pub const MaxWorkgroupSizeINTEL: Self = Self(5893);
+    pub const MaxWorkDimINTEL: Self = Self(5894);
+    pub const NoGlobalOffsetINTEL: Self = Self(5895);
+    pub const NumSIMDWorkitemsINTEL: Self = Self(5896);
+    pub const SchedulerTargetFmaxMhzINTEL: Self = Self(5903);
+    pub const MaximallyReconvergesKHR: Self = Self(6023);
+    pub const FPFastMathDefault: Self = Self(6028);
+    pub const StreamingInterfaceINTEL: Self = Self(6154);
+    pub const RegisterMapInterfaceINTEL: Self = Self(6160);
+    pub const NamedBarrierCountINTEL: Self = Self(6417);
+    pub const MaximumRegistersINTEL: Self = Self(6461);
+    pub const MaximumRegistersIdINTEL: Self = Self(6462);
+    pub const NamedMaximumRegistersINTEL: Self = Self(6463);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BuiltIn(pub u32);
 
 impl BuiltIn {

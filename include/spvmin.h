@@ -60,8 +60,16 @@ typedef struct spvmin_fingerprint_t {
     uint8_t hash[32];
 } spvmin_fingerprint_t;
 
-/* What `spvmin hash` prints. */
+/* What `spvmin hash` prints. It changes with the scheme, so store the key instead. */
 spvmin_status spvmin_fingerprint(const uint32_t *words, size_t count, spvmin_fingerprint_t *result);
+
+typedef struct spvmin_key_t {
+    uint8_t hash[32];
+} spvmin_key_t;
+
+/* What `spvmin hash --key` prints. No release changes it. A module that holds something unknown has no key, and
+ * gives SPVMIN_BAD_MODULE. */
+spvmin_status spvmin_key(const uint32_t *words, size_t count, spvmin_key_t *result);
 
 typedef struct spvmin_archive spvmin_archive;
 

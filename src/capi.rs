@@ -137,6 +137,24 @@ pub unsafe extern "C" fn spvmin_fingerprint(
     })
 }
 
+#[cfg(feature = "fingerprint")]
+#[repr(C)]
+pub struct Key {
+    hash: [u8; 32],
+}
+
+#[cfg(feature = "fingerprint")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvmin_key(words: *const u32, count: usize, result: Option<&mut Key>) -> Status {
+    guarded(|| {
+        // SAFETY: the header asks for `count` readable words.
+        let found =
+            crate::key(unsafe { slice(words, count) }?).map_err(|error| (Status::BadModule, error.to_string()))?;
+        *required(result)? = Key { hash: *found.as_bytes() };
+        Ok(())
+    })
+}
+
 #[cfg(feature = "reader")]
 mod archive {
     use std::ffi::CStr;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::limits::{MAX_MODULE_BYTES, MAX_NESTING};
+use crate::limits::{MAX_KEY_ROUNDS, MAX_MODULE_BYTES, MAX_NESTING};
 
 /// The result of reading or shrinking a module.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -89,6 +89,10 @@ pub enum ErrorKind {
     WrongKindOfId { id: u32, user: &'static str },
     #[error("the nesting of {0} is deeper than the limit of {MAX_NESTING}")]
     NestedTooDeeply(&'static str),
+    #[error("{0}: the module gets no key, as a release that knows this might compute another")]
+    Unknown(Unknown),
+    #[error("declarations that no code uses form a chain longer than the key's limit of {MAX_KEY_ROUNDS}")]
+    UnusedChainTooLong,
 }
 
 /// The module holds something that the grammar tables lack, so its ids cannot all be located. At most its debug info

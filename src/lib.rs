@@ -27,6 +27,8 @@ mod error;
 mod fingerprint;
 mod formats;
 mod hash;
+#[cfg(feature = "fingerprint")]
+mod key;
 mod limits;
 mod maps;
 mod options;
@@ -44,5 +46,7 @@ mod threads;
 pub use error::{Error, ErrorKind, Result, Unknown, Warning};
 #[cfg(feature = "fingerprint")]
 pub use fingerprint::{Fingerprint, fingerprint, fingerprint_bytes};
+#[cfg(feature = "fingerprint")]
+pub use key::{Key, key, key_bytes};
 pub use options::{Ids, Keep, Options, Pass, Passes, StableIds};
 pub use shrink::{Shrinker, Shrunk, shrink, shrink_bytes};

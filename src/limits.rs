@@ -21,3 +21,6 @@ pub const MAX_TEXT_BYTES: usize = 7 * MAX_MODULE_BYTES;
 pub const MAX_FOSSILIZE_PAYLOAD_BYTES: usize = 2 * MAX_MODULE_BYTES;
 /// A module's description has about ten. With more, an entry is taken for something else and copied.
 pub const MAX_FOSSILIZE_JSON_VALUES: usize = 1 << 12;
+
+/// How often a key refines the digests of declarations that no code uses. Raising it changes no key.
+pub const MAX_KEY_ROUNDS: usize = 64;

@@ -12,7 +12,7 @@ use super::console::{self, Failure, Outcome, count, grouped, shown};
 use super::hash::{Identified, identify};
 use super::inputs::is_stream;
 use super::job::{Job, shrink_file};
-use super::output;
+use super::manifest::Manifest;
 use super::search::Search;
 use crate::{Fingerprint, Options};
 
@@ -149,6 +149,5 @@ fn write_copies(groups: &[Group], folder: &Path, failures: &mut Failures) -> Out
             }
         }
     }
-    let contents = json!({ "version": 1, "scheme": Fingerprint::SCHEME, "copies": copies });
-    output::write(&manifest, format!("{contents:#}\n").as_bytes())
+    Manifest { scheme: Fingerprint::SCHEME, copies }.write(&manifest)
 }

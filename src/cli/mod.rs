@@ -12,6 +12,7 @@ mod hash;
 mod inputs;
 mod job;
 mod list;
+mod manifest;
 mod output;
 mod pack;
 mod reduce;

@@ -1,4 +1,4 @@
-/* Calls every function, rightly and wrongly. Usage: api MODULE ARCHIVE; prints the module's fingerprint. */
+/* Calls every function, rightly and wrongly. Usage: api MODULE ARCHIVE; prints the module's fingerprint and key. */
 #include <assert.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -48,6 +48,13 @@ int main(int argc, char **argv) {
     assert(spvmin_fingerprint(module, module_size / 4, &fingerprint) == SPVMIN_OK);
     printf("v%u-", fingerprint.scheme);
     for (int i = 0; i < 32; ++i) printf("%02x", fingerprint.hash[i]);
+
+    spvmin_key_t key;
+    assert(spvmin_key(module, 40, &key) == SPVMIN_BAD_MODULE);
+    assert(spvmin_key(module, module_size / 4, NULL) == SPVMIN_BAD_ARGUMENT);
+    assert(spvmin_key(module, module_size / 4, &key) == SPVMIN_OK);
+    printf(" key-");
+    for (int i = 0; i < 32; ++i) printf("%02x", key.hash[i]);
 
     const char *name;
     assert(spvmin_archive_open(bytes, archive_size - 1, &archive) == SPVMIN_BAD_ARCHIVE && !archive);

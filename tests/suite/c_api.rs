@@ -27,7 +27,9 @@ fn every_function_is_clean_under_the_address_sanitizer() {
     let flags =
         ["-std=c99", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-pthread", &library("libspvmin.so")];
     let ran = sandbox.run(&build(&sandbox, "cc", "tests/c/api.c", &flags), ["in/a.spv", "all.spvpack"], &[]).succeeds();
-    assert_eq!(ran.text(), spvmin::fingerprint_bytes(&sandbox.read("in/a.spv")).unwrap().to_string());
+    let module = sandbox.read("in/a.spv");
+    let (fingerprint, key) = (spvmin::fingerprint_bytes(&module).unwrap(), spvmin::key_bytes(&module).unwrap());
+    assert_eq!(ran.text(), format!("{fingerprint} {key}"));
 }
 
 #[test]

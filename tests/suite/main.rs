@@ -8,6 +8,7 @@ mod c_arrays;
 mod cli_archive;
 mod cli_dedupe;
 mod cli_habits;
+mod cli_migrate;
 #[cfg(target_os = "linux")]
 mod cli_reduce;
 mod cli_remap;
@@ -18,6 +19,7 @@ mod fingerprints;
 mod fossilize;
 mod growth;
 mod hazards;
+mod keys;
 #[cfg(target_os = "linux")]
 mod limits;
 mod mutations;

@@ -1,0 +1,91 @@
+//! `spvmin hash --migrate`: from stored fingerprints to present ones, and to keys.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::listing::{self, Stored};
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::console::{self, About, Failure, Outcome, shown};
+use crate::cli::inputs::{Input, is_stream};
+use crate::cli::manifest::Manifest;
+use crate::cli::sources::{self, Source, text_of};
+use crate::limits::MAX_TEXT_BYTES;
+use crate::{Fingerprint, key_bytes};
+
+/// A stored module's file, and its address as `Source::address` spells it here.
+struct Location {
+    file: PathBuf,
+    address: PathBuf,
+}
+
+pub fn migrate(old: &Path) -> Outcome {
+    let mut failures = Failures::default();
+    let stored = read(&Input::file(old), &mut failures)?;
+    let located: Vec<(&Stored, Location)> =
+        stored.iter().filter_map(|entry| Some((entry, failures.note(locate(&entry.address))?))).collect();
+
+    let files: BTreeSet<&Path> = located.iter().map(|(_, location)| &*location.file).collect();
+    let sources = sources::expand(&files.into_iter().map(Input::file).collect::<Vec<_>>(), &[], &mut failures);
+    let mut by_address: HashMap<PathBuf, Vec<&Source>> = HashMap::new();
+    sources.iter().for_each(|source| by_address.entry(source.address()).or_default().push(source));
+
+    let outcomes = batch::map(&located, Progress::OnATerminal, |workspace, (_, Location { address, .. })| {
+        match by_address.get(address).map(Vec::as_slice) {
+            Some([source]) => source.read(&mut workspace.bytes)?,
+            Some(_) => return Err(Failure::of(address, "several modules have this name")),
+            None => return Err(Failure::of(address, "the file holds no such module")),
+        }
+        let (fingerprint, _) = workspace.shrinker.fingerprint_bytes(&workspace.bytes).about(address)?;
+        Ok((fingerprint, key_bytes(&workspace.bytes).about(address)))
+    });
+    let mut lines = String::new();
+    for ((entry, _), outcome) in located.iter().zip(outcomes) {
+        let Some((fingerprint, key)) = failures.note(outcome) else { continue };
+        let (old, name) = (&entry.fingerprint, Path::new(&entry.address));
+        // No release can compute another scheme's fingerprints, so only here does a change to the file show.
+        if old.starts_with(&format!("v{}-", Fingerprint::SCHEME)) && *old != fingerprint.to_string() {
+            console::warn(format_args!("{}: has changed since its fingerprint was stored", shown(name)));
+        }
+        let key = failures.note(key).map_or("-".into(), |key| key.to_string());
+        lines += &listing::line(format_args!("{old}  {fingerprint}  {key}"), name);
+    }
+    console::print(lines)?;
+    failures.outcome()
+}
+
+fn read(old: &Input, failures: &mut Failures) -> Outcome<Vec<Stored>> {
+    let mut bytes = Vec::new();
+    old.read(&mut bytes, MAX_TEXT_BYTES)?;
+    let text = text_of(&bytes);
+    let entries = if text.trim_start().starts_with('{') {
+        let entry = |(address, copy): (String, String)| {
+            let complaint = format!("the copy of {address} is not named after a fingerprint");
+            copy.strip_suffix(".spv").and_then(|fingerprint| Stored::new(fingerprint, address)).ok_or(complaint)
+        };
+        Manifest::parse(&text).about(old.label())?.copies.into_iter().map(entry).collect()
+    } else {
+        listing::read(&text)
+    };
+    if entries.iter().all(Result::is_err) {
+        let cause = "holds no fingerprints: expected what `spvmin hash` printed, or a manifest of `spvmin dedupe`";
+        return Err(Failure::of(old.label(), cause));
+    }
+    Ok(entries.into_iter().filter_map(|entry| failures.note(entry.about(old.label()))).collect())
+}
+
+/// An address is a path, or a path, a colon and a part of that file. Both may hold colons, so the files that exist
+/// decide. They also decide whether a backslash is Windows' separator, and whether spaces around a name are part of it.
+fn locate(address: &str) -> Outcome<Location> {
+    if is_stream(Path::new(address)) {
+        return Err(Failure::Work("-: a module that was read from standard input cannot be found again".into()));
+    }
+    let splits = [address, address.trim()].into_iter().flat_map(|address| {
+        let ends = [address.len()].into_iter().chain(address.rmatch_indices(':').map(|(at, _)| at));
+        ends.map(|end| address.split_at(end))
+    });
+    let mut spellings = splits.flat_map(|(file, part)| [(file.to_owned(), part), (file.replace('\\', "/"), part)]);
+    let (file, part) = spellings.find(|(file, _)| Path::new(file).is_file()).ok_or_else(|| {
+        Failure::of(Path::new(address), "no such file; a relative path starts from the current folder")
+    })?;
+    Ok(Location { address: format!("{file}{part}").into(), file: file.into() })
+}

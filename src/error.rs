@@ -89,7 +89,7 @@ pub enum ErrorKind {
     WrongKindOfId { id: u32, user: &'static str },
     #[error("the nesting of {0} is deeper than the limit of {MAX_NESTING}")]
     NestedTooDeeply(&'static str),
-    #[error("{0}: the module gets no key, as a release that knows this might compute another")]
+    #[error("{0}: no key can be given, because a newer grammar might change it")]
     Unknown(Unknown),
     #[error("declarations that no code uses form a chain longer than the key's limit of {MAX_KEY_ROUNDS}")]
     UnusedChainTooLong,

@@ -1,4 +1,4 @@
-//! The module parser and every pass, under options that the input chooses.
+//! The module parser, the key and every pass, under options that the input chooses.
 
 #![no_main]
 
@@ -20,6 +20,7 @@ fn options(bits: u32) -> Options {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let bits = bytes.as_chunks().0.get(OPTIONS_WORD).map_or(0, |&word| u32::from_le_bytes(word));
+    let _ = in_proportion(bytes.len(), || spvmin::key_bytes(bytes));
     if let Ok(shrunk) = in_proportion(bytes.len(), || spvmin::shrink_bytes(bytes, &options(bits))) {
         // What an invalid module turns into is input like any other.
         let _ = in_proportion(bytes.len(), || spvmin::shrink(&shrunk.words, &Options::default()));

@@ -65,7 +65,7 @@ fn a_listing_migrates_however_it_was_saved() {
         assert!(listing.contains(mark), "{mark}");
     }
     let windows = listing.replace('\n', "\r\n");
-    let spaced = format!("# shaders\n\n{}", listing.replace('\n', "\n \n"));
+    let spaced = format!("# shaders\n\n{}", listing.replace('\n', " \n \n"));
     for saved in [&listing, &windows, &format!("\u{feff}{windows}"), &spaced, listing.trim_end()] {
         assert_eq!(migrated(&sandbox, saved), expected);
     }

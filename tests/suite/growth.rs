@@ -46,6 +46,7 @@ fn large_shapes_need_little_memory_and_stack() {
         let sandbox = Sandbox::new();
         sandbox.write("big.spv", to_bytes(&shape(name, 5000)));
         sandbox.spvmin_within("ulimit -v 200000 -s 256", "shrink -j1 big.spv -o small.spv").succeeds();
+        sandbox.spvmin_within("ulimit -v 200000 -s 256", "hash -j1 --key big.spv").succeeds();
     });
 }
 

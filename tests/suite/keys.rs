@@ -71,10 +71,10 @@ fn shuffled(text: &str, seed: u64) -> String {
 /// People store keys. If this fails, the change is wrong: never edit a line of `keys.txt`.
 #[test]
 fn keys_never_change() {
-    let own = NAMES.map(|name| format!("{}  {name}.spvasm\n", key_of(&source(name))));
+    let own = NAMES.map(|name| format!("{}  {name}.spvasm", key_of(&source(name))));
     let frozen = crate::archive::unpacked(&std::fs::read(path("tests/golden/v1.spvpack")).unwrap()).unwrap();
     let line = |(name, bytes): (&String, &Vec<u8>)| Some(format!("{}  {name}", spvmin::key_bytes(bytes).ok()?));
-    let present: HashSet<String> = frozen.iter().filter_map(line).chain(own.map(|line| line.trim().into())).collect();
+    let present: HashSet<String> = frozen.iter().filter_map(line).chain(own).collect();
     let pins = std::fs::read_to_string(path("tests/golden/keys.txt")).unwrap();
     assert!(pins.lines().count() > 100);
     pins.lines().for_each(|pin| assert!(present.contains(pin), "{pin}"));

@@ -15,7 +15,7 @@ use crate::{Fingerprint, key_bytes};
 /// A stored module's file, and its address as `Source::address` spells it here.
 struct Location {
     file: PathBuf,
-    address: PathBuf,
+    address: String,
 }
 
 pub fn migrate(old: &Path) -> Outcome {
@@ -26,22 +26,23 @@ pub fn migrate(old: &Path) -> Outcome {
 
     let files: BTreeSet<&Path> = located.iter().map(|(_, location)| &*location.file).collect();
     let sources = sources::expand(&files.into_iter().map(Input::file).collect::<Vec<_>>(), &[], &mut failures);
-    let mut by_address: HashMap<PathBuf, Vec<&Source>> = HashMap::new();
-    sources.iter().for_each(|source| by_address.entry(source.address()).or_default().push(source));
+    let mut by_address: HashMap<String, Vec<&Source>> = HashMap::new();
+    sources
+        .iter()
+        .for_each(|source| by_address.entry(source.address().to_string_lossy().into()).or_default().push(source));
 
-    let outcomes = batch::map(&located, Progress::OnATerminal, |workspace, (_, Location { address, .. })| {
-        match by_address.get(address).map(Vec::as_slice) {
-            Some([source]) => source.read(&mut workspace.bytes)?,
-            Some(_) => return Err(Failure::of(address, "several modules have this name")),
-            None => return Err(Failure::of(address, "the file holds no such module")),
-        }
-        let (fingerprint, _) = workspace.shrinker.fingerprint_bytes(&workspace.bytes).about(address)?;
-        Ok((fingerprint, key_bytes(&workspace.bytes).about(address)))
+    let outcomes = batch::map(&located, Progress::OnATerminal, |workspace, (entry, Location { address, .. })| {
+        let found = by_address.get_key_value(address).or_else(|| by_address.get_key_value(address.trim_end()));
+        let (address, sources) = found.ok_or_else(|| Failure::of(address.as_ref(), "the file holds no such module"))?;
+        let name = Path::new(if address.trim() == address { entry.address.trim() } else { &entry.address });
+        let [source] = sources[..] else { return Err(Failure::of(name, "several modules have this name")) };
+        source.read(&mut workspace.bytes)?;
+        let (fingerprint, _) = workspace.shrinker.fingerprint_bytes(&workspace.bytes).about(name)?;
+        Ok((&entry.fingerprint, fingerprint, key_bytes(&workspace.bytes).about(name), name))
     });
     let mut lines = String::new();
-    for ((entry, _), outcome) in located.iter().zip(outcomes) {
-        let Some((fingerprint, key)) = failures.note(outcome) else { continue };
-        let (old, name) = (&entry.fingerprint, Path::new(&entry.address));
+    for outcome in outcomes {
+        let Some((old, fingerprint, key, name)) = failures.note(outcome) else { continue };
         // No release can compute another scheme's fingerprints, so only here does a change to the file show.
         if old.starts_with(&format!("v{}-", Fingerprint::SCHEME)) && *old != fingerprint.to_string() {
             console::warn(format_args!("{}: has changed since its fingerprint was stored", shown(name)));
@@ -87,5 +88,5 @@ fn locate(address: &str) -> Outcome<Location> {
     let (file, part) = spellings.find(|(file, _)| Path::new(file).is_file()).ok_or_else(|| {
         Failure::of(Path::new(address), "no such file; a relative path starts from the current folder")
     })?;
-    Ok(Location { address: format!("{file}{part}").into(), file: file.into() })
+    Ok(Location { address: format!("{file}{part}"), file: file.into() })
 }

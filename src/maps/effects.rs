@@ -36,6 +36,7 @@ pub fn effect(module: &Module, inst: Inst<'_>) -> Effect {
         {
             Effect::Pure
         }
+        _ if reads_texels(inst.op) && is_special_texel_access(inst) => Effect::Unknown,
         // Storage image reads are left out: they may be volatile.
         _ if within(Op::SampledImage, Op::ImageDrefGather)
             || within(Op::Image, Op::ImageQuerySamples)
@@ -45,4 +46,17 @@ pub fn effect(module: &Module, inst: Inst<'_>) -> Effect {
         }
         _ => Effect::Unknown,
     }
+}
+
+/// The samples, fetches and gathers that count as observing. The image is their first operand.
+pub fn reads_texels(op: Op) -> bool {
+    (Op::ImageSampleImplicitLod..=Op::ImageDrefGather).contains(&op)
+}
+
+/// Whether the image operands make the access volatile, or a part of the memory model.
+fn is_special_texel_access(inst: Inst<'_>) -> bool {
+    const AVAILABLE_VISIBLE_NON_PRIVATE_OR_VOLATILE: u32 = 0x100 | 0x200 | 0x400 | 0x800;
+    // The mask is the only literal.
+    let mask = (2..=3).find(|&operand| !inst.id(operand).is_some()).map_or(0, |operand| inst.literal(operand));
+    mask & AVAILABLE_VISIBLE_NON_PRIVATE_OR_VOLATILE != 0
 }

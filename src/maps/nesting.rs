@@ -11,6 +11,7 @@ struct Roles {
     within: Option<Block>,
     innermost_loop: Option<Block>,
     is_in_continue: bool,
+    is_in_switch: bool,
     /// It is the immediate dominator of a block that it does not lead to.
     has_inner_join: bool,
 }
@@ -38,14 +39,23 @@ impl Nesting {
             let above = merge_of.unwrap_or(blocks.dominator(block));
             let opened =
                 blocks.merge_instruction(module, body, above).filter(|_| merge_of.is_none() && block != Block::ENTRY);
-            let Roles { mut within, mut innermost_loop, .. } = roles[above.index()];
+            let Roles { mut within, mut innermost_loop, mut is_in_switch, .. } = roles[above.index()];
             if let Some(merge) = opened {
                 within = Some(above);
                 innermost_loop = if module.op(merge) == Op::LoopMerge { within } else { innermost_loop };
+                is_in_switch |= module.op(blocks.terminator(body, above)) == Op::Switch;
+                is_in_switch &= module.op(merge) != Op::LoopMerge;
             }
             let is_in_continue = continue_of.is_some() || roles[above.index()].is_in_continue;
-            roles[block.index()] =
-                Roles { merge_of, continue_of, within, innermost_loop, is_in_continue, has_inner_join: false };
+            roles[block.index()] = Roles {
+                merge_of,
+                continue_of,
+                within,
+                innermost_loop,
+                is_in_continue,
+                is_in_switch,
+                has_inner_join: false,
+            };
             let dominator = blocks.dominator(block);
             roles[dominator.index()].has_inner_join |=
                 block != dominator && blocks.predecessors(block).binary_search(&dominator).is_err();
@@ -75,6 +85,11 @@ impl Nesting {
     /// Whether it lies in a continue construct, which may have no way out but its back edge.
     pub fn is_in_continue(&self, block: Block) -> bool {
         self.roles[block.index()].is_in_continue
+    }
+
+    /// Whether it lies in a switch, and in no loop within that.
+    pub fn is_in_switch(&self, block: Block) -> bool {
+        self.roles[block.index()].is_in_switch
     }
 
     /// Whether a header's arms meet before its merge block.

@@ -1,6 +1,6 @@
 //! What the passes that work on one function at a time share.
 
-use crate::maps::effects::{Effect, effect};
+use crate::maps::effects::{Effect, effect, reads_texels};
 use crate::maps::{Blocks, Constants, Decorations, Nesting, Traits, Types, UseCounts};
 use crate::spirv::{Capability, Id, IdSet, Module, Op};
 
@@ -53,23 +53,44 @@ impl<'a> Context<'a> {
         self.declared.contains(value) || self.module.is_fixed(value)
     }
 
-    /// Whether nothing but the lack of its result would show that an instruction had gone.
-    pub fn is_removable(&self, id: Id) -> bool {
-        let inst = self.module.get(id);
-        inst.op == Op::GUARD
-            || (effect(self.module, inst) != Effect::Unknown && (inst.op != Op::Load || self.is_steady(inst.pointer())))
+    /// An instruction's effect, given that reading memory that is decorated as volatile is one.
+    #[inline]
+    pub fn effect(&self, id: Id) -> Effect {
+        match effect(self.module, self.module.get(id)) {
+            Effect::Observes if self.decorations.anywhere(Traits::UNSTEADY) && !self.reads_steadily(id) => {
+                Effect::Unknown
+            }
+            effect => effect,
+        }
     }
 
-    /// Whether no decoration makes this memory volatile, or the like.
-    fn is_steady(&self, pointer: Id) -> bool {
-        const LONGEST_CHAIN_OF_CHAINS: usize = 16;
-        if !self.decorations.anywhere(Traits::UNSTEADY) {
-            return true;
+    /// Whether nothing but the lack of its result would show that an instruction had gone.
+    pub fn is_removable(&self, id: Id) -> bool {
+        self.module.op(id) == Op::GUARD || self.effect(id) != Effect::Unknown
+    }
+
+    fn reads_steadily(&self, id: Id) -> bool {
+        let inst = self.module.get(id);
+        match inst.op {
+            Op::Load => self.is_steady(inst.pointer()),
+            // An interpolation, whose pointer follows the set and the instruction's number.
+            Op::ExtInst => self.is_steady(inst.id(2)),
+            op => !reads_texels(op) || self.is_steady(inst.id(0)),
         }
-        let base = |&id: &Id| self.module.op(id).is_chain().then(|| self.module.get(id).pointer());
-        let path = std::iter::successors(Some(pointer), base).take(LONGEST_CHAIN_OF_CHAINS);
-        let traits = |id| self.decorations.traits(id) | self.types.traits(self.module.pointee_of(id));
-        path.take_while(|&id| !traits(id).any(Traits::UNSTEADY)).any(|id| self.module.op(id) == Op::Variable)
+    }
+
+    /// Whether a pointer or an image is sure to come from a variable that no decoration makes volatile, or the like.
+    fn is_steady(&self, source: Id) -> bool {
+        const LONGEST_PATH: usize = 16;
+        let module = &*self.module;
+        let origin = |&id: &Id| {
+            let is_image = matches!(module.op(module.type_of(id)), Op::TypeImage | Op::TypeSampledImage);
+            let passes_on = matches!(module.op(id), Op::Load | Op::SampledImage | Op::Image | Op::CopyObject);
+            (module.op(id).is_chain() || (is_image && passes_on)).then(|| module.resolve(module.get(id).id(0)))
+        };
+        let path = std::iter::successors(Some(source), origin).take(LONGEST_PATH);
+        let traits = |id| self.decorations.traits(id) | self.types.traits(module.pointee_of(id));
+        path.take_while(|&id| !traits(id).any(Traits::UNSTEADY)).any(|id| module.op(id) == Op::Variable)
     }
 
     /// Has `value` stand in for `id`, which becomes a copy of it if it has decorations to keep.

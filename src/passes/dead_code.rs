@@ -117,12 +117,12 @@ fn remove_functions(module: &mut Module, is_dead: impl Fn(usize, Id) -> bool) {
     for mut function in functions {
         notes.append(&mut function.prelude);
         if !function.body.is_empty() {
-            if sections.functions.is_empty() { &mut sections.declarations } else { &mut function.prelude }
-                .append(&mut notes);
+            function.prelude.append(&mut notes);
             sections.functions.push(function);
         }
     }
     sections.tail.splice(..0, notes);
+    module.settle_leading_notes();
 }
 
 struct Marker<'a> {

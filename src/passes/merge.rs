@@ -2,40 +2,50 @@
 //!
 //! Two declarations are duplicates if their words, decorations and names are equal. Those with an identity of their
 //! own stay apart: specializable constants, built-ins, forward-declared pointers, and the result type of an
-//! `OpCopyLogical`, which has to differ from its operand's.
+//! `OpCopyLogical` or of an `OpBitcast` between pointers, which has to differ from its operand's. So do structs in
+//! arrays of different strides, since SPIRV-Cross pads a Metal struct to its one stride.
 
 use crate::hash::{Digest, Map};
 use crate::maps::{Decorations, Traits, contents};
-use crate::spirv::{Id, IdSet, Module, Op};
+use crate::spirv::{Capability, Id, IdSet, Module, Op};
 
-pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) {
+/// True if it may have kept duplicates apart for the way they are used, which removing dead code can change.
+pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) -> bool {
     // Merging could make such a type equal to another, without its being allowed to merge in turn.
     let is_stuck = |&id: &Id| decorations.traits(id) != Traits::NONE && !may_repeat(module.op(id));
     if module.has_continued_declarations() || module.sections.declarations.iter().any(is_stuck) {
-        return;
+        return module.sections.declarations.iter().any(is_stuck);
     }
-    let distinct = types_kept_distinct(module);
+    let (distinct, strides) = (types_kept_distinct(module), strides_of_structs(module, decorations));
     let mut names: Map<Id, Vec<Id>> = Map::default();
     for &id in module.sections.debug.iter().filter(|&&id| module.op(id).has_target()) {
         names.entry(module.get(id).target()).or_default().push(id);
     }
     let declarations = std::mem::take(&mut module.sections.declarations);
     let mut firsts: Map<u64, Id> = Map::with_capacity_and_hasher(declarations.len(), Default::default());
-    let mut merged_any = false;
+    let mut first_strides: Map<u64, u64> = Map::default();
+    let (mut merged_any, mut kept_apart) = (false, false);
     for &id in &declarations {
         if merged_any {
             module.refresh(id);
         }
         let has_identity = Traits::EXPOSED | Traits::IMPORTED | Traits::BUILT_IN | Traits::GROUPED;
+        kept_apart |= distinct.contains(id);
         if !is_mergeable(module.op(id)) || distinct.contains(id) || decorations.traits(id).any(has_identity) {
             continue;
         }
         let twins = Twins { module, decorations, names: &names };
         let mut key = twins.digest(id);
+        if module.op(id) == Op::TypeStruct {
+            let own = strides.get(&id).copied().unwrap_or(0);
+            kept_apart |= *first_strides.entry(key).or_insert(own) != own;
+            key ^= own;
+        }
         // A clash of digests moves on to the next key.
         let first = loop {
             match *firsts.entry(key).or_insert(id) {
-                first if first == id || twins.are_equal(first, id) => break first,
+                first if first == id => break id,
+                first if twins.are_equal(first, id) && strides.get(&first) == strides.get(&id) => break first,
                 _ => key = key.wrapping_add(1),
             }
         };
@@ -48,6 +58,7 @@ pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) {
     if merged_any {
         module.commit();
     }
+    kept_apart
 }
 
 fn is_mergeable(op: Op) -> bool {
@@ -71,17 +82,51 @@ fn may_repeat(op: Op) -> bool {
 
 fn types_kept_distinct(module: &Module) -> IdSet {
     let mut distinct = IdSet::default();
-    if !module.may_contain_any(&[Op::TypeForwardPointer, Op::CopyLogical]) {
+    let casts_pointers = || {
+        [Capability::Addresses, Capability::PhysicalStorageBufferAddresses, Capability::UntypedPointersKHR]
+            .into_iter()
+            .any(|capability| module.has_capability(capability))
+    };
+    if !module.may_contain_any(&[Op::TypeForwardPointer, Op::CopyLogical]) && !casts_pointers() {
         return distinct;
     }
+    let is_pointer = |ty| matches!(module.op(ty), Op::TypePointer | Op::TypeUntypedPointerKHR);
+    let mut cast_to = IdSet::default();
     for id in module.sections.declarations.iter().copied().chain(module.sections.code()) {
-        match module.op(id) {
-            Op::TypeForwardPointer => distinct.insert(module.get(id).target()),
-            Op::CopyLogical => distinct.insert(module.type_of(id)),
-            _ => continue,
-        };
+        let inst = module.get(id);
+        let (op, first) = if inst.op == Op::SpecConstantOp { (Op(inst.literal(0) as u16), 1) } else { (inst.op, 0) };
+        match op {
+            Op::TypeForwardPointer => _ = distinct.insert(inst.target()),
+            Op::CopyLogical => _ = distinct.insert(inst.result_type()),
+            // Readers take two pointers to one type for the same, so the pointees stay apart too.
+            Op::Bitcast if is_pointer(module.type_of(module.resolve(inst.id(first)))) => {
+                let mut ty = inst.result_type();
+                while module.op(ty).is_type() && may_repeat(module.op(ty)) && cast_to.insert(ty) {
+                    distinct.insert(ty);
+                    ty = if is_pointer(ty) { module.get(ty).pointee() } else { Id::NONE };
+                }
+            }
+            _ => {}
+        }
     }
     distinct
+}
+
+/// For each struct, a digest of the set of strides that arrays of it and pointers to it have.
+fn strides_of_structs(module: &Module, decorations: &Decorations) -> Map<Id, u64> {
+    let mut pairs = Vec::new();
+    for &id in module.sections.declarations.iter().filter(|&&id| decorations.traits(id) != Traits::NONE) {
+        let element = match module.op(id) {
+            Op::TypeArray | Op::TypeRuntimeArray => module.get(id).id(0),
+            Op::TypePointer => module.get(id).pointee(),
+            _ => continue,
+        };
+        pairs.extend((module.op(element) == Op::TypeStruct).then(|| (element, decorations.digest(id))));
+    }
+    pairs.sort_unstable();
+    pairs.dedup();
+    let digest = |set: &[(Id, u64)]| (set[0].0, Digest::of(0u32).with_all(set.iter().map(|pair| pair.1)).finish());
+    pairs.chunk_by(|a, b| a.0 == b.0).map(digest).collect()
 }
 
 struct Twins<'a> {

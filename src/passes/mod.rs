@@ -11,6 +11,7 @@ pub mod members;
 pub mod memory;
 pub mod merge;
 pub mod parameters;
+pub mod refused_constants;
 pub mod strip;
 pub mod twin_functions;
 pub mod values;

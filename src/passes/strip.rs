@@ -39,6 +39,19 @@ pub fn strip(module: &mut Module, options: &Options) {
     if touches_code { module.commit_removals() } else { module.outside_functions(Module::commit_removals) }
 }
 
+/// Removes the names that were kept for the sake of an interface variable that has gone since.
+pub fn strip_stale_names(module: &mut Module, options: &Options) {
+    if !options.keep.interface_names {
+        return;
+    }
+    let (names, mut stale) = (KeptNames::new(module, options), module.sections.debug.clone());
+    stale.retain(|&id| module.op(id).has_target() && !names.includes(module, id));
+    if !stale.is_empty() {
+        stale.into_iter().for_each(|id| module.remove(id));
+        module.outside_functions(Module::commit_removals);
+    }
+}
+
 #[inline]
 fn is_debug_info(module: &Module, id: Id, doomed: &IdSet, names: &KeptNames<'_>, options: &Options) -> bool {
     match module.op(id) {

@@ -1,10 +1,13 @@
 //! Merges functions whose instructions and decorations are the same. Only those that nothing but calls name can go.
+//!
+//! With variable pointers, the validator traces a pointer parameter to the arguments of every call, and a result back
+//! to those. Twins that each keep to one buffer would not do so once merged, so they stay apart.
 
 use std::ops::Range;
 
 use crate::hash::{Digest, Map};
-use crate::maps::{Calls, Decorations, Traits, contents, only_called};
-use crate::spirv::{Function, Id, IdMap, Module};
+use crate::maps::{Calls, Decorations, Traits, Types, contents, only_called};
+use crate::spirv::{Capability, Function, Id, IdMap, IdSet, Module, Op, StorageClass};
 
 pub fn merge_twin_functions(module: &mut Module, decorations: &Decorations) {
     // Few functions have even the type and length of another.
@@ -21,13 +24,19 @@ pub fn merge_twin_functions(module: &mut Module, decorations: &Decorations) {
     }
     let calls = Calls::new(module);
     let only_called = only_called(module, decorations);
+    let traced = traced_signatures(module, decorations);
     let mut functions = std::mem::take(&mut module.sections.functions);
     let mut firsts: Map<u64, (Id, Range<usize>)> = Map::with_capacity_and_hasher(functions.len(), Default::default());
     let mut describer = Describer { ordinals: IdMap::new(module.id_count()), ..Describer::default() };
     let revision = module.revision();
     for index in calls.callees_first() {
         let (id, function) = (functions[index].id(), &mut functions[index]);
-        if lookalikes[&outlines[index]] == 1 || !only_called.contains(id) || !function.prelude.is_empty() {
+        let outline = outlines[index];
+        if lookalikes[&outline] == 1
+            || traced.contains(outline.0)
+            || !only_called.contains(id)
+            || !function.prelude.is_empty()
+        {
             continue;
         }
         module.commit_list(&mut function.body);
@@ -47,8 +56,30 @@ pub fn merge_twin_functions(module: &mut Module, decorations: &Decorations) {
     functions.retain(|function| !function.body.is_empty());
     module.sections.functions = functions;
     if module.revision() != revision {
+        module.settle_leading_notes();
         module.commit();
     }
+}
+
+/// The function types through which a variable pointer could pass.
+fn traced_signatures(module: &Module, decorations: &Decorations) -> IdSet {
+    let mut traced = IdSet::default();
+    if module.has_capability(Capability::VariablePointersStorageBuffer)
+        || module.has_capability(Capability::VariablePointers)
+    {
+        let types = Types::new(module, decorations);
+        let is_harmless = |id: Id| {
+            let ty = module.get(id);
+            let is_own = matches!(ty.storage_class(), StorageClass::Function | StorageClass::Private);
+            ty.op == Op::TypeVoid || types.is_plain(if ty.op == Op::TypePointer && is_own { ty.pointee() } else { id })
+        };
+        for (id, signature) in module.with_op(&module.sections.declarations, Op::TypeFunction) {
+            if !signature.uses().all(is_harmless) {
+                traced.insert(id);
+            }
+        }
+    }
+    traced
 }
 
 #[derive(Default)]

@@ -5,10 +5,11 @@ mod functions;
 
 use crate::maps::{Decorations, Mentions};
 use crate::options::{Options, Pass, Passes};
-use crate::passes::constant_operands::{legalise_signed_indices, lift_guards, place_guards};
+use crate::passes::constant_operands::{lift_guards, place_guards};
 use crate::passes::context::Context;
 use crate::passes::dead_code::{Sweep, remove_dead_code, remove_uncalled_functions};
-use crate::passes::strip::strip_leftovers;
+use crate::passes::refused_constants::RefusedConstants;
+use crate::passes::strip::{strip_leftovers, strip_stale_names};
 use crate::passes::{forward, members, memory, merge, parameters, twin_functions};
 use crate::spirv::{Id, Module, Op};
 use fuel::Fuel;
@@ -18,11 +19,12 @@ pub struct Pipeline<'a> {
     pub module: &'a mut Module,
     pub decorations: Decorations,
     options: &'a Options,
+    has_unmerged_twins: bool,
 }
 
 impl<'a> Pipeline<'a> {
     pub fn new(module: &'a mut Module, options: &'a Options) -> Self {
-        Self { decorations: Decorations::new(module), module, options }
+        Self { decorations: Decorations::new(module), module, options, has_unmerged_twins: false }
     }
 
     fn runs(&self, pass: Pass) -> bool {
@@ -31,15 +33,33 @@ impl<'a> Pipeline<'a> {
 
     /// Runs all but `Strip` and `Order`.
     pub fn run(&mut self) -> Mentions {
+        loop {
+            let mentions = self.run_once();
+            // Dead code may have been all that kept a name, or kept two types apart.
+            let revision = self.module.revision();
+            if self.runs(Pass::Strip) {
+                strip_stale_names(self.module, self.options);
+            }
+            if self.has_unmerged_twins {
+                self.merge();
+            }
+            if self.module.revision() == revision {
+                return mentions;
+            }
+        }
+    }
+
+    fn run_once(&mut self) -> Mentions {
         let asks_for_deep_passes = Passes::DEEP.into_iter().any(|pass| self.runs(pass));
         // Where what a dead function holds cannot hinder a pass, the last sweep is soon enough.
-        let may_hinder = asks_for_deep_passes || self.module.has_notes() || self.module.may_contain(Op::CopyLogical);
+        let may_hinder = asks_for_deep_passes || self.module.has_notes();
         if self.runs(Pass::DeadFunctions) && (may_hinder || !self.runs(Pass::DeadTypes)) {
             remove_uncalled_functions(self.module, &self.decorations);
         }
         self.merge();
         let goes_deep = asks_for_deep_passes && allows_deep_passes(self.module);
         if (self.runs(Pass::Forward) || goes_deep) && !self.module.notes_reach_into_functions() {
+            let refused = RefusedConstants::in_input(self.module, &self.decorations);
             place_guards(self.module);
             let (mut fuel, mut functions) = (Fuel::new(self.module), FunctionPasses::default());
             while fuel.spend(self.module.sections.instruction_count()) {
@@ -50,14 +70,12 @@ impl<'a> Pipeline<'a> {
                 if goes_deep {
                     self.deep_round(&mut functions, &mut fuel);
                 }
-                if legalise_signed_indices(self.module) {
-                    self.merge();
-                }
                 if !goes_deep || self.module.revision() == revision {
                     break;
                 }
             }
             lift_guards(self.module);
+            refused.hide_new_ones(self.module, &self.decorations);
         }
         let mentions = self.sweep();
         if self.runs(Pass::Strip) {
@@ -68,7 +86,7 @@ impl<'a> Pipeline<'a> {
 
     fn merge(&mut self) {
         if self.runs(Pass::Merge) {
-            merge::merge_duplicates(self.module, &self.decorations);
+            self.has_unmerged_twins = merge::merge_duplicates(self.module, &self.decorations);
         }
     }
 

@@ -150,6 +150,16 @@ impl Module {
         start
     }
 
+    /// Moves the non-semantic instructions and lines that no function precedes any more into the declarations, where
+    /// they would be if the module were read again.
+    pub fn settle_leading_notes(&mut self) {
+        let sections = &mut self.sections;
+        let list = sections.functions.first_mut().map_or(&mut sections.tail, |function| &mut function.prelude);
+        let ops = list.iter().map(|id| self.slots[id.index()].op);
+        let count = ops.take_while(|op| op.is_extended() || op.is_line()).count();
+        sections.declarations.extend(list.drain(..count));
+    }
+
     /// Runs `pass` on each function's body, which is out of the module meanwhile.
     pub fn edit_bodies(&mut self, mut pass: impl FnMut(&mut Self, &mut Vec<Id>)) {
         for index in 0..self.sections.functions.len() {

@@ -65,6 +65,9 @@ fn first_uses(module: &Module, mentions: &Mentions, digests: &Digests) -> FirstU
             uses.0[id] = !(next as u32);
             if follows_operands {
                 order.extend(module.get(id).uses());
+            } else if module.op(id).is_variable() {
+                // An initializer may be all that names a variable.
+                order.extend(module.get(id).ids_from(0).filter(|&used| module.op(used).is_variable()));
             }
         }
         next += 1;

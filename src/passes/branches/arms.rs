@@ -39,8 +39,9 @@ fn skip_an_arm(cx: &mut Context<'_>, body: &[Id], header: Block) -> Option<()> {
     let phis = blocks.phis(module, body, merge_block);
 
     if target != merge {
-        // A conditional break needs no construct.
-        (blocks.predecessors(merge_block) == [header]).then(|| cx.module.remove(selection))?;
+        // A conditional break needs no construct, except in a switch, where naga would take it for a fall-through.
+        (blocks.predecessors(merge_block) == [header] && !nesting.is_in_switch(header))
+            .then(|| cx.module.remove(selection))?;
     } else if other == merge && !phis.is_empty() {
         let can_select = |&phi: &Id| {
             let ty = module.type_of(phi);

@@ -23,7 +23,7 @@ pub fn fold_branches(cx: &mut Context<'_>, body: &mut Vec<Id>) {
     let graph = Graph { module: cx.module, nesting: &cx.nesting, body };
     let mut fates: Vec<Fate> =
         graph.nesting.blocks.all().map(|block| graph.decide(block).unwrap_or_default()).collect();
-    if graph.mark(&mut fates).is_none() {
+    if graph.mark(&mut fates).is_none() || graph.loses_every_return(&fates, cx) {
         return;
     }
     let revision = cx.module.revision();
@@ -128,6 +128,22 @@ impl Graph<'_> {
         }
         Some(())
     }
+
+    /// glslang refuses SPIRV-Cross's translation of a function that has a result and never returns one.
+    fn loses_every_return(&self, fates: &[Fate], cx: &Context<'_>) -> bool {
+        let blocks = || self.nesting.blocks.all();
+        let returns = |block: Block| self.terminator(block).op == Op::ReturnValue;
+        let will_return = |block: Block| match fates[block.index()] {
+            Fate { is_live: true, .. } => returns(block),
+            Fate { stub, .. } => stub == Some(Stub::Merge) && stub_returns(cx, self.body, self.terminator(block).op),
+        };
+        !blocks().any(will_return) && blocks().any(returns)
+    }
+}
+
+/// Whether a merge block that is out of reach ends in a return, so that a function with a result keeps one.
+fn stub_returns(cx: &Context<'_>, body: &[Id], terminator: Op) -> bool {
+    terminator != Op::Unreachable && cx.types.is_computable(cx.module.type_of(body[0]))
 }
 
 /// The one label to which a terminator can branch, if there is one.
@@ -178,8 +194,9 @@ fn prune_phis(cx: &mut Context<'_>, body: &[Id], block: Block, fates: &[Fate]) {
 }
 
 fn apply(cx: &mut Context<'_>, body: &[Id], block: Block, fate: Fate) {
+    let (code, terminator) = (&body[cx.nesting.blocks.span(block)], cx.nesting.blocks.terminator(body, block));
+    let returns = stub_returns(cx, body, cx.module.op(terminator));
     let (module, blocks) = (&mut *cx.module, &cx.nesting.blocks);
-    let (code, terminator) = (&body[blocks.span(block)], blocks.terminator(body, block));
     let merge = blocks.merge_instruction(module, body, block);
     let (op, operands) = match (fate.is_live, fate.only_target, fate.stub) {
         (true, None, _) => return,
@@ -187,6 +204,12 @@ fn apply(cx: &mut Context<'_>, body: &[Id], block: Block, fate: Fate) {
             (Op::Switch, vec![module.get(terminator).id(0).word(), target.word()])
         }
         (true, Some(target), _) => (Op::Branch, vec![target.word()]),
+        (false, _, Some(Stub::Merge)) if returns => {
+            let (ty, old) = (module.type_of(body[0]), module.get(terminator).id(0));
+            let is_fit = module.op(terminator) == Op::ReturnValue && module.is_fixed(old);
+            let value = if is_fit { old } else { cx.constants.get(module, Op::ConstantNull, ty, &[]) };
+            (Op::ReturnValue, vec![value.word()])
+        }
         (false, _, Some(Stub::Merge)) => (Op::Unreachable, Vec::new()),
         (false, _, Some(Stub::Continue { header })) => (Op::Branch, vec![blocks.label(body, header).word()]),
         (false, _, None) => return code.iter().for_each(|&id| module.remove(id)),

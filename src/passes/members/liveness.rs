@@ -51,7 +51,8 @@ impl Liveness {
                 }
                 _ => false,
             };
-            if (!is_hidden || cx.decorations.traits(id).any(Traits::BUILT_IN)) && reach != Reach::Any {
+            if (!is_hidden || cx.decorations.traits(id).any(Traits::BUILT_IN | Traits::UNSTEADY)) && reach != Reach::Any
+            {
                 liveness.keep_whole(module, id);
             }
         }
@@ -86,14 +87,20 @@ impl Liveness {
                 }
             });
         }
-        let is_linked = cx.decorations.traits(id).any(Traits::EXPOSED | Traits::IMPORTED);
+        let is_observed = cx.decorations.traits(id).any(Traits::EXPOSED | Traits::IMPORTED | Traits::UNSTEADY);
+        // A volatile access to a whole struct has to touch every member.
+        let is_plain_move = match inst.op {
+            Op::Load | Op::Store => !inst.is_special_access(),
+            Op::CopyMemory => inst.operands().len() == 2,
+            _ => true,
+        };
         match inst.op {
-            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite if !is_linked => {
+            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite if !is_observed => {
                 if module.op(inst.result_type()) == Op::TypeStruct {
                     *self.composites.entry(inst.result_type()).or_default() += 1;
                 }
             }
-            Op::Variable | Op::Function | Op::FunctionParameter | Op::Undef | Op::ConstantNull if !is_linked => {}
+            Op::Variable | Op::Function | Op::FunctionParameter | Op::Undef | Op::ConstantNull if !is_observed => {}
             Op::Load
             | Op::Store
             | Op::CopyMemory
@@ -102,7 +109,7 @@ impl Liveness {
             | Op::Select
             | Op::FunctionCall
             | Op::ReturnValue
-                if !module.may_contain(Op::TypeUntypedPointerKHR) => {}
+                if is_plain_move && !module.may_contain(Op::TypeUntypedPointerKHR) => {}
             Op::EntryPoint
             | Op::Name
             | Op::Decorate

@@ -1,8 +1,8 @@
 //! Removes the struct members that nothing reads.
 //!
 //! A member is live if an access chain or an extract passes through it. Moving a whole struct about reads nothing,
-//! since its type stays the same. Any other use of a struct makes all of it live, and so does being visible outside
-//! the shader. Kernels are left alone, since their pointers can be cast.
+//! since its type stays the same. Any other use of a struct makes all of it live, and so does being volatile, or
+//! visible outside the shader. Kernels are left alone, since their pointers can be cast.
 
 mod liveness;
 mod rewrite;

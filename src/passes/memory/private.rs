@@ -1,7 +1,7 @@
 //! Private variables that are no more than locals, or not even that.
 
 use crate::hash::Map;
-use crate::maps::{Decorations, Mentions};
+use crate::maps::{Decorations, Mentions, Traits, Types};
 use crate::spirv::{Id, IdMap, IdSet, Module, Op, StorageClass};
 
 fn is_private(module: &Module, decorations: &Decorations, id: Id) -> bool {
@@ -10,13 +10,18 @@ fn is_private(module: &Module, decorations: &Decorations, id: Id) -> bool {
         && decorations.allow_replacing(id)
 }
 
-/// What instructions outside functions name, entry points apart.
-fn named_by_globals(module: &Module) -> IdSet {
+/// What is named outside the functions' code, entry points apart. The initializers of locals count.
+fn named_outside_code(module: &Module) -> IdSet {
     let sections = &module.sections;
     let preludes = sections.functions.iter().flat_map(|function| &function.prelude);
     let mut named = IdSet::new(module.id_count());
     for &id in sections.declarations.iter().chain(preludes).chain(&sections.tail).chain(&sections.annotations) {
         module.get(id).ids_from(module.op(id).has_target().into()).for_each(|used| _ = named.insert(used));
+    }
+    for function in &sections.functions {
+        let opening = &function.body[..module.opening_length(&function.body)];
+        let locals = opening.iter().filter(|&&id| module.op(id).is_variable());
+        locals.flat_map(|&id| module.get(id).ids_from(0)).for_each(|used| _ = named.insert(used));
     }
     named
 }
@@ -37,7 +42,7 @@ impl PrivateOwners {
         for function in &module.sections.functions {
             mentions.of(function.id()).iter().for_each(|&id| users[id] += 1);
         }
-        let (named, mut found) = (named_by_globals(module), Self::default());
+        let (named, mut found) = (named_outside_code(module), Self::default());
         let entries = module.entry_points().map(|(_, entry)| entry.entry_function());
         for entry in entries.filter(|&entry| users[entry] == 0 && decorations.allow_replacing(entry)) {
             for &id in mentions.of(entry) {
@@ -63,13 +68,18 @@ impl PrivateOwners {
 /// Removes the stores to Private variables that nothing reads, and takes those off the entry points' lists.
 pub fn unlist_unused_privates(module: &mut Module, decorations: &Decorations) {
     let mut roots: IdMap<Id> = IdMap::default();
-    let privates: Vec<Id> =
+    let mut privates: Vec<Id> =
         module.sections.declarations.iter().copied().filter(|&id| is_private(module, decorations, id)).collect();
+    if !privates.is_empty() && decorations.anywhere(Traits::UNSTEADY) {
+        // A store to a volatile member has to stay, though nothing reads it.
+        let types = Types::new(module, decorations);
+        privates.retain(|&id| !types.traits(module.pointee_of(id)).any(Traits::UNSTEADY));
+    }
     if privates.is_empty() {
         return;
     }
     privates.iter().for_each(|&id| roots[id] = id);
-    let (mut is_read, mut writers) = (named_by_globals(module), Vec::new());
+    let (mut is_read, mut writers) = (named_outside_code(module), Vec::new());
     for id in module.sections.code().filter(|&id| module.op(id).is_chain()) {
         roots[id] = roots[module.get(id).pointer()];
     }

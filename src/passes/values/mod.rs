@@ -14,7 +14,7 @@ use super::branches::only_target;
 use super::context::Context;
 use crate::hash::{self, Digest, Map};
 use crate::maps::Block;
-use crate::maps::effects::{Effect, effect};
+use crate::maps::effects::Effect;
 use crate::spirv::{Id, IdMap, Insertions, Op};
 pub use dead::{Demands, remove_dead_values};
 
@@ -112,7 +112,7 @@ impl Folder<'_, '_> {
         }
         self.tables.homes[id] = Some(self.here);
         let op = self.cx.module.op(id);
-        match effect(self.cx.module, self.cx.module.get(id)) {
+        match self.cx.effect(id) {
             Effect::Unknown => self.here.effects += 1,
             Effect::Observes if op == Op::Load => {}
             effect => {

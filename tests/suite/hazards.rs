@@ -1,28 +1,43 @@
 //! The `keep`, `drop` and `count` lines of `corpus/hazards`.
 
 use regex::Regex;
+use spvmin::Options;
 
-use crate::support::corpus::{HAZARDS, directives};
+use crate::support::corpus::{HAZARDS, Sample, directives};
 use crate::support::tools::disassemble;
 use crate::support::{remap_options, shrunk};
 
 #[test]
-fn every_hazard_meets_its_rules() {
-    assert!(HAZARDS.len() > 40);
-    for hazard in HAZARDS.iter() {
-        let output = disassemble(&shrunk(&hazard.words, &remap_options()));
-        let matches = |pattern: &str| {
-            let pattern = Regex::new(pattern).unwrap();
-            output.lines().filter(|line| pattern.is_match(line)).count()
-        };
-        for pattern in directives(&hazard.text, "keep") {
-            assert_ne!(matches(pattern), 0, "{} lost {pattern}:\n{output}", hazard.name);
-        }
-        for pattern in directives(&hazard.text, "drop") {
-            assert_eq!(matches(pattern), 0, "{} kept {pattern}:\n{output}", hazard.name);
-        }
-        for (count, pattern) in directives(&hazard.text, "count").map(|rule| rule.split_once(' ').unwrap()) {
-            assert_eq!(matches(pattern).to_string(), count, "{}: {pattern}:\n{output}", hazard.name);
-        }
-    }
+fn every_hazard_meets_its_rules_under_the_remap_options() {
+    assert_rules_hold(HAZARDS.iter(), &remap_options());
+}
+
+/// A `remap only` line gives the reason why a hazard's rules do not suit the deep passes.
+#[test]
+fn every_hazard_meets_its_rules_under_all_passes() {
+    let suited = HAZARDS.iter().filter(|hazard| directives(&hazard.text, "remap only").next().is_none());
+    assert_rules_hold(suited, &Options::default());
+}
+
+fn assert_rules_hold<'a>(hazards: impl Iterator<Item = &'a Sample>, options: &Options) {
+    let results: Vec<Vec<String>> = hazards.map(|hazard| broken_rules(hazard, options)).collect();
+    assert!(results.len() > 40);
+    let broken = results.concat();
+    assert!(broken.is_empty(), "{}", broken.join("\n"));
+}
+
+fn broken_rules(hazard: &Sample, options: &Options) -> Vec<String> {
+    let output = disassemble(&shrunk(&hazard.words, options));
+    let matches = |pattern: &str| {
+        let pattern = Regex::new(pattern).unwrap();
+        output.lines().filter(|line| pattern.is_match(line)).count()
+    };
+    let is_met = |kind: &str, rule: &str| match kind {
+        "keep" => matches(rule) > 0,
+        "drop" => matches(rule) == 0,
+        _ => rule.split_once(' ').is_some_and(|(count, pattern)| matches(pattern).to_string() == count),
+    };
+    let rules = ["keep", "drop", "count"].map(|kind| directives(&hazard.text, kind).map(move |rule| (kind, rule)));
+    let broken = rules.into_iter().flatten().filter(|&(kind, rule)| !is_met(kind, rule));
+    broken.map(|(kind, rule)| format!("{} breaks `{kind}: {rule}`:\n{output}", hazard.name)).collect()
 }

@@ -26,11 +26,7 @@ fn every_pass_leaves_every_sample_valid() {
         for options in &settings {
             let output = shrunk(&sample.words, options);
             assert_eq!(output[..BOUND], sample.words[..BOUND], "{}: the header changed", sample.name);
-            assert!(
-                output.len() <= sample.words.len() || sample.name == "negative-index-forwarded",
-                "{} grew: {options:?}",
-                sample.name
-            );
+            assert!(output.len() <= sample.words.len(), "{} grew: {options:?}", sample.name);
             if seen.insert(output.clone()) {
                 sample.assert_valid(&output, options);
             }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use spvmin::{Ids, Options, Pass, Shrinker};
+use spvmin::{Ids, Keep, Options, Pass, Shrinker};
 
 use crate::support::corpus::{MODULES, Sample, files, for_each_sample, module, path, samples};
 use crate::support::tools::{assemble, disassemble};
@@ -66,6 +66,14 @@ fn a_second_run_changes_nothing() {
     let mut settings = canonical_settings().to_vec();
     settings.extend(Pass::ALL.iter().map(|&pass| Options::only([pass])));
     settings.push(with_ids(Options::only(Pass::ALL.iter().copied().filter(|&pass| pass != Pass::Strip)), Ids::Stable));
+    let keeps: [fn(&mut Keep); 3] =
+        [|keep| keep.interface_names = true, |keep| keep.bindings = true, |keep| keep.members = true];
+    for keep in keeps {
+        for mut options in [remap_options(), Options::default()] {
+            keep(&mut options.keep);
+            settings.push(options);
+        }
+    }
     for_each_sample(|sample| {
         for options in &settings {
             let once = shrunk(&sample.words, options);

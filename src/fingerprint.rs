@@ -10,15 +10,16 @@ use crate::shrink::{Shrinker, Shrunk};
 ///
 /// The canonical form is what [`shrink`](crate::shrink) gives with every pass and dense ids. So it ignores numbering,
 /// declaration order, debug info and code without effect, and a module and its shrunk form have the same one. Within
-/// one [`SCHEME`](Self::SCHEME), a module keeps its fingerprint in every release, so it can be stored as a cache key.
+/// one [`SCHEME`](Self::SCHEME), a module keeps its fingerprint in every release. To store a hash for longer than that,
+/// use a [`Key`](crate::Key).
 ///
-/// It is displayed as `v2-` and 64 hexadecimal digits.
+/// It is displayed as `v3-` and 64 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint([u8; 32]);
 
 impl Fingerprint {
     /// The version of the scheme. It goes up whenever a release changes any module's canonical form.
-    pub const SCHEME: u32 = 2;
+    pub const SCHEME: u32 = 3;
 
     /// The hash, without the scheme's version.
     pub fn as_bytes(&self) -> &[u8; 32] {

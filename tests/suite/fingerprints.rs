@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use spvmin::{Fingerprint, Ids, Options, fingerprint};
+use spvmin::{Fingerprint, Ids, Options, Pass, fingerprint};
 
 use crate::properties::reordered;
 use crate::support::corpus::{MODULES, module, path};
@@ -91,24 +91,32 @@ fn it_is_the_hash_of_the_dense_shrunk_module() {
     assert_eq!(fingerprint(&words).unwrap().to_string(), format!("v{}-{hash}", Fingerprint::SCHEME));
 }
 
+/// Modules in archives that never change, so that the corpus and the cases are free to.
+fn frozen_modules() -> Vec<(String, Vec<u8>)> {
+    let unpacked = |name| crate::archive::unpacked(&std::fs::read(path(name)).unwrap()).unwrap();
+    let modules = ["tests/golden/v1.spvpack", "tests/golden/passes.spvpack"].into_iter().flat_map(unpacked);
+    modules.filter(|(_, bytes)| spvmin::fingerprint_bytes(bytes).is_ok()).collect()
+}
+
 /// People store fingerprints. If this fails, raise `Fingerprint::SCHEME`; never edit a released scheme's file.
 #[test]
 fn fingerprints_change_only_with_the_scheme() {
     let pins = path(&format!("tests/golden/fingerprints-v{}.txt", Fingerprint::SCHEME));
-    // The frozen modules of an archive, so that the corpus is free to change.
-    let frozen = crate::archive::unpacked(&std::fs::read(path("tests/golden/v1.spvpack")).unwrap()).unwrap();
-    let line =
-        |(name, bytes): (&String, &Vec<u8>)| Some(format!("{}  {name}\n", spvmin::fingerprint_bytes(bytes).ok()?));
-    let listing: String = frozen.iter().filter_map(line).collect();
+    let line = |(name, bytes): (String, Vec<u8>)| format!("{}  {name}\n", spvmin::fingerprint_bytes(&bytes).unwrap());
+    let listing: String = frozen_modules().into_iter().map(line).collect();
     if std::env::var_os("SPVMIN_NEW_GOLDEN").is_some() && !pins.exists() {
         std::fs::write(&pins, &listing).unwrap();
     }
     assert!(listing == std::fs::read_to_string(pins).unwrap(), "fingerprints have changed");
 }
 
-/// `docs/archives.md` says so to those who upgrade.
 #[test]
-fn ordinary_modules_keep_their_digits_from_scheme_1() {
-    let pins = |scheme| std::fs::read_to_string(path(&format!("tests/golden/fingerprints-v{scheme}.txt"))).unwrap();
-    assert!(pins(1).lines().map(|line| &line[2..]).eq(pins(2).lines().map(|line| &line[2..])));
+fn every_pass_moves_a_pinned_fingerprint() {
+    let (modules, all) = (frozen_modules(), with_ids(Options::default(), Ids::Dense));
+    for &pass in Pass::ALL {
+        let mut others = all.clone();
+        others.passes = others.passes.without(pass);
+        let words = |bytes, options| spvmin::shrink_bytes(bytes, options).unwrap().words;
+        assert!(modules.iter().any(|(_, bytes)| words(bytes, &all) != words(bytes, &others)), "{}", pass.name());
+    }
 }

@@ -1,5 +1,8 @@
 //! Removes the arms of an `if` that only branch.
 
+use std::cell::OnceCell;
+
+use super::scopes::SharedPointers;
 use crate::maps::Block;
 use crate::passes::context::Context;
 use crate::spirv::{Id, Op};
@@ -9,12 +12,13 @@ const SELECTS_COMPOSITES: u32 = 0x0001_0400;
 
 #[allow(clippy::ptr_arg, reason = "it has to fit the table of steps")]
 pub fn skip_empty_arms(cx: &mut Context<'_>, body: &mut Vec<Id>) {
+    let shared = OnceCell::new();
     for header in cx.nesting.blocks.all() {
-        skip_an_arm(cx, body, header);
+        skip_an_arm(cx, body, header, &shared);
     }
 }
 
-fn skip_an_arm(cx: &mut Context<'_>, body: &[Id], header: Block) -> Option<()> {
+fn skip_an_arm(cx: &mut Context<'_>, body: &[Id], header: Block, shared: &OnceCell<SharedPointers>) -> Option<()> {
     let (module, nesting, blocks) = (&*cx.module, &cx.nesting, &cx.nesting.blocks);
     let selection = blocks.merge_instruction(module, body, header).filter(|&id| module.op(id) == Op::SelectionMerge)?;
     let branch = Some(blocks.terminator(body, header)).filter(|&id| module.op(id) == Op::BranchConditional)?;
@@ -40,7 +44,12 @@ fn skip_an_arm(cx: &mut Context<'_>, body: &[Id], header: Block) -> Option<()> {
 
     if target != merge {
         // A conditional break needs no construct, except in a switch, where naga would take it for a fall-through.
-        (blocks.predecessors(merge_block) == [header] && !nesting.is_in_switch(header))
+        let hides_a_pointer = |around| {
+            shared.get_or_init(|| SharedPointers::find(cx, body)).reach_continue(around, blocks.place(header))
+        };
+        (blocks.predecessors(merge_block) == [header]
+            && !nesting.is_in_switch(header)
+            && !nesting.innermost_loop(header).is_some_and(hides_a_pointer))
             .then(|| cx.module.remove(selection))?;
     } else if other == merge && !phis.is_empty() {
         let can_select = |&phi: &Id| {

@@ -1,5 +1,8 @@
 //! Joins a block to its only predecessor, if that branches nowhere else.
 
+use std::cell::OnceCell;
+
+use super::scopes::SharedPointers;
 use crate::maps::Block;
 use crate::passes::context::Context;
 use crate::spirv::{Id, Op};
@@ -7,6 +10,7 @@ use crate::spirv::{Id, Op};
 pub fn join_blocks(cx: &mut Context<'_>, body: &mut Vec<Id>) {
     let mut joined = body[..cx.nesting.blocks.span(Block::ENTRY).start].to_vec();
     let mut is_taken = vec![false; cx.nesting.blocks.len()];
+    let shared = OnceCell::new();
     for first in cx.nesting.blocks.all() {
         if is_taken[first.index()] {
             continue;
@@ -16,6 +20,10 @@ pub fn join_blocks(cx: &mut Context<'_>, body: &mut Vec<Id>) {
         joined.extend(&body[cx.nesting.blocks.span(first)]);
         let mut last = first;
         while let Some(next) = follower(cx, body, first, last, loop_merge.is_some()).filter(|&next| next > last) {
+            let header = cx.nesting.continue_of(next).filter(|&header| header != first);
+            if header.is_some_and(|header| would_hide_a_pointer(cx, body, &shared, header, first, last)) {
+                break;
+            }
             for &phi in cx.nesting.blocks.phis(cx.module, body, next) {
                 cx.forward(phi, cx.module.get(phi).id(0));
             }
@@ -29,6 +37,21 @@ pub fn join_blocks(cx: &mut Context<'_>, body: &mut Vec<Id>) {
     }
     joined.extend(body.last());
     *body = joined;
+}
+
+/// Whether the run of blocks from `first` to `last` needs a pointer that it could not see as a loop's continue target.
+fn would_hide_a_pointer(
+    cx: &Context<'_>,
+    body: &[Id],
+    shared: &OnceCell<SharedPointers>,
+    header: Block,
+    first: Block,
+    last: Block,
+) -> bool {
+    let blocks = &cx.nesting.blocks;
+    let mut run = std::iter::successors(Some(last), |&block| (block > first).then(|| blocks.dominator(block)));
+    blocks.dominator(first) != header
+        && run.any(|block| shared.get_or_init(|| SharedPointers::find(cx, body)).reach_block(block, blocks.place(header)))
 }
 
 /// The block that can be appended to the run of blocks from `first` to `last`.

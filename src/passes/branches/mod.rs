@@ -8,6 +8,7 @@ mod arms;
 mod fold;
 mod idle;
 mod join;
+mod scopes;
 
 use super::context::Context;
 use crate::spirv::Id;

@@ -29,6 +29,8 @@ pub struct Liveness {
     words: Map<(Id, u32), usize>,
     /// How many constructs and constants there are of each type.
     composites: Map<Id, usize>,
+    /// The types of the inserts that reach into a member.
+    nested_inserts: IdSet,
 }
 
 impl Liveness {
@@ -78,6 +80,9 @@ impl Liveness {
             *self.words.entry((inst.target(), member)).or_default() += module.word_count(id);
             return;
         } else if let Some(indexing) = indexing(module, id) {
+            if inst.op == Op::CompositeInsert && inst.operands().len() > 3 {
+                self.nested_inserts.insert(inst.result_type());
+            }
             return for_each_step(module, id, indexing, |ty, member, operand| {
                 if indexing.is_insert {
                     *self.words.entry((ty, member)).or_default() += module.word_count(id);
@@ -145,10 +150,10 @@ impl Liveness {
         structs.map(|(ty, inst)| {
             let mut is_kept: Vec<bool> =
                 (0..inst.operands().len() as u32).map(|member| self.members.contains_key(&(ty, member))).collect();
-            // Drivers and blocks do not take well to empty structs.
-            if !is_kept.contains(&true) {
-                is_kept.iter_mut().take(1).for_each(|first| *first = true);
-            }
+            // Drivers and blocks do not take well to empty structs, nor naga to inserts through a sole member.
+            let fewest = 1 + usize::from(self.nested_inserts.contains(ty));
+            let lacking = fewest.saturating_sub(is_kept.iter().filter(|&&is_kept| is_kept).count());
+            is_kept.iter_mut().filter(|is_kept| !**is_kept).take(lacking).for_each(|is_kept| *is_kept = true);
             (ty, is_kept)
         })
     }

@@ -23,7 +23,8 @@ pub struct Place {
     /// Only memory can tell what it points at.
     is_opaque: bool,
     is_needed: bool,
-    is_in_long_array: bool,
+    /// A store to it stays in memory, since an insert would be costly.
+    shuns_inserts: bool,
 }
 
 /// Made once, and left empty after each function.
@@ -131,7 +132,7 @@ impl Survey {
                 Op::Load | Op::Store if nth > 0 || inst.is_special_access() => None,
                 Op::Store if cx.decorations.traits(inst.stored_value()).any(Traits::ROUNDED) => None,
                 Op::Load => Some(if place.is_opaque { Kind::Read } else { Kind::Load }),
-                Op::Store => Some(if place.is_opaque || place.is_in_long_array { Kind::Write } else { Kind::Store }),
+                Op::Store => Some(if place.is_opaque || place.shuns_inserts { Kind::Write } else { Kind::Store }),
                 // With logical addressing, a pointer to our own memory cannot be kept beyond the instruction.
                 Op::FunctionCall | Op::CopyMemory | Op::ExtInst | Op::CooperativeMatrixLoadKHR if !cx.is_kernel => {
                     let is_note = module.set_of(inst).is_some_and(|set| set.non_semantic);
@@ -173,8 +174,12 @@ impl Survey {
                     place.is_opaque = true
                 }
                 Some(member) => {
-                    place.is_in_long_array |= module.op(place.ty) == Op::TypeArray
+                    let is_long_array = module.op(place.ty) == Op::TypeArray
                         && module.member_count(place.ty) > Some(MAX_MEMBERS_FOR_INSERTS);
+                    // naga takes exponential time over a chain of inserts that go through a sole member.
+                    let whole = self.variables[place.variable as usize - 1].ty;
+                    let is_in_sole_member = self.paths.len() > start && module.member_count(whole) == Some(1);
+                    place.shuns_inserts |= is_long_array || is_in_sole_member;
                     self.paths.push(member);
                     place.ty = module.member_type(place.ty, member);
                 }

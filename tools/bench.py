@@ -1,14 +1,16 @@
 #!/usr/bin/env python3
-"""Prints spvmin's sizes and times beside its peers', all measured in this run.
+"""Prints spvmin's sizes and times beside its peers'.
 
-usage: bench.py [BENCHMARK...] [--sets llama,pbr,fsr2,wide]
-
-Builds the release programs, and any corpus that is missing (see corpora.py). Needs zstd and GNU time.
+Builds the release programs, and any corpus that is missing (see corpora.py). Needs zstd and GNU time. All times are
+measured in this run. The peers' compressed sizes are kept in $SPV_CACHE/peer-sizes.
 """
 
 import argparse
+import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import bench_archive
 import bench_chart
@@ -16,34 +18,59 @@ import bench_filter
 import bench_footprint
 import bench_growth
 import bench_reduce
-from measure import ROOT
+from measure import ROOT, TABLES
 from reference import CORPORA, must
 
+PAGE = ROOT / "docs/benchmarks.md"
+ALL_SETS = "llama gltf fsr2 wide"
+
+
+class Benchmark(NamedTuple):
+    run: Callable[[list[Path]], None]
+    sets: str
+
+
 BENCHMARKS = {
-    "sizes": bench_chart.compare_and_draw,
-    "filter": bench_filter.compare_filters,
-    "shrink": bench_filter.compare_optimisers,
-    "passes": bench_filter.compare_passes,
-    "reduce": bench_reduce.compare_reducers,
-    "archive": bench_archive.compare_archives,
-    "footprint": bench_footprint.compare_footprints,
-    "growth": bench_growth.compare_sizes,
-    "scale": bench_growth.compare_at_scale,
+    "sizes": Benchmark(bench_chart.compare_and_draw, ALL_SETS),
+    "filter": Benchmark(bench_filter.compare_filters, "gltf fsr2"),
+    "shrink": Benchmark(bench_filter.compare_optimisers, "gltf"),
+    "passes": Benchmark(bench_filter.compare_passes, ALL_SETS),
+    "reduce": Benchmark(bench_reduce.compare_reducers, "llama gltf wide"),
+    "archive": Benchmark(bench_archive.compare_archives, "llama gltf"),
+    "footprint": Benchmark(bench_footprint.compare_footprints, ""),
+    "growth": Benchmark(bench_growth.compare_sizes, ""),
+    "scale": Benchmark(bench_growth.compare_at_scale, ""),
 }
+
+
+def record(name: str, tables: list[list[str]]) -> None:
+    """Replaces the tables in the page's section for one benchmark."""
+    before, title, rest = PAGE.read_text().partition(f"## `{name}`\n")
+    section, next_title, after = rest.partition("\n## ")
+    prose = re.split(r"(?m)(?:^\|.*\n)+", section)
+    if len(prose) != len(tables) + 1:
+        raise SystemExit(f"{PAGE}: the section `{name}` needs {len(tables)} tables, and has {len(prose) - 1}")
+    section = prose[0] + "".join("\n".join([*table, text]) for table, text in zip(tables, prose[1:], strict=True))
+    PAGE.write_text(before + title + section + next_title + after)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("benchmarks", nargs="*", metavar="BENCHMARK", help=f"{', '.join(BENCHMARKS)} (default: all)")
-    parser.add_argument("--sets", default="llama,pbr,fsr2,wide")
+    parser.add_argument("--sets", metavar="A,B", help=f"corpora among {ALL_SETS} (default: those in {PAGE.name})")
+    parser.add_argument("--record", action="store_true", help=f"also write the tables into {PAGE.name}")
     options = parser.parse_args()
     if unknown := set(options.benchmarks) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
-    sets = options.sets.split(",")
     must("cargo", "build", "--release", cwd=ROOT)
-    must(sys.executable, Path(__file__).with_name("corpora.py"), *sets)
     for name in options.benchmarks or BENCHMARKS:
-        BENCHMARKS[name]([CORPORA / corpus for corpus in sets])
+        sets = options.sets.split(",") if options.sets else BENCHMARKS[name].sets.split()
+        if sets:
+            must(sys.executable, Path(__file__).with_name("corpora.py"), *sets)
+        TABLES.clear()
+        BENCHMARKS[name].run([CORPORA / corpus for corpus in sets])
+        if options.record:
+            record(name, TABLES)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,22 @@
 import random
 import shutil
 import struct
-import sys
 from functools import partial
 from pathlib import Path
 
-from measure import PROGRAMS, ROOT, concatenated, heading, peak_megabytes, row, scratch, timed
+from measure import (
+    PROGRAMS,
+    ROOT,
+    SOLID,
+    concatenated,
+    heading,
+    line,
+    peak_megabytes,
+    row,
+    scratch,
+    timed,
+    without_repeats,
+)
 from reference import modules, must
 
 MODES = {"lossless": [], "shrunk": ["--shrink"]}
@@ -44,9 +55,9 @@ def update_size(corpus: Path, old: Path, flags: list[str]) -> int:
 def compare_archives(corpora: list[Path]) -> None:
     heading("Packing, on one thread", "corpus", "tool", "bytes", "seconds", "peak MB", "update of 1%")
     with scratch() as work:
-        for corpus in corpora:
+        for corpus in without_repeats(corpora):
             (work / "all").write_bytes(concatenated(corpus))
-            zstd = ["zstd", "-19", "--long=27", "-f", work / "all"]
+            zstd = ["zstd", *SOLID, "-f", work / "all"]
             time = timed(partial(must, *zstd))
             row(corpus.name, "solid zstd", (work / "all.zst").stat().st_size, f"{time.wall:.1f}", "", "")
             for mode, flags in MODES.items():
@@ -57,4 +68,5 @@ def compare_archives(corpora: list[Path]) -> None:
         columns = "MB/s", "zstd -3 MB/s", "ratio", "open and read one: median", "p99"
         heading("Decoding, on one thread (percentages are of the time to decode everything)", "archive", *columns)
         archives = sorted(work.glob("*.spvpack"))
-        sys.stdout.write(must("cargo", "bench", "-q", "--bench", "archive", "--", *archives, cwd=ROOT).decode())
+        for text in must("cargo", "bench", "-q", "--bench", "archive", "--", *archives, cwd=ROOT).decode().splitlines():
+            line(text)

@@ -7,12 +7,12 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import bench_filter
-from measure import PROGRAMS, ROOT, concatenated, heading, row, scratch, solid_size
-from reference import modules, must
+from measure import PROGRAMS, ROOT, concatenated, heading, remembered, row, scratch, solid_size
+from reference import LAST_REMAP, SPIRV_TOOLS, modules, must, parallel
 
 CHART = ROOT / "docs/sizes.svg"
 OURS, THEIRS, INK = "#1f6feb", "#9aa4af", "#24292f"
-LABEL_WIDTH, PANEL_WIDTH, BAR_WIDTH, ROW_HEIGHT, TOP = 190, 175, 110, 24, 64
+LABEL_WIDTH, PANEL_WIDTH, BAR_WIDTH, ROW_HEIGHT, TOP = 250, 175, 110, 24, 64
 
 
 @dataclass
@@ -33,12 +33,19 @@ def packed(flags: list[str], corpus: Path) -> int:
     return len(must(PROGRAMS / "spvmin", "pack", corpus, *flags, "-o", "-"))
 
 
+def peer(name: str, size: Callable[[Path], int], *recipe: str) -> Contender:
+    return Contender(f"{name} + zstd", partial(remembered, size, list(recipe)), THEIRS)
+
+
+def spirv_opt(name: str, flags: list[str]) -> Contender:
+    return peer(f"spirv-opt {name}", partial(filtered, partial(bench_filter.spirv_opt, flags)), SPIRV_TOOLS, *flags)
+
+
 CONTENDERS = [
-    Contender("unchanged + zstd", lambda corpus: solid_size(concatenated(corpus)), THEIRS),
-    Contender("spirv-remap 15.4 + zstd", partial(filtered, bench_filter.original_remap), THEIRS),
-    Contender(
-        "spirv-opt clean-up + zstd", partial(filtered, partial(bench_filter.spirv_opt, bench_filter.CLEAN_UP)), THEIRS
-    ),
+    peer("unchanged", lambda corpus: solid_size(concatenated(corpus))),
+    peer("spirv-remap 15.4", partial(filtered, bench_filter.original_remap), LAST_REMAP, "--do-everything"),
+    spirv_opt("clean-up", bench_filter.CLEAN_UP),
+    spirv_opt("-Os --canonicalize-ids", bench_filter.FOR_SIZE_CANONICAL),
     Contender("our spirv-remap + zstd", partial(filtered, partial(bench_filter.remap, PROGRAMS / "spirv-remap")), OURS),
     Contender("spvmin shrink + zstd", partial(filtered, partial(bench_filter.shrink, [])), OURS),
     Contender("spvmin pack (lossless)", partial(packed, []), OURS),
@@ -73,7 +80,10 @@ def draw(sizes: dict[Path, list[int]]) -> str:
 
 
 def compare_and_draw(corpora: list[Path]) -> None:
-    sizes = {corpus: [contender.size(corpus) for contender in CONTENDERS] for corpus in corpora}
+    def measured(corpus: Path) -> list[int]:
+        return parallel(lambda contender: contender.size(corpus), CONTENDERS)
+
+    sizes = {corpus: measured(corpus) for corpus in corpora}
     heading(f"Bytes, also drawn in {CHART.relative_to(ROOT)}", "tool", *(corpus.name for corpus in corpora))
     for place, contender in enumerate(CONTENDERS):
         row(contender.name, *(column[place] for column in sizes.values()))

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from statistics import median
 
-from measure import PROGRAMS, Time, concatenated, heading, row, scratch, timed
+from measure import PROGRAMS, Time, concatenated, heading, row, scratch, timed, without_repeats
 from reference import is_valid, khronos, modules, must, parallel, run, spirv_remap
 
 CLEAN_UP = [
@@ -35,6 +35,9 @@ NO_INLINING = [
     "--cfg-cleanup",
     "--eliminate-dead-const",
 ]
+
+FOR_SIZE = ["--strip-nonsemantic", "--strip-debug", "-Os"]
+FOR_SIZE_CANONICAL = [*FOR_SIZE, "--canonicalize-ids"]
 
 Tool = Callable[[Path, Path], object]
 
@@ -71,8 +74,8 @@ def restore_failures(corpus: Path, out: Path) -> int:
 
 def compare(title: str, corpora: list[Path], tools: dict[str, Tool], rounds: int) -> None:
     """The tools take turns, so that each meets the same load on the machine."""
-    heading(title, "corpus", "tool", "failed", "bytes", "CPU s", "wall s", "CPU / first", "wall / first")
-    for corpus in corpora:
+    heading(title, "corpus", "modules", "tool", "failed", "bytes", "CPU s", "wall s", "CPU / first", "wall / first")
+    for corpus in without_repeats(corpora):
         runs: dict[str, list[Time]] = {name: [] for name in tools}
         results = {}
         for _, (name, tool) in product(range(rounds), tools.items()):
@@ -84,7 +87,7 @@ def compare(title: str, corpora: list[Path], tools: dict[str, Tool], rounds: int
         first = next(iter(times.values()))
         for name, time in times.items():
             ratios = f"{time.cpu / first.cpu:.1f}", f"{time.wall / first.wall:.1f}"
-            row(corpus.name, name, *results[name], f"{time.cpu:.3f}", f"{time.wall:.3f}", *ratios)
+            row(corpus.name, len(modules(corpus)), name, *results[name], f"{time.cpu:.3f}", f"{time.wall:.3f}", *ratios)
 
 
 def compare_filters(corpora: list[Path]) -> None:
@@ -100,7 +103,8 @@ def compare_optimisers(corpora: list[Path]) -> None:
     tools: dict[str, Tool] = {
         "spvmin shrink": partial(shrink, []),
         "spirv-opt, no inlining": partial(spirv_opt, NO_INLINING),
-        "spirv-opt -Os": partial(spirv_opt, ["--strip-nonsemantic", "--strip-debug", "-Os"]),
+        "spirv-opt -Os": partial(spirv_opt, FOR_SIZE),
+        "spirv-opt -Os --canonicalize-ids": partial(spirv_opt, FOR_SIZE_CANONICAL),
     }
     compare("All passes", corpora, tools, rounds=3)
 

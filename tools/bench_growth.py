@@ -59,8 +59,8 @@ def float_constants(module: bytes) -> list[int]:
 
 
 def write_permutations(folder: Path) -> int:
-    """Each is a module of llama or pbr in which every float constant has a value of its own. Gives their size."""
-    originals = [path.read_bytes() for name in ("llama", "pbr") for path in modules(CORPORA / name)]
+    """Each is a module of llama or gltf in which every float constant has a value of its own. Gives their size."""
+    originals = [path.read_bytes() for name in ("llama", "gltf") for path in modules(CORPORA / name)]
     bases = [(module, places) for module in originals if (places := float_constants(module))]
     values, total = random.Random(1), 0
     for number in range(PERMUTATIONS):
@@ -75,7 +75,7 @@ def write_permutations(folder: Path) -> int:
 
 
 def compare_at_scale(_: list[Path]) -> None:
-    must(sys.executable, ROOT / "tools/corpora.py", "llama", "pbr")
+    must(sys.executable, ROOT / "tools/corpora.py", "llama", "gltf")
     with on_disk() as work:
         source, spvmin, archive = work / "in", PROGRAMS / "spvmin", work / "all.spvpack"
         size = write_permutations(source)

@@ -9,8 +9,8 @@ from reference import VALIDATOR_FLAGS, khronos, parallel, run, spirv_remap
 CAP_SECONDS = 20
 REMAP_FAILS = "spirv-remap fails"
 TASKS = [
-    ("pbr", "material003.frag.spv", "OpDPdy"),
-    ("pbr", "material007.vert.spv", "OpMatrixTimesVector"),
+    ("gltf", "material003.frag.spv", "OpDPdy"),
+    ("gltf", "material007.vert.spv", "OpMatrixTimesVector"),
     ("llama", "matmul_q4_0_f32.spv", "OpControlBarrier"),
     ("llama", "matmul_f16_cm1.spv", REMAP_FAILS),
     ("wide", "glslang.spv.image.frag.spv", "OpAtomicXor"),

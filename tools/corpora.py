@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds the third-party corpora that the benchmarks use, from pinned packages, outside the repository.
 
-usage: corpora.py [llama] [fsr2] [pbr] [wide] [debug]      (default: all)
+usage: corpora.py [llama] [fsr2] [gltf] [wide] [debug]      (default: all)
 
 They go under $SPV_CACHE (default ~/.cache/spv-reference), and finished ones are skipped. All of them take up to ten
 minutes, most of it for `wide`. Needs micromamba, npm, cargo, Debian's apt-get and nm.
@@ -95,8 +95,7 @@ def pbr_defines(rng: random.Random) -> list[str]:
         return choices[int(rng.random() * len(choices))]
 
     defines = [
-        "DEBUG_NONE 0",
-        "DEBUG 0",
+        "DEBUG DEBUG_NONE",
         "ALPHAMODE_OPAQUE 0",
         "ALPHAMODE_MASK 1",
         f"ALPHAMODE {pick(0, 0, 1, 2)}",
@@ -120,6 +119,9 @@ def compile_pbr(out: Path, scratch: Path, materials: int, seed: int, builds: dic
     bundle = (npm_package("@khronosgroup/gltf-viewer@1.1.0", scratch) / "dist/gltf-viewer.module.js").read_text()
     texts = dict(re.findall(r'^var (\w+) = (".*");', bundle, re.M))
     files = {name: json.loads(texts[var]) for name, var in re.findall(r'shaderSources\.set\("(.+?)", (\w+)\)', bundle)}
+    # An undefined view would equal DEBUG_NONE, be compiled in, and overwrite the lit colour.
+    views = sorted(set(re.findall(r"DEBUG_\w+", "".join(files.values()))) - {"DEBUG_NONE"})
+    view_defines = [f"{view} {number}" for number, view in enumerate(["DEBUG_NONE", *views])]
     rng = random.Random(seed)
 
     def build(job: tuple[int, list[str]]) -> None:
@@ -133,10 +135,10 @@ def compile_pbr(out: Path, scratch: Path, materials: int, seed: int, builds: dic
                 must(khronos("glslang"), "-V", "-R", "--aml", "--amb", *flags, source, "-o", target, cwd=scratch)
                 shutil.move(scratch / target, out / target)
 
-    parallel(build, [(number, pbr_defines(rng)) for number in range(materials)])
+    parallel(build, [(number, view_defines + pbr_defines(rng)) for number in range(materials)])
 
 
-def pbr(out: Path, scratch: Path) -> None:
+def gltf(out: Path, scratch: Path) -> None:
     """200 seeded materials of the Khronos glTF viewer's uber-shader (Apache-2.0), unoptimised, with names."""
     compile_pbr(out, scratch, materials=200, seed=1, builds={"": []})
 
@@ -188,7 +190,7 @@ def wide(out: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    builders = {build.__name__: build for build in (llama, fsr2, pbr, wide, debug)}
+    builders = {build.__name__: build for build in (llama, fsr2, gltf, wide, debug)}
     khronos("glslang")  # installs it before the threads race to
     for name in sys.argv[1:] or builders:
         final = CORPORA / name

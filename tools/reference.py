@@ -18,6 +18,8 @@ Outcome = TypeVar("Outcome")
 
 CACHE = Path(os.environ.get("SPV_CACHE", Path.home() / ".cache" / "spv-reference"))
 CORPORA = CACHE / "corpora"
+SPIRV_TOOLS = "spirv-tools=2026.4"
+LAST_REMAP = "glslang=15.4.0"
 HEADERS = "spirv-headers=1.4.350.0"
 
 # The layout rules depend on device features that a module does not record.
@@ -57,12 +59,12 @@ def installed(prefix: str, probe: str, *packages: str) -> Path:
 
 
 def khronos(tool: str) -> Path:
-    return installed("khronos", f"bin/{tool}", "spirv-tools=2026.4", "glslang=16.6.0")
+    return installed("khronos", f"bin/{tool}", SPIRV_TOOLS, "glslang=16.6.0")
 
 
 def spirv_remap() -> Path:
     """The original, from the last glslang release that has it."""
-    return installed("remap", "bin/spirv-remap", "glslang=15.4.0")
+    return installed("remap", "bin/spirv-remap", LAST_REMAP)
 
 
 def grammar_folder() -> Path:

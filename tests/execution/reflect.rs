@@ -24,8 +24,6 @@ pub mod op {
     pub const SPEC_CONSTANT_FALSE: u32 = 49;
     pub const SPEC_CONSTANT: u32 = 50;
     pub const VARIABLE: u32 = 59;
-    pub const STORE: u32 = 62;
-    pub const ACCESS_CHAIN: u32 = 65;
     pub const DECORATE: u32 = 71;
     pub const MEMBER_DECORATE: u32 = 72;
     pub const GROUP_DECORATE: u32 = 74;

@@ -86,7 +86,7 @@ def compare_at_scale(_: list[Path]) -> None:
             "pack --shrink": ["pack", source, "--shrink", "-o", work / "shrunk.spvpack"],
             "verify": ["verify", archive],
         }
-        heading(f"{PERMUTATIONS:,} permutations, {size:,} bytes", "command", "wall s", "CPU s", "peak MB")
+        heading(f"{PERMUTATIONS:,} permutations", "command", "wall s", "CPU s", "peak MB")
 
         def report(name: str, time: Time, peak: int) -> None:
             row(name, f"{time.wall:.3g}", f"{time.cpu:.3g}", peak)
@@ -97,5 +97,5 @@ def compare_at_scale(_: list[Path]) -> None:
         if must(*one) != (source / "54/54321.spv").read_bytes():
             raise SystemExit("the archive gave back another module")
         report("unpack one module", timed(partial(must, *one), 5), peak_megabytes(one)[1])
-        sizes = ", ".join(f"{path.name} {path.stat().st_size:,} bytes" for path in sorted(work.glob("*.spvpack")))
-        print(f"\n{len(modules(work / 'unique')):,} distinct fingerprints; {sizes}")
+        heading("Their sizes", "input bytes", "distinct fingerprints", "pack", "pack --shrink")
+        row(size, len(modules(work / "unique")), archive.stat().st_size, (work / "shrunk.spvpack").stat().st_size)

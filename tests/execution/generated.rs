@@ -1,5 +1,7 @@
 //! Generated programs compute the same after shrinking.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::compare::{Subject, assert_all_pass, check};
@@ -31,11 +33,15 @@ pub fn subject(seed: u64) -> Subject {
     }
 }
 
+pub fn seeds() -> Range<u64> {
+    let first = number_from_env("SPVMIN_FIRST_SEED").unwrap_or(0);
+    first..first + number_from_env("SPVMIN_PROGRAMS").unwrap_or(DEFAULT_PROGRAMS)
+}
+
 #[test]
 fn generated_programs_compute_the_same() {
-    let first = number_from_env("SPVMIN_FIRST_SEED").unwrap_or(0);
-    let count = number_from_env("SPVMIN_PROGRAMS").unwrap_or(DEFAULT_PROGRAMS);
+    let count = seeds().end - seeds().start;
     let coverage = |seed| if count <= DEFAULT_PROGRAMS { Coverage::Full } else { Coverage::Turn(seed) };
     let check_seed = |seed| check(&subject(seed), coverage(seed)).inspect_err(|failure| eprintln!("{failure}"));
-    assert_all_pass((first..first + count).into_par_iter().map(check_seed).collect());
+    assert_all_pass(seeds().into_par_iter().map(check_seed).collect());
 }

@@ -1,6 +1,7 @@
 //! Runs modules on a Vulkan driver before and after shrinking, and compares the results. See `docs/proof.md`.
 
 mod compare;
+mod consumers;
 mod damage;
 mod generate;
 mod generated;

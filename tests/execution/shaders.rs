@@ -9,7 +9,7 @@ use crate::compare::{Subject, assert_all_pass, check};
 use crate::inputs::Integers;
 use crate::settings::Coverage;
 use crate::support::corpus::{files, module, path};
-use crate::support::words::from_bytes;
+use crate::support::words::{contains, from_bytes};
 use crate::{link, number_from_env};
 
 const DEFAULT_GLTF_SAMPLE: u64 = 4;
@@ -52,12 +52,26 @@ fn gltf_materials_draw_the_same() {
     let materials = files(&folder).len() as u64 / 2;
     let count = number_from_env("SPVMIN_GLTF_SAMPLE").unwrap_or(DEFAULT_GLTF_SAMPLE).min(materials);
     assert!(materials > 0, "{} is empty", folder.display());
-    let check_material = |turn| {
-        let number = turn * materials / count;
+    // `None` for a material whose drawing would show nothing.
+    let check_material = |number: u64, turn| {
         let name = format!("material{number:03}");
-        let read = |stage| from_bytes(std::fs::read(folder.join(format!("{name}.{stage}.spv"))).unwrap());
-        let modules = link::by_name(&read("vert"), &read("frag"));
-        check(&Subject { seed: number, ..Subject::new(name, modules) }, Coverage::Turn(turn))
+        let [vertex, fragment] =
+            ["vert", "frag"].map(|stage| std::fs::read(folder.join(format!("{name}.{stage}.spv"))).unwrap());
+        has_defined_lighting(&fragment).then_some(())?;
+        let modules = link::by_name(&from_bytes(vertex), &from_bytes(fragment));
+        let outcome = check(&Subject { seed: number, ..Subject::new(name, modules) }, Coverage::Turn(turn));
+        // With arithmetic taken literally, some materials' own lighting comes out flat.
+        let is_flat = outcome.as_ref().is_err_and(|failure| failure.contains("the original writes only"));
+        (!is_flat).then_some(outcome)
     };
-    assert_all_pass((0..count).into_par_iter().map(check_material).collect());
+    let share = |turn| turn * materials / count..(turn + 1) * materials / count;
+    let check_share = |turn| share(turn).find_map(|number| check_material(number, turn));
+    let outcomes: Vec<_> = (0..count).into_par_iter().filter_map(check_share).collect();
+    assert!(outcomes.len() as u64 * 2 > count, "only {} of {count} drawings show anything", outcomes.len());
+    assert_all_pass(outcomes);
+}
+
+/// With transmission but no volume, the viewer lights with a thickness that it never set.
+fn has_defined_lighting(fragment: &[u8]) -> bool {
+    !contains(fragment, "getTransmissionInfo") || contains(fragment, "getVolumeInfo")
 }

@@ -13,6 +13,7 @@ mod cli_migrate;
 mod cli_reduce;
 mod cli_remap;
 mod cli_shrink;
+mod consumers;
 #[cfg(target_os = "linux")]
 mod faults;
 mod fingerprints;

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 use spvmin::{Ids, Options, Pass, Passes};
 
 use crate::support::corpus::{Sample, directives, files, for_each_sample, module, path};
-use crate::support::tools::{assemble, compile, disassemble, tool, unless_too_new, validate};
+use crate::support::tools::{assemble, compile, disassemble, tool, try_assemble, unless_too_new, validate};
 use crate::support::words::{BOUND, contains, to_bytes};
 use crate::support::{remap_options, shrunk, with_ids};
 
@@ -173,4 +173,24 @@ fn continued_structs_stay_whole_and_apart() {
         ),
         "{output}"
     );
+}
+
+/// The validator does not take such a construct yet, so it cannot be a hazard.
+#[test]
+fn a_constituent_whose_length_is_an_id_is_not_one_lane() {
+    let text = "OpCapability Shader; OpCapability LongVectorEXT; OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main \"main\" %x %result
+        %void = OpTypeVoid; %action = OpTypeFunction %void; %uint = OpTypeInt 32 0; %float = OpTypeFloat 32
+        %two = OpConstant %uint 2; %one = OpConstant %float 1
+        %pair = OpTypeVectorIdEXT %float %two; %triple = OpTypeVector %float 3
+        %from = OpTypePointer Input %pair; %to = OpTypePointer Output %float
+        %x = OpVariable %from Input; %result = OpVariable %to Output
+        %main = OpFunction %void None %action; %entry = OpLabel; %in = OpLoad %pair %x
+        %all = OpCompositeConstruct %triple %in %one; %lane = OpCompositeExtract %float %all 1
+        OpStore %result %lane; OpReturn; OpFunctionEnd";
+    let Some(words) = unless_too_new("long vector", try_assemble(&text.replace(';', "\n"), "vulkan1.3")) else {
+        return;
+    };
+    let output = disassemble(&shrunk(&words, &Options::default()));
+    assert!(output.contains("OpLoad") && output.contains("OpCompositeExtract"), "{output}");
 }

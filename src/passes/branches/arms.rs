@@ -44,13 +44,12 @@ fn skip_an_arm(cx: &mut Context<'_>, body: &[Id], header: Block, shared: &OnceCe
 
     if target != merge {
         // A conditional break needs no construct, except in a switch, where naga would take it for a fall-through.
-        let hides_a_pointer = |around| {
-            shared.get_or_init(|| SharedPointers::find(cx, body)).reach_continue(around, blocks.place(header))
-        };
+        let hides_a_pointer =
+            |around| shared.get_or_init(|| SharedPointers::find(cx, body)).reach_continue(around, blocks.place(header));
         (blocks.predecessors(merge_block) == [header]
             && !nesting.is_in_switch(header)
             && !nesting.innermost_loop(header).is_some_and(hides_a_pointer))
-            .then(|| cx.module.remove(selection))?;
+        .then(|| cx.module.remove(selection))?;
     } else if other == merge && !phis.is_empty() {
         let can_select = |&phi: &Id| {
             let ty = module.type_of(phi);

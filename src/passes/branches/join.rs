@@ -51,7 +51,8 @@ fn would_hide_a_pointer(
     let blocks = &cx.nesting.blocks;
     let mut run = std::iter::successors(Some(last), |&block| (block > first).then(|| blocks.dominator(block)));
     blocks.dominator(first) != header
-        && run.any(|block| shared.get_or_init(|| SharedPointers::find(cx, body)).reach_block(block, blocks.place(header)))
+        && run
+            .any(|block| shared.get_or_init(|| SharedPointers::find(cx, body)).reach_block(block, blocks.place(header)))
 }
 
 /// The block that can be appended to the run of blocks from `first` to `last`.

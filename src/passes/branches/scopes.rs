@@ -32,7 +32,8 @@ impl SharedPointers {
                         raise(&mut shared.for_continue[header.index()]);
                     }
                 }
-                if (Op::TypeImage..=Op::TypeSampledImage).contains(&module.op(inst.result_type())) || inst.op.is_chain() {
+                if (Op::TypeImage..=Op::TypeSampledImage).contains(&module.op(inst.result_type())) || inst.op.is_chain()
+                {
                     defined_in.insert(id, block);
                 }
             }

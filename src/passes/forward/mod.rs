@@ -103,7 +103,8 @@ impl Walk<'_> {
         let (earlier, other) = (&self.places[*latest], module.get(self.places[*latest].id));
         let reaches = || {
             earlier.defined_in == self.block
-                || (self.blocks.is_in_scope(earlier.defined_in, self.block) && self.types.is_plain(module.pointee_of(id)))
+                || (self.blocks.is_in_scope(earlier.defined_in, self.block)
+                    && self.types.is_plain(module.pointee_of(id)))
         };
         if *latest != place && reaches() && inst.computes_like(other) && self.decorations.same(module, earlier.id, id) {
             self.module.replace(id, earlier.id);

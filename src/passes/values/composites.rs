@@ -226,7 +226,9 @@ impl Folder<'_, '_> {
                     match part.value.some() {
                         Some(value) => value,
                         None if self.can_be_null(part) => self.cx.constants.null(self.cx.module, member_type),
-                        None => self.emit(Id::NONE, Op::CompositeExtract, member_type, &[part.source.word(), part.index]),
+                        None => {
+                            self.emit(Id::NONE, Op::CompositeExtract, member_type, &[part.source.word(), part.index])
+                        }
                     }
                 };
                 Err((Id::NONE, Op::CompositeConstruct, parts.into_iter().zip(0..).map(operand).map(Id::word).collect()))

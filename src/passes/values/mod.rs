@@ -71,7 +71,8 @@ pub fn simplify_values(cx: &mut Context<'_>, body: &mut Vec<Id>, tables: &mut Va
     let (here, revision) = (Home { block: Block::ENTRY, effects: 0 }, cx.module.revision());
     let exits = vec![Exit::NotYetKnown; cx.blocks.len()];
     let (label, insertions) = (Id::NONE, Insertions::default());
-    let mut folder = Folder { cx, body, has_nesting: false, tables, scope, exits, label, here, position: 0, insertions };
+    let mut folder =
+        Folder { cx, body, has_nesting: false, tables, scope, exits, label, here, position: 0, insertions };
     for place in 0..folder.cx.blocks.preorder().len() {
         folder.here.block = folder.cx.blocks.preorder()[place];
         folder.label = folder.cx.blocks.label(body, folder.here.block);

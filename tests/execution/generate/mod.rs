@@ -10,6 +10,7 @@
 mod expressions;
 mod functions;
 mod loops;
+pub mod places;
 mod statements;
 mod types;
 mod vectors;

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod consumers;
 pub mod corpus;
 pub mod programs;
 pub mod tools;

@@ -37,7 +37,8 @@ NO_INLINING = [
 ]
 
 FOR_SIZE = ["--strip-nonsemantic", "--strip-debug", "-Os"]
-FOR_SIZE_CANONICAL = [*FOR_SIZE, "--canonicalize-ids"]
+# The canonical ids compress better if the gaps that -Os leaves are closed first.
+FOR_SIZE_CANONICAL = [*FOR_SIZE, "--compact-ids", "--canonicalize-ids"]
 
 Tool = Callable[[Path, Path], object]
 

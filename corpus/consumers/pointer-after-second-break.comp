@@ -12,9 +12,10 @@ void main() {
     v[id + 1u] *= 3u;
   }
   switch (v[2]) {
-    case 1u: v[id + 2u] = 1u;
-    default: v[id + 2u] += 2u;
+    case 1u: v[id + 2u] = 1u; break;
+    default: return;
   }
+  v[id + 2u] += 2u;
   if (v[3] == 0u) { v[id + 3u]++; } else { return; }
   v[id + 3u] *= 5u;
 }

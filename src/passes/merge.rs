@@ -3,11 +3,12 @@
 //! Two declarations are duplicates if their words, decorations and names are equal. Those with an identity of their
 //! own stay apart: specializable constants, built-ins, forward-declared pointers, and the result type of an
 //! `OpCopyLogical` or of an `OpBitcast` between pointers, which has to differ from its operand's. So do structs in
-//! arrays of different strides, since SPIRV-Cross pads a Metal struct to its one stride.
+//! arrays of different strides, since SPIRV-Cross pads a Metal struct to its one stride, and a struct behind a
+//! buffer reference stays apart from one that is not, since SPIRV-Cross declares the two differently.
 
 use crate::hash::{Digest, Map};
 use crate::maps::{Decorations, Traits, contents};
-use crate::spirv::{Capability, Id, IdSet, Module, Op};
+use crate::spirv::{Capability, Id, IdSet, Module, Op, StorageClass};
 
 /// True if it may have kept duplicates apart for the way they are used, which removing dead code can change.
 pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) -> bool {
@@ -112,16 +113,24 @@ fn types_kept_distinct(module: &Module) -> IdSet {
     distinct
 }
 
-/// For each struct, a digest of the set of strides that arrays of it and pointers to it have.
+/// For each struct, a digest of the set of strides that arrays of it and pointers to it have. A physical
+/// pointer always counts.
 fn strides_of_structs(module: &Module, decorations: &Decorations) -> Map<Id, u64> {
     let mut pairs = Vec::new();
-    for &id in module.sections.declarations.iter().filter(|&&id| decorations.traits(id) != Traits::NONE) {
+    for &id in &module.sections.declarations {
+        let is_physical =
+            module.op(id) == Op::TypePointer && module.get(id).storage_class() == StorageClass::PhysicalStorageBuffer;
+        if decorations.traits(id) == Traits::NONE && !is_physical {
+            continue;
+        }
         let element = match module.op(id) {
             Op::TypeArray | Op::TypeRuntimeArray => module.get(id).id(0),
             Op::TypePointer => module.get(id).pointee(),
             _ => continue,
         };
-        pairs.extend((module.op(element) == Op::TypeStruct).then(|| (element, decorations.digest(id))));
+        pairs.extend(
+            (module.op(element) == Op::TypeStruct).then(|| (element, decorations.digest(id) ^ u64::from(is_physical))),
+        );
     }
     pairs.sort_unstable();
     pairs.dedup();

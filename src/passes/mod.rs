@@ -12,6 +12,7 @@ pub mod memory;
 pub mod merge;
 pub mod parameters;
 pub mod refused_constants;
+pub mod stray_operands;
 pub mod strip;
 pub mod twin_functions;
 pub mod values;

@@ -9,6 +9,7 @@ use crate::passes::constant_operands::{lift_guards, place_guards};
 use crate::passes::context::Context;
 use crate::passes::dead_code::{Sweep, remove_dead_code, remove_uncalled_functions};
 use crate::passes::refused_constants::RefusedConstants;
+use crate::passes::stray_operands::StrayOperands;
 use crate::passes::strip::{strip_leftovers, strip_stale_names};
 use crate::passes::{forward, members, memory, merge, parameters, twin_functions};
 use crate::spirv::{Id, Module, Op};
@@ -60,6 +61,7 @@ impl<'a> Pipeline<'a> {
         let goes_deep = asks_for_deep_passes && allows_deep_passes(self.module);
         if (self.runs(Pass::Forward) || goes_deep) && !self.module.notes_reach_into_functions() {
             let refused = RefusedConstants::in_input(self.module, &self.decorations);
+            let strays = StrayOperands::in_input(self.module);
             place_guards(self.module);
             let (mut fuel, mut functions) = (Fuel::new(self.module), FunctionPasses::default());
             while fuel.spend(self.module.sections.instruction_count()) {
@@ -76,6 +78,7 @@ impl<'a> Pipeline<'a> {
             }
             lift_guards(self.module);
             refused.hide_new_ones(self.module, &self.decorations);
+            strays.copy_new_ones(self.module);
         }
         let mentions = self.sweep();
         if self.runs(Pass::Strip) {

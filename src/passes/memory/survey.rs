@@ -6,7 +6,9 @@ use crate::passes::context::Context;
 use crate::spirv::{Id, IdMap, Module, Op, StorageClass};
 
 /// Drivers copy an aggregate for each insert, so long arrays are written in memory.
-const MAX_MEMBERS_FOR_INSERTS: u32 = 64;
+const MAX_ELEMENTS_FOR_INSERTS: u32 = 64;
+/// Extracts look through no longer a chain of inserts, so a wider struct would shed only so many members in each round.
+const MAX_MEMBERS_FOR_INSERTS: u32 = 256;
 const MAX_PATH: usize = 32;
 
 /// The part of a variable that a pointer points at.
@@ -174,12 +176,12 @@ impl Survey {
                     place.is_opaque = true
                 }
                 Some(member) => {
-                    let is_long_array = module.op(place.ty) == Op::TypeArray
-                        && module.member_count(place.ty) > Some(MAX_MEMBERS_FOR_INSERTS);
+                    let is_array = module.op(place.ty) == Op::TypeArray;
+                    let most = if is_array { MAX_ELEMENTS_FOR_INSERTS } else { MAX_MEMBERS_FOR_INSERTS };
                     // naga takes exponential time over a chain of inserts that go through a sole member.
                     let whole = self.variables[place.variable as usize - 1].ty;
                     let is_in_sole_member = self.paths.len() > start && module.member_count(whole) == Some(1);
-                    place.shuns_inserts |= is_long_array || is_in_sole_member;
+                    place.shuns_inserts |= module.member_count(place.ty) > Some(most) || is_in_sole_member;
                     self.paths.push(member);
                     place.ty = module.member_type(place.ty, member);
                 }

@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::archive::os_string;
-use super::console::{About, Outcome};
-use super::sources::text_of;
+use crate::cli::console::{About, Outcome};
+use crate::cli::input::archive::os_string;
+use crate::cli::input::sources::text_of;
 
 /// A line is one argument, without the spaces and quotes around it. Lists do not nest, and `--` ends them.
 pub fn expanded() -> Outcome<Vec<OsString>> {

@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::console::{self, Failure, Outcome};
-use super::repeats::Repeats;
 use crate::Shrinker;
+use crate::cli::console::{self, Failure, Outcome};
+use crate::cli::repeats::Repeats;
 use crate::threads::map_in_order;
 
 static THREADS: OnceLock<NonZeroUsize> = OnceLock::new();

@@ -1,30 +1,13 @@
 //! The two programs. Not part of the library's interface.
 
-mod archive;
 mod arguments;
-mod atomic;
 mod batch;
-mod collisions;
+mod commands;
 mod console;
-mod dedupe;
 mod fossilize;
-mod hash;
-mod inputs;
-mod job;
-mod list;
-mod manifest;
+mod input;
 mod output;
-mod pack;
-mod reduce;
-mod remap;
 mod repeats;
-mod search;
-mod shrink;
-mod shrink_flags;
-mod sources;
-mod stats;
-mod unpack;
-mod verify;
 
 use std::io::Write;
 use std::path::Path;
@@ -32,8 +15,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+pub use commands::remap::remap_main;
+use commands::{dedupe, hash, list, pack, reduce, shrink, stats, unpack, verify};
 use console::{About, Failure, Outcome};
-pub use remap::remap_main;
 
 /// For the fuzz targets.
 pub mod formats {

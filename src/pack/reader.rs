@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::block::Block;
 use super::codec::{Form, decode_module, read_form};
 use super::error::{Error, Result};
-use super::index::Index;
+use super::index::{BlockInfo, Index};
 use super::wire::decompress;
 
 const DEFAULT_CACHE_BYTES: usize = 32 << 20;
@@ -102,6 +102,18 @@ impl<'a> Reader<'a> {
         let mut entries: Vec<_> = self.entries().collect();
         entries.sort_by_key(Entry::content);
         entries
+    }
+
+    /// About how many of the archive's bytes hold contents that no entry names. Only packing over a base leaves any.
+    /// Each block's stored size is shared out by its contents' decoded sizes.
+    pub fn dead_bytes(&self) -> u64 {
+        let mut dead_sizes = self.index.sizes.clone();
+        (0..self.len()).for_each(|entry| dead_sizes[self.index.content(entry)] = 0);
+        let dead_part = |(number, block): (usize, &BlockInfo)| {
+            let dead: u64 = dead_sizes[block.contents.clone()].iter().copied().map(u64::from).sum();
+            u64::from(block.stored_size) * dead / self.index.decoded_size(number).max(1) as u64
+        };
+        self.index.blocks.iter().enumerate().map(dead_part).sum()
     }
 
     fn cache(&self) -> MutexGuard<'_, Vec<(usize, Arc<Block>)>> {

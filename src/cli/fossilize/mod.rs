@@ -5,10 +5,10 @@ mod parts;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use super::batch::{self, Progress};
-use super::console::{About, Failure, Outcome, shown, warn};
-use super::output;
-use super::sources::Source;
+use crate::cli::batch::{self, Progress};
+use crate::cli::console::{About, Failure, Outcome, shown, warn};
+use crate::cli::input::sources::Source;
+use crate::cli::output;
 use crate::formats::fossilize::{Entries, Entry, Header, ModulePayload};
 use crate::{Options, Shrinker};
 pub use parts::{is_part, owner, pack, part_name, unpack};

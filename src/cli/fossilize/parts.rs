@@ -10,7 +10,7 @@ use super::{in_batches, shrunk, warn_of_cold_caches};
 use crate::Options;
 use crate::cli::batch::{self, Progress};
 use crate::cli::console::{About, Outcome};
-use crate::cli::sources::Source;
+use crate::cli::input::sources::Source;
 use crate::formats::fossilize::{Entries, Entry, Header, ModulePayload, VERBATIM, ZLIB};
 use crate::pack::Reader;
 

@@ -5,10 +5,10 @@ use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use super::archive;
-use super::batch::{self, Failures, Progress};
-use super::console::{About, Failure, Outcome, shown, warn};
-use super::inputs::{CHANGED, Input, START_BYTES, is_stream};
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::console::{About, Failure, Outcome, shown, warn};
+use crate::cli::input::archive;
+use crate::cli::input::file::{CHANGED, Input, START_BYTES, is_stream};
 use crate::formats::bytes::has_magic;
 use crate::formats::c_array::read_arrays;
 use crate::formats::fossilize::{Entries, is_fossilize};
@@ -228,7 +228,7 @@ fn archive_entries(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
         _ => Box::leak(archive::load(&source.input.path)?),
     };
     let reader: &'static Reader<'static> = Box::leak(Box::new(Reader::open(bytes).about(&source.label())?));
-    let entries = reader.entries_as_stored().into_iter().filter(|entry| !super::fossilize::is_part(entry.name()));
+    let entries = reader.entries_as_stored().into_iter().filter(|entry| !crate::cli::fossilize::is_part(entry.name()));
     Ok(entries
         .map(|entry| part_of(source, Some(String::from_utf8_lossy(entry.name()).into()), Content::ArchiveEntry(entry)))
         .collect())

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use super::console::{About, Failure, Outcome};
+use crate::cli::console::{About, Failure, Outcome};
 
 /// Enough to tell a file's kind.
 pub const START_BYTES: usize = 16;

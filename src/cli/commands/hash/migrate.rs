@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::listing::{self, Stored};
 use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::commands::manifest::Manifest;
 use crate::cli::console::{self, About, Failure, Outcome, shown};
-use crate::cli::inputs::{Input, is_stream};
-use crate::cli::manifest::Manifest;
-use crate::cli::sources::{self, Source, text_of};
+use crate::cli::input::file::{Input, is_stream};
+use crate::cli::input::sources::{self, Source, text_of};
 use crate::limits::MAX_TEXT_BYTES;
 use crate::{Fingerprint, key_bytes};
 

@@ -5,9 +5,9 @@ use std::fs::File;
 use std::ops::Deref;
 use std::path::{Component, Path, PathBuf};
 
-use super::batch::{self, Failures, Progress};
-use super::console::{About, Failure, Outcome, printable};
-use super::inputs::{Input, is_stream};
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::console::{About, Failure, Outcome, printable};
+use crate::cli::input::file::{Input, is_stream};
 use crate::limits::MAX_MODULE_BYTES;
 use crate::pack::{Entry, is_archive};
 

@@ -8,11 +8,11 @@ use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Value, json};
 
-use super::archive::name_of;
-use super::batch::{self, Failures, Progress, Workspace};
-use super::console::{self, About, Failure, Outcome, count, grouped, printable};
-use super::search::Search;
-use super::sources::{self, Source};
+use crate::cli::batch::{self, Failures, Progress, Workspace};
+use crate::cli::console::{self, About, Failure, Outcome, count, grouped, printable};
+use crate::cli::input::archive::name_of;
+use crate::cli::input::search::Search;
+use crate::cli::input::sources::{self, Source};
 use crate::formats::bytes;
 use crate::pack::{Prepared, Writer};
 use crate::spirv::{HEADER_WORDS, Module, Op};

@@ -10,11 +10,12 @@ use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 
-use super::batch::{self, Failures, Progress};
-use super::collisions::protect_inputs;
-use super::console::{self, About, Failure, Outcome, count, grouped, shown, size_change};
-use super::inputs::{Input, is_stream};
-use super::{output, sources};
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::console::{self, About, Failure, Outcome, count, grouped, shown, size_change};
+use crate::cli::input::file::{Input, is_stream};
+use crate::cli::input::sources;
+use crate::cli::output;
+use crate::cli::output::collisions::protect_inputs;
 use crate::formats::bytes;
 use crate::reduce::{Judge, reduce};
 use crate::{Options, shrink_bytes};

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::archive::{self, decode_each, entry_failure, path_of};
-use super::batch::Failures;
-use super::console::{self, About, Outcome, count};
+use crate::cli::batch::Failures;
+use crate::cli::console::{self, About, Outcome, count};
+use crate::cli::input::archive::{self, decode_each, entry_failure, path_of};
 use crate::pack::Reader;
 
 /// Check an archive's checksums, decode every entry, and name those that are damaged

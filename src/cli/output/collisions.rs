@@ -4,11 +4,11 @@ use std::collections::hash_map::Entry;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::atomic::link_target;
-use super::console::{Failure, Outcome, shown};
-use super::inputs::Input;
-use super::job::Job;
-use super::sources::{Kind, Source};
+use crate::cli::commands::job::Job;
+use crate::cli::console::{Failure, Outcome, shown};
+use crate::cli::input::file::Input;
+use crate::cli::input::sources::{Kind, Source};
+use crate::cli::output::atomic::link_target;
 use crate::hash::{Map, Set};
 
 /// Drops jobs that are listed twice, and refuses a batch in which one job's output would destroy another's output or

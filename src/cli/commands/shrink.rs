@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::batch::{self, Failures, Progress};
-use super::collisions::check_collisions;
-use super::console::{self, About, Failure, Outcome, count, shown, size_change};
-use super::inputs::is_stream;
-use super::job::{Job, shrink_file};
-use super::output::{self, Emit};
-use super::search::Search;
-use super::shrink_flags::ShrinkFlags;
-use super::sources::{self, Kind, Source};
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::commands::job::{Job, shrink_file};
+use crate::cli::commands::shrink_flags::ShrinkFlags;
+use crate::cli::console::{self, About, Failure, Outcome, count, shown, size_change};
+use crate::cli::input::file::is_stream;
+use crate::cli::input::search::Search;
+use crate::cli::input::sources::{self, Kind, Source};
+use crate::cli::output::collisions::check_collisions;
+use crate::cli::output::{self, Emit};
 use crate::formats::c_array::Identifiers;
 use crate::{Ids, Options};
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::batch::Failures;
-use super::console::{Failure, shown, warn};
-use super::inputs::Input;
+use crate::cli::batch::Failures;
+use crate::cli::console::{Failure, shown, warn};
+use crate::cli::input::file::Input;
 
 #[derive(clap::Args)]
 pub struct Search {

@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::archive::{self, entry_failure, name_of};
-use super::batch::{self, Failures, Progress};
-use super::collisions::protect_inputs;
-use super::console::{self, About, Failure, Outcome, count, shown, size_change};
-use super::fossilize;
-use super::inputs::is_stream;
-use super::output::{self, Emit};
-use super::search::Search;
-use super::shrink_flags::ShrinkFlags;
-use super::sources::{self, Kind, Source, has_archive_name};
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::commands::shrink_flags::ShrinkFlags;
+use crate::cli::console::{self, About, Failure, Outcome, count, shown, size_change};
+use crate::cli::fossilize;
+use crate::cli::input::archive::{self, entry_failure, name_of};
+use crate::cli::input::file::is_stream;
+use crate::cli::input::search::Search;
+use crate::cli::input::sources::{self, Kind, Source, has_archive_name};
+use crate::cli::output::collisions::protect_inputs;
+use crate::cli::output::{self, Emit};
 use crate::formats::c_array::{Identifiers, byte_header};
 use crate::pack::{Prepared, Reader, Writer};
 use crate::{Ids, Options, Shrinker, Warning};

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::archive::{self, shown_name};
-use super::console::{self, About, Outcome};
+use crate::cli::console::{self, About, Outcome};
+use crate::cli::input::archive::{self, shown_name};
 use crate::pack::{Entry, Reader};
 
 /// Print the size and name of each entry in an archive

@@ -6,11 +6,11 @@ mod migrate;
 use std::path::PathBuf;
 
 use self::listing::line;
-use super::batch::{self, Failures, Progress};
-use super::console::{self, About, Outcome};
-use super::inputs::Input;
-use super::search::Search;
-use super::sources::{self, Source};
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::console::{self, About, Outcome};
+use crate::cli::input::file::Input;
+use crate::cli::input::search::Search;
+use crate::cli::input::sources::{self, Source};
 use crate::{Fingerprint, key_bytes};
 
 const EXAMPLES: &str = "Examples:

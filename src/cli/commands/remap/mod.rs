@@ -5,13 +5,13 @@ mod arguments;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::batch::{self, Failures, Progress, Workspace};
-use super::collisions::check_collisions;
-use super::console::{self, About, Failure, Outcome, shown, size_change};
-use super::inputs::Input;
-use super::job::{Job, Report, shrink_file};
-use super::output;
-use super::sources::{Kind, Source, text_of};
+use crate::cli::batch::{self, Failures, Progress, Workspace};
+use crate::cli::commands::job::{Job, Report, shrink_file};
+use crate::cli::console::{self, About, Failure, Outcome, shown, size_change};
+use crate::cli::input::file::Input;
+use crate::cli::input::sources::{Kind, Source, text_of};
+use crate::cli::output;
+use crate::cli::output::collisions::check_collisions;
 use crate::{Ids, Options, Passes};
 use arguments::{Remap, Request, USAGE};
 
@@ -20,16 +20,15 @@ const FAILED: u8 = 5;
 
 pub fn remap_main() -> ExitCode {
     output::survive_size_limit();
-    let outcome =
-        super::arguments::expanded().and_then(|all| arguments::parse(all.into_iter().skip(1))).and_then(|request| {
-            match request {
-                Request::Help => console::print(USAGE),
-                Request::Version => {
-                    console::print(format!("spirv-remap version 0.97 (spvmin {})\n", env!("CARGO_PKG_VERSION")))
-                }
-                Request::Remap(remap) => run(remap),
+    let outcome = crate::cli::arguments::expanded().and_then(|all| arguments::parse(all.into_iter().skip(1))).and_then(
+        |request| match request {
+            Request::Help => console::print(USAGE),
+            Request::Version => {
+                console::print(format!("spirv-remap version 0.97 (spvmin {})\n", env!("CARGO_PKG_VERSION")))
             }
-        });
+            Request::Remap(remap) => run(remap),
+        },
+    );
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
     console::error(&failure);
     if matches!(failure, Failure::Usage(_)) {

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::batch::Workspace;
-use super::console::{self, Failure, Outcome};
-use super::sources::{Kind, Source};
-use super::{atomic, fossilize, output};
+use crate::cli::batch::Workspace;
+use crate::cli::console::{self, Failure, Outcome};
+use crate::cli::fossilize;
+use crate::cli::input::sources::{Kind, Source};
+use crate::cli::output;
+use crate::cli::output::atomic;
 use crate::formats::c_array::word_header;
 use crate::{Options, Warning};
 

@@ -5,11 +5,12 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::archive::{self, decode_each, entry_failure, path_of};
-use super::batch::Failures;
-use super::console::{self, About, Failure, Outcome, count};
-use super::inputs::is_stream;
-use super::{fossilize, output};
+use crate::cli::batch::Failures;
+use crate::cli::console::{self, About, Failure, Outcome, count};
+use crate::cli::fossilize;
+use crate::cli::input::archive::{self, decode_each, entry_failure, path_of};
+use crate::cli::input::file::is_stream;
+use crate::cli::output;
 use crate::pack::{Entry, Reader};
 
 const EXAMPLES: &str = "Examples:

@@ -1,11 +1,13 @@
 //! Writing to files and to standard output.
 
+pub mod atomic;
+pub mod collisions;
+
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use super::atomic;
-use super::console::{self, About, Failure, Outcome};
-use super::inputs::is_stream;
+use crate::cli::console::{self, About, Failure, Outcome};
+use crate::cli::input::file::is_stream;
 
 const NOT_TO_A_TERMINAL: &str = "refusing to write binary data to a terminal: redirect it, or use -o";
 

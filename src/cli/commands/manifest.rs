@@ -6,9 +6,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::console::{About, Outcome, shown, warn};
-use super::output;
-use super::sources::text_of;
+use crate::cli::console::{About, Outcome, shown, warn};
+use crate::cli::input::sources::text_of;
+use crate::cli::output;
 
 const VERSION: u32 = 1;
 

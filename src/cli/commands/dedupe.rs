@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::batch::{self, Failures, Progress};
-use super::collisions::protect_inputs;
-use super::console::{self, Failure, Outcome, count, grouped, shown};
-use super::hash::{Identified, identify};
-use super::inputs::is_stream;
-use super::job::{Job, shrink_file};
-use super::manifest::Manifest;
-use super::search::Search;
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::commands::hash::{Identified, identify};
+use crate::cli::commands::job::{Job, shrink_file};
+use crate::cli::commands::manifest::Manifest;
+use crate::cli::console::{self, Failure, Outcome, count, grouped, shown};
+use crate::cli::input::file::is_stream;
+use crate::cli::input::search::Search;
+use crate::cli::output::collisions::protect_inputs;
 use crate::{Fingerprint, Options};
 
 const EXAMPLES: &str = "Examples:

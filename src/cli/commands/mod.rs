@@ -1,0 +1,16 @@
+//! One file for each command, and what several of them share.
+
+pub mod dedupe;
+pub mod hash;
+pub mod list;
+pub mod pack;
+pub mod reduce;
+pub mod remap;
+pub mod shrink;
+pub mod stats;
+pub mod unpack;
+pub mod verify;
+
+pub mod job;
+pub mod manifest;
+pub mod shrink_flags;

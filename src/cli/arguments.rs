@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::cli::console::{About, Outcome};
 use crate::cli::input::archive::os_string;
-use crate::cli::input::sources::text_of;
+use crate::cli::input::kind::text_of;
 
 /// A line is one argument, without the spaces and quotes around it. Lists do not nest, and `--` ends them.
 pub fn expanded() -> Outcome<Vec<OsString>> {

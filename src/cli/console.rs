@@ -61,8 +61,9 @@ pub fn shown(path: &Path) -> String {
 }
 
 static QUIET: AtomicBool = AtomicBool::new(false);
+static MUTED: AtomicBool = AtomicBool::new(false);
 
-/// Silences all but errors and results.
+/// Silences all but errors, losses and results.
 pub fn set_quiet(is_quiet: bool) {
     QUIET.store(is_quiet, Ordering::Relaxed);
 }
@@ -71,9 +72,19 @@ pub fn is_quiet() -> bool {
     QUIET.load(Ordering::Relaxed)
 }
 
+/// Runs `work` with standard error silenced, for when all that it could say has been said.
+pub fn muted<T>(work: impl FnOnce() -> T) -> T {
+    MUTED.store(true, Ordering::Relaxed);
+    let result = work();
+    MUTED.store(false, Ordering::Relaxed);
+    result
+}
+
 /// Writes a line to standard error. If that is closed there is nobody left to tell.
 pub fn note(line: impl Display) {
-    let _ = writeln!(std::io::stderr().lock(), "{line}");
+    if !MUTED.load(Ordering::Relaxed) {
+        let _ = writeln!(std::io::stderr().lock(), "{line}");
+    }
 }
 
 pub fn summary(line: impl Display) {
@@ -84,6 +95,11 @@ pub fn summary(line: impl Display) {
 
 pub fn warn(line: impl Display) {
     summary(format_args!("warning: {line}"));
+}
+
+/// Says that some of the input is left out, even under `--quiet`.
+pub fn warn_of_loss(line: impl Display) {
+    note(format_args!("warning: {line}"));
 }
 
 pub fn warn_about(path: &Path, warnings: &[crate::Warning]) {

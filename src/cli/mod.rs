@@ -63,7 +63,7 @@ enum Command {
 }
 
 pub fn spvmin_main() -> ExitCode {
-    output::survive_size_limit();
+    output::interrupts::survive_size_limit();
     let outcome = arguments::expanded().and_then(|arguments| run(Arguments::try_parse_from(arguments).map_err(usage)?));
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
     console::error(&failure);

@@ -100,7 +100,7 @@ fn malformed_arrays_are_errors_with_a_line() {
 #[test]
 fn headers_compile_together_as_c_and_cpp_and_read_back() {
     let sandbox = Sandbox::new();
-    for name in ["int", "1st", "a-b", "a_b", "a.b", "__x", "計算"] {
+    for name in ["int", "1st", "a-b", "__x", "計算", "光"] {
         sandbox.write(&format!("in/{name}.spv"), sandbox.read("in/a.spv"));
     }
     sandbox.spvmin("shrink in --emit c-header -o out").succeeds();
@@ -116,4 +116,46 @@ fn headers_compile_together_as_c_and_cpp_and_read_back() {
         sandbox.run(&sandbox.path("all").display().to_string(), [""; 0], &[]).succeeds();
     }
     sandbox.spvmin("shrink --check out/a.h").succeeds();
+}
+
+/// Whether a C file that includes these headers and ends with `code` compiles.
+fn compiles(sandbox: &Sandbox, headers: &[&str], code: &str) -> bool {
+    sandbox.write("use.c", headers.iter().map(|name| format!("#include \"{name}\"\n")).collect::<String>() + code);
+    sandbox.run("cc", ["-fsyntax-only", "use.c"], &[]).status == Some(0)
+}
+
+#[test]
+fn two_different_arrays_of_one_name_do_not_compile_together() {
+    let sandbox = Sandbox::new();
+    for (folder, module) in [("ui", "in/a.spv"), ("hud", "in/deep/b.spv"), ("copy", "in/a.spv")] {
+        sandbox.write(&format!("{folder}/text.spv"), sandbox.read(module));
+        sandbox.spvmin(&format!("shrink {folder}/text.spv --emit c-header -o {folder}/text.h")).succeeds();
+        sandbox.spvmin(&format!("pack {folder}/text.spv --emit c-header -o {folder}/all.h")).succeeds();
+    }
+    assert!(compiles(
+        &sandbox,
+        &["ui/text.h", "copy/text.h", "ui/all.h"],
+        "#ifndef SPVMIN_text_spv_H\n#error\n#endif\n"
+    ));
+    assert!(!compiles(&sandbox, &["ui/text.h", "hud/text.h"], ""));
+    assert!(!compiles(&sandbox, &["ui/all.h", "hud/all.h"], ""));
+}
+
+#[test]
+fn an_identifier_depends_only_on_its_own_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write("m/光.spv", sandbox.read("in/a.spv"));
+    sandbox.write("m/影.spv", sandbox.read("in/deep/b.spv"));
+    sandbox.spvmin("shrink m --emit c-header -o first").succeeds();
+    sandbox.write("m/一.spv", sandbox.read("in/a.spv"));
+    sandbox.spvmin("shrink m --emit c-header -o second").succeeds();
+    assert!(sandbox.tree("first").iter().all(|(name, text)| *text == sandbox.read(&format!("second/{name}"))));
+    let both = ["first/光.h", "first/影.h"];
+    assert!(compiles(&sandbox, &both, "int size = sizeof u5149_spv + sizeof u5f71_spv;"));
+    // The name without those characters works only while it can mean one array.
+    assert!(compiles(&sandbox, &both[..1], "int size = sizeof shader_spv;"));
+    assert!(!compiles(&sandbox, &both, "int size = sizeof shader_spv;"));
+
+    ["a-b", "a_b"].into_iter().for_each(|name| sandbox.write(&format!("m/{name}.spv"), sandbox.read("in/a.spv")));
+    crate::cli_plan::assert_refused(&sandbox, "shrink m --emit c-header -o third", &["a-b.spv", "a_b.spv", "a_b_spv"]);
 }

@@ -123,5 +123,5 @@ fn a_terminal_gets_progress_but_no_binary() {
     let sandbox = Sandbox::new();
     let ran = sandbox.spvmin_on_a_terminal("shrink <in/a.spv");
     assert!(ran.status == Some(2) && ran.text().contains("refusing to write binary"), "{ran:?}");
-    assert!(sandbox.spvmin_on_a_terminal("shrink in -o out").succeeds().text().contains("1/2"));
+    assert!(sandbox.spvmin_on_a_terminal("shrink in -o out").succeeds().text().contains("/2 "));
 }

@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
-use crate::support::corpus::path;
+use crate::support::corpus::{module_bytes, path};
 use crate::support::programs::{Ran, SPVMIN, Sandbox};
 use crate::support::tools::tool;
 
@@ -16,17 +16,17 @@ const WRITERS: [(&str, &str); 7] = [
     ("shrink in -o out", "out/a.spv"),
     ("shrink in --in-place", "in/a.spv"),
     ("shrink in --emit c-header -o out", "out/a.h"),
-    ("shrink all.foz -o out/a.spv", "out/a.spv"),
-    ("pack in -o out/a.spv", "out/a.spv"),
+    ("shrink all.foz -o out/a.foz", "out/a.foz"),
+    ("pack in -o out/a.spvpack", "out/a.spvpack"),
     ("unpack all.spvpack -o out", "out/a.spv"),
     ("dedupe in -o out", "out/v"),
 ];
 
-/// Has what `WRITERS` read, and an old `out/a.spv`.
+/// Has what `WRITERS` read, and old outputs.
 fn stocked() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("all.foz", fs::read(path("tests/fossilize/plain.foz")).unwrap());
-    sandbox.write("out/a.spv", "old");
+    ["out/a.spv", "out/a.foz", "out/a.spvpack"].into_iter().for_each(|name| sandbox.write(name, "old"));
     sandbox.spvmin("pack in -o all.spvpack").succeeds();
     sandbox
 }
@@ -84,7 +84,7 @@ fn a_kill_in_mid_write_leaves_the_old_file_and_nothing_else() {
     sandbox.write("all.foz", [&fossil[..], &fossil[16..].repeat(2000)].concat());
     let before = sandbox.tree("");
     for command in
-        ["shrink -j1 all.foz -o out/a.spv", "shrink -j1 all.foz -o out/new.foz", "shrink -j1 all.foz --in-place"]
+        ["shrink -j1 all.foz -o out/a.foz", "shrink -j1 all.foz -o out/new.foz", "shrink -j1 all.foz --in-place"]
     {
         let mut child = start(&sandbox, command);
         let is_draft =
@@ -96,6 +96,26 @@ fn a_kill_in_mid_write_leaves_the_old_file_and_nothing_else() {
         child.wait().unwrap();
         assert!(sandbox.tree("") == before, "{command}");
     }
+}
+
+/// Replacing a file takes two steps, between which the new one has a temporary name.
+#[test]
+fn an_interrupted_run_leaves_no_temporary_file() {
+    use std::os::unix::process::ExitStatusExt;
+
+    use rustix::process::{Pid, Signal, kill_process};
+    let (sandbox, module, mut interrupted) = (Sandbox::new(), module_bytes("sky.rmiss.spv"), 0);
+    for round in 0..60 {
+        (0..150).for_each(|file| sandbox.write(&format!("many/{file:03}.spv"), &module));
+        let mut child = start(&sandbox, "shrink -j4 many --in-place");
+        while sandbox.read(&format!("many/{round:03}.spv")) == module && child.try_wait().unwrap().is_none() {}
+        if child.try_wait().unwrap().is_none() {
+            kill_process(Pid::from_child(&child), [Signal::TERM, Signal::INT][round % 2]).unwrap();
+        }
+        interrupted += usize::from(child.wait().unwrap().signal().is_some());
+        assert_eq!(sandbox.names("many").len(), 150);
+    }
+    assert!(interrupted > 0);
 }
 
 /// A pipe among the inputs holds the run up between finding the others and reading them.
@@ -126,7 +146,7 @@ fn a_link_that_loops_is_named_and_left() {
         sandbox.spvmin(command).fails(1, &["in/loop.spv"]);
         assert!(sandbox.path("in/loop.spv").is_symlink());
     }
-    assert_eq!(sandbox.names("out"), ["a.spv", "deep/b.spv"]);
+    assert_eq!(sandbox.names("out"), ["a.foz", "a.spv", "a.spvpack", "deep/b.spv"]);
 }
 
 #[test]

@@ -8,8 +8,10 @@ mod c_arrays;
 mod cli_archive;
 mod cli_dedupe;
 mod cli_habits;
-mod cli_migrate;
 #[cfg(target_os = "linux")]
+mod cli_inputs;
+mod cli_migrate;
+mod cli_plan;
 mod cli_reduce;
 mod cli_remap;
 mod cli_shrink;

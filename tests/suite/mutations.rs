@@ -1,7 +1,7 @@
 //! Seeded damage to C arrays and Fossilize archives. `fuzz/` does the same at length.
 
 use rand::Rng;
-use spvmin::cli::formats::c_array::{read_arrays, word_header};
+use spvmin::cli::formats::c_array::{Identifier, read_arrays, word_header};
 use spvmin::cli::formats::fossilize::{Entries, Entry};
 
 use crate::support::corpus::{module, path};
@@ -28,7 +28,7 @@ fn assert_mixed(read: impl Fn(u64) -> bool) {
 
 #[test]
 fn damaged_c_arrays_are_read_or_refused() {
-    let header = word_header("code", &module("sky.rmiss.spv")[..24]);
+    let header = word_header(&Identifier::new("code", "spv"), &module("sky.rmiss.spv")[..24]);
     let pieces =
         ["", "/*", "*/", "//", "\n#if 0\n", "\n#else\n", "\n#endif\n", "\"", "'", "\\", "-", "{", "}", "é", "0x"];
     assert_mixed(|seed| read_arrays(&String::from_utf8_lossy(&damaged(header.as_bytes(), &pieces, seed))).is_ok());

@@ -6,15 +6,19 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::hash::{Identified, identify};
+use super::job::Job;
+use super::manifest::{Manifest, copy_name};
+use super::shrink_flags::ShrinkFlags;
 use crate::cli::batch::{self, Failures, Progress};
-use crate::cli::commands::hash::{Identified, identify};
-use crate::cli::commands::job::{Job, shrink_file};
-use crate::cli::commands::manifest::Manifest;
 use crate::cli::console::{self, Failure, Outcome, count, grouped, shown};
 use crate::cli::input::file::is_stream;
-use crate::cli::input::search::Search;
-use crate::cli::output::collisions::protect_inputs;
-use crate::{Fingerprint, Options};
+use crate::cli::input::identity::{Aliases, without_aliases};
+use crate::cli::input::kind::Kind;
+use crate::cli::input::search::{Search, require_some};
+use crate::cli::input::sources::{self, Source};
+use crate::cli::output::{Product, Request, plan};
+use crate::{Fingerprint, Ids, Options};
 
 const EXAMPLES: &str = "Examples:
   spvmin dedupe shaders               report the groups
@@ -22,7 +26,7 @@ const EXAMPLES: &str = "Examples:
 
 /// Find the modules that have the same fingerprint. No input is ever changed
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_group("shrinking", |group| group.requires("output")))]
 pub struct Dedupe {
     /// Modules, C headers, .foz files, archives or folders
     #[arg(value_name = "INPUT", required = true)]
@@ -35,14 +39,20 @@ pub struct Dedupe {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    flags: ShrinkFlags,
 }
 
-/// Modules with one fingerprint, in order of path.
+/// Modules that one copy can stand for, in order of path.
 struct Group(Vec<Identified>);
 
 impl Group {
     fn fingerprint(&self) -> Fingerprint {
         self.0[0].fingerprint
+    }
+
+    fn copy_name(&self) -> String {
+        copy_name(self.fingerprint(), self.0[0].variant)
     }
 
     /// What keeping only the smallest would save.
@@ -90,17 +100,21 @@ impl Dedupe {
             return Err(Failure::usage("dedupe works on files and folders, not on streams"));
         }
         let mut failures = Failures::default();
-        let mut found = self.search.find(&self.inputs, self.output.as_deref(), &mut failures);
+        let mut found = self.search.files(&self.inputs, self.output.as_deref(), &mut failures);
         found.sort_by(|a, b| a.path.cmp(&b.path));
-        found.dedup_by(|a, b| a.path == b.path);
-        let mut groups: BTreeMap<Fingerprint, Vec<Identified>> = BTreeMap::new();
-        for module in identify(&found, &mut failures) {
-            groups.entry(module.fingerprint).or_default().push(module);
+        let (found, aliases) = without_aliases(found);
+        let sources = require_some(sources::expand(&found, &[], &mut failures), &self.inputs, &failures)?;
+        let options = self.flags.options();
+        let dense = (options != Options::default()).then(|| Options { ids: Ids::Dense, ..options.clone() });
+        let mut groups: BTreeMap<_, Vec<Identified>> = BTreeMap::new();
+        for module in identify(sources, dense.as_ref(), &mut failures) {
+            groups.entry((module.fingerprint, module.variant)).or_default().push(module);
         }
         let mut groups: Vec<Group> = groups.into_values().map(Group).collect();
         groups.sort_by_key(|group| std::cmp::Reverse(group.wasted_bytes()));
-        if let Some(folder) = &self.output {
-            write_copies(&groups, folder, &mut failures)?;
+        if let Some(folder) = self.output.as_ref().filter(|_| !groups.is_empty()) {
+            let inputs: Vec<&Path> = found.iter().map(|input| &*input.path).collect();
+            write_copies(&groups, &inputs, &aliases, folder, &options, &mut failures)?;
         }
 
         let modules: usize = groups.iter().map(|group| group.0.len()).sum();
@@ -124,30 +138,44 @@ impl Dedupe {
     }
 }
 
-fn write_copies(groups: &[Group], folder: &Path, failures: &mut Failures) -> Outcome {
-    let name = |group: &Group| format!("{}.spv", group.fingerprint());
-    let job = |group: &Group| Job::new(group.0[0].source.clone(), folder.join(name(group)));
+fn write_copies(
+    groups: &[Group],
+    inputs: &[&Path],
+    aliases: &Aliases,
+    folder: &Path,
+    options: &Options,
+    failures: &mut Failures,
+) -> Outcome {
     // An archive is quickest to read in the order in which its modules were found.
     let mut groups: Vec<&Group> = groups.iter().collect();
     groups.sort_by_key(|group| group.0[0].rank);
-    let (jobs, manifest): (Vec<Job>, _) = (groups.iter().copied().map(job).collect(), folder.join("manifest.json"));
-    let inputs = groups.iter().flat_map(|group| &group.0).map(|module| &module.source.input);
-    protect_inputs(inputs, jobs.iter().map(|job| &job.output).chain([&manifest]))?;
+    let request = |name: String, kind| Request { path: folder.join(name), product: Product::Of(kind), source: None };
+    let copies = groups.iter().map(|group| request(group.copy_name(), Kind::Module));
+    let requests: Vec<Request<'_>> = copies.chain([request("manifest.json".into(), Kind::Text)]).collect();
+    let mut outputs = plan(inputs, &requests)?;
+    let manifest = outputs.pop().flatten().ok_or(Failure::Reported)?;
 
-    let options = Options::default();
-    let reports =
-        batch::map(&jobs, Progress::OnATerminal, |workspace, job| shrink_file(workspace, job, &options, true));
+    let job = |(group, output): (&&Group, _)| Job { source: group.0[0].source.clone(), output, identifier: None };
+    let jobs: Vec<Job> = groups.iter().zip(outputs).map(job).collect();
+    let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| job.shrink(workspace, options));
     // A manifest with copies missing would pass for a whole one.
     if reports.into_iter().filter_map(|report| failures.note(report)).count() < jobs.len() {
-        return Err(Failure::Work(format!("{} was not written{}", shown(&manifest), failures.suffix())));
+        return Err(Failure::Work(format!("{} was not written{}", shown(manifest.path()), failures.suffix())));
     }
     let mut copies = BTreeMap::new();
     for group in groups {
-        for path in group.0.iter().map(|module| module.source.address()) {
-            if *copies.entry(path.to_string_lossy().into_owned()).or_insert_with(|| name(group)) != name(group) {
+        let name = group.copy_name();
+        for path in group.0.iter().flat_map(|module| addresses(&module.source, aliases)) {
+            if *copies.entry(path.to_string_lossy().into_owned()).or_insert_with(|| name.clone()) != name {
                 failures.note::<()>(Err(Failure::of(&path, "the name is not UTF-8, and as text it equals another's")));
             }
         }
     }
     Manifest { scheme: Fingerprint::SCHEME, copies }.write(&manifest)
+}
+
+/// A module's address under each path that led to its file.
+fn addresses<'a>(source: &'a Source, aliases: &'a Aliases) -> impl Iterator<Item = PathBuf> {
+    let paths = [&source.input.path].into_iter().chain(aliases.get(&source.input.path).into_iter().flatten());
+    paths.map(|path| source.within(path))
 }

@@ -1,29 +1,57 @@
 //! Shrinking one input into one output, for every command that does so.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::cli::batch::Workspace;
-use crate::cli::console::{self, Failure, Outcome};
+use crate::cli::console::{self, Failure, Outcome, shown};
 use crate::cli::fossilize;
-use crate::cli::input::sources::{Kind, Source};
-use crate::cli::output;
-use crate::cli::output::atomic;
-use crate::formats::c_array::word_header;
+use crate::cli::input::kind::Kind;
+use crate::cli::input::sources::Source;
+use crate::cli::output::{Output, Product, Request, plan};
+use crate::formats::c_array::{Identifier, word_header};
+use crate::hash::Map;
 use crate::{Options, Warning};
 
 pub struct Job {
     pub source: Source,
-    pub output: PathBuf,
-    /// The output was found not to exist.
-    pub is_new: bool,
+    /// `None` for a run that only checks.
+    pub output: Option<Output>,
     /// The array's name, if the output is a C header.
-    pub identifier: Option<String>,
+    pub identifier: Option<Identifier>,
 }
 
-impl Job {
-    pub fn new(source: Source, output: PathBuf) -> Self {
-        Self { source, output, is_new: false, identifier: None }
+/// Pairs each source with its checked output, and drops those that are listed twice.
+pub fn plan_jobs(wanted: Vec<(Source, PathBuf)>, product: impl Fn(&Source) -> Product<'static>) -> Outcome<Vec<Job>> {
+    let inputs: Vec<&Path> = wanted.iter().map(|(source, _)| &*source.input.path).collect();
+    let requests: Vec<Request<'_>> = wanted
+        .iter()
+        .map(|(source, path)| Request { path: path.clone(), product: product(source), source: Some(source) })
+        .collect();
+    let outputs = plan(&inputs, &requests)?;
+    let job = |((source, _), output): ((Source, _), Option<Output>)| {
+        let identifier = matches!(product(&source), Product::Header)
+            .then(|| Identifier::new(&source.name().with_extension("").to_string_lossy(), "spv"));
+        Some(Job { source, output: Some(output?), identifier })
+    };
+    let jobs: Vec<Job> = wanted.into_iter().zip(outputs).filter_map(job).collect();
+    check_identifiers(&jobs).map(|()| jobs)
+}
+
+/// Numbering them would let one shader's name pass to another when a file is added.
+fn check_identifiers(jobs: &[Job]) -> Outcome {
+    let mut owners: Map<&str, &Source> = Map::default();
+    for (job, identifier) in jobs.iter().filter_map(|job| Some((job, job.identifier.as_ref()?.as_str()))) {
+        if let Some(first) = owners.insert(identifier, &job.source) {
+            let (first, second) = (shown(&first.label()), shown(&job.source.label()));
+            return Err(Failure::Usage(format!("{first} and {second} would both declare {identifier}: rename one")));
+        }
     }
+    Ok(())
+}
+
+/// What shrinking a source gives, as a binary.
+pub fn binary_of(source: &Source) -> Product<'static> {
+    Product::Of(if source.is_whole(Kind::Fossilize) { Kind::Fossilize } else { Kind::Module })
 }
 
 #[derive(Default)]
@@ -31,30 +59,37 @@ pub struct Report {
     pub size_before: u64,
     pub size_after: u64,
     pub has_changed: bool,
-    warnings: Vec<Warning>,
+    pub warnings: Vec<Warning>,
 }
 
-/// Shrinks one module, or one whole Fossilize archive.
-pub fn shrink_file(workspace: &mut Workspace, job: &Job, options: &Options, writes: bool) -> Outcome<Report> {
-    if job.source.kind == Kind::Fossilize && !job.source.is_embedded() {
-        let (size_before, size_after, has_changed) =
-            fossilize::shrink(&job.source, writes.then_some(&job.output), options)?;
-        return Ok(Report { size_before, size_after, has_changed, warnings: Vec::new() });
+impl Job {
+    /// Shrinks one module, or one whole Fossilize archive.
+    pub fn shrink(&self, workspace: &mut Workspace, options: &Options) -> Outcome<Report> {
+        if self.source.is_whole(Kind::Fossilize) {
+            let (size_before, size_after, has_changed) =
+                fossilize::shrink(&self.source, self.output.as_ref(), options)?;
+            return Ok(Report { size_before, size_after, has_changed, warnings: Vec::new() });
+        }
+        self.source.read(&mut workspace.bytes)?;
+        let shrunk = workspace
+            .repeats
+            .shrink(&mut workspace.shrinker, &workspace.bytes, options)
+            .map_err(|cause| Failure::of(&self.source.label(), cause))?;
+        let bytes = shrunk.bytes();
+        let has_changed = *bytes != workspace.bytes;
+        match (&self.output, &self.identifier) {
+            (Some(output), Some(identifier)) => output.write_text(&word_header(identifier, &shrunk.words))?,
+            _ => self.write(&bytes, has_changed)?,
+        }
+        let (size_before, size_after) = (workspace.bytes.len() as u64, bytes.len() as u64);
+        Ok(Report { size_before, size_after, has_changed, warnings: shrunk.warnings.clone() })
     }
-    job.source.read(&mut workspace.bytes)?;
-    let shrunk = workspace
-        .repeats
-        .shrink(&mut workspace.shrinker, &workspace.bytes, options)
-        .map_err(|cause| Failure::of(&job.source.label(), cause))?;
-    let bytes = shrunk.bytes();
-    match &job.identifier {
-        Some(identifier) => output::write_text(&job.output, &word_header(identifier, &shrunk.words))?,
-        None if writes && job.is_new && atomic::create(&job.output, &bytes) => {}
-        None if writes => output::write(&job.output, &bytes)?,
-        None => {}
+
+    /// An input that would not change is left alone, so that its time and its hard links stay.
+    pub fn write(&self, bytes: &[u8], has_changed: bool) -> Outcome {
+        let output = self.output.as_ref().filter(|output| has_changed || !output.is_own_input());
+        output.map_or(Ok(()), |output| output.write(bytes))
     }
-    let (size_before, size_after) = (workspace.bytes.len() as u64, bytes.len() as u64);
-    Ok(Report { size_before, size_after, has_changed: *bytes != workspace.bytes, warnings: shrunk.warnings.clone() })
 }
 
 impl Report {

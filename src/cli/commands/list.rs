@@ -4,11 +4,15 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::cli::console::{self, About, Outcome};
-use crate::cli::input::archive::{self, shown_name};
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::console::{self, About, Outcome, printable};
+use crate::cli::input::file::Input;
+use crate::cli::input::kind::Kind;
+use crate::cli::input::sources::{Source, look_at};
+use crate::hash::Map;
 use crate::pack::{Entry, Reader};
 
-/// Print the size and name of each entry in an archive
+/// Print the size and name of each entry in an archive, or of each module in a .foz file
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spvmin list all.spvpack --json")]
 pub struct List {
@@ -19,17 +23,51 @@ pub struct List {
     json: bool,
 }
 
+struct Row {
+    name: String,
+    size: usize,
+    /// A number that the rows with equal bytes share.
+    content: usize,
+}
+
 impl List {
     pub fn run(self) -> Outcome {
-        let bytes = archive::load(&self.archive)?;
-        let reader = Reader::open(&bytes).about(&self.archive)?;
-        if !self.json {
-            let line = |entry: Entry<'_>| format!("{:>10}  {}\n", entry.size(), shown_name(&entry));
-            return console::print(reader.entries().map(line).collect::<String>());
+        let (source, mut failures) = (look_at(&Input::file(&self.archive))?, Failures::default());
+        let bytes = source.load()?;
+        let rows = if source.kind == Kind::Fossilize {
+            fossil_rows(&source, &mut failures)
+        } else {
+            let row = |entry: Entry<'_>| Row {
+                name: String::from_utf8_lossy(entry.name()).into(),
+                size: entry.size(),
+                content: entry.content(),
+            };
+            Reader::open(&bytes).about(&self.archive)?.entries().map(row).collect()
+        };
+        if self.json {
+            let describe = |row: &Row| json!({ "name": row.name, "size": row.size, "content": row.content });
+            console::print_json(
+                &json!({ "size": bytes.len(), "entries": rows.iter().map(describe).collect::<Vec<_>>() }),
+            )?;
+        } else {
+            console::print(
+                rows.iter().map(|row| format!("{:>10}  {}\n", row.size, printable(&row.name))).collect::<String>(),
+            )?;
         }
-        let describe = |entry: Entry<'_>| json!({ "name": String::from_utf8_lossy(entry.name()), "size": entry.size(), "content": entry.content() });
-        console::print_json(
-            &json!({ "size": bytes.len(), "entries": reader.entries().map(describe).collect::<Vec<_>>() }),
-        )
+        failures.outcome()
     }
+}
+
+/// Each module goes by its key.
+fn fossil_rows(fossil: &Source, failures: &mut Failures) -> Vec<Row> {
+    let modules: Vec<Source> = fossil.modules().into_iter().filter_map(|module| failures.note(module)).collect();
+    let read = batch::map(&modules, Progress::Hidden, |workspace, module| {
+        module.read(&mut workspace.bytes).map(|()| (workspace.bytes.len(), blake3::hash(&workspace.bytes)))
+    });
+    let mut contents: Map<blake3::Hash, usize> = Map::default();
+    let row = |(module, read): (&Source, _)| {
+        let ((size, hash), next) = (failures.note(read)?, contents.len());
+        Some(Row { name: module.part()?.into(), size, content: *contents.entry(hash).or_insert(next) })
+    };
+    modules.iter().zip(read).filter_map(row).collect()
 }

@@ -6,9 +6,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::Fingerprint;
 use crate::cli::console::{About, Outcome, shown, warn};
-use crate::cli::input::sources::text_of;
-use crate::cli::output;
+use crate::cli::input::kind::{Kind, text_of};
+use crate::cli::output::{Output, Product, plan_one};
 
 const VERSION: u32 = 1;
 
@@ -17,6 +18,17 @@ pub struct Manifest {
     pub scheme: u32,
     /// From each input's address to the file name of its copy.
     pub copies: BTreeMap<String, String>,
+}
+
+/// A copy's file name. Modules with one fingerprint have different variants if they differ in what was kept.
+pub fn copy_name(fingerprint: Fingerprint, variant: Option<[u8; blake3::OUT_LEN]>) -> String {
+    let variant = variant.map(|hash| format!(".{}", &blake3::Hash::from(hash).to_hex()[..32]));
+    format!("{fingerprint}{}.spv", variant.unwrap_or_default())
+}
+
+/// The start of a copy's file name.
+pub fn fingerprint_in(copy: &str) -> Option<&str> {
+    copy.strip_suffix(".spv")?.split('.').next()
 }
 
 impl Manifest {
@@ -34,9 +46,10 @@ impl Manifest {
         })
     }
 
-    /// Replaces a manifest of the same scheme. Any other file at `path` is kept under a new name: another scheme's
+    /// Replaces a manifest of the same scheme. Any other file in its place is kept under a new name: another scheme's
     /// manifest is the only record of what its copies stand for, and cannot be made again.
-    pub fn write(&self, path: &Path) -> Outcome {
+    pub fn write(&self, output: &Output) -> Outcome {
+        let path = output.path();
         if path.is_file() {
             let old = std::fs::read(path).about(path)?;
             match Self::parse(&text_of(&old)) {
@@ -46,7 +59,7 @@ impl Manifest {
             }
         }
         let contents = json!({ "version": VERSION, "scheme": self.scheme, "copies": self.copies });
-        output::write(path, format!("{contents:#}\n").as_bytes())
+        output.write_text(&format!("{contents:#}\n"))
     }
 }
 
@@ -64,7 +77,7 @@ fn set_aside(path: &Path, contents: &[u8], label: &str) -> Outcome {
         }
         kept = path.with_extension(format!("{label}-{number}.json"));
     }
-    output::write(&kept, contents)?;
+    plan_one(&[], &kept, Product::Of(Kind::of(contents)))?.write(contents)?;
     warn(format_args!("{} is no manifest of the present scheme, so it is kept as {}", shown(path), shown(&kept)));
     Ok(())
 }

@@ -11,6 +11,8 @@ pub mod stats;
 pub mod unpack;
 pub mod verify;
 
-pub mod job;
-pub mod manifest;
-pub mod shrink_flags;
+mod collector;
+mod job;
+mod layout;
+mod manifest;
+mod shrink_flags;

@@ -1,21 +1,20 @@
 //! `spvmin pack`.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
-use crate::cli::batch::{self, Failures, Progress};
-use crate::cli::commands::shrink_flags::ShrinkFlags;
-use crate::cli::console::{self, About, Failure, Outcome, count, shown, size_change};
-use crate::cli::fossilize;
-use crate::cli::input::archive::{self, entry_failure, name_of};
-use crate::cli::input::file::is_stream;
-use crate::cli::input::search::Search;
-use crate::cli::input::sources::{self, Kind, Source, has_archive_name};
-use crate::cli::output::collisions::protect_inputs;
-use crate::cli::output::{self, Emit};
-use crate::formats::c_array::{Identifiers, byte_header};
-use crate::pack::{Prepared, Reader, Writer};
-use crate::{Ids, Options, Shrinker, Warning};
+use super::collector::{CONTAINERS, Collector};
+use super::shrink_flags::ShrinkFlags;
+use crate::cli::batch::Failures;
+use crate::cli::console::{self, About, Failure, Outcome, count, grouped, shown, size_change};
+use crate::cli::input::archive;
+use crate::cli::input::file::{Input, is_stream};
+use crate::cli::input::kind::Kind;
+use crate::cli::input::search::{Search, no_input};
+use crate::cli::input::sources::look_at;
+use crate::cli::output::{Emit, Product, plan_one};
+use crate::formats::c_array::{Identifier, byte_header};
+use crate::pack::Reader;
+use crate::{Ids, Options};
 
 const EXAMPLES: &str = "Examples:
   spvmin pack shaders -o all.spvpack                        lossless
@@ -51,106 +50,36 @@ pub struct Pack {
     flags: ShrinkFlags,
 }
 
-struct Collector {
-    writer: Mutex<Writer>,
-    options: Option<Options>,
-}
-
-/// An input's size, and what shrinking it warned of.
-type Added = (u64, Vec<Warning>);
-
-impl Collector {
-    fn add(&self, shrinker: &mut Shrinker, name: &[u8], bytes: &[u8]) -> Result<Added, Box<dyn std::error::Error>> {
-        let shrunk = self.options.as_ref().map(|options| shrinker.shrink_bytes(bytes, options)).transpose()?;
-        self.store(name, &shrunk.map_or(bytes.into(), |shrunk| shrunk.bytes()))?;
-        Ok((bytes.len() as u64, shrunk.map(|shrunk| shrunk.warnings.clone()).unwrap_or_default()))
-    }
-
-    fn add_modules(&self, modules: &[Source], failures: &mut Failures) -> u64 {
-        let outcomes = batch::map(modules, Progress::OnATerminal, |workspace, source| {
-            source.read(&mut workspace.bytes)?;
-            self.add(&mut workspace.shrinker, &name_of(&source.name()), &workspace.bytes).about(&source.label())
-        });
-        tally(modules.iter().map(Source::label).zip(outcomes), failures)
-    }
-
-    fn add_container(&self, source: &Source, failures: &mut Failures) -> Outcome<u64> {
-        if source.kind != Kind::Fossilize {
-            return self.add_archive(&source.input.path, failures);
-        }
-        fossilize::pack(source, &name_of(&source.name()), self.options.as_ref(), |name, bytes| {
-            self.store(name, bytes).about(&source.label())
-        })
-    }
-
-    fn store(&self, name: &[u8], bytes: &[u8]) -> crate::pack::Result<()> {
-        let content = Prepared::new(bytes)?;
-        self.writer.lock().unwrap_or_else(PoisonError::into_inner).add_prepared(name, content)
-    }
-
-    fn add_archive(&self, path: &Path, failures: &mut Failures) -> Outcome<u64> {
-        let bytes = archive::load(path)?;
-        let reader = Reader::open(&bytes).about(path)?;
-        let entries = reader.entries_as_stored();
-        let outcomes = batch::map(&entries, Progress::OnATerminal, |workspace, entry| {
-            if let Some(owner) = fossilize::owner(&reader, entry.name()).filter(|_| self.options.is_some()) {
-                return Err(entry_failure(
-                    path,
-                    entry.name(),
-                    format_args!("unpack {} before shrinking it", String::from_utf8_lossy(owner).escape_debug()),
-                ));
-            }
-            let added = entry
-                .to_vec()
-                .map_err(Box::from)
-                .and_then(|bytes| self.add(&mut workspace.shrinker, entry.name(), &bytes));
-            added.map_err(|cause| entry_failure(path, entry.name(), cause))
-        });
-        Ok(tally(entries.iter().map(|entry| path.join(archive::shown_name(entry))).zip(outcomes), failures))
-    }
-}
-
-fn tally(outcomes: impl Iterator<Item = (PathBuf, Outcome<Added>)>, failures: &mut Failures) -> u64 {
-    let added = outcomes.filter_map(|(label, outcome)| Some((label, failures.note(outcome)?)));
-    added.inspect(|(label, (_, warnings))| console::warn_about(label, warnings)).map(|(_, (size, _))| size).sum()
-}
-
 impl Pack {
     pub fn run(self) -> Outcome {
         if self.inputs.iter().any(|path| is_stream(path)) {
             return Err(Failure::usage("pack needs files or folders, since every entry has a name"));
-        } else if is_stream(&self.output) && self.emit == Emit::Binary {
-            output::refuse_terminal()?;
         }
+        self.emit.check_suits(&self.output)?;
         let base_bytes = self.base.as_deref().map(|path| archive::load(path).map(|bytes| (path, bytes))).transpose()?;
         let base = base_bytes.as_ref().map(|(path, bytes)| Reader::open(bytes).about(path)).transpose()?;
 
         let mut failures = Failures::default();
-        let found = self.search.find(&self.inputs, None, &mut failures);
-        let is_container = |source: &Source| {
-            matches!(source.kind, Kind::Fossilize | Kind::Archive) || has_archive_name(&source.input.path)
-        };
-        let (containers, modules): (Vec<Source>, Vec<Source>) =
-            sources::expand(&found, &[Kind::Fossilize, Kind::Archive], &mut failures)
-                .into_iter()
-                .partition(is_container);
+        let sources = self.search.sources(&self.inputs, self.earlier_output(), &CONTAINERS, &mut failures)?;
         // An archive may be merged into itself, since nothing of it is lost.
-        let others = modules.iter().chain(&containers).filter(|source| source.kind != Kind::Archive);
-        protect_inputs(others.map(|source| &source.input), [&self.output])?;
-        let options = self.shrink.then(|| Options { ids: Ids::Dense, ..self.flags.options() });
-        let collector = Collector { writer: Mutex::new(Writer::new().with_threads(batch::threads())), options };
-        let mut size = collector.add_modules(&modules, &mut failures);
-        for container in &containers {
-            let added = collector.add_container(container, &mut failures);
-            size += failures.note(added).unwrap_or(0);
-        }
+        let others = sources.iter().filter(|source| source.kind != Kind::Archive);
+        let inputs: Vec<&Path> = others.map(|source| &*source.input.path).collect();
+        let product = if self.emit == Emit::CHeader { Product::Header } else { Product::Of(Kind::Archive) };
+        let output = plan_one(&inputs, &self.output, product)?;
+
+        let collector = Collector::new(self.shrink.then(|| Options { ids: Ids::Dense, ..self.flags.options() }));
+        let size = collector.add_all(&sources, &mut failures);
+        collector.check_names(&mut failures);
         // An archive with entries missing would pass for a whole one.
         failures
             .outcome()
             .map_err(|_| Failure::Work(format!("{} was not written{}", shown(&self.output), failures.suffix())))?;
 
-        let writer = collector.writer.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let writer = collector.into_writer();
         let entries = writer.len();
+        if entries == 0 {
+            return Err(no_input(&self.inputs));
+        }
         let packed = match base.as_ref().zip(self.base.as_ref()) {
             Some((base, path)) => writer.finish_with_base(base).about(path),
             None => writer.finish().about(&self.output),
@@ -160,12 +89,28 @@ impl Pack {
         drop(base_bytes);
         let stem = self.output.file_stem().unwrap_or_default().to_string_lossy();
         match self.emit {
-            Emit::Binary => output::write(&self.output, &packed)?,
-            Emit::CHeader => {
-                output::write_text(&self.output, &byte_header(&Identifiers::default().make(&stem, "spvpack"), &packed))?
-            }
+            Emit::Binary => output.write(&packed)?,
+            Emit::CHeader => output.write_text(&byte_header(&Identifier::new(&stem, "spvpack"), &packed))?,
         }
-        console::summary(format_args!("packed {}: {}", count(entries, "file"), size_change(size, packed.len() as u64)));
+        let dead = if self.base.is_some() { dead_share(&packed).about(&self.output)? } else { String::new() };
+        console::summary(format_args!(
+            "packed {}: {}{dead}",
+            count(entries, "file"),
+            size_change(size, packed.len() as u64)
+        ));
         Ok(())
     }
+
+    /// The output, unless it holds shaders: those the search has to find, so that they are refused as inputs.
+    fn earlier_output(&self) -> Option<&Path> {
+        let kind = self.output.is_file().then(|| look_at(&Input::file(&self.output)).ok())??.kind;
+        (kind == Kind::Archive || !kind.has_magic()).then_some(&self.output)
+    }
+}
+
+/// What to add to the summary of a run with a base.
+fn dead_share(archive: &[u8]) -> crate::pack::Result<String> {
+    let dead = Reader::open(archive)?.dead_bytes();
+    let share = 100.0 * dead as f64 / archive.len() as f64;
+    Ok(format!("; about {} of them ({share:.1}%) are dead, left by replaced modules", grouped(dead)))
 }

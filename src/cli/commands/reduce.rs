@@ -13,9 +13,9 @@ use indicatif::ProgressBar;
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{self, About, Failure, Outcome, count, grouped, shown, size_change};
 use crate::cli::input::file::{Input, is_stream};
+use crate::cli::input::kind::Kind;
 use crate::cli::input::sources;
-use crate::cli::output;
-use crate::cli::output::collisions::protect_inputs;
+use crate::cli::output::{Output, Product, interrupts, plan_one};
 use crate::formats::bytes;
 use crate::reduce::{Judge, reduce};
 use crate::{Options, shrink_bytes};
@@ -50,6 +50,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 struct Tester<'a> {
     arguments: &'a Reduce,
+    output: Output,
     is_interrupted: Arc<AtomicBool>,
     runs: usize,
     best_size: usize,
@@ -62,7 +63,7 @@ impl Reduce {
         if is_stream(&self.output) {
             return Err(Failure::usage("reduce needs a file to write to"));
         }
-        protect_inputs(&input, [&self.output])?;
+        let output = plan_one(&[&self.input], &self.output, Product::Of(Kind::Module))?;
         let found = sources::expand(&input, &[], &mut failures);
         failures.outcome()?;
         let [source] = &found[..] else { return Err(Failure::of(&self.input, "it must hold exactly one module")) };
@@ -72,11 +73,9 @@ impl Reduce {
 
         let is_shown = std::io::stderr().is_terminal() && !console::is_quiet();
         let progress = if is_shown { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
-        let mut tester = Tester { arguments: &self, is_interrupted: Arc::default(), runs: 0, best_size: 0, progress };
         // Runs have process groups of their own, which the terminal's signals do not reach.
-        for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-            signal_hook::flag::register(signal, tester.is_interrupted.clone()).about(Path::new("a signal handler"))?;
-        }
+        let is_interrupted = interrupts::as_flag().about(Path::new("a signal handler"))?;
+        let mut tester = Tester { arguments: &self, output, is_interrupted, runs: 0, best_size: 0, progress };
         if tester.are_interesting(&[&original.words])? != [true] {
             return Err(Failure::of(
                 &source.label(),
@@ -159,6 +158,6 @@ impl Judge for Tester<'_> {
 
     fn improved(&mut self, best: &[u32]) -> Outcome {
         self.best_size = 4 * best.len();
-        output::write(&self.arguments.output, &bytes::little_endian(best))
+        self.output.write(&bytes::little_endian(best))
     }
 }

@@ -1,17 +1,17 @@
 //! `spvmin shrink`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::job::{Job, binary_of, plan_jobs};
+use super::layout::Layout;
+use super::shrink_flags::ShrinkFlags;
 use crate::cli::batch::{self, Failures, Progress};
-use crate::cli::commands::job::{Job, shrink_file};
-use crate::cli::commands::shrink_flags::ShrinkFlags;
-use crate::cli::console::{self, About, Failure, Outcome, count, shown, size_change};
+use crate::cli::console::{self, Failure, Outcome, count, shown, size_change};
 use crate::cli::input::file::is_stream;
-use crate::cli::input::search::Search;
-use crate::cli::input::sources::{self, Kind, Source};
-use crate::cli::output::collisions::check_collisions;
-use crate::cli::output::{self, Emit};
-use crate::formats::c_array::Identifiers;
+use crate::cli::input::kind::Kind;
+use crate::cli::input::search::{Search, require_some};
+use crate::cli::input::sources::Source;
+use crate::cli::output::{Emit, Product};
 use crate::{Ids, Options};
 
 const EXAMPLES: &str = "Examples:
@@ -78,14 +78,7 @@ impl Shrink {
         let options = Options { ids, ..self.flags.options() };
         let mut failures = Failures::default();
         let jobs = self.jobs(&mut failures)?;
-        let mut jobs = if self.check { jobs } else { check_collisions(jobs)? };
-        let mut identifiers = Identifiers::default();
-        for job in jobs.iter_mut().filter(|_| self.emit == Emit::CHeader) {
-            job.identifier = Some(identifiers.make(&job.source.name().with_extension("").to_string_lossy(), "spv"));
-        }
-        let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| {
-            shrink_file(workspace, job, &options, !self.check)
-        });
+        let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| job.shrink(workspace, &options));
         let (mut done, mut changed, mut before, mut after) = (0, 0, 0, 0);
         for (job, report) in jobs.iter().zip(reports) {
             let Some(report) = failures.note(report) else { continue };
@@ -108,51 +101,27 @@ impl Shrink {
     }
 
     fn jobs(&self, failures: &mut Failures) -> Outcome<Vec<Job>> {
-        let reads_stream = self.inputs.iter().any(|path| is_stream(path));
-        let is_one_file = matches!(&self.inputs[..], [only] if !only.is_dir());
-        let output = match self.output.as_deref() {
-            _ if reads_stream && !is_one_file => {
-                Err(Failure::usage("standard input cannot be combined with other inputs"))
+        let layout = match self.output.as_deref() {
+            None if self.in_place && self.inputs.iter().any(|path| is_stream(path)) => {
+                return Err(Failure::usage("--in-place needs files or folders"));
             }
-            None if self.in_place && reads_stream => Err(Failure::usage("--in-place needs files or folders")),
-            None if self.in_place || self.check => Ok(None),
-            None if reads_stream => Ok(Some(Path::new("-"))),
-            None => Err(Failure::usage("say where the output goes: -o FOLDER, -o FILE, -o - or --in-place")),
-            output => Ok(output),
+            None if self.in_place || self.check => Layout::in_place(&self.inputs),
+            output => Layout::new(&self.inputs, output, "-o FOLDER, -o FILE, -o - or --in-place"),
         }?;
-        if output.is_some_and(is_stream) && self.emit == Emit::Binary {
-            output::refuse_terminal()?;
+        layout.file().into_iter().try_for_each(|file| self.emit.check_suits(file))?;
+        let found =
+            self.search.sources(&self.inputs, self.output.as_deref(), &[Kind::Fossilize, Kind::Archive], failures)?;
+        let found = found.into_iter().filter_map(|source| failures.note(self.accept(source))).collect();
+        let found: Vec<Source> = require_some(found, &self.inputs, failures)?;
+        match self.emit {
+            _ if self.check => {
+                Ok(found.into_iter().map(|source| Job { source, output: None, identifier: None }).collect())
+            }
+            Emit::Binary => plan_jobs(layout.pair(found, Source::name)?, binary_of),
+            Emit::CHeader => {
+                plan_jobs(layout.pair(found, |source| source.name().with_extension("h"))?, |_| Product::Header)
+            }
         }
-        let found = sources::expand(
-            &self.search.find(&self.inputs, output, failures),
-            &[Kind::Fossilize, Kind::Archive],
-            failures,
-        );
-        let found: Vec<Source> = found.into_iter().filter_map(|source| failures.note(self.accept(source))).collect();
-        let Some(output) = output else {
-            return Ok(found
-                .into_iter()
-                .map(|source| (source.label(), source))
-                .map(|(output, source)| Job::new(source, output))
-                .collect());
-        };
-        if is_one_file && found.len() < 2 && (reads_stream || !output::names_a_folder(output)) {
-            return Ok(found.into_iter().map(|source| Job::new(source, output.to_owned())).collect());
-        } else if is_stream(output) || output.is_file() {
-            return Err(Failure::Usage(format!(
-                "several modules need a folder as their output, and {} is not one",
-                shown(output)
-            )));
-        }
-        std::fs::create_dir_all(output).about(output)?;
-        let name = |source: &Source| {
-            if self.emit == Emit::CHeader { source.name().with_extension("h") } else { source.name() }
-        };
-        Ok(found
-            .into_iter()
-            .map(|source| (output.join(name(&source)), source))
-            .map(|(output, source)| Job::new(source, output))
-            .collect())
     }
 
     fn accept(&self, source: Source) -> Outcome<Source> {

@@ -4,10 +4,14 @@ use std::path::PathBuf;
 
 use crate::cli::batch::Failures;
 use crate::cli::console::{self, About, Outcome, count};
-use crate::cli::input::archive::{self, decode_each, entry_failure, path_of};
+use crate::cli::fossilize;
+use crate::cli::input::archive::{decode_each, entry_failure, path_of};
+use crate::cli::input::file::Input;
+use crate::cli::input::kind::Kind;
+use crate::cli::input::sources::look_at;
 use crate::pack::Reader;
 
-/// Check an archive's checksums, decode every entry, and name those that are damaged
+/// Check the checksums of an archive or a .foz file, decode every entry, and name those that are damaged
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spvmin verify all.spvpack")]
 pub struct Verify {
@@ -17,9 +21,14 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Outcome {
-        let bytes = archive::load(&self.archive)?;
+        let (source, mut failures) = (look_at(&Input::file(&self.archive))?, Failures::default());
+        if source.kind == Kind::Fossilize {
+            let (whole, total) = fossilize::verify(&source, &mut failures)?;
+            console::summary(format_args!("{whole} of {total} entries are whole"));
+            return failures.outcome();
+        }
+        let bytes = source.load()?;
         let reader = Reader::salvage(&bytes).about(&self.archive)?;
-        let mut failures = Failures::default();
         let whole = decode_each(&self.archive, &reader.entries_as_stored(), &mut failures, |entry, _| {
             path_of(entry.name())
                 .map(drop)

@@ -5,18 +5,23 @@ mod parts;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use crate::cli::batch::{self, Progress};
-use crate::cli::console::{About, Failure, Outcome, shown, warn};
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::console::{About, Failure, Outcome, shown, warn, warn_of_loss};
 use crate::cli::input::sources::Source;
-use crate::cli::output;
+use crate::cli::output::{Output, Verdict};
 use crate::formats::fossilize::{Entries, Entry, Header, ModulePayload};
 use crate::{Options, Shrinker};
-pub use parts::{is_part, owner, pack, part_name, unpack};
+pub use parts::{is_part, owner, pack, unpack};
 
 const BATCH_BYTES: usize = 4 << 20;
 
 /// Hands `take` the header and batches of entries. Returns the bytes of a cut-off tail, of which it warns.
-fn in_batches(source: &Source, mut take: impl FnMut(&Header, Vec<Entry>) -> Outcome) -> Outcome<Vec<u8>> {
+/// What looks like a tail may be whole entries behind a damaged size, so leaving it out is a loss.
+fn in_batches(
+    source: &Source,
+    keeps_tail: bool,
+    mut take: impl FnMut(&Header, Vec<Entry>) -> Outcome,
+) -> Outcome<Vec<u8>> {
     let label = source.label();
     let (header, mut entries) = Entries::open(source.open()?).about(&label)?;
     let (mut batch, mut size) = (Vec::new(), 0);
@@ -30,7 +35,11 @@ fn in_batches(source: &Source, mut take: impl FnMut(&Header, Vec<Entry>) -> Outc
         batch.push(entry);
     }
     take(&header, batch)?;
-    entries.cut_off().iter().for_each(|cut| warn(format_args!("{}: {cut}", shown(&label))));
+    match entries.cut_off() {
+        Some(cut) if keeps_tail => warn(format_args!("{}: {cut}; the cut-off bytes are kept", shown(&label))),
+        Some(cut) => warn_of_loss(format_args!("{}: {cut}; the cut-off bytes are left out", shown(&label))),
+        None => {}
+    }
     Ok(entries.tail)
 }
 
@@ -60,14 +69,28 @@ fn warn_of_cold_caches(label: &Path) {
     ));
 }
 
+/// Checks every entry, and reports the damaged ones. Gives how many are whole, and how many there are.
+pub fn verify(source: &Source, failures: &mut Failures) -> Outcome<(usize, usize)> {
+    let (label, mut whole, mut total) = (source.label(), 0, 0);
+    let (_, mut entries) = Entries::open(source.open()?).about(&label)?;
+    for entry in &mut entries {
+        let entry = entry.about(&label)?;
+        let checked = if entry.module_key().is_some() { entry.module().map(drop) } else { entry.payload().map(drop) };
+        (whole, total) = (whole + usize::from(failures.note(checked.about(&label)).is_some()), total + 1);
+    }
+    let cut = entries.cut_off().map(|cut| failures.note::<()>(Err(Failure::of(&label, cut))));
+    Ok((whole, total + usize::from(cut.is_some())))
+}
+
 /// Writes the shrunk archive to `target`, if there is one. Gives the sizes before and after, and whether it differs.
-pub fn shrink(source: &Source, target: Option<&Path>, options: &Options) -> Outcome<(u64, u64, bool)> {
+pub fn shrink(source: &Source, target: Option<&Output>, options: &Options) -> Outcome<(u64, u64, bool)> {
     let label = source.label();
     let (mut sizes, mut has_changed, mut damage) = ([size_of::<Header>() as u64; 2], false, Vec::new());
+    let is_in_place = target.is_none_or(Output::is_own_input);
     let mut fill = |output: &mut dyn Write| {
         let (mut output, mut is_first) = (BufWriter::new(output), true);
-        let target = target.unwrap_or(&label);
-        let tail = in_batches(source, |header, entries| {
+        let target = target.map_or(&*label, Output::label);
+        let tail = in_batches(source, is_in_place, |header, entries| {
             output.write_all(if std::mem::take(&mut is_first) { header } else { &[] }).about(target)?;
             let rewritten = batch::map(&entries, Progress::Hidden, |workspace, entry| {
                 let payload = entry.module().about(&label)?;
@@ -84,15 +107,14 @@ pub fn shrink(source: &Source, target: Option<&Path>, options: &Options) -> Outc
             }
             Ok(())
         })?;
-        // What looks like a tail may be whole entries behind a damaged size, so the only copy keeps it.
-        output
-            .write_all(if target == source.input.path { &tail } else { &[] })
-            .and_then(|()| output.flush())
-            .about(target)
+        let kept = if is_in_place { &tail[..] } else { &[] };
+        sizes = [sizes[0] + tail.len() as u64, sizes[1] + kept.len() as u64];
+        output.write_all(kept).and_then(|()| output.flush()).about(target)?;
+        Ok(if has_changed || !is_in_place { Verdict::Publish } else { Verdict::Discard })
     };
     match target {
-        Some(target) => output::write_with(target, fill)?,
-        None => fill(&mut std::io::sink())?,
+        Some(target) => target.write_with(fill)?,
+        None => _ = fill(&mut std::io::sink())?,
     }
     if has_changed && target.is_some() {
         warn_of_cold_caches(&label);

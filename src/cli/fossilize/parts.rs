@@ -1,9 +1,10 @@
 //! Packing and unpacking a Fossilize archive.
 //!
 //! In a spvpack archive, `x.foz` is a folder: its modules as `<key>.spv`, and all else in numbered parts. A part is
-//! itself a Fossilize archive, whose entries' encodings have a flag that says how to get the original back.
+//! itself a Fossilize archive, whose entries' encodings have a flag that says how to get the original back. A cut-off
+//! tail ends a part of its own.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::{BufWriter, Write};
 
 use super::{in_batches, shrunk, warn_of_cold_caches};
@@ -29,7 +30,9 @@ pub fn pack(
     add: impl Fn(&[u8], &[u8]) -> Outcome + Sync,
 ) -> Outcome<u64> {
     let (label, mut keys, mut parts, mut size) = (source.label(), HashSet::new(), 0, size_of::<Header>() as u64);
-    in_batches(source, |header, entries| {
+    let mut last_header = Header::default();
+    let tail = in_batches(source, true, |header, entries| {
+        last_header = *header;
         size += entries.iter().map(Entry::size).sum::<u64>();
         let firsts: Vec<_> =
             entries.into_iter().map(|entry| (entry.module_key().filter(|&key| keys.insert(key)), entry)).collect();
@@ -60,15 +63,18 @@ pub fn pack(
         parts += 1;
         add(&part_name(name, parts - 1), &part)
     })?;
+    if !tail.is_empty() {
+        add(&part_name(name, parts), &[&last_header[..], &tail].concat())?;
+    }
     options.iter().for_each(|_| warn_of_cold_caches(&label));
-    Ok(size)
+    Ok(size + tail.len() as u64)
 }
 
 fn module_name(archive: &[u8], key: u64) -> Vec<u8> {
     [archive, format!("/{key:016x}.spv").as_bytes()].concat()
 }
 
-pub fn part_name(archive: &[u8], number: usize) -> Vec<u8> {
+fn part_name(archive: &[u8], number: usize) -> Vec<u8> {
     [archive, format!("/{PART_PREFIX}{number}").as_bytes()].concat()
 }
 
@@ -76,24 +82,29 @@ pub fn is_part(name: &[u8]) -> bool {
     name.rsplit(|&byte| byte == b'/').next().is_some_and(|last| last.starts_with(PART_PREFIX.as_bytes()))
 }
 
-/// The name of the Fossilize archive that an entry is a piece of, if it is one.
+/// The name of the Fossilize archive that an entry is named as a piece of, if there is one.
 pub fn owner<'a>(reader: &Reader<'_>, name: &'a [u8]) -> Option<&'a [u8]> {
-    let folder = &name[..name.iter().rposition(|&byte| byte == b'/')?];
-    reader.find(part_name(folder, 0)).map(|_| folder)
+    let (folder, last) = name.split_at(name.iter().rposition(|&byte| byte == b'/')?);
+    let is_key = |key: &[u8]| key.len() == 16 && key.iter().all(u8::is_ascii_hexdigit);
+    let is_piece = is_part(name) || last[1..].strip_suffix(b".spv").is_some_and(is_key);
+    (is_piece && reader.find(part_name(folder, 0)).is_some()).then_some(folder)
 }
 
-/// Writes the Fossilize archive that `pack` stored under `name`.
+/// Writes the Fossilize archive that `pack` stored under `name`. Gives the indices of the entries that went into it.
 pub fn unpack(
     reader: &Reader<'_>,
     name: &[u8],
     output: &mut dyn Write,
-) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-    let mut output = BufWriter::new(output);
+) -> Result<BTreeSet<usize>, Box<dyn std::error::Error + Send + Sync>> {
+    let (mut output, mut used) = (BufWriter::new(output), BTreeSet::new());
     for (number, part) in (0..).map_while(|number| reader.find(part_name(name, number))).enumerate() {
+        used.insert(part.index());
         let part = part.to_vec()?;
-        let (header, entries) = Entries::open(&part[..])?;
+        let (header, mut reading) = Entries::open(&part[..])?;
         output.write_all(if number == 0 { &header } else { &[] })?;
-        let entries = entries.collect::<Result<Vec<Entry>, _>>()?;
+        let entries = reading.by_ref().collect::<Result<Vec<Entry>, _>>()?;
+        let apart = entries.iter().filter(|entry| entry.encoding & FLAGS == MODULE_APART);
+        used.extend(apart.filter_map(|entry| Some(reader.find(module_name(name, entry.module_key()?))?.index())));
         let restore = |_: &mut _, entry: &Entry| -> Result<Entry, Box<dyn std::error::Error + Send + Sync>> {
             let original = Entry { encoding: entry.encoding & !FLAGS, stored: Vec::new(), ..*entry };
             let payload = match (entry.encoding & FLAGS, original.encoding, entry.module_key()) {
@@ -110,6 +121,8 @@ pub fn unpack(
         for entry in batch::map(&entries, Progress::Hidden, restore) {
             entry?.write(&mut output)?;
         }
+        output.write_all(&reading.tail)?;
     }
-    Ok(output.flush()?)
+    output.flush()?;
+    Ok(used)
 }

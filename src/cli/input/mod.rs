@@ -2,5 +2,8 @@
 
 pub mod archive;
 pub mod file;
+pub mod identity;
+pub mod kind;
+mod passed_over;
 pub mod search;
 pub mod sources;

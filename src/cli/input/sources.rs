@@ -3,45 +3,18 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
+use super::archive;
+use super::file::{CHANGED, Input, START_BYTES, is_stream};
+use super::kind::{Kind, first_bytes, text_of};
 use crate::cli::batch::{self, Failures, Progress};
-use crate::cli::console::{About, Failure, Outcome, shown, warn};
-use crate::cli::input::archive;
-use crate::cli::input::file::{CHANGED, Input, START_BYTES, is_stream};
-use crate::formats::bytes::has_magic;
+use crate::cli::console::{About, Failure, Outcome, shown, warn_of_loss};
 use crate::formats::c_array::read_arrays;
-use crate::formats::fossilize::{Entries, is_fossilize};
+use crate::formats::fossilize::Entries;
 use crate::limits::{MAX_MODULE_BYTES, MAX_TEXT_BYTES};
 use crate::pack::{self, Reader};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Module,
-    Fossilize,
-    Archive,
-    /// C source, if it is anything that we can read.
-    Text,
-    Other,
-}
-
-impl Kind {
-    fn of(start: &[u8]) -> Self {
-        match start {
-            _ if has_magic(start) => Self::Module,
-            _ if is_fossilize(start) => Self::Fossilize,
-            _ if pack::is_archive(start) => Self::Archive,
-            _ if encoding_rs::Encoding::for_bom(start).is_some() => Self::Text,
-            _ if start.iter().filter(|&&byte| byte == 0).count() < START_BYTES / 4 => Self::Text,
-            _ => Self::Other,
-        }
-    }
-
-    /// For an input that has to be held whole.
-    fn most_bytes(self) -> usize {
-        if matches!(self, Self::Module | Self::Other) { MAX_MODULE_BYTES } else { MAX_TEXT_BYTES }
-    }
-}
 
 /// Where a module's bytes are to be had.
 #[derive(Clone)]
@@ -86,7 +59,8 @@ impl Source {
         self.within(&self.input.path)
     }
 
-    fn within(&self, file: &Path) -> PathBuf {
+    /// Its address, if its file is reached by this path.
+    pub fn within(&self, file: &Path) -> PathBuf {
         let mut label = file.as_os_str().to_owned();
         self.part.iter().for_each(|part| label.push(format!(":{part}")));
         label.into()
@@ -107,6 +81,16 @@ impl Source {
     /// Whether it shares its file with anything else, which writing it back would destroy.
     pub fn is_embedded(&self) -> bool {
         self.is_array() || self.part.is_some()
+    }
+
+    /// Whether it is a whole container of this kind.
+    pub fn is_whole(&self, kind: Kind) -> bool {
+        self.kind == kind && !self.is_embedded()
+    }
+
+    /// Which of its file's modules it is, if there can be several.
+    pub fn part(&self) -> Option<&str> {
+        self.part.as_deref()
     }
 
     /// Replaces `bytes` with the module.
@@ -130,6 +114,24 @@ impl Source {
         Ok(())
     }
 
+    /// The whole file's bytes.
+    pub fn load(&self) -> Outcome<Box<dyn Deref<Target = [u8]> + Sync>> {
+        match &self.content {
+            Content::Held(held) => Ok(Box::new(held.clone())),
+            _ => archive::load(&self.input.path),
+        }
+    }
+
+    /// The modules in a whole container, or else itself.
+    pub fn modules(&self) -> Vec<Outcome<Self>> {
+        let modules = match self.kind {
+            Kind::Fossilize => fossilize_modules(self),
+            Kind::Archive => archive_entries(self),
+            _ => Ok(vec![Ok(self.clone())]),
+        };
+        modules.unwrap_or_else(|failure| vec![Err(failure)])
+    }
+
     /// The whole file, as a stream.
     pub fn open(&self) -> Outcome<Box<dyn Read + '_>> {
         Ok(match &self.content {
@@ -137,11 +139,6 @@ impl Source {
             _ => Box::new(BufReader::new(File::open(&self.input.path).about(&self.label())?)),
         })
     }
-}
-
-/// UTF-8, or whatever a byte order mark says.
-pub fn text_of(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// One source for each module, or for each container of a kind in `whole`.
@@ -152,21 +149,20 @@ pub fn expand(inputs: &[Input], whole: &[Kind], failures: &mut Failures) -> Vec<
 }
 
 fn expand_one(input: &Input, whole: &[Kind], bytes: &mut Vec<u8>) -> Vec<Outcome<Source>> {
-    let expanded = look_at(input, bytes).and_then(|source| match source.kind {
+    let expanded = look_at(input).and_then(|source| match source.kind {
         kind if whole.contains(&kind) => Ok(vec![Ok(source)]),
         Kind::Module | Kind::Other => Ok(vec![Ok(source)]),
-        Kind::Fossilize => fossilize_modules(&source),
-        Kind::Archive => archive_entries(&source),
+        Kind::Fossilize | Kind::Archive => Ok(source.modules()),
         Kind::Text => arrays(source, bytes),
     });
     expanded.unwrap_or_else(|failure| vec![Err(failure)])
 }
 
-fn look_at(input: &Input, bytes: &mut Vec<u8>) -> Outcome<Source> {
+/// The file as a whole, with its kind.
+pub fn look_at(input: &Input) -> Outcome<Source> {
     if !is_stream(&input.path) && input.path.is_file() {
-        bytes.clear();
-        File::open(&input.path).and_then(|file| file.take(START_BYTES as u64).read_to_end(bytes)).about(&input.path)?;
-        return Ok(Source::file(input.clone(), Kind::of(bytes)));
+        let start = first_bytes(&input.path, START_BYTES).about(&input.path)?;
+        return Ok(Source::file(input.clone(), Kind::of(&start)));
     }
     // A pipe can be read only once.
     let mut held = Vec::new();
@@ -217,24 +213,16 @@ fn fossilize_modules(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
         let found = entry.module().about(&label).transpose();
         modules.extend(found.map(|found| part_of(source, Some(format!("{key:016x}")), content(found?.module))));
     }
-    entries.cut_off().iter().for_each(|cut| warn(format_args!("{}: {cut}", shown(&label))));
+    entries.cut_off().iter().for_each(|cut| warn_of_loss(format_args!("{}: {cut}", shown(&label))));
     Ok(modules)
 }
 
 fn archive_entries(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
     // These are needed until the program ends.
-    let bytes: &'static [u8] = match &source.content {
-        Content::Held(held) => held.clone().leak(),
-        _ => Box::leak(archive::load(&source.input.path)?),
-    };
+    let bytes: &'static [u8] = Box::leak(source.load()?);
     let reader: &'static Reader<'static> = Box::leak(Box::new(Reader::open(bytes).about(&source.label())?));
     let entries = reader.entries_as_stored().into_iter().filter(|entry| !crate::cli::fossilize::is_part(entry.name()));
     Ok(entries
         .map(|entry| part_of(source, Some(String::from_utf8_lossy(entry.name()).into()), Content::ArchiveEntry(entry)))
         .collect())
-}
-
-/// Whether the file at `path` is to be taken for an archive, even if its first bytes are damaged.
-pub fn has_archive_name(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "spvpack")
 }

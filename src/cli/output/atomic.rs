@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 /// The file that a link leads to, or the link itself if that is missing.
 pub fn link_target(link: &Path) -> io::Result<PathBuf> {
@@ -12,15 +12,15 @@ pub fn link_target(link: &Path) -> io::Result<PathBuf> {
 }
 
 /// Creates the folder if need be, writes through a link, and keeps the old file's permissions. `fill` is told whether
-/// it writes straight to a device.
-pub fn replace(path: &Path, fill: impl FnOnce(&mut File, bool) -> io::Result<()>) -> io::Result<()> {
+/// it writes straight to a device, and says whether what it wrote is wanted.
+pub fn replace(path: &Path, fill: impl FnOnce(&mut File, bool) -> io::Result<bool>) -> io::Result<()> {
     let (path, old) = match fs::symlink_metadata(path) {
         Ok(link) if link.is_symlink() => (&*link_target(path)?, fs::metadata(path).ok()),
         old => (path, old.ok()),
     };
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         // A device or a pipe, such as /dev/null, must not be renamed over.
-        return fill(&mut File::create(path)?, true);
+        return fill(&mut File::create(path)?, true).map(drop);
     }
     let folder = folder_of(path);
     let mut draft = match Draft::create(folder) {
@@ -30,8 +30,7 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File, bool) -> io::Result<()>
         created => created,
     }?;
     old.iter().try_for_each(|old| inherit(draft.file(), old))?;
-    fill(draft.file(), false)?;
-    draft.publish(folder, path, old.as_ref())
+    if fill(draft.file(), false)? { draft.publish(folder, path, old.as_ref()) } else { Ok(()) }
 }
 
 /// A quicker `replace`, for a file that is believed not to exist. False if that did not work, and nothing has changed.
@@ -89,21 +88,23 @@ impl Draft {
 
     #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
     fn publish(self, folder: &Path, path: &Path, old: Option<&Metadata>) -> io::Result<()> {
-        let named = match self {
+        let rename = |named: TempPath| named.persist(path).map_err(|failure| failure.error);
+        match self {
             #[cfg(target_os = "linux")]
-            Self::Nameless(file) if old.is_none() && nameless::link(&file, path).is_ok() => return Ok(()),
-            // A link cannot replace a file.
+            Self::Nameless(file) if old.is_none() && nameless::link(&file, path).is_ok() => Ok(()),
+            // A link cannot replace a file, so for a moment the draft needs a name.
             #[cfg(target_os = "linux")]
-            Self::Nameless(file) => hidden(folder, |name| nameless::link(&file, name))?.into_temp_path(),
+            Self::Nameless(file) => super::interrupts::deferred_during(|| {
+                rename(hidden(folder, |name| nameless::link(&file, name))?.into_temp_path())
+            }),
             Self::Hidden(file) => {
                 // On Linux this is likely a network file system, which may report a full disk no sooner.
                 if cfg!(target_os = "linux") && old.is_some() {
                     file.as_file().sync_data()?;
                 }
-                file.into_temp_path()
+                rename(file.into_temp_path())
             }
-        };
-        named.persist(path).map_err(|failure| failure.error)
+        }
     }
 }
 

@@ -1,42 +1,79 @@
-//! Writing to files and to standard output.
+//! Writing to files and to standard output. Only [`plan`] hands out an [`Output`], so nothing is written unchecked.
 
-pub mod atomic;
-pub mod collisions;
+mod atomic;
+pub mod interrupts;
+mod places;
+mod plan;
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::cli::console::{self, About, Failure, Outcome};
+pub use plan::{Product, Request, plan, plan_one};
+
+use crate::cli::console::{self, About, Failure, Outcome, shown};
 use crate::cli::input::file::is_stream;
 
 const NOT_TO_A_TERMINAL: &str = "refusing to write binary data to a terminal: redirect it, or use -o";
 
-/// Replaces the file at `path` in one step, creating its folder if need be. `-` is standard output.
-pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
-    let label = if is_stream(path) { Path::new("standard output") } else { path };
-    write_with(path, |output| output.write_all(bytes).about(label))
+/// A file that may be written, or standard output.
+pub struct Output {
+    path: PathBuf,
+    /// The file was found not to exist.
+    is_new: bool,
+    is_own_input: bool,
 }
 
-/// Text may go to a terminal.
-pub fn write_text(path: &Path, text: &str) -> Outcome {
-    if is_stream(path) { console::print(text) } else { write(path, text.as_bytes()) }
+/// What becomes of all that was written.
+#[derive(PartialEq, Eq)]
+pub enum Verdict {
+    Publish,
+    Discard,
 }
 
-/// Like `write`, for what is made as it goes. If `fill` fails, the old file stays.
-pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Outcome) -> Outcome {
-    if is_stream(path) {
-        refuse_terminal()?;
-        return fill(&mut console::Stdout);
+impl Output {
+    pub fn path(&self) -> &Path {
+        &self.path
     }
-    let mut filled = Ok(());
-    let replaced = atomic::replace(path, |file, is_device| {
-        if is_device && file.is_terminal() {
-            return Err(io::Error::other(NOT_TO_A_TERMINAL));
+
+    /// How messages refer to it.
+    pub fn label(&self) -> &Path {
+        if is_stream(&self.path) { Path::new("standard output") } else { &self.path }
+    }
+
+    /// Whether it is the very file that its contents are made from.
+    pub fn is_own_input(&self) -> bool {
+        self.is_own_input
+    }
+
+    /// Replaces the file in one step, creating its folder if need be.
+    pub fn write(&self, bytes: &[u8]) -> Outcome {
+        if self.is_new && atomic::create(&self.path, bytes) {
+            return Ok(());
         }
-        filled = fill(file);
-        if filled.is_ok() { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
-    });
-    filled.and(replaced.about(path))
+        self.write_with(|output| output.write_all(bytes).map(|()| Verdict::Publish).about(self.label()))
+    }
+
+    /// Like `write`, but text may go to a terminal.
+    pub fn write_text(&self, text: &str) -> Outcome {
+        if is_stream(&self.path) { console::print(text) } else { self.write(text.as_bytes()) }
+    }
+
+    /// Like `write`, for what is made as it goes. If `fill` fails, the old file stays.
+    pub fn write_with(&self, fill: impl FnOnce(&mut dyn Write) -> Outcome<Verdict>) -> Outcome {
+        if is_stream(&self.path) {
+            refuse_terminal()?;
+            return fill(&mut console::Stdout).map(drop);
+        }
+        let mut filled = Ok(Verdict::Publish);
+        let replaced = atomic::replace(&self.path, |file, is_device| {
+            if is_device && file.is_terminal() {
+                return Err(io::Error::other(NOT_TO_A_TERMINAL));
+            }
+            filled = fill(file);
+            Ok(matches!(filled, Ok(Verdict::Publish)))
+        });
+        filled.and(replaced.about(&self.path))
+    }
 }
 
 pub fn refuse_terminal() -> Outcome {
@@ -44,12 +81,6 @@ pub fn refuse_terminal() -> Outcome {
         return Err(Failure::usage(NOT_TO_A_TERMINAL));
     }
     Ok(())
-}
-
-/// Makes the limit on file sizes an error to report, like a full disk, where it would end the process.
-pub fn survive_size_limit() {
-    #[cfg(unix)]
-    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
 }
 
 /// Whether a path can only mean a folder.
@@ -62,4 +93,19 @@ pub enum Emit {
     Binary,
     /// An array that compiles as C and as C++
     CHeader,
+}
+
+impl Emit {
+    /// Refuses to put binary data where it cannot be meant to go: on a terminal, or in a file named like C source.
+    pub fn check_suits(self, output: &Path) -> Outcome {
+        const C_EXTENSIONS: [&str; 10] = ["h", "hh", "hpp", "hxx", "c", "cc", "cpp", "cxx", "inc", "inl"];
+        let extension = output.extension().filter(|_| !names_a_folder(output)).unwrap_or_default();
+        match self {
+            Self::Binary if is_stream(output) => refuse_terminal(),
+            Self::Binary if C_EXTENSIONS.iter().any(|c| extension.eq_ignore_ascii_case(c)) => Err(Failure::Usage(
+                format!("{} is named like C source, and would get binary data: add --emit c-header", shown(output)),
+            )),
+            _ => Ok(()),
+        }
+    }
 }

@@ -5,4 +5,4 @@ mod tokens;
 mod write;
 
 pub use read::read_arrays;
-pub use write::{Identifiers, byte_header, word_header};
+pub use write::{Identifier, byte_header, is_our_header, word_header};

@@ -1,50 +1,74 @@
 //! Headers that compile as C and as C++.
 
-use std::collections::HashSet;
 use std::fmt::Write;
 
-/// Turns file names into identifiers that differ from each other and from every keyword.
-#[derive(Default)]
-pub struct Identifiers(HashSet<String>);
+const FIRST_LINE: &str = "/* Written by spvmin. */";
 
-impl Identifiers {
+pub fn is_our_header(text: &str) -> bool {
+    text.starts_with(FIRST_LINE)
+}
+
+/// An array's name. It depends on nothing but the name of its file.
+pub struct Identifier {
+    full: String,
+    /// Without the characters beyond ASCII, if there are any. Programs may know the array by this name.
+    short: Option<String>,
+}
+
+impl Identifier {
     /// `suffix` is what keeps it from being a keyword or a common name.
-    pub fn make(&mut self, stem: &str, suffix: &str) -> String {
-        let parts: Vec<&str> =
-            stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty()).collect();
-        let needs_prefix = parts.first().is_none_or(|first| first.starts_with(|c: char| c.is_ascii_digit()));
-        let base =
-            needs_prefix.then_some("shader").into_iter().chain(parts).chain([suffix]).collect::<Vec<_>>().join("_");
-        // Among clashing names the count so far is a number that no earlier one has had.
-        let identifier = if self.0.contains(&base) { format!("{base}_{}", self.0.len() + 1) } else { base };
-        self.0.insert(identifier.clone());
-        identifier
+    pub fn new(stem: &str, suffix: &str) -> Self {
+        let spell_out = |c: char| if c.is_ascii() { c.into() } else { format!("_u{:04x}_", u32::from(c)) };
+        let spelled_out: String = stem.chars().map(spell_out).collect();
+        Self { full: join_words(&spelled_out, suffix), short: (!stem.is_ascii()).then(|| join_words(stem, suffix)) }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.full
     }
 }
 
+fn join_words(stem: &str, suffix: &str) -> String {
+    let words: Vec<&str> = stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let needs_prefix = words.first().is_none_or(|first| first.starts_with(|c: char| c.is_ascii_digit()));
+    needs_prefix.then_some("shader").into_iter().chain(words).chain([suffix]).collect::<Vec<_>>().join("_")
+}
+
 fn header<T>(
-    identifier: &str,
+    identifier: &Identifier,
     declaration: &str,
     rows: std::slice::Chunks<'_, T>,
     item: fn(&mut String, &T),
 ) -> String {
-    let guard = format!("SPVMIN_{identifier}_H");
-    let mut text =
-        format!("/* Written by spvmin. */\n#ifndef {guard}\n#define {guard}\n\n{declaration} {identifier}[] = {{\n");
+    let mut items = String::new();
     for row in rows {
-        text.push_str("   ");
-        row.iter().for_each(|value| item(&mut text, value));
-        text.push('\n');
+        items.push_str("   ");
+        row.iter().for_each(|value| item(&mut items, value));
+        items.push('\n');
     }
-    text + "};\n\n#endif\n"
+    // With the contents in the guard, two different arrays of one name are a compile error, and neither is hidden.
+    let (name, contents) = (&identifier.full, blake3::hash(items.as_bytes()).to_hex());
+    let guard = format!("SPVMIN_{name}_{}_H", &contents[..16]);
+    let alias = identifier.short.as_ref().map(|short| alias(short, name)).unwrap_or_default();
+    format!(
+        "{FIRST_LINE}\n#ifndef {guard}\n#define {guard}\n#define SPVMIN_{name}_H\n{alias}\n{declaration} {name}[] = {{\n{items}}};\n\n#endif\n"
+    )
 }
 
-pub fn word_header(identifier: &str, words: &[u32]) -> String {
+/// The short name stands for the array only while no other header claims it.
+fn alias(short: &str, full: &str) -> String {
+    format!(
+        "#ifdef SPVMIN_{short}_H\n#undef {short}\n#define {short} {short}_is_ambiguous\n\
+         #else\n#define SPVMIN_{short}_H\n#define {short} {full}\n#endif\n"
+    )
+}
+
+pub fn word_header(identifier: &Identifier, words: &[u32]) -> String {
     let declaration = "#include <stdint.h>\n\nstatic const uint32_t";
     header(identifier, declaration, words.chunks(8), |text, word| _ = write!(text, " {word:#010x},"))
 }
 
-pub fn byte_header(identifier: &str, bytes: &[u8]) -> String {
+pub fn byte_header(identifier: &Identifier, bytes: &[u8]) -> String {
     let declaration =
         "#ifdef _MSC_VER\n__declspec(align(4))\n#else\n__attribute__((aligned(4)))\n#endif\nstatic const unsigned char";
     header(identifier, declaration, bytes.chunks(16), |text, byte| _ = write!(text, " {byte:#04x},"))

@@ -1,6 +1,6 @@
 //! Private variables that are no more than locals, or not even that.
 
-use crate::hash::Map;
+use crate::hash::{Digest, Map};
 use crate::maps::{Decorations, Mentions, Traits, Types};
 use crate::spirv::{Id, IdMap, IdSet, Module, Op, StorageClass};
 
@@ -30,7 +30,7 @@ fn named_outside_code(module: &Module) -> IdSet {
 #[derive(Default)]
 pub struct PrivateOwners {
     owners: IdMap<Id>,
-    counts: Map<Id, u32>,
+    digests: Map<Id, u64>,
 }
 
 impl PrivateOwners {
@@ -48,7 +48,8 @@ impl PrivateOwners {
             for &id in mentions.of(entry) {
                 if users[id] == 1 && !named.contains(id) && is_private(module, decorations, id) {
                     found.owners[id] = entry;
-                    *found.counts.entry(entry).or_default() += 1;
+                    let digest = found.digests.entry(entry).or_default();
+                    *digest = digest.wrapping_add(Digest::of(id.word()).finish());
                 }
             }
         }
@@ -59,9 +60,9 @@ impl PrivateOwners {
         self.owners[variable]
     }
 
-    /// How many variables a function owns.
-    pub fn count(&self, function: Id) -> u32 {
-        self.counts.get(&function).copied().unwrap_or(0)
+    /// A hash of the set of variables that a function owns, if it owns any.
+    pub fn digest(&self, function: Id) -> Option<u64> {
+        self.digests.get(&function).copied()
     }
 }
 

@@ -77,7 +77,7 @@ impl Survey {
     /// Also analyses the blocks. `None` if there is nothing to do.
     pub fn new(cx: &mut Context<'_>, body: &[Id], owners: &PrivateOwners, places: &mut Places) -> Option<Self> {
         let has_locals = body[..cx.module.opening_length(body)].iter().any(|&id| cx.module.op(id) == Op::Variable);
-        if !has_locals && owners.count(body[0]) == 0 {
+        if !has_locals && owners.digest(body[0]).is_none() {
             return None;
         }
         let mut survey = Self::default();

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::listing::{self, Stored};
 use crate::cli::batch::{self, Failures, Progress};
-use crate::cli::commands::manifest::Manifest;
+use crate::cli::commands::manifest::{self, Manifest};
 use crate::cli::console::{self, About, Failure, Outcome, shown};
 use crate::cli::input::file::{Input, is_stream};
-use crate::cli::input::sources::{self, Source, text_of};
+use crate::cli::input::kind::text_of;
+use crate::cli::input::sources::{self, Source};
 use crate::limits::MAX_TEXT_BYTES;
 use crate::{Fingerprint, key_bytes};
 
@@ -61,7 +62,7 @@ fn read(old: &Input, failures: &mut Failures) -> Outcome<Vec<Stored>> {
     let entries = if text.trim_start().starts_with('{') {
         let entry = |(address, copy): (String, String)| {
             let complaint = format!("the copy of {address} is not named after a fingerprint");
-            copy.strip_suffix(".spv").and_then(|fingerprint| Stored::new(fingerprint, address)).ok_or(complaint)
+            manifest::fingerprint_in(&copy).and_then(|fingerprint| Stored::new(fingerprint, address)).ok_or(complaint)
         };
         Manifest::parse(&text).about(old.label())?.copies.into_iter().map(entry).collect()
     } else {

@@ -8,10 +8,9 @@ use std::path::PathBuf;
 use self::listing::line;
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{self, About, Outcome};
-use crate::cli::input::file::Input;
 use crate::cli::input::search::Search;
-use crate::cli::input::sources::{self, Source};
-use crate::{Fingerprint, key_bytes};
+use crate::cli::input::sources::Source;
+use crate::{Fingerprint, Options, key_bytes};
 
 const EXAMPLES: &str = "Examples:
   spvmin hash shaders | sort          bring equivalent modules together
@@ -43,6 +42,8 @@ pub struct Identified {
     pub fingerprint: Fingerprint,
     /// A hash of the very bytes.
     pub exact: blake3::Hash,
+    /// A hash of what other options make of it, if that is not what the fingerprint stands for.
+    pub variant: Option<[u8; blake3::OUT_LEN]>,
 }
 
 impl Hash {
@@ -51,37 +52,44 @@ impl Hash {
             return migrate::migrate(old);
         }
         let mut failures = Failures::default();
-        let inputs = self.search.find(&self.inputs, None, &mut failures);
+        let sources = self.search.sources(&self.inputs, None, &[], &mut failures)?;
         let lines =
-            if self.key { key_lines(&inputs, &mut failures) } else { fingerprint_lines(&inputs, &mut failures) };
+            if self.key { key_lines(&sources, &mut failures) } else { fingerprint_lines(sources, &mut failures) };
         console::print(lines)?;
         failures.outcome()
     }
 }
 
-fn fingerprint_lines(inputs: &[Input], failures: &mut Failures) -> String {
-    identify(inputs, failures).iter().map(|module| line(module.fingerprint, &module.source.address())).collect()
+fn fingerprint_lines(sources: Vec<Source>, failures: &mut Failures) -> String {
+    identify(sources, None, failures).iter().map(|module| line(module.fingerprint, &module.source.address())).collect()
 }
 
-fn key_lines(inputs: &[Input], failures: &mut Failures) -> String {
-    let lines = batch::map(&sources::expand(inputs, &[], failures), Progress::OnATerminal, |workspace, source| {
+fn key_lines(sources: &[Source], failures: &mut Failures) -> String {
+    let lines = batch::map(sources, Progress::OnATerminal, |workspace, source| {
         source.read(&mut workspace.bytes)?;
         Ok(line(key_bytes(&workspace.bytes).about(&source.label())?, &source.address()))
     });
     lines.into_iter().filter_map(|line| failures.note(line)).collect()
 }
 
-pub fn identify(inputs: &[Input], failures: &mut Failures) -> Vec<Identified> {
-    let sources = sources::expand(inputs, &[], failures);
-    let outcomes = batch::map(&sources, Progress::OnATerminal, |workspace, source| {
-        source.read(&mut workspace.bytes)?;
-        let (fingerprint, canonical) = workspace.shrinker.fingerprint_bytes(&workspace.bytes).about(&source.label())?;
-        Ok((fingerprint, canonical.warnings.clone(), workspace.bytes.len() as u64, blake3::hash(&workspace.bytes)))
+pub fn identify(sources: Vec<Source>, options: Option<&Options>, failures: &mut Failures) -> Vec<Identified> {
+    let ranked: Vec<(usize, Source)> = sources.into_iter().enumerate().collect();
+    let outcomes = batch::map(&ranked, Progress::OnATerminal, |workspace, (rank, source)| {
+        let (bytes, label) = (&mut workspace.bytes, source.label());
+        source.read(bytes)?;
+        let (fingerprint, canonical) = workspace.shrinker.fingerprint_bytes(bytes).about(&label)?;
+        let warnings = canonical.warnings.clone();
+        let shrunk =
+            options.map(|options| workspace.shrinker.shrink_bytes(bytes, options)).transpose().about(&label)?;
+        let variant =
+            shrunk.map(|shrunk| blake3::hash(&shrunk.bytes()).into()).filter(|hash| hash != fingerprint.as_bytes());
+        let (size, exact) = (bytes.len() as u64, blake3::hash(bytes));
+        Ok((Identified { source: source.clone(), rank: *rank, size, fingerprint, exact, variant }, warnings))
     });
-    let finish = |(rank, (source, outcome)): (usize, (Source, Outcome<(_, Vec<_>, _, _)>))| {
-        let (fingerprint, warnings, size, exact) = failures.note(outcome)?;
-        console::warn_about(&source.label(), &warnings);
-        Some(Identified { source, rank, size, fingerprint, exact })
+    let finish = |outcome: Outcome<(Identified, Vec<_>)>| {
+        let (module, warnings) = failures.note(outcome)?;
+        console::warn_about(&module.source.label(), &warnings);
+        Some(module)
     };
-    sources.into_iter().zip(outcomes).enumerate().filter_map(finish).collect()
+    outcomes.into_iter().filter_map(finish).collect()
 }

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use crate::cli::batch::{self, Failures, Progress, Workspace};
-use crate::cli::commands::job::{Job, Report, shrink_file};
+use crate::cli::commands::job::{Job, Report, binary_of, plan_jobs};
 use crate::cli::console::{self, About, Failure, Outcome, shown, size_change};
 use crate::cli::input::file::Input;
-use crate::cli::input::sources::{Kind, Source, text_of};
-use crate::cli::output;
-use crate::cli::output::collisions::check_collisions;
+use crate::cli::input::kind::{Kind, text_of};
+use crate::cli::input::sources::Source;
+use crate::cli::output::{self, Output};
 use crate::{Ids, Options, Passes};
 use arguments::{Remap, Request, USAGE};
 
@@ -19,7 +19,7 @@ use arguments::{Remap, Request, USAGE};
 const FAILED: u8 = 5;
 
 pub fn remap_main() -> ExitCode {
-    output::survive_size_limit();
+    output::interrupts::survive_size_limit();
     let outcome = crate::cli::arguments::expanded().and_then(|all| arguments::parse(all.into_iter().skip(1))).and_then(
         |request| match request {
             Request::Help => console::print(USAGE),
@@ -42,7 +42,7 @@ fn run(remap: Remap) -> Outcome {
     if let Some(path) = &remap.white_list {
         options.keep_names_containing = white_list(&std::fs::read(path).about(path)?);
     }
-    let jobs = check_collisions(jobs(&remap.inputs, &remap.outputs)?)?;
+    let jobs = plan_jobs(pairs(&remap.inputs, &remap.outputs)?, binary_of)?;
     let reports = batch::map(&jobs, Progress::Hidden, |workspace, job| process(workspace, job, &options));
     let mut failures = Failures::default();
     let mut done = 0;
@@ -56,7 +56,7 @@ fn run(remap: Remap) -> Outcome {
             console::print(format!(
                 "  reading: {}\n{sizes}  writing: {}\n",
                 shown(&job.source.input.path),
-                shown(&job.output)
+                shown(job.output.as_ref().map_or(Path::new(""), Output::path))
             ))?;
         }
     }
@@ -68,17 +68,17 @@ fn run(remap: Remap) -> Outcome {
 
 fn process(workspace: &mut Workspace, job: &Job, options: &Options) -> Outcome<Report> {
     if options.passes != Passes::none() || options.ids != Ids::Keep {
-        return shrink_file(workspace, job, options, true);
+        return job.shrink(workspace, options);
     }
     // A copy is checked like any other module, but keeps its byte order and padding.
     job.source.read(&mut workspace.bytes)?;
     workspace.shrinker.shrink_bytes(&workspace.bytes, options).about(&job.source.input.path)?;
-    output::write(&job.output, &workspace.bytes)?;
+    job.write(&workspace.bytes, false)?;
     Ok(Report::unchanged(workspace.bytes.len() as u64))
 }
 
-fn jobs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Outcome<Vec<Job>> {
-    let job = |input: &Path, output: PathBuf| Job::new(Source::file(Input::file(input), Kind::Module), output);
+fn pairs(inputs: &[PathBuf], outputs: &[PathBuf]) -> Outcome<Vec<(Source, PathBuf)>> {
+    let job = |input: &Path, output: PathBuf| (Source::file(Input::file(input), Kind::Module), output);
     match outputs {
         _ if inputs.is_empty() => Err(Failure::usage("no input files: name them with -i")),
         [] => Err(Failure::usage("no output: name a folder or files with -o")),

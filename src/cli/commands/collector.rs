@@ -1,0 +1,143 @@
+//! Gathering sources into an archive, for `pack` and for the sizes that `stats` predicts.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::console::{self, About, Failure, Outcome};
+use crate::cli::fossilize;
+use crate::cli::input::archive::{self, entry_failure, name_of};
+use crate::cli::input::kind::Kind;
+use crate::cli::input::sources::Source;
+use crate::pack::{self, Prepared, Reader, Writer};
+use crate::{Options, Shrinker, Warning};
+
+/// The containers that go into an archive whole.
+pub const CONTAINERS: [Kind; 2] = [Kind::Fossilize, Kind::Archive];
+
+pub struct Collector {
+    state: Mutex<State>,
+    options: Option<Options>,
+    renames_clashes: bool,
+}
+
+#[derive(Default)]
+struct State {
+    writer: Writer,
+    /// The names that `unpack` would write as they are.
+    files: BTreeSet<Vec<u8>>,
+    /// And those that it would put together from pieces.
+    fossils: BTreeSet<Vec<u8>>,
+}
+
+/// An input's size, and what shrinking it warned of.
+type Added = (u64, Vec<Warning>);
+
+impl Collector {
+    /// With `options`, modules are shrunk first.
+    pub fn new(options: Option<Options>) -> Self {
+        let state = State { writer: Writer::new().with_threads(batch::threads()), ..State::default() };
+        Self { state: Mutex::new(state), options, renames_clashes: false }
+    }
+
+    /// For an estimate, inputs from different folders may share a name.
+    pub fn renaming_clashes(self) -> Self {
+        Self { renames_clashes: true, ..self }
+    }
+
+    /// Gives the size of all that was added.
+    pub fn add_all(&self, sources: &[Source], failures: &mut Failures) -> u64 {
+        let is_container =
+            |source: &&Source| CONTAINERS.contains(&source.kind) || Kind::Archive.suits_name(&source.input.path);
+        let (containers, modules): (Vec<&Source>, Vec<&Source>) = sources.iter().partition(is_container);
+        let mut size = self.add_modules(&modules, failures);
+        for container in containers {
+            let added = if container.kind == Kind::Fossilize {
+                self.add_fossil(container)
+            } else {
+                self.add_archive(container, failures)
+            };
+            size += failures.note(added).unwrap_or(0);
+        }
+        size
+    }
+
+    /// Refuses names that could not all be unpacked.
+    pub fn check_names(&self, failures: &mut Failures) {
+        let State { files, fossils, .. } = &*self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let text = |name: &[u8]| console::printable(&String::from_utf8_lossy(name));
+        for name in files.iter().chain(fossils) {
+            let mut folders = name.iter().enumerate().filter(|(_, byte)| **byte == b'/').map(|(end, _)| &name[..end]);
+            let complaint = match folders.find(|&folder| files.contains(folder) || fossils.contains(folder)) {
+                Some(file) => format!("it could not be unpacked beside the file {}", text(file)),
+                None if fossilize::is_part(name) => "such names are kept for the parts of a Fossilize archive".into(),
+                None if files.contains(name) && fossils.contains(name) => "two different files have this name".into(),
+                None => continue,
+            };
+            failures.note::<()>(Err(Failure::Work(format!("{}: {complaint}", text(name)))));
+        }
+    }
+
+    pub fn into_writer(self) -> Writer {
+        self.state.into_inner().unwrap_or_else(PoisonError::into_inner).writer
+    }
+
+    fn add(&self, shrinker: &mut Shrinker, name: &[u8], bytes: &[u8]) -> Result<Added, Box<dyn std::error::Error>> {
+        let shrunk = self.options.as_ref().map(|options| shrinker.shrink_bytes(bytes, options)).transpose()?;
+        self.store(name, None, &shrunk.map_or(bytes.into(), |shrunk| shrunk.bytes()))?;
+        Ok((bytes.len() as u64, shrunk.map(|shrunk| shrunk.warnings.clone()).unwrap_or_default()))
+    }
+
+    /// `fossil` names the Fossilize archive that the entry is a piece of.
+    fn store(&self, name: &[u8], fossil: Option<&[u8]>, bytes: &[u8]) -> pack::Result<()> {
+        let content = Prepared::new(bytes)?;
+        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.renames_clashes && state.writer.contains(name) {
+            return state.writer.add_prepared(state.writer.len().to_string(), content);
+        }
+        match fossil {
+            Some(fossil) => state.fossils.insert(fossil.into()),
+            None => state.files.insert(name.into()),
+        };
+        state.writer.add_prepared(name, content)
+    }
+
+    fn add_modules(&self, modules: &[&Source], failures: &mut Failures) -> u64 {
+        let outcomes = batch::map(modules, Progress::OnATerminal, |workspace, source| {
+            source.read(&mut workspace.bytes)?;
+            self.add(&mut workspace.shrinker, &name_of(&source.name()), &workspace.bytes).about(&source.label())
+        });
+        tally(modules.iter().map(|source| source.label()).zip(outcomes), failures)
+    }
+
+    fn add_fossil(&self, source: &Source) -> Outcome<u64> {
+        let fossil = name_of(&source.name());
+        fossilize::pack(source, &fossil, self.options.as_ref(), |name, bytes| {
+            self.store(name, Some(&fossil), bytes).about(&source.label())
+        })
+    }
+
+    fn add_archive(&self, source: &Source, failures: &mut Failures) -> Outcome<u64> {
+        let (bytes, path) = (source.load()?, source.input.label());
+        let reader = Reader::open(&bytes).about(path)?;
+        let entries = reader.entries_as_stored();
+        let outcomes = batch::map(&entries, Progress::OnATerminal, |workspace, entry| {
+            let name = entry.name();
+            let added = entry.to_vec().map_err(Box::from).and_then(|bytes| match fossilize::owner(&reader, name) {
+                Some(owner) if self.options.is_some() => {
+                    Err(format!("unpack {} before shrinking it", String::from_utf8_lossy(owner).escape_debug()).into())
+                }
+                Some(owner) => Ok(self.store(name, Some(owner), &bytes).map(|()| (bytes.len() as u64, Vec::new()))?),
+                None => self.add(&mut workspace.shrinker, name, &bytes),
+            });
+            added.map_err(|cause| entry_failure(path, name, cause))
+        });
+        Ok(tally(entries.iter().map(|entry| path.join(archive::shown_name(entry))).zip(outcomes), failures))
+    }
+}
+
+fn tally(outcomes: impl Iterator<Item = (PathBuf, Outcome<Added>)>, failures: &mut Failures) -> u64 {
+    let added = outcomes.filter_map(|(label, outcome)| Some((label, failures.note(outcome)?)));
+    added.inspect(|(label, (_, warnings))| console::warn_about(label, warnings)).map(|(_, (size, _))| size).sum()
+}

@@ -1,0 +1,53 @@
+//! Telling whether two paths lead to one file, however they are spelled or linked.
+
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
+
+use super::file::Input;
+use crate::cli::batch::{self, Progress};
+use crate::hash::Map;
+
+/// What a `same_file::Handle` compares, without the open file: a batch may have more files than can be open at once.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct FileId(Vec<u8>);
+
+impl FileId {
+    /// `None` for what cannot be opened, and for pipes and devices, which opening could block or disturb.
+    pub fn of(path: &Path) -> Option<Self> {
+        path.metadata().ok().filter(|metadata| metadata.is_file() || metadata.is_dir())?;
+        let mut recorder = Recorder(Vec::new());
+        Handle::from_path(path).ok()?.hash(&mut recorder);
+        Some(Self(recorder.0))
+    }
+}
+
+/// For a file's first path, the others that lead to it.
+pub type Aliases = Map<PathBuf, Vec<PathBuf>>;
+
+/// Keeps the first of the inputs that are one file.
+pub fn without_aliases(inputs: Vec<Input>) -> (Vec<Input>, Aliases) {
+    let ids = batch::map(&inputs, Progress::Hidden, |_, input| FileId::of(&input.path));
+    let (mut firsts, mut kept, mut aliases): (Map<FileId, usize>, Vec<Input>, Aliases) = Default::default();
+    for (input, id) in inputs.into_iter().zip(ids) {
+        match id.and_then(|id| kept.get(*firsts.entry(id).or_insert(kept.len()))) {
+            Some(first) => aliases.entry(first.path.clone()).or_default().push(input.path),
+            None => kept.push(input),
+        }
+    }
+    (kept, aliases)
+}
+
+/// Keeps all that it is given, so nothing collides.
+struct Recorder(Vec<u8>);
+
+impl Hasher for Recorder {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.len() as u64
+    }
+}

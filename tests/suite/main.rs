@@ -31,3 +31,4 @@ mod properties;
 mod reflection;
 mod support;
 mod unknown;
+mod updates;

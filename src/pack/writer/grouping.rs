@@ -55,10 +55,10 @@ impl<'a> Member<'a> {
     }
 }
 
-pub fn group(contents: &[Prepared]) -> Vec<Vec<&Prepared>> {
+pub fn group<'a>(contents: &[&'a Prepared]) -> Vec<Vec<&'a Prepared>> {
     let (mut groups, mut counts) = (Vec::new(), vec![[0; 2]; 1 << FEATURE_BITS]);
     let mut pending: Vec<Vec<Member<'_>>> =
-        vec![(0..).zip(contents).map(|(rank, content)| Member { rank, content }).collect()];
+        vec![(0..).zip(contents).map(|(rank, &content)| Member { rank, content }).collect()];
     while let Some(mut part) = pending.pop() {
         let weight: u64 = part.iter().map(|member| member.weight()).sum();
         let blocks = weight.div_ceil(BLOCK_BYTES);

@@ -1,15 +1,16 @@
 //! Making an archive.
 
 mod grouping;
+mod update;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::num::NonZeroUsize;
 
+use super::block;
 use super::codec::encode_block;
 use super::error::{Error, Result, within_limit};
 use super::index::{BlockInfo, Index};
 use super::wire::{compress, decompress};
-use super::{Reader, block};
 use crate::limits::{MAX_MODULE_BYTES, MAX_NAME_BYTES};
 use crate::threads::map_in_order;
 use grouping::Features;
@@ -103,38 +104,26 @@ impl Writer {
 
     /// The archive.
     pub fn finish(self) -> Result<Vec<u8>> {
-        self.finish_after(Vec::new())
-    }
-
-    /// The archive, with the blocks of `base` that are still mostly in use copied as they are, so that a binary diff
-    /// between the two is small. It does not need `base` to be read. Replaced modules may linger in those blocks.
-    pub fn finish_with_base(self, base: &Reader<'_>) -> Result<Vec<u8>> {
-        let numbers: Vec<usize> = (0..base.index.blocks.len()).collect();
-        let old = self.on_threads(&numbers, |&number| {
-            let identify =
-                |content| base.content_to_vec(content).map(|bytes| (blake3::hash(&bytes).into(), bytes.len() as u32));
-            let contents = base.index.blocks[number].contents.clone().map(identify).collect::<Result<_>>()?;
-            Ok(Packed { frame: base.frame(number)?.to_vec(), contents })
-        })?;
-        let is_mostly_used = |block: &Packed| {
-            2 * block.contents.iter().filter(|(key, _)| self.contents.contains_key(key)).count() > block.contents.len()
-        };
-        let reused = old.into_iter().filter(is_mostly_used).collect();
-        self.finish_after(reused)
+        self.assemble(&self.pack_all_but(&[])?)
     }
 
     fn on_threads<T: Sync>(&self, items: &[T], work: impl Fn(&T) -> Result<Packed> + Sync) -> Result<Vec<Packed>> {
         map_in_order(items, self.threads.unwrap_or(NonZeroUsize::MIN), |(), item| work(item)).into_iter().collect()
     }
 
-    fn finish_after(mut self, mut blocks: Vec<Packed>) -> Result<Vec<u8>> {
-        blocks.iter().flat_map(|block| &block.contents).for_each(|(key, _)| _ = self.contents.remove(key));
-        let new: Vec<Prepared> = self.names.values().filter_map(|key| self.contents.remove(key)).collect();
-        blocks.extend(self.on_threads(&grouping::group(&new), |group| pack_block(group))?);
-        drop(new);
+    /// New blocks for the contents that `copied` lack.
+    fn pack_all_but(&self, copied: &[&Packed]) -> Result<Vec<Packed>> {
+        let mut placed: HashSet<&ContentKey> =
+            copied.iter().flat_map(|block| &block.contents).map(|(key, _)| key).collect();
+        let new: Vec<&Prepared> =
+            self.names.values().filter(|&key| placed.insert(key)).map(|key| &self.contents[key]).collect();
+        self.on_threads(&grouping::group(&new), |group| pack_block(group))
+    }
 
+    /// The archive of `blocks`, which hold every content.
+    fn assemble<'a>(&self, blocks: impl IntoIterator<Item = &'a Packed> + Clone) -> Result<Vec<u8>> {
         let (mut index, mut numbers) = (Index::default(), HashMap::new());
-        for block in &blocks {
+        for block in blocks.clone() {
             let first = index.sizes.len();
             for &(key, size) in &block.contents {
                 numbers.insert(key, index.sizes.len());
@@ -145,7 +134,7 @@ impl Writer {
         }
         self.names.iter().try_for_each(|(name, key)| index.push_entry(name, numbers[key]))?;
         let mut archive = index.write(LEVEL)?;
-        blocks.into_iter().for_each(|block| archive.extend(block.frame));
+        blocks.into_iter().for_each(|block| archive.extend(&block.frame));
         Ok(archive)
     }
 }

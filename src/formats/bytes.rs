@@ -10,6 +10,11 @@ pub fn has_magic(bytes: &[u8]) -> bool {
     bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
 }
 
+/// Whether the bytes start as bgfx's container does: a stage, then a version.
+pub fn is_bgfx(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'V' | b'F' | b'C', b'S', b'H', 1..32, ..])
+}
+
 /// The words of a file. Their byte order is left for `Module::read` to settle.
 pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
     if !has_magic(bytes) {
@@ -40,6 +45,7 @@ fn diagnose(bytes: &[u8]) -> ErrorKind {
         [b'D', b'X', b'B', b'C', ..] | [b'B', b'C', 0xC0, 0xDE, ..] => {
             "DXIL, DXBC or LLVM bitcode; have dxc write SPIR-V with -spirv"
         }
+        _ if is_bgfx(bytes) => "a bgfx shader, which is read only as the C header that `shaderc --bin2c` writes",
         _ if text.starts_with("version https://git-lfs") => "a Git LFS pointer; fetch the file with `git lfs pull`",
         _ if mentions(&["; SPIR-V", "OpCapability", "OpMemoryModel"]) => {
             "SPIR-V assembly text; assemble it with spirv-as"
@@ -48,6 +54,7 @@ fn diagnose(bytes: &[u8]) -> ErrorKind {
             "GLSL or HLSL source text; compile it first"
         }
         _ if mentions(&["#include", "#pragma", "#define", "static const"]) => "C source, with no SPIR-V array in it",
+        _ if mentions(&["const ", "= [", "= {", "[] "]) => "source text, with no SPIR-V array in it",
         [a, b, c, d, ..] => return ErrorKind::WrongMagic(u32::from_le_bytes([*a, *b, *c, *d])),
         _ => return ErrorKind::Truncated("the header"),
     })

@@ -122,3 +122,16 @@ fn it_talks_when_asked() {
     assert!(said("-vvv").contains("size: ") && said("--verbose 2").contains("size: ") && said("-v 0").is_empty());
     assert!(said("-V").starts_with("spirv-remap version ") && said("-?").contains("--do-everything"));
 }
+
+#[test]
+fn odd_spellings_mean_what_they_do_to_the_original() {
+    let sandbox = Sandbox::new();
+    assert_eq!(remapped(&sandbox, "-v -1"), sandbox.read("in/a.spv"));
+    assert!(sandbox.remap("--strip all,foo -i in/a.spv -o x").succeeds().stderr.contains("unknown word `foo`"));
+    assert_eq!(sandbox.read("x"), remapped(&sandbox, "-s"));
+    sandbox.remap("--strip foo,all -i in/a.spv -o x").fails(5, &["only `all`"]);
+    sandbox.write("@b.spv", sandbox.read("in/a.spv"));
+    sandbox.write("b.spv", sandbox.read("in/deep/b.spv"));
+    sandbox.remap("-i @b.spv -o x").succeeds();
+    assert_eq!(sandbox.read("x"), sandbox.read("in/a.spv"));
+}

@@ -6,6 +6,7 @@ mod bad_input;
 mod c_api;
 mod c_arrays;
 mod cli_archive;
+mod cli_argument_files;
 mod cli_dedupe;
 mod cli_habits;
 #[cfg(target_os = "linux")]
@@ -29,6 +30,7 @@ mod mutations;
 mod passes;
 mod properties;
 mod reflection;
+mod source_arrays;
 mod support;
 mod unknown;
 mod updates;

@@ -1,6 +1,11 @@
 //! Modules as arrays in C source.
 
+mod contents;
+mod literals;
+mod names;
+mod quotes;
 mod read;
+mod strays;
 mod tokens;
 mod write;
 

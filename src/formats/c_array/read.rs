@@ -1,7 +1,10 @@
-//! Finds the lists of numbers, words or bytes, that start with SPIR-V's magic number.
+//! Finds the lists of numbers, words or bytes, that hold a module.
 
+use super::contents::{may_hold_a_module, module_in};
+use super::literals::{is_integer_type, value};
+use super::names::Names;
+use super::strays::Strays;
 use super::tokens::{Token, Tokens};
-use crate::formats::bytes::has_magic;
 use crate::spirv::MAGIC;
 
 pub struct Array {
@@ -17,86 +20,119 @@ pub struct Malformed {
     problem: String,
 }
 
+impl Malformed {
+    pub(super) fn new(line: usize, problem: impl Into<String>) -> Self {
+        Self { line, problem: problem.into() }
+    }
+}
+
 /// Once a list is known to be a module, anything in it but numbers and commas is an error, so none is ever misread.
 pub fn read_arrays(text: &str) -> Result<Vec<Array>, Malformed> {
-    let (mut tokens, mut arrays) = (Tokens::new(text), Vec::new());
-    let (mut last_word, mut name, mut previous) = ("", "", None);
-    let mut current = tokens.next();
-    while let Some(token) = current {
-        let opens_a_list = previous.is_none_or(|previous| previous == Token::Mark('{'));
-        previous = Some(token);
+    let mut tokens = Tokens::new(text);
+    let current = tokens.next();
+    let mut reader =
+        Reader { tokens, current, names: Names::default(), strays: Strays::default(), is_in_module: false };
+    let mut arrays = Vec::from_iter(reader.list(None)?);
+    while let Some(token) = reader.current {
+        reader.advance()?;
         match token {
-            Token::Word(word) => last_word = word,
-            Token::Mark('[' | '=') if name.is_empty() => name = last_word,
-            Token::Mark(';') => (last_word, name) = ("", ""),
-            Token::Number(_) | Token::Mark('-') if opens_a_list => {
-                let (bytes, next) = read_list(&mut tokens, token)?;
-                if !bytes.is_empty() && next.is_none() && !name.is_empty() {
-                    return Err(Malformed { line: tokens.line, problem: format!("the file ends inside `{name}`") });
-                }
-                let name = if name.is_empty() { last_word } else { name };
-                arrays.extend((!bytes.is_empty()).then(|| Array { name: name.into(), bytes }));
-                current = next;
-                continue;
-            }
+            Token::Mark('{') => arrays.extend(reader.list(Some('}'))?),
+            Token::Mark('[') => arrays.extend(reader.list(Some(']'))?),
             _ => {}
         }
-        current = tokens.next();
     }
     Ok(arrays)
 }
 
-/// Gives the module's bytes, or none if the list is something else, and the token after it.
-fn read_list<'a>(tokens: &mut Tokens<'a>, first: Token<'a>) -> Result<(Vec<u8>, Option<Token<'a>>), Malformed> {
-    let (mut bytes, mut current, mut holds_words) = (Vec::new(), Some(first), false);
-    let mut expects_a_number = true;
-    loop {
-        let is_module = has_magic(&bytes);
-        let is_negative = expects_a_number && current == Some(Token::Mark('-'));
-        if is_negative {
-            current = tokens.next();
-        }
-        let problem = match current {
-            None | Some(Token::Mark('}')) if !is_negative => {
-                return Ok((if is_module { bytes } else { Vec::new() }, current));
-            }
-            Some(Token::Mark(',')) if !expects_a_number => None,
-            Some(Token::Number(text)) if expects_a_number => {
-                let value = number(text).map(|value| if is_negative { -value } else { value });
-                holds_words |= bytes.is_empty()
-                    && value.is_some_and(|value| [MAGIC, MAGIC.swap_bytes()].map(i64::from).contains(&value));
-                match value {
-                    Some(value @ -0x8000_0000..=0xFFFF_FFFF) if holds_words => {
-                        bytes.extend((value as u32).to_le_bytes())
-                    }
-                    Some(value @ -128..=255) => bytes.push(value as u8),
-                    _ if is_module => {
-                        let problem = format!("`{text}` is not a {}", if holds_words { "32-bit word" } else { "byte" });
-                        return Err(Malformed { line: tokens.line, problem });
-                    }
-                    _ => return Ok((Vec::new(), current)),
-                }
-                None
-            }
-            _ => Some(if expects_a_number { "expected a number" } else { "expected a comma or a closing brace" }),
-        };
-        match problem {
-            Some(problem) if is_module => return Err(Malformed { line: tokens.line, problem: problem.into() }),
-            None if bytes.len() < 4 || has_magic(&bytes) => {
-                (current, expects_a_number) = (tokens.next(), !expects_a_number)
-            }
-            _ => return Ok((Vec::new(), current)),
-        }
-    }
+struct Reader<'a> {
+    tokens: Tokens<'a>,
+    current: Option<Token<'a>>,
+    names: Names<'a>,
+    strays: Strays,
+    is_in_module: bool,
 }
 
-fn number(text: &str) -> Option<i64> {
-    let text = text.trim_end_matches(['u', 'U', 'l', 'L']);
-    let (digits, radix) = match text.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (&text[2..], 16),
-        [b'0', b'b' | b'B', ..] => (&text[2..], 2),
-        [b'0', ..] => (text, 8),
-        _ => (text, 10),
-    };
-    i64::from_str_radix(digits, radix).or_else(|_| i64::from_str_radix(&digits.replace('\'', ""), radix)).ok()
+impl Reader<'_> {
+    fn advance(&mut self) -> Result<(), Malformed> {
+        if let Some(token) = self.current
+            && !self.is_in_module
+        {
+            self.names.note(token, self.tokens.line);
+            self.strays.note(token, self.tokens.line)?;
+        }
+        self.current = self.tokens.next();
+        Ok(())
+    }
+
+    fn take(&mut self, mark: char) -> Result<bool, Malformed> {
+        let is_there = self.current == Some(Token::Mark(mark));
+        if is_there {
+            self.advance()?;
+        }
+        Ok(is_there)
+    }
+
+    /// Reads up to the list's closing mark, or until it turns out to be something else. A bare list has no such mark.
+    fn list(&mut self, closing: Option<char>) -> Result<Option<Array>, Malformed> {
+        let (name, line, mut bytes) = (self.names.current(), self.tokens.line, Vec::new());
+        let problem = self.items(closing.unwrap_or('}'), &mut bytes)?;
+        if !std::mem::take(&mut self.is_in_module) {
+            return Ok(None);
+        } else if self.current.is_none() && closing.is_some() {
+            let list = if name.is_empty() { "a list".into() } else { format!("`{name}`") };
+            return Err(Malformed::new(self.tokens.line, format!("the file ends inside {list}")));
+        } else if let Some(problem) = problem {
+            return Err(Malformed::new(self.tokens.line, problem));
+        }
+        let module = module_in(bytes).map_err(|problem| Malformed::new(line, problem))?;
+        Ok(module.map(|bytes| Array { name: name.into(), bytes }))
+    }
+
+    /// Gives what ended the items early, which is a problem only if they are a module.
+    fn items(&mut self, closing: char, bytes: &mut Vec<u8>) -> Result<Option<String>, Malformed> {
+        let is_end = |token: Option<Token<'_>>| token.is_none_or(|token| token == Token::Mark(closing));
+        let mut holds_words = false;
+        while !is_end(self.current) && (self.is_in_module || bytes.len() < 4) {
+            let is_cast_whole = self.cast()?;
+            let sign = if self.take('-')? { -1 } else { 1 };
+            let Some(token @ (Token::Number(text) | Token::Character(text))) = self.current.filter(|_| is_cast_whole)
+            else {
+                return Ok(self.is_in_module.then(|| "expected a number".into()));
+            };
+            let (value, is_first) = (value(token).map(|value| sign * value), bytes.is_empty());
+            holds_words |= is_first && [MAGIC, MAGIC.swap_bytes()].map(|magic| Some(i64::from(magic))).contains(&value);
+            let is_known = self.is_in_module;
+            match value {
+                Some(value @ -0x8000_0000..=0xFFFF_FFFF) if holds_words => bytes.extend((value as u32).to_le_bytes()),
+                Some(value @ -128..=255) => bytes.push(value as u8),
+                _ if is_known => {
+                    return Ok(Some(format!("`{text}` is not a {}", if holds_words { "32-bit word" } else { "byte" })));
+                }
+                _ => return Ok(None),
+            }
+            if !is_known && may_hold_a_module(bytes) {
+                self.is_in_module = true;
+                self.strays.forget_all();
+            }
+            self.advance()?;
+            if is_first && !self.is_in_module && self.current == Some(Token::Mark(']')) {
+                self.strays.forget_one();
+            }
+            if !self.take(',')? && !is_end(self.current) {
+                return Ok(self.is_in_module.then(|| format!("expected a comma or `{closing}`")));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Passes over a cast to an integer type, and says whether there was nothing else in the parentheses.
+    fn cast(&mut self) -> Result<bool, Malformed> {
+        if !self.take('(')? {
+            return Ok(true);
+        }
+        while matches!(self.current, Some(Token::Word(word)) if is_integer_type(word)) {
+            self.advance()?;
+        }
+        self.take(')')
+    }
 }

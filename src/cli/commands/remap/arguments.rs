@@ -21,7 +21,7 @@ Usage: spirv-remap [OPTIONS] -i FILE... -o DIRECTORY|FILE...
   -V, --version
   -?, --help
 
-@FILE stands for the arguments in FILE, one to a line.
+@FILE stands for the arguments in FILE, one to a line, unless a file is called @FILE.
 Join list words with commas or colons; * means all. With no pass options, modules are copied.
 Exit status: 0 on success, 5 on any failure.
 ";
@@ -52,27 +52,21 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Outcome<Request> {
             "-i" | "--input" => remap.inputs.extend(values.map(PathBuf::from)),
             "-o" | "--output" => remap.outputs.extend(values.map(PathBuf::from)),
             "--map" | "--dce" | "--opt" => {
-                let list = values.next().ok_or_else(missing)?;
-                for word in list.to_string_lossy().split(|c: char| c.is_ascii_punctuation() && c != '*' || c == ' ') {
-                    match bits_of(flag, word) {
-                        Some(bits) => remap.bits |= bits,
-                        None if word.is_empty() => {}
-                        None => console::warn(format_args!("{flag}: ignoring the unknown word `{}`", printable(word))),
-                    }
-                }
+                remap.bits |= bits_of_list(flag, &values.next().ok_or_else(missing)?.to_string_lossy())
             }
             "-s" | "--strip-all" => remap.bits |= STRIP,
             "--strip" => match values.next() {
-                Some(word) => {
-                    remap.bits |=
-                        bits_of(flag, &word.to_string_lossy()).ok_or(Failure::usage("--strip takes only `all`"))?
+                Some(list) if words(&list.to_string_lossy()).next().and_then(|word| bits_of(flag, word)).is_some() => {
+                    remap.bits |= bits_of_list(flag, &list.to_string_lossy())
                 }
+                Some(_) => return Err(Failure::usage("--strip takes only `all`")),
                 None => console::warn("--strip does nothing without `all`"),
             },
             "--strip-white-list" => remap.white_list = Some(values.next().ok_or_else(missing)?.into()),
             "--do-everything" => remap.bits |= 0xFF,
             "-v" | "--verbose" => {
-                let level = |argument: &OsString| argument.to_str()?.parse().ok();
+                // A negative level is as quiet as 0.
+                let level = |argument: &OsString| Some(argument.to_str()?.parse::<isize>().ok()?.max(0).unsigned_abs());
                 remap.verbosity = arguments.next_if(|next| level(next).is_some()).as_ref().and_then(level).unwrap_or(1);
             }
             "-vv" | "-vvv" | "-vvvv" | "-vvvvv" => remap.verbosity = flag.len() - 1,
@@ -82,6 +76,21 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Outcome<Request> {
         }
     }
     Ok(Request::Remap(remap))
+}
+
+fn words(list: &str) -> impl Iterator<Item = &str> {
+    list.split(|c: char| c.is_ascii_punctuation() && c != '*' || c == ' ').filter(|word| !word.is_empty())
+}
+
+fn bits_of_list(flag: &str, list: &str) -> u32 {
+    let mut all = 0;
+    for word in words(list) {
+        match bits_of(flag, word) {
+            Some(bits) => all |= bits,
+            None => console::warn(format_args!("{flag}: ignoring the unknown word `{}`", printable(word))),
+        }
+    }
+    all
 }
 
 fn bits_of(flag: &str, word: &str) -> Option<u32> {

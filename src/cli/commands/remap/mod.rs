@@ -20,15 +20,15 @@ const FAILED: u8 = 5;
 
 pub fn remap_main() -> ExitCode {
     output::interrupts::survive_size_limit();
-    let outcome = crate::cli::arguments::expanded().and_then(|all| arguments::parse(all.into_iter().skip(1))).and_then(
-        |request| match request {
+    let outcome = crate::cli::arguments::for_remap()
+        .and_then(|all| arguments::parse(all.into_iter().skip(1)))
+        .and_then(|request| match request {
             Request::Help => console::print(USAGE),
             Request::Version => {
                 console::print(format!("spirv-remap version 0.97 (spvmin {})\n", env!("CARGO_PKG_VERSION")))
             }
             Request::Remap(remap) => run(remap),
-        },
-    );
+        });
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
     console::error(&failure);
     if matches!(failure, Failure::Usage(_)) {

@@ -48,7 +48,9 @@ impl FunctionPasses {
     /// A hash of all that the passes see of a function, but for the declarations that it names.
     fn state(&self, cx: &Context<'_>, body: &[Id], passes: Passes) -> u64 {
         let restrictions = [Traits::INVARIANT, Traits::FAST_MATH].map(|traits| cx.decorations.anywhere(traits));
-        let start = Digest::of(passes.contains(Pass::Memory)).with(self.owners.digest(body[0]).unwrap_or(0)).with_all(restrictions);
+        let start = Digest::of(passes.contains(Pass::Memory))
+            .with(self.owners.digest(body[0]).unwrap_or(0))
+            .with_all(restrictions);
         let with_instruction = |digest: Digest, &id: &Id| {
             let inst = cx.module.get(id);
             digest

@@ -1,4 +1,4 @@
-/* spvmin: shrinks SPIR-V modules, and reads .spvpack archives. MIT OR Apache-2.0.
+/* spvmin: shrinks and compresses SPIR-V modules, and reads .spvpack archives. MIT OR Apache-2.0.
  *
  * Every function may be called from any thread, and one archive may be read from many at once.
  * None starts a thread or lets a panic out. */
@@ -71,6 +71,16 @@ typedef struct spvmin_key_t {
  * gives SPVMIN_BAD_MODULE. */
 spvmin_status spvmin_key(const uint32_t *words, size_t count, spvmin_key_t *result);
 
+/* Compresses a module of `size` bytes into a .spvz file, without loss. Release that with spvmin_free_bytes; after a
+ * failure it is null. To decode without this library, use spvz.c. */
+spvmin_status spvmin_spvz_encode(const void *module, size_t size, uint8_t **file, size_t *file_size);
+/* Takes exactly what this library gave, or null. */
+void spvmin_free_bytes(uint8_t *bytes, size_t size);
+/* In bytes. It reads only the header. */
+spvmin_status spvmin_spvz_decoded_size(const void *file, size_t file_size, size_t *size);
+/* A damaged file gives SPVMIN_BAD_MODULE. A buffer that is aligned to four bytes saves a copy. */
+spvmin_status spvmin_spvz_decode(const void *file, size_t file_size, void *buffer, size_t capacity);
+
 typedef struct spvmin_archive spvmin_archive;
 
 /* The bytes are not copied: they must stay as they are until the archive is closed. */
@@ -102,6 +112,18 @@ inline spvmin_status remap(std::vector<uint32_t> &words, uint32_t options = SPVM
     } shrunk = {nullptr, 0};
     const spvmin_status status = spvmin_shrink(words.data(), words.size(), options, &shrunk.words, &shrunk.count);
     if (status == SPVMIN_OK) words.assign(shrunk.words, shrunk.words + shrunk.count);
+    return status;
+}
+
+/* In place of smolv::Encode: appends a .spvz file to `file`. After a failure, `file` is unchanged. */
+inline spvmin_status compress(const void *module, size_t size, std::vector<uint8_t> &file) {
+    struct Owned {
+        uint8_t *bytes;
+        size_t size;
+        ~Owned() { spvmin_free_bytes(bytes, size); }
+    } encoded = {nullptr, 0};
+    const spvmin_status status = spvmin_spvz_encode(module, size, &encoded.bytes, &encoded.size);
+    if (status == SPVMIN_OK) file.insert(file.end(), encoded.bytes, encoded.bytes + encoded.size);
     return status;
 }
 }

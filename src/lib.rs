@@ -40,6 +40,8 @@ mod pipeline;
 mod reduce;
 mod shrink;
 mod spirv;
+#[cfg(feature = "spvz")]
+pub mod spvz;
 #[cfg(feature = "writer")]
 mod threads;
 

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use commands::remap::remap_main;
-use commands::{dedupe, hash, list, pack, reduce, shrink, stats, unpack, verify};
+use commands::{compress, dedupe, hash, list, pack, reduce, shrink, stats, unpack, verify};
 use console::{About, Failure, Outcome};
 
 /// For the fuzz targets.
@@ -44,6 +44,8 @@ Exit status: 0 on success, 1 if an input or output failed, 2 for a wrong command
 #[derive(Subcommand)]
 enum Command {
     Shrink(shrink::Shrink),
+    Compress(compress::Compress),
+    Decompress(compress::Decompress),
     Hash(hash::Hash),
     Dedupe(dedupe::Dedupe),
     Pack(pack::Pack),
@@ -85,6 +87,8 @@ fn run(arguments: Arguments) -> Outcome {
     console::set_quiet(arguments.quiet);
     match arguments.command {
         Command::Shrink(command) => command.run(),
+        Command::Compress(command) => command.run(),
+        Command::Decompress(command) => command.run(),
         Command::Hash(command) => command.run(),
         Command::Dedupe(command) => command.run(),
         Command::Pack(command) => command.run(),

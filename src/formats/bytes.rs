@@ -42,6 +42,7 @@ fn diagnose(bytes: &[u8]) -> ErrorKind {
     let mentions = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
     ErrorKind::OtherFormat(match bytes {
         [] => return ErrorKind::Empty,
+        [0x89, b'S', b'Z', ..] => "a .spvz file; turn it back with `spvmin decompress`",
         [b'D', b'X', b'B', b'C', ..] | [b'B', b'C', 0xC0, 0xDE, ..] => {
             "DXIL, DXBC or LLVM bitcode; have dxc write SPIR-V with -spirv"
         }

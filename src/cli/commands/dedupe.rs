@@ -155,7 +155,7 @@ fn write_copies(
     let mut outputs = plan(inputs, &requests)?;
     let manifest = outputs.pop().flatten().ok_or(Failure::Reported)?;
 
-    let job = |(group, output): (&&Group, _)| Job { source: group.0[0].source.clone(), output, identifier: None };
+    let job = |(group, output): (&&Group, _)| Job::new(group.0[0].source.clone(), output);
     let jobs: Vec<Job> = groups.iter().zip(outputs).map(job).collect();
     let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| job.shrink(workspace, options));
     // A manifest with copies missing would pass for a whole one.

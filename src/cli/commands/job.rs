@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::batch::Workspace;
-use crate::cli::console::{self, Failure, Outcome, shown};
+use crate::cli::console::{self, About, Failure, Outcome, shown};
 use crate::cli::fossilize;
+use crate::cli::input::file::is_stream;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
 use crate::cli::output::{Output, Product, Request, plan};
 use crate::formats::c_array::{Identifier, word_header};
 use crate::hash::Map;
-use crate::{Options, Warning};
+use crate::{Options, Warning, spvz};
 
 pub struct Job {
     pub source: Source,
@@ -18,20 +19,28 @@ pub struct Job {
     pub output: Option<Output>,
     /// The array's name, if the output is a C header.
     pub identifier: Option<Identifier>,
+    /// The output is a `.spvz` file.
+    compresses: bool,
 }
 
-/// Pairs each source with its checked output, and drops those that are listed twice.
-pub fn plan_jobs(wanted: Vec<(Source, PathBuf)>, product: impl Fn(&Source) -> Product<'static>) -> Outcome<Vec<Job>> {
+/// Pairs each source with its checked output, and drops those that are listed twice. `suffix` ends an array's name.
+pub fn plan_jobs(
+    wanted: Vec<(Source, PathBuf)>,
+    suffix: &str,
+    product: impl Fn(&Source, &Path) -> Product<'static>,
+) -> Outcome<Vec<Job>> {
     let inputs: Vec<&Path> = wanted.iter().map(|(source, _)| &*source.input.path).collect();
     let requests: Vec<Request<'_>> = wanted
         .iter()
-        .map(|(source, path)| Request { path: path.clone(), product: product(source), source: Some(source) })
+        .map(|(source, path)| Request { path: path.clone(), product: product(source, path), source: Some(source) })
         .collect();
     let outputs = plan(&inputs, &requests)?;
-    let job = |((source, _), output): ((Source, _), Option<Output>)| {
-        let identifier = matches!(product(&source), Product::Header)
-            .then(|| Identifier::new(&source.name().with_extension("").to_string_lossy(), "spv"));
-        Some(Job { source, output: Some(output?), identifier })
+    let job = |((source, path), output): ((Source, PathBuf), Option<Output>)| {
+        let product = product(&source, &path);
+        let identifier = matches!(product, Product::Header)
+            .then(|| Identifier::new(&source.name().with_extension("").to_string_lossy(), suffix));
+        let compresses = matches!(product, Product::Of(Kind::Compressed));
+        Some(Job { output: Some(output?), identifier, compresses, source })
     };
     let jobs: Vec<Job> = wanted.into_iter().zip(outputs).filter_map(job).collect();
     check_identifiers(&jobs).map(|()| jobs)
@@ -49,9 +58,14 @@ fn check_identifiers(jobs: &[Job]) -> Outcome {
     Ok(())
 }
 
-/// What shrinking a source gives, as a binary.
-pub fn binary_of(source: &Source) -> Product<'static> {
-    Product::Of(if source.is_whole(Kind::Fossilize) { Kind::Fossilize } else { Kind::Module })
+/// What shrinking a source into `output` gives, as a binary. A `.spvz` file stays one if it is replaced.
+pub fn binary_of(source: &Source, output: &Path) -> Product<'static> {
+    Product::Of(match source.kind {
+        Kind::Fossilize if !source.is_embedded() => Kind::Fossilize,
+        Kind::Compressed if output == source.input.path && !is_stream(output) => Kind::Compressed,
+        _ if Kind::Compressed.suits_name(output) => Kind::Compressed,
+        _ => Kind::Module,
+    })
 }
 
 #[derive(Default)]
@@ -63,6 +77,11 @@ pub struct Report {
 }
 
 impl Job {
+    /// One whose output, if it has any, is a plain module.
+    pub fn new(source: Source, output: Option<Output>) -> Self {
+        Self { source, output, identifier: None, compresses: false }
+    }
+
     /// Shrinks one module, or one whole Fossilize archive.
     pub fn shrink(&self, workspace: &mut Workspace, options: &Options) -> Outcome<Report> {
         if self.source.is_whole(Kind::Fossilize) {
@@ -79,10 +98,20 @@ impl Job {
         let has_changed = *bytes != workspace.bytes;
         match (&self.output, &self.identifier) {
             (Some(output), Some(identifier)) => output.write_text(&word_header(identifier, &shrunk.words))?,
+            _ if self.compresses => self.write(&self.compressed(&bytes)?, has_changed)?,
             _ => self.write(&bytes, has_changed)?,
         }
         let (size_before, size_after) = (workspace.bytes.len() as u64, bytes.len() as u64);
         Ok(Report { size_before, size_after, has_changed, warnings: shrunk.warnings.clone() })
+    }
+
+    /// `module` as a `.spvz` file, which has been decoded again to be sure of it.
+    pub fn compressed(&self, module: &[u8]) -> Outcome<Vec<u8>> {
+        let small = spvz::encode(module).about(&self.source.label())?;
+        if spvz::to_vec(&small).is_ok_and(|decoded| decoded == module) {
+            return Ok(small);
+        }
+        Err(Failure::of(&self.source.label(), "a bug in spvmin: the compressed module does not decode to itself"))
     }
 
     /// An input that would not change is left alone, so that its time and its hard links stay.

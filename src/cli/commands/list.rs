@@ -11,8 +11,9 @@ use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::{Source, look_at};
 use crate::hash::Map;
 use crate::pack::{Entry, Reader};
+use crate::spvz;
 
-/// Print the size and name of each entry in an archive, or of each module in a .foz file
+/// Print the size and name of each entry in an archive, or of each module in a .foz or .spvz file
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spvmin list all.spvpack --json")]
 pub struct List {
@@ -36,6 +37,9 @@ impl List {
         let bytes = source.load()?;
         let rows = if source.kind == Kind::Fossilize {
             fossil_rows(&source, &mut failures)
+        } else if source.kind == Kind::Compressed {
+            let size = spvz::decoded_size(&bytes).about(&self.archive)?;
+            vec![Row { name: source.name().to_string_lossy().into(), size, content: 0 }]
         } else {
             let row = |entry: Entry<'_>| Row {
                 name: String::from_utf8_lossy(entry.name()).into(),

@@ -1,5 +1,6 @@
 //! One file for each command, and what several of them share.
 
+pub mod compress;
 pub mod dedupe;
 pub mod hash;
 pub mod list;

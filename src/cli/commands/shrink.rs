@@ -114,12 +114,12 @@ impl Shrink {
         let found = found.into_iter().filter_map(|source| failures.note(self.accept(source))).collect();
         let found: Vec<Source> = require_some(found, &self.inputs, failures)?;
         match self.emit {
-            _ if self.check => {
-                Ok(found.into_iter().map(|source| Job { source, output: None, identifier: None }).collect())
-            }
-            Emit::Binary => plan_jobs(layout.pair(found, Source::name)?, binary_of),
+            _ if self.check => Ok(found.into_iter().map(|source| Job::new(source, None)).collect()),
+            Emit::Binary => plan_jobs(layout.pair(found, Source::name)?, "", binary_of),
             Emit::CHeader => {
-                plan_jobs(layout.pair(found, |source| source.name().with_extension("h"))?, |_| Product::Header)
+                plan_jobs(layout.pair(found, |source| source.name().with_extension("h"))?, "spv", |_, _| {
+                    Product::Header
+                })
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::look_at;
 use crate::pack::Reader;
 
-/// Check the checksums of an archive or a .foz file, decode every entry, and name those that are damaged
+/// Check the checksums of an archive or of a .foz or .spvz file, decode every entry, and name those that are damaged
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spvmin verify all.spvpack")]
 pub struct Verify {
@@ -26,6 +26,11 @@ impl Verify {
             let (whole, total) = fossilize::verify(&source, &mut failures)?;
             console::summary(format_args!("{whole} of {total} entries are whole"));
             return failures.outcome();
+        }
+        if source.kind == Kind::Compressed {
+            source.read(&mut Vec::new())?;
+            console::summary("the module is whole");
+            return Ok(());
         }
         let bytes = source.load()?;
         let reader = Reader::salvage(&bytes).about(&self.archive)?;

@@ -8,11 +8,13 @@ use super::file::START_BYTES;
 use crate::formats::bytes::has_magic;
 use crate::formats::fossilize::is_fossilize;
 use crate::limits::{MAX_MODULE_BYTES, MAX_TEXT_BYTES};
-use crate::pack;
+use crate::{pack, spvz};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Module,
+    /// A `.spvz` file.
+    Compressed,
     Fossilize,
     Archive,
     /// C source, if it is anything that we can read.
@@ -25,6 +27,7 @@ impl Kind {
         let start = &bytes[..bytes.len().min(START_BYTES)];
         match start {
             _ if has_magic(start) => Self::Module,
+            _ if spvz::is_spvz(start) => Self::Compressed,
             _ if is_fossilize(start) => Self::Fossilize,
             _ if pack::is_archive(start) => Self::Archive,
             _ if encoding_rs::Encoding::for_bom(start).is_some() => Self::Text,
@@ -35,13 +38,14 @@ impl Kind {
 
     /// For an input that has to be held whole.
     pub fn most_bytes(self) -> usize {
-        if matches!(self, Self::Module | Self::Other) { MAX_MODULE_BYTES } else { MAX_TEXT_BYTES }
+        if matches!(self, Self::Module | Self::Compressed | Self::Other) { MAX_MODULE_BYTES } else { MAX_TEXT_BYTES }
     }
 
     /// The usual one, for the kinds that a magic number tells.
     pub fn extension(self) -> Option<&'static str> {
         match self {
             Self::Module => Some("spv"),
+            Self::Compressed => Some("spvz"),
             Self::Fossilize => Some("foz"),
             Self::Archive => Some("spvpack"),
             Self::Text | Self::Other => None,
@@ -60,6 +64,7 @@ impl Kind {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Module => "a SPIR-V module",
+            Self::Compressed => "a compressed module",
             Self::Fossilize => "a Fossilize archive",
             Self::Archive => "a spvpack archive",
             Self::Text => "text",

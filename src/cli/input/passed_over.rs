@@ -13,8 +13,9 @@ const HEAD_BYTES: usize = 16 << 10;
 /// With more patterns than this, one that takes everything is the better advice.
 const MAX_PATTERNS: usize = 8;
 
-pub fn warn_of_shaders_among(files: &[PathBuf]) {
-    let verdicts = batch::map(files, Progress::Hidden, |_, path| looks_like_shader(path));
+/// `sought` is the kind whose extension the search takes.
+pub fn warn_of_shaders_among(files: &[PathBuf], sought: Kind) {
+    let verdicts = batch::map(files, Progress::Hidden, |_, path| looks_like_shader(path, sought));
     let shaders: Vec<&PathBuf> =
         files.iter().zip(verdicts).filter(|(_, is_one)| *is_one).map(|(path, _)| path).collect();
     if shaders.is_empty() {
@@ -24,17 +25,19 @@ pub fn warn_of_shaders_among(files: &[PathBuf]) {
     let patterns = if others.len() > MAX_PATTERNS {
         vec!["*".into()]
     } else {
-        ["*.spv".into()].into_iter().chain(others).collect()
+        [format!("*.{}", sought.extension().unwrap_or_default())].into_iter().chain(others).collect()
     };
     let flags: Vec<String> = patterns.iter().map(|pattern| format!("--include \"{}\"", printable(pattern))).collect();
     let (files, verb) = (count(shaders.len(), "file"), if shaders.len() == 1 { "looks" } else { "look" });
     warn(format_args!("passed over {files} that {verb} like shaders; to take all, use {}", flags.join(" ")));
 }
 
-/// Archives and our own headers do not count, since they are usually made from the modules beside them.
-fn looks_like_shader(path: &Path) -> bool {
+/// Archives, our own headers and the `.spvz` of a `.spv` do not count, since they are made from the modules beside them.
+fn looks_like_shader(path: &Path, sought: Kind) -> bool {
     let Ok(head) = first_bytes(path, HEAD_BYTES) else { return false };
     match Kind::of(&head) {
+        kind if sought == Kind::Compressed => kind == sought,
+        Kind::Compressed => !path.with_extension("spv").is_file(),
         Kind::Module | Kind::Fossilize => true,
         Kind::Text => {
             // An array that the head cuts short is an error.

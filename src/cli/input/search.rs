@@ -36,6 +36,17 @@ impl Search {
     /// The files named in `paths`, and the included files below the folders there, in name order. A search leaves out
     /// `output`, a file or a folder, so that a second run does not take the first one's output for input.
     pub fn files(&self, paths: &[PathBuf], output: Option<&Path>, failures: &mut Failures) -> Vec<Input> {
+        self.files_of(Kind::Module, paths, output, failures)
+    }
+
+    /// Like `files`, where the default search goes by the extension of `sought`.
+    pub fn files_of(
+        &self,
+        sought: Kind,
+        paths: &[PathBuf],
+        output: Option<&Path>,
+        failures: &mut Failures,
+    ) -> Vec<Input> {
         let output = output.and_then(|path| Some((path.is_dir(), FileId::of(path)?)));
         let (mut inputs, mut passed_over) = (Vec::new(), Vec::new());
         for root in paths {
@@ -54,7 +65,7 @@ impl Search {
             let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
             for entry in walk.into_iter().filter_entry(|entry| !is_output(entry)) {
                 match entry {
-                    Ok(entry) if !entry.file_type().is_dir() && self.takes(root, entry.path()) => {
+                    Ok(entry) if !entry.file_type().is_dir() && self.takes(sought, root, entry.path()) => {
                         let name = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
                         inputs.push(Input { path: entry.into_path(), name });
                     }
@@ -62,7 +73,7 @@ impl Search {
                         passed_over.push(entry.into_path());
                     }
                     Ok(_) => {}
-                    Err(cause) => _ = failures.note::<()>(self.walk_failure(root, &cause).map_or(Ok(()), Err)),
+                    Err(cause) => _ = failures.note::<()>(self.walk_failure(sought, root, &cause).map_or(Ok(()), Err)),
                 }
             }
             if inputs.len() == found_before && paths.len() > 1 {
@@ -73,26 +84,26 @@ impl Search {
         let named: Set<FileId> =
             paths.iter().filter(|_| !passed_over.is_empty()).filter_map(|path| FileId::of(path)).collect();
         passed_over.retain(|path| paths.len() == 1 || FileId::of(path).is_none_or(|id| !named.contains(&id)));
-        warn_of_shaders_among(&passed_over);
+        warn_of_shaders_among(&passed_over, sought);
         inputs
     }
 
-    fn takes(&self, root: &Path, path: &Path) -> bool {
+    fn takes(&self, sought: Kind, root: &Path, path: &Path) -> bool {
         if self.include.is_empty() {
-            return Kind::Module.suits_name(path);
+            return sought.suits_name(path);
         }
         let names = [path.strip_prefix(root).unwrap_or(path).as_os_str(), path.file_name().unwrap_or_default()];
         self.include.iter().any(|pattern| names.iter().any(|name| pattern.matches(&name.to_string_lossy())))
     }
 
     /// None for a link that loses no module: one back to a folder being searched, or a broken one to some other file.
-    fn walk_failure(&self, root: &Path, cause: &walkdir::Error) -> Option<Failure> {
+    fn walk_failure(&self, sought: Kind, root: &Path, cause: &walkdir::Error) -> Option<Failure> {
         let path = cause.path().unwrap_or(root);
         let Some(cause) = cause.io_error() else {
             warn(format_args!("{}: skipped a symbolic link that loops", shown(path)));
             return None;
         };
-        (self.takes(root, path) || !path.is_symlink()).then(|| Failure::of(path, cause))
+        (self.takes(sought, root, path) || !path.is_symlink()).then(|| Failure::of(path, cause))
     }
 }
 

@@ -15,6 +15,7 @@ use crate::formats::c_array::read_arrays;
 use crate::formats::fossilize::Entries;
 use crate::limits::{MAX_MODULE_BYTES, MAX_TEXT_BYTES};
 use crate::pack::{self, Reader};
+use crate::spvz;
 
 /// Where a module's bytes are to be had.
 #[derive(Clone)]
@@ -72,6 +73,7 @@ impl Source {
         match &self.part {
             Some(part) if self.kind == Kind::Archive => part.into(),
             Some(part) => name.with_extension(format!("{part}.spv")),
+            None if self.kind == Kind::Compressed && self.kind.suits_name(name) => name.with_extension("spv"),
             None if !self.is_array() => name.clone(),
             None if name.with_extension("").extension().is_some_and(|inner| inner == "spv") => name.with_extension(""),
             None => name.with_extension("spv"),
@@ -97,6 +99,7 @@ impl Source {
     pub fn read(&self, bytes: &mut Vec<u8>) -> Outcome {
         let vanished = || Failure::of(&self.label(), CHANGED);
         match &self.content {
+            _ if self.kind == Kind::Compressed => _ = self.read_compressed(bytes)?,
             Content::File => return self.input.read(bytes, MAX_MODULE_BYTES),
             Content::Held(held) => held.clone_into(bytes),
             Content::OnlyArray => {
@@ -112,6 +115,16 @@ impl Source {
             Content::ArchiveEntry(entry) => *bytes = entry.to_vec().about(&self.label())?,
         }
         Ok(())
+    }
+
+    /// Like `read`, for a `.spvz` file. Gives that file's size.
+    pub fn read_compressed(&self, bytes: &mut Vec<u8>) -> Outcome<u64> {
+        match &self.content {
+            Content::Held(held) => held.clone_into(bytes),
+            _ => self.input.read(bytes, MAX_TEXT_BYTES)?,
+        }
+        let module = spvz::to_vec(bytes).about(&self.label())?;
+        Ok(std::mem::replace(bytes, module).len() as u64)
     }
 
     /// The whole file's bytes.
@@ -151,7 +164,7 @@ pub fn expand(inputs: &[Input], whole: &[Kind], failures: &mut Failures) -> Vec<
 fn expand_one(input: &Input, whole: &[Kind], bytes: &mut Vec<u8>) -> Vec<Outcome<Source>> {
     let expanded = look_at(input).and_then(|source| match source.kind {
         kind if whole.contains(&kind) => Ok(vec![Ok(source)]),
-        Kind::Module | Kind::Other => Ok(vec![Ok(source)]),
+        Kind::Module | Kind::Compressed | Kind::Other => Ok(vec![Ok(source)]),
         Kind::Fossilize | Kind::Archive => Ok(source.modules()),
         Kind::Text => arrays(source, bytes),
     });

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use crate::cli::batch::{self, Failures, Progress, Workspace};
-use crate::cli::commands::job::{Job, Report, binary_of, plan_jobs};
+use crate::cli::commands::job::{Job, Report, plan_jobs};
 use crate::cli::console::{self, About, Failure, Outcome, shown, size_change};
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::{Kind, text_of};
 use crate::cli::input::sources::Source;
-use crate::cli::output::{self, Output};
+use crate::cli::output::{self, Output, Product};
 use crate::{Ids, Options, Passes};
 use arguments::{Remap, Request, USAGE};
 
@@ -42,7 +42,7 @@ fn run(remap: Remap) -> Outcome {
     if let Some(path) = &remap.white_list {
         options.keep_names_containing = white_list(&std::fs::read(path).about(path)?);
     }
-    let jobs = plan_jobs(pairs(&remap.inputs, &remap.outputs)?, binary_of)?;
+    let jobs = plan_jobs(pairs(&remap.inputs, &remap.outputs)?, "", |_, _| Product::Of(Kind::Module))?;
     let reports = batch::map(&jobs, Progress::Hidden, |workspace, job| process(workspace, job, &options));
     let mut failures = Failures::default();
     let mut done = 0;

@@ -2,6 +2,11 @@
 
 #![allow(unsafe_code, clippy::missing_safety_doc)]
 
+#[cfg(feature = "reader")]
+mod archive;
+#[cfg(feature = "spvz")]
+mod spvz;
+
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,7 +23,7 @@ pub enum Status {
     BadArchive = 3,
     #[cfg(feature = "reader")]
     NotFound = 4,
-    #[cfg(feature = "reader")]
+    #[cfg(any(feature = "reader", feature = "spvz"))]
     BufferTooSmall = 5,
     Internal = 6,
 }
@@ -155,113 +160,16 @@ pub unsafe extern "C" fn spvmin_key(words: *const u32, count: usize, result: Opt
     })
 }
 
-#[cfg(feature = "reader")]
-mod archive {
-    use std::ffi::CStr;
-
-    use super::*;
-    use crate::pack::{Entry, Error, Reader};
-
-    fn refusal(error: Error) -> (Status, String) {
-        (
-            if matches!(error, Error::BufferTooSmall { .. }) { Status::BufferTooSmall } else { Status::BadArchive },
-            error.to_string(),
-        )
+/// `start` is null, or points at `length` writable bytes that outlive `'a`. They are zeroed, as they may be uninitialised.
+#[cfg(any(feature = "reader", feature = "spvz"))]
+unsafe fn zeroed_buffer<'a>(start: *mut u8, length: usize) -> Result<&'a mut [u8], (Status, String)> {
+    if length == 0 {
+        return Ok(&mut []);
     }
-
-    fn entry<'a>(archive: Option<&'a Reader<'_>>, index: usize) -> Result<Entry<'a>, (Status, String)> {
-        required(archive)?.get(index).ok_or_else(|| (Status::NotFound, format!("there is no entry {index}")))
-    }
-
-    #[unsafe(no_mangle)]
-    pub unsafe extern "C" fn spvmin_archive_open(
-        bytes: *const u8,
-        size: usize,
-        archive: Option<&mut *mut Reader<'static>>,
-    ) -> Status {
-        guarded(|| {
-            let archive = required(archive)?;
-            *archive = std::ptr::null_mut();
-            // SAFETY: the header asks for `size` bytes that stay as they are until the archive is closed.
-            *archive = Box::into_raw(Box::new(Reader::open(unsafe { slice(bytes, size) }?).map_err(refusal)?));
-            Ok(())
-        })
-    }
-
-    #[unsafe(no_mangle)]
-    pub extern "C" fn spvmin_archive_close(archive: Option<Box<Reader<'static>>>) {
-        drop(archive);
-    }
-
-    #[unsafe(no_mangle)]
-    pub extern "C" fn spvmin_archive_count(archive: Option<&Reader<'_>>) -> usize {
-        archive.map_or(0, Reader::len)
-    }
-
-    #[unsafe(no_mangle)]
-    pub unsafe extern "C" fn spvmin_archive_find(
-        archive: Option<&Reader<'_>>,
-        name: *const c_char,
-        index: Option<&mut usize>,
-    ) -> Status {
-        guarded(|| {
-            // SAFETY: the header asks for a terminated string.
-            let name = required((!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }))?;
-            let found = required(archive)?
-                .find(name.to_bytes())
-                .ok_or_else(|| (Status::NotFound, format!("no entry is named {name:?}")))?;
-            *required(index)? = found.index();
-            Ok(())
-        })
-    }
-
-    #[unsafe(no_mangle)]
-    pub extern "C" fn spvmin_archive_name(
-        archive: Option<&Reader<'_>>,
-        index: usize,
-        name: Option<&mut *const u8>,
-        length: Option<&mut usize>,
-    ) -> Status {
-        guarded(|| {
-            let found = entry(archive, index)?.name();
-            (*required(name)?, *required(length)?) = (found.as_ptr(), found.len());
-            Ok(())
-        })
-    }
-
-    #[unsafe(no_mangle)]
-    pub extern "C" fn spvmin_archive_size(
-        archive: Option<&Reader<'_>>,
-        index: usize,
-        size: Option<&mut usize>,
-    ) -> Status {
-        guarded(|| {
-            *required(size)? = entry(archive, index)?.size();
-            Ok(())
-        })
-    }
-
-    #[unsafe(no_mangle)]
-    pub unsafe extern "C" fn spvmin_archive_decode(
-        archive: Option<&Reader<'_>>,
-        index: usize,
-        buffer: *mut u8,
-        capacity: usize,
-    ) -> Status {
-        guarded(|| {
-            let entry = entry(archive, index)?;
-            let length = capacity.min(entry.size());
-            let buffer = if length == 0 {
-                &mut []
-            } else {
-                let start = required(std::ptr::NonNull::new(buffer))?.as_ptr();
-                // SAFETY: the header asks for `capacity` writable bytes. They are zeroed, as they may be uninitialised.
-                unsafe {
-                    start.write_bytes(0, length);
-                    std::slice::from_raw_parts_mut(start, length)
-                }
-            };
-            entry.decode(buffer).map(drop).map_err(refusal)
-        })
+    let start = required(std::ptr::NonNull::new(start))?.as_ptr();
+    // SAFETY: promised by the caller.
+    unsafe {
+        start.write_bytes(0, length);
+        Ok(std::slice::from_raw_parts_mut(start, length))
     }
 }

@@ -1,0 +1,87 @@
+//! A coder that counts, and writes nothing.
+
+use crate::hash::Map;
+use crate::spvz::coder::Coder;
+use crate::spvz::contexts::{DISTRIBUTIONS, FLAGS, FOLLOWERS};
+use crate::spvz::shape::Shape;
+use crate::spvz::tables::Tables;
+
+/// A module soon outweighs the tables, so each symbol counts for less than the one before it in its context. It has
+/// half the weight of the first after this many.
+const HALF_LIFE: f64 = 24.0;
+
+pub struct Counts {
+    pub shapes: Map<Shape, f64>,
+    pub followers: Vec<Map<u16, f64>>,
+    pub symbols: Vec<[f64; 16]>,
+    pub flags: Vec<[f64; 2]>,
+}
+
+impl Default for Counts {
+    fn default() -> Self {
+        let followers = vec![Map::default(); FOLLOWERS];
+        Self {
+            shapes: Map::default(),
+            followers,
+            symbols: vec![[0.0; 16]; DISTRIBUTIONS],
+            flags: vec![[0.0; 2]; FLAGS],
+        }
+    }
+}
+
+/// Counts one module.
+pub struct Counter<'a> {
+    counts: &'a mut Counts,
+    share: f64,
+    followers: [[u16; 16]; FOLLOWERS],
+    /// How often this module has used each context, and each shape.
+    uses: Vec<f64>,
+    shape_uses: Map<Shape, f64>,
+}
+
+impl<'a> Counter<'a> {
+    pub fn new(tables: &Tables, counts: &'a mut Counts, share: f64) -> Self {
+        Self {
+            counts,
+            share,
+            followers: tables.statistics.followers,
+            uses: vec![0.0; DISTRIBUTIONS],
+            shape_uses: Map::default(),
+        }
+    }
+}
+
+impl Coder for Counter<'_> {
+    const ENCODES: bool = true;
+
+    fn symbol(&mut self, context: usize, symbol: u32) -> u32 {
+        self.counts.symbols[context][symbol as usize] += self.share * HALF_LIFE / (HALF_LIFE + self.uses[context]);
+        self.uses[context] += 1.0;
+        symbol
+    }
+
+    fn flag(&mut self, context: usize, flag: bool) -> bool {
+        self.counts.flags[context][usize::from(flag)] += self.share;
+        flag
+    }
+
+    fn digits(&mut self, count: u32, value: u32) -> u32 {
+        value % (1 << count)
+    }
+
+    fn followers(&mut self, context: usize) -> &mut [u16; 16] {
+        &mut self.followers[context]
+    }
+
+    fn number_of(&mut self, tables: &Tables, shape: Shape) -> Option<u16> {
+        // Rare shapes need to be built in, since a module spells each out once. The commonest need the best contexts.
+        let uses = self.shape_uses.entry(shape).or_default();
+        *self.counts.shapes.entry(shape).or_default() += self.share * if *uses == 0.0 { 4.0 } else { 1.0 };
+        *uses += 1.0;
+        tables.numbers.get(&shape).copied()
+    }
+
+    fn note_follower(&mut self, context: usize, value: u16) {
+        *self.counts.followers[context].entry(value).or_default() += self.share;
+    }
+}

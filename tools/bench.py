@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import bench_archive
+import bench_c_reader
 import bench_chart
 import bench_filter
 import bench_footprint
@@ -37,6 +38,7 @@ BENCHMARKS = {
     "passes": Benchmark(bench_filter.compare_passes, ALL_SETS),
     "reduce": Benchmark(bench_reduce.compare_reducers, "llama gltf wide"),
     "archive": Benchmark(bench_archive.compare_archives, "llama gltf"),
+    "c-reader": Benchmark(bench_c_reader.compare_readers, ALL_SETS),
     "footprint": Benchmark(bench_footprint.compare_footprints, ""),
     "growth": Benchmark(bench_growth.compare_sizes, ""),
     "scale": Benchmark(bench_growth.compare_at_scale, ""),

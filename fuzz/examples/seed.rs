@@ -20,6 +20,7 @@ fn main() {
         fs::write(folder.join(format!("seed-{:08x}", crc32fast::hash(bytes))), bytes).unwrap();
     };
     FOSSILS.iter().for_each(|fossil| write("fossilize", fossil));
+    write("spvpack", include_bytes!("../../tests/golden/v1.spvpack"));
     for module in arguments[1..].iter().map(|path| fs::read(path).unwrap()) {
         write("module", &module);
         write("round_trip", &module);
@@ -34,7 +35,9 @@ fn main() {
         let archive = writer.finish().unwrap();
         let resealed = seal(&unseal(&archive)).unwrap();
         assert!(spvmin::pack::Reader::open(&resealed).unwrap().get(0).unwrap().to_vec().unwrap() == module);
-        write("archive", &archive);
-        write("archive", &unseal(&archive));
+        for target in ["archive", "spvpack"] {
+            write(target, &archive);
+            write(target, &unseal(&archive));
+        }
     }
 }

@@ -33,7 +33,7 @@ fn bundled() -> Files {
 }
 
 /// Every way in which a content can be stored.
-fn oddities() -> Files {
+pub fn oddities() -> Files {
     let words = module("tonemap.frag.spv");
     let mut roomy = words.clone();
     roomy[BOUND] = u32::MAX;

@@ -10,7 +10,7 @@ use crate::support::remap_options;
 const STRICT: [&str; 4] = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"];
 
 /// Cargo builds the libraries beside the test program.
-fn library(name: &str) -> String {
+pub fn library(name: &str) -> String {
     std::env::current_exe().unwrap().with_file_name(name).display().to_string()
 }
 

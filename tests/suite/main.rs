@@ -5,6 +5,8 @@ mod bad_input;
 #[cfg(target_os = "linux")]
 mod c_api;
 mod c_arrays;
+#[cfg(target_os = "linux")]
+mod c_decoders;
 mod cli_archive;
 mod cli_argument_files;
 mod cli_dedupe;

@@ -1,0 +1,4 @@
+//! The decoders in `c/`.
+
+mod spvpack;
+mod toolchain;

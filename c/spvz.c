@@ -2261,6 +2261,9 @@ static uint32_t token_count_of(const spvz_header *header) {
 
 enum { ALIGNMENT = 32 };
 
+/* This fails to compile if the header promises too little. */
+typedef char spvz_scratch_fits[ALIGNMENT + sizeof(spvz_decoder) + 0x10000 * (sizeof(spvz_facts) + 4) <= SPVZ_MAX_SCRATCH_SIZE ? 1 : -1];
+
 APART size_t scratch_size_of(const spvz_header *header) {
     return ALIGNMENT + sizeof(spvz_decoder) + id_count_of(header) * sizeof(spvz_facts) + token_count_of(header) * sizeof(uint32_t);
 }

@@ -21,7 +21,7 @@ extern "C" {
 
 /* No file decodes to more than this, or needs more scratch memory than that. */
 #define SPVZ_MAX_DECODED_SIZE (256u << 20)
-#define SPVZ_MAX_SCRATCH_SIZE (880u << 10)
+#define SPVZ_MAX_SCRATCH_SIZE (856u << 10)
 
 typedef enum spvz_status {
     SPVZ_OK = 0,
@@ -36,7 +36,7 @@ typedef enum spvz_status {
  * It reads only the header, so check the size against a limit of your own if the file is not trusted. */
 size_t spvz_decoded_size(const void *file, size_t file_size);
 
-/* How many bytes of scratch memory the file needs: about 100 KiB for a typical shader. 0 if the header is bad. */
+/* How many bytes of scratch memory the file needs: about 128 KiB for a typical shader. 0 if the header is bad. */
 size_t spvz_scratch_size(const void *file, size_t file_size);
 
 /* Writes the module's exact bytes to `words`, which has room for `capacity` bytes. After a failure they are unspecified.

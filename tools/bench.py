@@ -19,6 +19,7 @@ import bench_filter
 import bench_footprint
 import bench_growth
 import bench_reduce
+import bench_spvz
 from measure import ROOT, TABLES
 from reference import CORPORA, must
 
@@ -39,6 +40,7 @@ BENCHMARKS = {
     "reduce": Benchmark(bench_reduce.compare_reducers, "llama gltf wide"),
     "archive": Benchmark(bench_archive.compare_archives, "llama gltf"),
     "c-reader": Benchmark(bench_c_reader.compare_readers, ALL_SETS),
+    "spvz": Benchmark(bench_spvz.compare_codecs, f"{ALL_SETS} debug"),
     "footprint": Benchmark(bench_footprint.compare_footprints, ""),
     "growth": Benchmark(bench_growth.compare_sizes, ""),
     "scale": Benchmark(bench_growth.compare_at_scale, ""),

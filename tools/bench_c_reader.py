@@ -9,13 +9,13 @@ from reference import must
 BUILDS = [(compiler, level) for compiler in ("gcc", "clang") for level in ("-O2", "-Os")]
 
 
-def build(compiler: str, level: str, work: Path) -> tuple[int, Path]:
-    """The reader's size, and the program that times it."""
-    reader, program = work / "spvpack.o", work / f"{compiler}{level}"
-    must(compiler, level, "-c", ROOT / "c/spvpack.c", "-o", reader)
+def build(name: str, compiler: str, level: str, work: Path) -> tuple[int, Path]:
+    """The size of c/NAME.c, and the program that times it."""
+    reader, program = work / f"{name}.o", work / f"{compiler}{level}"
+    must(compiler, level, "-c", ROOT / f"c/{name}.c", "-o", reader)
     includes = [f"-I{ROOT / folder}" for folder in ("c", "include", "tests/c")]
     libraries = [PROGRAMS / "libspvmin.a", "-Wl,--gc-sections", "-lpthread", "-ldl", "-lm"]
-    must(compiler, "-O2", *includes, ROOT / "benches/spvpack.c", reader, *libraries, "-o", program)
+    must(compiler, "-O2", *includes, ROOT / f"benches/{name}.c", reader, *libraries, "-o", program)
     return int(must("size", reader).splitlines()[1].split()[0]), program
 
 
@@ -24,7 +24,7 @@ def compare_readers(corpora: list[Path]) -> None:
         heading("The size of c/spvpack.c, without zstd", "build", "bytes")
         programs = {}
         for compiler, level in BUILDS:
-            size, programs[compiler, level] = build(compiler, level, work)
+            size, programs[compiler, level] = build("spvpack", compiler, level, work)
             row(f"{compiler} {level}", size)
         columns = "C MB/s", "Rust MB/s", "zstd -3 MB/s", "one entry in C, ms", "in Rust"
         heading("Decoding, on one thread", "archive", "gcc", *columns)

@@ -268,7 +268,8 @@ def inserts_then_extracts(n: int) -> Parts:
 @shape
 def struct_filled_by_member(n: int) -> Parts:
     members = min(n, 16_000)  # the most that a struct may have is 16,383
-    fill = each(members, "%to{i} = OpAccessChain %Local %record %k{i}; %y{i} = OpLoad %uint %cell; OpStore %to{i} %y{i}")
+    store = "%y{i} = OpLoad %uint %cell; OpStore %to{i} %y{i}"
+    fill = each(members, "%to{i} = OpAccessChain %Local %record %k{i}", store)
     read = each(members, "%z{i} = OpLoad %uint %to{i}; OpStore %cell %z{i}")
     record = f"%Record = OpTypeStruct {'%uint ' * members}; %ToRecord = OpTypePointer Function %Record;"
     indices = each(members, "%k{i} = OpConstant %uint {i}")

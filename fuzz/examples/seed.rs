@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use spvmin::cli::formats::c_array::{byte_header, word_header};
+use spvmin::cli::formats::c_array::{Identifier, byte_header, word_header};
 use spvmin::pack::Writer;
 use spvmin_fuzz::unsealed::{seal, unseal};
 
@@ -24,9 +24,14 @@ fn main() {
     for module in arguments[1..].iter().map(|path| fs::read(path).unwrap()) {
         write("module", &module);
         write("round_trip", &module);
+        write("spvz", &module);
+        write("spvz", &spvmin::spvz::encode(&module).unwrap());
 
         let words: Vec<u32> = module.as_chunks().0.iter().take(24).map(|&word| u32::from_le_bytes(word)).collect();
-        let text = word_header("words", &words) + "#if 0\n#else\n" + &byte_header("bytes", &module[..24]) + "#endif\n";
+        let text = word_header(&Identifier::new("words", "spv"), &words)
+            + "#if 0\n#else\n"
+            + &byte_header(&Identifier::new("bytes", "spv"), &module[..24])
+            + "#endif\n";
         write("c_array", text.as_bytes());
 
         let mut writer = Writer::new();

@@ -56,6 +56,18 @@ int main(int argc, char **argv) {
     printf(" key-");
     for (int i = 0; i < 32; ++i) printf("%02x", key.hash[i]);
 
+    uint8_t *file;
+    size_t file_size;
+    assert(spvmin_spvz_encode(module, 160, &file, &file_size) == SPVMIN_BAD_MODULE && !file);
+    assert(spvmin_spvz_encode(module, module_size, &file, &file_size) == SPVMIN_OK);
+    assert(spvmin_spvz_decoded_size(file, file_size, &length) == SPVMIN_OK && length == module_size);
+    void *decoded = malloc(length);
+    assert(spvmin_spvz_decode(file, file_size, decoded, length - 1) == SPVMIN_BUFFER_TOO_SMALL);
+    assert(spvmin_spvz_decode(file, file_size - 1, decoded, length) == SPVMIN_BAD_MODULE);
+    assert(spvmin_spvz_decode(file, file_size, decoded, length) == SPVMIN_OK && !memcmp(decoded, module, length));
+    free(decoded);
+    spvmin_free_bytes(file, file_size);
+
     const char *name;
     assert(spvmin_archive_open(bytes, archive_size - 1, &archive) == SPVMIN_BAD_ARCHIVE && !archive);
     assert(spvmin_archive_open(bytes, archive_size, &archive) == SPVMIN_OK && spvmin_archive_count(archive) == 2);

@@ -83,7 +83,9 @@ fn a_closed_pipe_is_no_error() {
 fn help_completions_and_the_manual_cover_the_commands() {
     let sandbox = Sandbox::new();
     let (manual, completions) = (sandbox.spvmin("man").succeeds(), sandbox.spvmin("completions bash").succeeds());
-    for command in ["shrink", "hash", "dedupe", "pack", "unpack", "list", "verify", "stats", "reduce"] {
+    for command in
+        ["shrink", "compress", "decompress", "hash", "dedupe", "pack", "unpack", "list", "verify", "stats", "reduce"]
+    {
         assert!(
             sandbox.spvmin(&format!("{command} --help")).succeeds().text().contains(&format!("  spvmin {command} ")),
             "{command}"

@@ -33,6 +33,7 @@ mod passes;
 mod properties;
 mod reflection;
 mod source_arrays;
+mod spvz;
 mod support;
 mod unknown;
 mod updates;

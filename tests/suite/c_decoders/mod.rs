@@ -1,4 +1,5 @@
 //! The decoders in `c/`.
 
 mod spvpack;
+mod spvz;
 mod toolchain;

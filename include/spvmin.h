@@ -1,7 +1,7 @@
-/* spvmin: shrinks and compresses SPIR-V modules, and reads .spvpack archives. MIT OR Apache-2.0.
+/* spvmin: shrinks and compresses SPIR-V modules, and reads and writes .spvpack archives. MIT OR Apache-2.0.
  *
  * Every function may be called from any thread, and one archive may be read from many at once.
- * None starts a thread or lets a panic out. */
+ * A shrinker or a writer is for one thread at a time. No function starts a thread or lets a panic out. */
 #ifndef SPVMIN_H
 #define SPVMIN_H
 
@@ -19,8 +19,15 @@ typedef enum spvmin_status {
     SPVMIN_BAD_ARCHIVE = 3,
     SPVMIN_NOT_FOUND = 4,
     SPVMIN_BUFFER_TOO_SMALL = 5,
-    SPVMIN_INTERNAL_ERROR = 6
+    SPVMIN_INTERNAL_ERROR = 6,
+    /* An archive or a .spvz file needs a newer spvmin. */
+    SPVMIN_NEWER_FORMAT = 7,
+    /* There is no room for a size that an archive or a .spvz file states. Any other failed allocation ends the process. */
+    SPVMIN_OUT_OF_MEMORY = 8
 } spvmin_status;
+
+/* The library's version, such as "0.1.0". */
+const char *spvmin_version(void);
 
 /* Why this thread's last call that returned a status failed; after a success, its warnings or "".
  * UTF-8, never null, and valid until this thread's next such call. */
@@ -46,14 +53,52 @@ enum {
     /* Our own. SPVMIN_DO_EVERYTHING | SPVMIN_DEEP is what `spvmin shrink` does. */
     SPVMIN_DEEP = 1 << 16,
     SPVMIN_DENSE_IDS = 1 << 17,
-    SPVMIN_KEEP_REFLECTION = 1 << 18
+    SPVMIN_KEEP_REFLECTION = 1 << 18,
+    /* These do what the flags of `spvmin shrink` do: --ids keep, --keep ..., --dead-block-members and --strip ... */
+    SPVMIN_KEEP_IDS = 1 << 19,
+    SPVMIN_KEEP_INTERFACE_NAMES = 1 << 20,
+    SPVMIN_KEEP_BINDINGS = 1 << 21,
+    SPVMIN_DEAD_BLOCK_MEMBERS = 1 << 22,
+    SPVMIN_STRIP_NON_SEMANTIC = 1 << 23,
+    SPVMIN_STRIP_HLSL_REFLECTION = 1 << 24
 };
+
+/* Terminated UTF-8 strings. */
+typedef struct spvmin_strings {
+    const char *const *items;
+    size_t count;
+} spvmin_strings;
+
+/* Start from SPVMIN_OPTIONS_INIT, which is what `spvmin shrink` does. Later releases add fields at the end. A library
+ * that is older than your header takes the struct as long as the fields that it does not know are zero. */
+typedef struct spvmin_options {
+    size_t size;                     /* sizeof(spvmin_options) */
+    uint32_t bits;                   /* The bits above. For --keep debug, clear SPVMIN_STRIP. */
+    spvmin_strings only_passes;      /* --passes: unless it is empty, these run in place of those that the bits choose. */
+    spvmin_strings skipped_passes;   /* --skip */
+    spvmin_strings names_containing; /* spirv-remap's white list: names that contain one of these are kept. */
+    spvmin_strings names_matching;   /* --keep-name: names that match one of these patterns are kept. */
+} spvmin_options;
+
+#define SPVMIN_OPTIONS_INIT \
+    {sizeof(spvmin_options), SPVMIN_DO_EVERYTHING | SPVMIN_DEEP, {NULL, 0}, {NULL, 0}, {NULL, 0}, {NULL, 0}}
 
 /* Shrinks `count` words. Release the result with spvmin_free; after a failure it is null. */
 spvmin_status spvmin_shrink(const uint32_t *words, size_t count, uint32_t options, uint32_t **shrunk,
                             size_t *shrunk_count);
 /* Takes exactly what spvmin_shrink gave, or null. */
 void spvmin_free(uint32_t *shrunk, size_t shrunk_count);
+
+/* Shrinks one module after another with the same options, in the same buffers. */
+typedef struct spvmin_shrinker spvmin_shrinker;
+
+/* The options are copied. Null stands for SPVMIN_OPTIONS_INIT. */
+spvmin_status spvmin_shrinker_create(const spvmin_options *options, spvmin_shrinker **shrinker);
+/* The result belongs to the shrinker and lasts until its next run, so it cannot be that run's input. */
+spvmin_status spvmin_shrinker_run(spvmin_shrinker *shrinker, const uint32_t *words, size_t count,
+                                  const uint32_t **shrunk, size_t *shrunk_count);
+/* Takes null too. */
+void spvmin_shrinker_destroy(spvmin_shrinker *shrinker);
 
 typedef struct spvmin_fingerprint_t {
     uint32_t scheme;
@@ -97,9 +142,22 @@ spvmin_status spvmin_archive_size(const spvmin_archive *archive, size_t index, s
 /* A buffer that is aligned to four bytes saves a copy. */
 spvmin_status spvmin_archive_decode(const spvmin_archive *archive, size_t index, void *buffer, size_t capacity);
 
+typedef struct spvmin_writer spvmin_writer;
+
+spvmin_status spvmin_writer_create(spvmin_writer **writer);
+/* Copies the bytes, which need not be a module. The name is a relative path with `/` between its parts; a bad one, or one
+ * that other bytes have already, gives SPVMIN_BAD_ARGUMENT. */
+spvmin_status spvmin_writer_add(spvmin_writer *writer, const char *name, const void *bytes, size_t size);
+/* Packs the entries as `spvmin pack --block-size` does, with 0 for the default, and leaves the writer empty. Release the
+ * archive with spvmin_free_bytes; after a failure it is null. */
+spvmin_status spvmin_writer_finish(spvmin_writer *writer, size_t block_size, uint8_t **archive, size_t *size);
+/* Takes null too. */
+void spvmin_writer_destroy(spvmin_writer *writer);
+
 #ifdef __cplusplus
 }
 
+#include <string>
 #include <vector>
 
 namespace spvmin {
@@ -112,6 +170,26 @@ inline spvmin_status remap(std::vector<uint32_t> &words, uint32_t options = SPVM
     } shrunk = {nullptr, 0};
     const spvmin_status status = spvmin_shrink(words.data(), words.size(), options, &shrunk.words, &shrunk.count);
     if (status == SPVMIN_OK) words.assign(shrunk.words, shrunk.words + shrunk.count);
+    return status;
+}
+
+/* In place of remap(words, whiteList, options): names that contain one of the strings are kept. */
+inline spvmin_status remap(std::vector<uint32_t> &words, const std::vector<std::string> &white_list,
+                           uint32_t options = SPVMIN_DO_EVERYTHING) {
+    std::vector<const char *> names;
+    for (const std::string &name : white_list) names.push_back(name.c_str());
+    spvmin_options all = SPVMIN_OPTIONS_INIT;
+    all.bits = options;
+    all.names_containing = {names.data(), names.size()};
+    struct Owned {
+        spvmin_shrinker *shrinker;
+        ~Owned() { spvmin_shrinker_destroy(shrinker); }
+    } owned = {nullptr};
+    const uint32_t *shrunk = nullptr;
+    size_t count = 0;
+    spvmin_status status = spvmin_shrinker_create(&all, &owned.shrinker);
+    if (status == SPVMIN_OK) status = spvmin_shrinker_run(owned.shrinker, words.data(), words.size(), &shrunk, &count);
+    if (status == SPVMIN_OK) words.assign(shrunk, shrunk + count);
     return status;
 }
 

@@ -2,17 +2,20 @@
 
 use std::ffi::{CStr, c_char};
 
-use super::{Status, guarded, required, slice, zeroed_buffer};
+use super::{Refusal, Status, guarded, required, slice, zeroed_buffer};
 use crate::pack::{Entry, Error, Reader};
 
-fn refusal(error: Error) -> (Status, String) {
-    (
-        if matches!(error, Error::BufferTooSmall { .. }) { Status::BufferTooSmall } else { Status::BadArchive },
-        error.to_string(),
-    )
+pub fn refusal(error: Error) -> Refusal {
+    let status = match error {
+        Error::BufferTooSmall { .. } => Status::BufferTooSmall,
+        Error::NewerFormat(_) => Status::NewerFormat,
+        Error::OutOfMemory => Status::OutOfMemory,
+        _ => Status::BadArchive,
+    };
+    (status, error.to_string())
 }
 
-fn entry<'a>(archive: Option<&'a Reader<'_>>, index: usize) -> Result<Entry<'a>, (Status, String)> {
+fn entry<'a>(archive: Option<&'a Reader<'_>>, index: usize) -> Result<Entry<'a>, Refusal> {
     required(archive)?.get(index).ok_or_else(|| (Status::NotFound, format!("there is no entry {index}")))
 }
 

@@ -4,14 +4,16 @@
 
 #[cfg(feature = "reader")]
 mod archive;
+mod options;
+mod shrink;
 #[cfg(feature = "spvz")]
 mod spvz;
+#[cfg(feature = "writer")]
+mod writer;
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use crate::{Ids, Options, Passes};
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -26,15 +28,14 @@ pub enum Status {
     #[cfg(any(feature = "reader", feature = "spvz"))]
     BufferTooSmall = 5,
     Internal = 6,
+    #[cfg(any(feature = "reader", feature = "spvz"))]
+    NewerFormat = 7,
+    #[cfg(any(feature = "reader", feature = "spvz"))]
+    OutOfMemory = 8,
 }
 
-type Outcome = Result<(), (Status, String)>;
-
-const DEEP: u32 = 1 << 16;
-const DENSE_IDS: u32 = 1 << 17;
-const KEEP_REFLECTION: u32 = 1 << 18;
-/// glslang's bits, its experimental one included.
-const KNOWN_BITS: u32 = 0x1FF | DEEP | DENSE_IDS | KEEP_REFLECTION;
+type Refusal = (Status, String);
+type Outcome = Result<(), Refusal>;
 
 thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
@@ -52,16 +53,16 @@ fn guarded(call: impl FnOnce() -> Outcome) -> Status {
     outcome.map_or_else(|(status, message)| (say(&message), status).1, |()| Status::Ok)
 }
 
-fn bad_argument(what: &str) -> (Status, String) {
+fn bad_argument(what: &str) -> Refusal {
     (Status::BadArgument, what.into())
 }
 
-fn required<T>(pointer: Option<T>) -> Result<T, (Status, String)> {
+fn required<T>(pointer: Option<T>) -> Result<T, Refusal> {
     pointer.ok_or_else(|| bad_argument("a required pointer is null"))
 }
 
 /// `start` is null, or points at `length` items that outlive `'a`.
-unsafe fn slice<'a, T>(start: *const T, length: usize) -> Result<&'a [T], (Status, String)> {
+unsafe fn slice<'a, T>(start: *const T, length: usize) -> Result<&'a [T], Refusal> {
     match length {
         0 => Ok(&[]),
         _ if start.is_null() || !start.is_aligned() || length > isize::MAX as usize / size_of::<T>() => {
@@ -78,44 +79,30 @@ pub extern "C" fn spvmin_message() -> *const c_char {
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn spvmin_shrink(
-    words: *const u32,
-    count: usize,
-    bits: u32,
-    shrunk: Option<&mut *mut u32>,
-    shrunk_count: Option<&mut usize>,
-) -> Status {
-    guarded(|| {
-        let (output, output_count) = (required(shrunk)?, required(shrunk_count)?);
-        (*output, *output_count) = (std::ptr::null_mut(), 0);
-        if bits & !KNOWN_BITS != 0 {
-            return Err(bad_argument("an option bit is unknown"));
-        }
-        let mut options = Options::from_remap_bits(bits);
-        if bits & DEEP != 0 {
-            options.passes = Passes::DEEP.into_iter().fold(options.passes, Passes::with);
-        }
-        if bits & DENSE_IDS != 0 {
-            options.ids = Ids::Dense;
-        }
-        if bits & KEEP_REFLECTION != 0 {
-            options.keep = crate::Keep::reflection();
-        }
-        // SAFETY: the header asks for `count` readable words.
-        let shrunk = crate::shrink(unsafe { slice(words, count) }?, &options)
-            .map_err(|error| (Status::BadModule, error.to_string()))?;
-        say(&shrunk.warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
-        *output_count = shrunk.words.len();
-        *output = Box::into_raw(shrunk.words.into_boxed_slice()).cast();
-        Ok(())
-    })
+pub extern "C" fn spvmin_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// Gives the caller the bytes that `make` returns, or null.
+#[cfg(any(feature = "writer", feature = "spvz"))]
+fn hand_over(
+    bytes: Option<&mut *mut u8>,
+    size: Option<&mut usize>,
+    make: impl FnOnce() -> Result<Vec<u8>, Refusal>,
+) -> Outcome {
+    let (bytes, size) = (required(bytes)?, required(size)?);
+    (*bytes, *size) = (std::ptr::null_mut(), 0);
+    let made = make()?;
+    *size = made.len();
+    *bytes = Box::into_raw(made.into_boxed_slice()).cast();
+    Ok(())
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn spvmin_free(words: *mut u32, count: usize) {
-    if !words.is_null() {
-        // SAFETY: the header asks for what `spvmin_shrink` gave.
-        drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(words, count)) });
+pub unsafe extern "C" fn spvmin_free_bytes(bytes: *mut u8, size: usize) {
+    if !bytes.is_null() {
+        // SAFETY: the header asks for what this library gave.
+        drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(bytes, size)) });
     }
 }
 
@@ -162,7 +149,7 @@ pub unsafe extern "C" fn spvmin_key(words: *const u32, count: usize, result: Opt
 
 /// `start` is null, or points at `length` writable bytes that outlive `'a`. They are zeroed, as they may be uninitialised.
 #[cfg(any(feature = "reader", feature = "spvz"))]
-unsafe fn zeroed_buffer<'a>(start: *mut u8, length: usize) -> Result<&'a mut [u8], (Status, String)> {
+unsafe fn zeroed_buffer<'a>(start: *mut u8, length: usize) -> Result<&'a mut [u8], Refusal> {
     if length == 0 {
         return Ok(&mut []);
     }

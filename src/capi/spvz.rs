@@ -1,13 +1,16 @@
 //! Compressing one module, and decoding it.
 
-use super::{Status, guarded, required, slice, zeroed_buffer};
+use super::{Refusal, Status, guarded, hand_over, required, slice, zeroed_buffer};
 use crate::spvz::{self, Error};
 
-fn refusal(error: Error) -> (Status, String) {
-    (
-        if matches!(error, Error::BufferTooSmall { .. }) { Status::BufferTooSmall } else { Status::BadModule },
-        error.to_string(),
-    )
+fn refusal(error: Error) -> Refusal {
+    let status = match error {
+        Error::BufferTooSmall { .. } => Status::BufferTooSmall,
+        Error::NewerFormat(_) => Status::NewerFormat,
+        Error::OutOfMemory => Status::OutOfMemory,
+        _ => Status::BadModule,
+    };
+    (status, error.to_string())
 }
 
 #[unsafe(no_mangle)]
@@ -18,23 +21,11 @@ pub unsafe extern "C" fn spvmin_spvz_encode(
     file_size: Option<&mut usize>,
 ) -> Status {
     guarded(|| {
-        let (file, file_size) = (required(file)?, required(file_size)?);
-        (*file, *file_size) = (std::ptr::null_mut(), 0);
         // SAFETY: the header asks for `size` readable bytes.
-        let encoded =
-            spvz::encode(unsafe { slice(module, size) }?).map_err(|error| (Status::BadModule, error.to_string()))?;
-        *file_size = encoded.len();
-        *file = Box::into_raw(encoded.into_boxed_slice()).cast();
-        Ok(())
+        let encode =
+            || spvz::encode(unsafe { slice(module, size) }?).map_err(|error| (Status::BadModule, error.to_string()));
+        hand_over(file, file_size, encode)
     })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn spvmin_free_bytes(bytes: *mut u8, size: usize) {
-    if !bytes.is_null() {
-        // SAFETY: the header asks for what this library gave.
-        drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(bytes, size)) });
-    }
 }
 
 #[unsafe(no_mangle)]

@@ -64,6 +64,10 @@ impl Failures {
         outcome.inspect_err(console::error).ok()
     }
 
+    pub fn count(&self) -> usize {
+        self.0
+    }
+
     /// What to add to a summary line.
     pub fn suffix(&self) -> String {
         if self.0 == 0 { String::new() } else { format!("; {} failed", self.0) }

@@ -133,8 +133,8 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
     Stdout.write_all(bytes.as_ref()).about(Path::new("standard output"))
 }
 
-pub fn print_json(value: &serde_json::Value) -> Outcome {
-    print(format!("{value:#}\n"))
+pub fn print_json(value: &impl serde::Serialize) -> Outcome {
+    print(serde_json::to_string_pretty(value).about(Path::new("standard output"))? + "\n")
 }
 
 pub fn count(number: usize, noun: &str) -> String {

@@ -6,6 +6,7 @@ mod commands;
 mod console;
 mod fossilize;
 mod input;
+mod json;
 mod output;
 mod repeats;
 

@@ -61,7 +61,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Sets how many bytes of decompressed blocks are kept. 0 keeps none. The default is 32 MiB, or one shared block if
-    /// that is larger, which the writer never makes.
+    /// that is larger.
     #[must_use]
     pub fn with_cache_limit(self, bytes: usize) -> Self {
         Self { cache: Mutex::default(), cache_limit: Some(bytes), ..self }
@@ -104,7 +104,7 @@ impl<'a> Reader<'a> {
         entries
     }
 
-    /// About how many of the archive's bytes hold contents that no entry names. Only packing over a base leaves any.
+    /// About how many of the archive's bytes hold contents that no entry names. Only updates leave any.
     /// Each block's stored size is shared out by its contents' decoded sizes.
     pub fn dead_bytes(&self) -> u64 {
         let mut dead_sizes = self.index.sizes.clone();

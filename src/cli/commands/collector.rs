@@ -63,6 +63,18 @@ impl Collector {
         size
     }
 
+    /// Whether a file of this name has been added.
+    pub fn has_file(&self, name: &[u8]) -> bool {
+        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.files.contains(name) || state.fossils.contains(name)
+    }
+
+    /// Tells `check_names` of a file that the archive gets from elsewhere.
+    pub fn note_file(&self, name: &[u8], is_fossil: bool) {
+        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        if is_fossil { &mut state.fossils } else { &mut state.files }.insert(name.into());
+    }
+
     /// Refuses names that could not all be unpacked.
     pub fn check_names(&self, failures: &mut Failures) {
         let State { files, fossils, .. } = &*self.state.lock().unwrap_or_else(PoisonError::into_inner);

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::build_flags::{BuildFlags, write_depfile};
 use super::job::{Job, Report, plan_jobs};
 use super::layout::Layout;
 use super::shrink_flags::ShrinkFlags;
@@ -40,6 +41,8 @@ pub struct Compress {
     #[command(flatten)]
     search: Search,
     #[command(flatten)]
+    build: BuildFlags,
+    #[command(flatten)]
     flags: ShrinkFlags,
 }
 
@@ -73,19 +76,15 @@ impl Compress {
             _ => Ok(source),
         };
         let found = found.into_iter().filter_map(|source| failures.note(accept(source))).collect();
-        let found = require_some(found, &self.inputs, &failures)?;
-        let jobs = match self.emit {
-            Emit::Binary => {
-                plan_jobs(layout.pair(found, compressed_name)?, "spvz", |_, _| Product::Of(Kind::Compressed))
-            }
-            Emit::CHeader => {
-                plan_jobs(layout.pair(found, |source| source.name().with_extension("h"))?, "spvz", |_, _| {
-                    Product::Header
-                })
-            }
-        }?;
+        let found = self.build.rename(require_some(found, &self.inputs, &failures)?);
+        let (wanted, product) = match self.emit {
+            Emit::Binary => (layout.pair(found, compressed_name)?, Product::Of(Kind::Compressed)),
+            Emit::CHeader => (layout.pair(found, |source| source.name().with_extension("h"))?, Product::Header),
+        };
+        let (jobs, depfile) = self.build.plan(wanted, "spvz", |_, _| product)?;
         let options = self.shrink.then(|| Options { ids: Ids::Dense, ..self.flags.options() });
-        run_all("compressed", &jobs, failures, |workspace, job| compress(workspace, job, options.as_ref()))
+        run_all("compressed", &jobs, failures, |workspace, job| compress(workspace, job, options.as_ref()))?;
+        write_depfile(depfile.as_ref(), &self.inputs, &jobs)
     }
 }
 

@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-
 use super::hash::{Identified, identify};
 use super::job::Job;
 use super::manifest::{Manifest, copy_name};
@@ -17,6 +15,7 @@ use crate::cli::input::identity::{Aliases, without_aliases};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::{self, Source};
+use crate::cli::json::{Duplicate, DuplicateGroup, Duplicates};
 use crate::cli::output::{Product, Request, plan};
 use crate::{Fingerprint, Ids, Options};
 
@@ -74,14 +73,18 @@ impl Group {
         if self.variants().all(|(_, variant)| variant == 1) { "identical" } else { "equivalent" }
     }
 
-    fn to_json(&self) -> Value {
-        let describe = |(module, variant): (&Identified, usize)| json!({ "path": module.source.address().to_string_lossy(), "size": module.size, "variant": variant });
-        json!({
-            "fingerprint": self.fingerprint().to_string(),
-            "kind": self.kind(),
-            "wasted_bytes": self.wasted_bytes(),
-            "modules": self.variants().map(describe).collect::<Vec<_>>(),
-        })
+    fn to_json(&self) -> DuplicateGroup {
+        let describe = |(module, variant): (&Identified, usize)| Duplicate {
+            path: module.source.address().to_string_lossy().into(),
+            size: module.size,
+            variant,
+        };
+        DuplicateGroup {
+            fingerprint: self.fingerprint().to_string(),
+            kind: self.kind(),
+            wasted_bytes: self.wasted_bytes(),
+            modules: self.variants().map(describe).collect(),
+        }
     }
 
     fn to_text(&self) -> String {
@@ -121,10 +124,8 @@ impl Dedupe {
         let wasted: u64 = groups.iter().map(Group::wasted_bytes).sum();
         let repeated = groups.iter().filter(|group| group.0.len() > 1);
         if self.json {
-            let repeated: Vec<Value> = repeated.map(Group::to_json).collect();
-            console::print_json(
-                &json!({ "modules": modules, "distinct": groups.len(), "wasted_bytes": wasted, "groups": repeated }),
-            )?;
+            let (distinct, groups) = (groups.len(), repeated.map(Group::to_json).collect());
+            console::print_json(&Duplicates { modules, distinct, wasted_bytes: wasted, groups })?;
         } else {
             console::print(repeated.map(Group::to_text).collect::<String>())?;
         }

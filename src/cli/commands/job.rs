@@ -29,12 +29,24 @@ pub fn plan_jobs(
     suffix: &str,
     product: impl Fn(&Source, &Path) -> Product<'static>,
 ) -> Outcome<Vec<Job>> {
+    plan_jobs_and(wanted, suffix, product, None).map(|(jobs, _)| jobs)
+}
+
+/// Like `plan_jobs`, with one more output that is made from all of them.
+pub fn plan_jobs_and(
+    wanted: Vec<(Source, PathBuf)>,
+    suffix: &str,
+    product: impl Fn(&Source, &Path) -> Product<'static>,
+    other: Option<Request<'static>>,
+) -> Outcome<(Vec<Job>, Option<Output>)> {
     let inputs: Vec<&Path> = wanted.iter().map(|(source, _)| &*source.input.path).collect();
     let requests: Vec<Request<'_>> = wanted
         .iter()
         .map(|(source, path)| Request { path: path.clone(), product: product(source, path), source: Some(source) })
+        .chain(other)
         .collect();
-    let outputs = plan(&inputs, &requests)?;
+    let mut outputs = plan(&inputs, &requests)?;
+    let other = outputs.split_off(wanted.len()).pop().flatten();
     let job = |((source, path), output): ((Source, PathBuf), Option<Output>)| {
         let product = product(&source, &path);
         let identifier = matches!(product, Product::Header)
@@ -43,7 +55,7 @@ pub fn plan_jobs(
         Some(Job { output: Some(output?), identifier, compresses, source })
     };
     let jobs: Vec<Job> = wanted.into_iter().zip(outputs).filter_map(job).collect();
-    check_identifiers(&jobs).map(|()| jobs)
+    check_identifiers(&jobs).map(|()| (jobs, other))
 }
 
 /// Numbering them would let one shader's name pass to another when a file is added.

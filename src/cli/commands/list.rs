@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{self, About, Outcome, printable};
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::{Source, look_at};
+use crate::cli::json::{ListedEntry, Listing};
 use crate::hash::Map;
 use crate::pack::{Entry, Reader};
 use crate::spvz;
@@ -24,13 +23,6 @@ pub struct List {
     json: bool,
 }
 
-struct Row {
-    name: String,
-    size: usize,
-    /// A number that the rows with equal bytes share.
-    content: usize,
-}
-
 impl List {
     pub fn run(self) -> Outcome {
         let (source, mut failures) = (look_at(&Input::file(&self.archive))?, Failures::default());
@@ -39,9 +31,9 @@ impl List {
             fossil_rows(&source, &mut failures)
         } else if source.kind == Kind::Compressed {
             let size = spvz::decoded_size(&bytes).about(&self.archive)?;
-            vec![Row { name: source.name().to_string_lossy().into(), size, content: 0 }]
+            vec![ListedEntry { name: source.name().to_string_lossy().into(), size, content: 0 }]
         } else {
-            let row = |entry: Entry<'_>| Row {
+            let row = |entry: Entry<'_>| ListedEntry {
                 name: String::from_utf8_lossy(entry.name()).into(),
                 size: entry.size(),
                 content: entry.content(),
@@ -49,10 +41,7 @@ impl List {
             Reader::open(&bytes).about(&self.archive)?.entries().map(row).collect()
         };
         if self.json {
-            let describe = |row: &Row| json!({ "name": row.name, "size": row.size, "content": row.content });
-            console::print_json(
-                &json!({ "size": bytes.len(), "entries": rows.iter().map(describe).collect::<Vec<_>>() }),
-            )?;
+            console::print_json(&Listing { size: bytes.len(), entries: rows })?;
         } else {
             console::print(
                 rows.iter().map(|row| format!("{:>10}  {}\n", row.size, printable(&row.name))).collect::<String>(),
@@ -63,7 +52,7 @@ impl List {
 }
 
 /// Each module goes by its key.
-fn fossil_rows(fossil: &Source, failures: &mut Failures) -> Vec<Row> {
+fn fossil_rows(fossil: &Source, failures: &mut Failures) -> Vec<ListedEntry> {
     let modules: Vec<Source> = fossil.modules().into_iter().filter_map(|module| failures.note(module)).collect();
     let read = batch::map(&modules, Progress::Hidden, |workspace, module| {
         module.read(&mut workspace.bytes).map(|()| (workspace.bytes.len(), blake3::hash(&workspace.bytes)))
@@ -71,7 +60,7 @@ fn fossil_rows(fossil: &Source, failures: &mut Failures) -> Vec<Row> {
     let mut contents: Map<blake3::Hash, usize> = Map::default();
     let row = |(module, read): (&Source, _)| {
         let ((size, hash), next) = (failures.note(read)?, contents.len());
-        Some(Row { name: module.part()?.into(), size, content: *contents.entry(hash).or_insert(next) })
+        Some(ListedEntry { name: module.part()?.into(), size, content: *contents.entry(hash).or_insert(next) })
     };
     modules.iter().zip(read).filter_map(row).collect()
 }

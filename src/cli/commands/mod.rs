@@ -12,6 +12,7 @@ pub mod stats;
 pub mod unpack;
 pub mod verify;
 
+mod build_flags;
 mod collector;
 mod job;
 mod layout;

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::job::{Job, binary_of, plan_jobs};
+use super::build_flags::{BuildFlags, write_depfile};
+use super::job::{Job, Report, binary_of};
 use super::layout::Layout;
 use super::shrink_flags::ShrinkFlags;
 use crate::cli::batch::{self, Failures, Progress};
@@ -11,7 +12,8 @@ use crate::cli::input::file::is_stream;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::Source;
-use crate::cli::output::{Emit, Product};
+use crate::cli::json;
+use crate::cli::output::{Emit, Output, Product};
 use crate::{Ids, Options};
 
 const EXAMPLES: &str = "Examples:
@@ -32,10 +34,10 @@ pub struct Shrink {
     #[arg(short, long)]
     output: Option<PathBuf>,
     /// Replace each input
-    #[arg(long, conflicts_with_all = ["output", "emit"])]
+    #[arg(long, conflicts_with_all = ["output", "emit", "depfile"])]
     in_place: bool,
     /// Write nothing, list what would change, and exit with 1 if anything would (2 on an error)
-    #[arg(long, conflicts_with_all = ["output", "in_place", "emit"])]
+    #[arg(long, conflicts_with_all = ["output", "in_place", "emit", "depfile", "symbol"])]
     check: bool,
     /// What to write
     #[arg(long, value_enum, default_value = "binary")]
@@ -43,8 +45,13 @@ pub struct Shrink {
     /// How to number ids
     #[arg(long, value_enum, default_value = "stable")]
     ids: IdsFlag,
+    /// Print each file's sizes and warnings as JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     search: Search,
+    #[command(flatten)]
+    build: BuildFlags,
     #[command(flatten)]
     flags: ShrinkFlags,
 }
@@ -77,30 +84,28 @@ impl Shrink {
         };
         let options = Options { ids, ..self.flags.options() };
         let mut failures = Failures::default();
-        let jobs = self.jobs(&mut failures)?;
+        let (jobs, depfile) = self.jobs(&mut failures)?;
         let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| job.shrink(workspace, &options));
-        let (mut done, mut changed, mut before, mut after) = (0, 0, 0, 0);
-        for (job, report) in jobs.iter().zip(reports) {
-            let Some(report) = failures.note(report) else { continue };
-            report.warn(job);
-            if self.check && report.has_changed {
-                console::print(format!("{}\n", shown(&job.source.label())))?;
-            }
-            (done, changed) = (done + 1, changed + usize::from(report.has_changed));
-            (before, after) = (before + report.size_before, after + report.size_after);
+        let done = jobs.iter().zip(reports).filter_map(|(job, report)| Some((job, failures.note(report)?)));
+        let done: Vec<(&Job, Report)> = done.inspect(|(job, report)| report.warn(job)).collect();
+        let changed: Vec<&Job> = done.iter().filter(|(_, report)| report.has_changed).map(|&(job, _)| job).collect();
+        let size_before = done.iter().map(|(_, report)| report.size_before).sum();
+        let size_after = done.iter().map(|(_, report)| report.size_after).sum();
+        if self.json {
+            let files = done.iter().map(|(job, report)| describe(job, report)).collect();
+            console::print_json(&json::Shrinking { size_before, size_after, files, failed: failures.count() })?;
+        } else if self.check {
+            console::print(changed.iter().map(|job| shown(&job.source.label()) + "\n").collect::<String>())?;
         }
-        let what = if self.check { format!("would change {changed} of") } else { "shrank".into() };
+        let what = if self.check { format!("would change {} of", changed.len()) } else { "shrank".into() };
         let noun = if jobs.iter().any(|job| job.source.kind == Kind::Fossilize) { "file" } else { "module" };
-        console::summary(format_args!(
-            "{what} {}: {}{}",
-            count(done, noun),
-            size_change(before, after),
-            failures.suffix()
-        ));
-        failures.outcome().map(|()| changed)
+        let (files, sizes) = (count(done.len(), noun), size_change(size_before, size_after));
+        console::summary(format_args!("{what} {files}: {sizes}{}", failures.suffix()));
+        failures.outcome()?;
+        write_depfile(depfile.as_ref(), &self.inputs, &jobs).map(|()| changed.len())
     }
 
-    fn jobs(&self, failures: &mut Failures) -> Outcome<Vec<Job>> {
+    fn jobs(&self, failures: &mut Failures) -> Outcome<(Vec<Job>, Option<Output>)> {
         let layout = match self.output.as_deref() {
             None if self.in_place && self.inputs.iter().any(|path| is_stream(path)) => {
                 return Err(Failure::usage("--in-place needs files or folders"));
@@ -108,18 +113,20 @@ impl Shrink {
             None if self.in_place || self.check => Layout::in_place(&self.inputs),
             output => Layout::new(&self.inputs, output, "-o FOLDER, -o FILE, -o - or --in-place"),
         }?;
+        if self.json && layout.file().is_some_and(is_stream) {
+            return Err(Failure::usage("--json needs standard output to itself: name an output with -o"));
+        }
         layout.file().into_iter().try_for_each(|file| self.emit.check_suits(file))?;
         let found =
             self.search.sources(&self.inputs, self.output.as_deref(), &[Kind::Fossilize, Kind::Archive], failures)?;
         let found = found.into_iter().filter_map(|source| failures.note(self.accept(source))).collect();
-        let found: Vec<Source> = require_some(found, &self.inputs, failures)?;
+        let found = self.build.rename(require_some(found, &self.inputs, failures)?);
         match self.emit {
-            _ if self.check => Ok(found.into_iter().map(|source| Job::new(source, None)).collect()),
-            Emit::Binary => plan_jobs(layout.pair(found, Source::name)?, "", binary_of),
+            _ if self.check => Ok((found.into_iter().map(|source| Job::new(source, None)).collect(), None)),
+            Emit::Binary => self.build.plan(layout.pair(found, Source::name)?, "", binary_of),
             Emit::CHeader => {
-                plan_jobs(layout.pair(found, |source| source.name().with_extension("h"))?, "spv", |_, _| {
-                    Product::Header
-                })
+                let wanted = layout.pair(found, |source| source.name().with_extension("h"))?;
+                self.build.plan(wanted, "spv", |_, _| Product::Header)
             }
         }
     }
@@ -134,5 +141,16 @@ impl Shrink {
             _ => return Ok(source),
         };
         Err(Failure::of(&source.label(), refusal))
+    }
+}
+
+fn describe(job: &Job, report: &Report) -> json::ShrunkFile {
+    json::ShrunkFile {
+        input: job.source.address().to_string_lossy().into(),
+        output: job.output.as_ref().map(|output| output.path().to_string_lossy().into()),
+        size_before: report.size_before,
+        size_after: report.size_after,
+        changed: report.has_changed,
+        warnings: report.warnings.iter().map(ToString::to_string).collect(),
     }
 }

@@ -6,8 +6,6 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use serde_json::{Value, json};
-
 use super::collector::{CONTAINERS, Collector};
 use crate::cli::batch::{self, Failures, Progress, Workspace};
 use crate::cli::console::{self, About, Failure, Outcome, count, grouped, printable};
@@ -15,6 +13,7 @@ use crate::cli::input::identity::without_aliases;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::{self, Source};
+use crate::cli::json::{ArchiveUse, Share, Statistics};
 use crate::formats::bytes;
 use crate::pack::Reader;
 use crate::spirv::{HEADER_WORDS, Module, Op};
@@ -51,8 +50,6 @@ struct Measures {
 
 /// The bytes of each opcode, summed up as the modules go by.
 type Opcodes = BTreeMap<Op, u64>;
-type Table = Vec<(String, u64)>;
-
 impl Stats {
     pub fn run(self) -> Outcome {
         let mut failures = Failures::default();
@@ -68,26 +65,8 @@ impl Stats {
             .zip(measured)
             .filter_map(|(source, measures)| Some((source, failures.note(measures)?)))
             .collect();
-        let tables = tabulate(&modules, &wholes, opcodes.into_inner().unwrap_or_else(PoisonError::into_inner))?;
-        let archives = dead_bytes(&wholes);
-        let total = modules.iter().map(|(_, measures)| measures.size).sum();
-        if self.json {
-            let mut report = json!({ "modules": modules.len(), "bytes": total });
-            for (title, table) in tables {
-                let row = |(name, bytes): (String, u64)| json!({ "name": name, "bytes": bytes });
-                report[title.replace(' ', "_")] = table.into_iter().map(row).collect::<Value>();
-            }
-            let row =
-                |(name, bytes, dead): &(String, u64, u64)| json!({ "name": name, "bytes": bytes, "dead_bytes": dead });
-            report["archives"] = archives.iter().map(row).collect::<Value>();
-            console::print_json(&report)?;
-        } else {
-            let mut text: String = tables.iter().map(|(title, table)| render(title, table, total)).collect();
-            for (name, bytes, dead) in archives {
-                text += &render(&printable(&name), &vec![("dead, left by replaced modules".into(), dead)], bytes);
-            }
-            console::print(format!("{}, {} bytes\n{text}", count(modules.len(), "module"), grouped(total)))?;
-        }
+        let statistics = tabulate(&modules, &wholes, opcodes.into_inner().unwrap_or_else(PoisonError::into_inner))?;
+        if self.json { console::print_json(&statistics) } else { console::print(to_text(&statistics)) }?;
         failures.outcome()
     }
 }
@@ -132,48 +111,37 @@ fn measure(workspace: &mut Workspace, source: &Source, opcodes: &Mutex<Opcodes>)
     })
 }
 
-fn tabulate(
-    modules: &[(&Source, Measures)],
-    wholes: &[Source],
-    opcodes: Opcodes,
-) -> Outcome<[(&'static str, Table); 5]> {
+fn tabulate(modules: &[(&Source, Measures)], wholes: &[Source], opcodes: Opcodes) -> Outcome<Statistics> {
     let sum = |part: &dyn Fn(&Measures) -> u64| modules.iter().map(|(_, measures)| part(measures)).sum::<u64>();
-    let named = |rows: &[(&str, u64)]| rows.iter().map(|&(name, bytes)| (name.to_owned(), bytes)).collect::<Table>();
-    let top = |mut table: Table| {
-        table.sort_by_key(|row| std::cmp::Reverse(row.1));
+    let share = |name: &str, bytes| Share { name: name.into(), bytes };
+    let top = |mut table: Vec<Share>| {
+        table.sort_by_key(|row| std::cmp::Reverse(row.bytes));
         table.into_iter().take(TOP).collect()
     };
     let mut seen = HashSet::new();
-    let duplicates = modules
-        .iter()
-        .filter(|(_, measures)| !seen.insert(measures.fingerprint))
-        .map(|(_, measures)| measures.size)
-        .sum();
+    let repeats = modules.iter().filter(|(_, measures)| !seen.insert(measures.fingerprint));
     let opcode_name = |op: Op| op.grammar().map_or_else(|| format!("opcode {}", op.0), |opcode| opcode.name.into());
-    Ok([
-        (
-            "waste",
-            named(&[
-                ("debug info", sum(&|m| m.debug_info)),
-                ("dead code", sum(&|m| m.dead_code)),
-                ("duplicates", duplicates),
-            ]),
-        ),
-        ("sections", SECTIONS.iter().enumerate().map(|(at, &name)| (name.into(), sum(&|m| m.sections[at]))).collect()),
-        ("top opcodes", top(opcodes.into_iter().map(|(op, bytes)| (opcode_name(op), bytes)).collect())),
-        (
-            "largest modules",
-            top(modules.iter().map(|(source, m)| (source.label().to_string_lossy().into(), m.size)).collect()),
-        ),
-        (
-            "size after",
-            named(&[
-                ("shrink", sum(&|m| m.shrunk)),
-                ("pack", packed_size(wholes, None)?),
-                ("pack --shrink", packed_size(wholes, Some(Options { ids: Ids::Dense, ..Options::default() }))?),
-            ]),
-        ),
-    ])
+    Ok(Statistics {
+        modules: modules.len(),
+        bytes: sum(&|m| m.size),
+        waste: vec![
+            share("debug info", sum(&|m| m.debug_info)),
+            share("dead code", sum(&|m| m.dead_code)),
+            share("duplicates", repeats.map(|(_, measures)| measures.size).sum()),
+        ],
+        sections: SECTIONS.iter().enumerate().map(|(at, name)| share(name, sum(&|m| m.sections[at]))).collect(),
+        top_opcodes: top(opcodes.into_iter().map(|(op, bytes)| share(&opcode_name(op), bytes)).collect()),
+        largest_modules: top(modules
+            .iter()
+            .map(|(source, m)| share(&source.label().to_string_lossy(), m.size))
+            .collect()),
+        size_after: vec![
+            share("shrink", sum(&|m| m.shrunk)),
+            share("pack", packed_size(wholes, None)?),
+            share("pack --shrink", packed_size(wholes, Some(Options { ids: Ids::Dense, ..Options::default() }))?),
+        ],
+        archives: wholes.iter().filter(|source| source.kind == Kind::Archive).filter_map(archive_use).collect(),
+    })
 }
 
 /// What `pack` would write, less the inputs that it would refuse. Those have been reported.
@@ -184,19 +152,34 @@ fn packed_size(sources: &[Source], options: Option<Options>) -> Outcome<u64> {
     Ok(archive.len() as u64)
 }
 
-/// For each archive that opens: its name, its size, and how much of that no entry needs.
-fn dead_bytes(sources: &[Source]) -> Vec<(String, u64, u64)> {
-    let measure = |source: &Source| {
-        let bytes = source.load().ok()?;
-        Some((source.label().to_string_lossy().into(), bytes.len() as u64, Reader::open(&bytes).ok()?.dead_bytes()))
-    };
-    sources.iter().filter(|source| source.kind == Kind::Archive).filter_map(measure).collect()
+/// `None` if it does not open, which has been reported.
+fn archive_use(source: &Source) -> Option<ArchiveUse> {
+    let bytes = source.load().ok()?;
+    let dead_bytes = Reader::open(&bytes).ok()?.dead_bytes();
+    Some(ArchiveUse { name: source.label().to_string_lossy().into(), bytes: bytes.len() as u64, dead_bytes })
+}
+
+fn to_text(statistics: &Statistics) -> String {
+    let tables = [
+        ("waste", &statistics.waste),
+        ("sections", &statistics.sections),
+        ("top opcodes", &statistics.top_opcodes),
+        ("largest modules", &statistics.largest_modules),
+        ("size after", &statistics.size_after),
+    ];
+    let mut text = format!("{}, {} bytes\n", count(statistics.modules, "module"), grouped(statistics.bytes));
+    text.extend(tables.map(|(title, table)| render(title, table, statistics.bytes)));
+    for archive in &statistics.archives {
+        let dead = Share { name: "dead, left by replaced modules".into(), bytes: archive.dead_bytes };
+        text += &render(&printable(&archive.name), &[dead], archive.bytes);
+    }
+    text
 }
 
 /// The names come last, so that the columns line up whatever they are.
-fn render(title: &str, table: &Table, total: u64) -> String {
+fn render(title: &str, table: &[Share], total: u64) -> String {
     let (mut text, width) = (format!("\n{title}\n"), grouped(total).len().max(5));
-    for (name, bytes) in table {
+    for Share { name, bytes } in table {
         let filled = (bytes * BAR_WIDTH).div_ceil(total.max(1)).min(BAR_WIDTH);
         let bar = format!("{}{}  ", "█".repeat(filled as usize), "·".repeat((BAR_WIDTH - filled) as usize));
         let (bar, share) =

@@ -39,11 +39,14 @@ pub struct Source {
     /// Which of the file's modules it is, if there can be several.
     part: Option<String>,
     content: Content,
+    /// The name of the C array that it is, if that has one; and whether it goes by that name.
+    array: Option<String>,
+    goes_by_array: bool,
 }
 
 impl Source {
     pub fn file(input: Input, kind: Kind) -> Self {
-        Self { input, kind, part: None, content: Content::File }
+        Self { input, kind, part: None, content: Content::File, array: None, goes_by_array: false }
     }
 
     fn is_array(&self) -> bool {
@@ -67,9 +70,16 @@ impl Source {
         label.into()
     }
 
+    pub fn name_by_array(&mut self) {
+        self.goes_by_array = true;
+    }
+
     /// Its relative path as a file of its own.
     pub fn name(&self) -> PathBuf {
         let name = &self.input.name;
+        if let Some(array) = self.array.as_ref().filter(|_| self.goes_by_array) {
+            return name.with_file_name(format!("{array}.spv"));
+        }
         match &self.part {
             Some(part) if self.kind == Kind::Archive => part.into(),
             Some(part) => name.with_extension(format!("{part}.spv")),
@@ -180,11 +190,12 @@ pub fn look_at(input: &Input) -> Outcome<Source> {
     // A pipe can be read only once.
     let mut held = Vec::new();
     input.read_by_start(&mut held, |start| Kind::of(start).most_bytes())?;
-    Ok(Source { input: input.clone(), kind: Kind::of(&held), part: None, content: Content::Held(held) })
+    let whole = Source::file(input.clone(), Kind::of(&held));
+    Ok(Source { content: Content::Held(held), ..whole })
 }
 
 fn part_of(whole: &Source, part: Option<String>, content: Content) -> Outcome<Source> {
-    Ok(Source { input: whole.input.clone(), kind: whole.kind, part, content })
+    Ok(Source { part, content, ..Source::file(whole.input.clone(), whole.kind) })
 }
 
 fn arrays(source: Source, bytes: &mut Vec<u8>) -> Outcome<Vec<Outcome<Source>>> {
@@ -194,17 +205,21 @@ fn arrays(source: Source, bytes: &mut Vec<u8>) -> Outcome<Vec<Outcome<Source>>> 
         source.input.read(bytes, MAX_TEXT_BYTES).map(|()| &*bytes)?
     };
     let arrays = read_arrays(&text_of(text)).about(&source.label())?;
+    let array_of = |name: &str, part, content| {
+        part_of(&source, part, content)
+            .map(|module| Source { array: (!name.is_empty()).then(|| name.into()), ..module })
+    };
     if arrays.is_empty() {
         // Whoever reads it says what it is instead, or stores it as it is.
         return Ok(vec![Ok(source)]);
     } else if arrays.len() == 1 && matches!(source.content, Content::File) {
-        return Ok(vec![part_of(&source, None, Content::OnlyArray)]);
+        return Ok(vec![array_of(&arrays[0].name, None, Content::OnlyArray)]);
     }
     let (has_several, mut names) = (arrays.len() > 1, HashSet::new());
     let parts = arrays.into_iter().zip(1..).map(|(array, number)| {
         let is_unique = !array.name.is_empty() && names.insert(array.name.clone());
-        let part = if is_unique { array.name } else { format!("{}-{number}", array.name) };
-        part_of(&source, has_several.then_some(part), Content::Held(array.bytes))
+        let part = if is_unique { array.name.clone() } else { format!("{}-{number}", array.name) };
+        array_of(&array.name, has_several.then_some(part), Content::Held(array.bytes))
     });
     Ok(parts.collect())
 }

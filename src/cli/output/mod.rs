@@ -1,6 +1,7 @@
 //! Writing to files and to standard output. Only [`plan`] hands out an [`Output`], so nothing is written unchecked.
 
 mod atomic;
+pub mod depfile;
 pub mod interrupts;
 mod places;
 mod plan;
@@ -21,6 +22,8 @@ pub struct Output {
     /// The file was found not to exist.
     is_new: bool,
     is_own_input: bool,
+    /// The file is not touched if it holds the same already.
+    pub leaves_equal: bool,
 }
 
 /// What becomes of all that was written.
@@ -47,10 +50,14 @@ impl Output {
 
     /// Replaces the file in one step, creating its folder if need be.
     pub fn write(&self, bytes: &[u8]) -> Outcome {
-        if self.is_new && atomic::create(&self.path, bytes) {
+        let is_equal = || {
+            let has_size = self.path.metadata().is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
+            has_size && !is_stream(&self.path) && std::fs::read(&self.path).is_ok_and(|old| old == bytes)
+        };
+        if (self.leaves_equal && is_equal()) || (self.is_new && atomic::create(&self.path, bytes)) {
             return Ok(());
         }
-        self.write_with(|output| output.write_all(bytes).map(|()| Verdict::Publish).about(self.label()))
+        self.replace(|output| output.write_all(bytes).map(|()| Verdict::Publish).about(self.label()))
     }
 
     /// Like `write`, but text may go to a terminal.
@@ -60,6 +67,14 @@ impl Output {
 
     /// Like `write`, for what is made as it goes. If `fill` fails, the old file stays.
     pub fn write_with(&self, fill: impl FnOnce(&mut dyn Write) -> Outcome<Verdict>) -> Outcome {
+        if !self.leaves_equal {
+            return self.replace(fill);
+        }
+        let mut bytes = Vec::new();
+        if fill(&mut bytes)? == Verdict::Publish { self.write(&bytes) } else { Ok(()) }
+    }
+
+    fn replace(&self, fill: impl FnOnce(&mut dyn Write) -> Outcome<Verdict>) -> Outcome {
         if is_stream(&self.path) {
             refuse_terminal()?;
             return fill(&mut console::Stdout).map(drop);

@@ -76,6 +76,7 @@ pub fn plan(inputs: &[&Path], requests: &[Request<'_>]) -> Outcome<Vec<Option<Ou
         path: request.path.clone(),
         is_new: place.is_vacant && !is_stream(&request.path),
         is_own_input: occupant.is_some_and(|occupant| occupant.is_own_input),
+        leaves_equal: false,
     };
     let outputs = placed.iter().zip(occupants).map(output);
     Ok(outputs.zip(is_repeat).map(|(output, is_repeat)| (!is_repeat).then_some(output)).collect())

@@ -10,4 +10,4 @@ mod tokens;
 mod write;
 
 pub use read::read_arrays;
-pub use write::{Identifier, byte_header, is_our_header, word_header};
+pub use write::{Identifier, byte_header, entries_header, is_our_header, word_header};

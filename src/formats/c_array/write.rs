@@ -1,5 +1,6 @@
 //! Headers that compile as C and as C++.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 const FIRST_LINE: &str = "/* Written by spvmin. */";
@@ -9,6 +10,7 @@ pub fn is_our_header(text: &str) -> bool {
 }
 
 /// An array's name. It depends on nothing but the name of its file.
+#[derive(Clone)]
 pub struct Identifier {
     full: String,
     /// Without the characters beyond ASCII, if there are any. Programs may know the array by this name.
@@ -18,9 +20,17 @@ pub struct Identifier {
 impl Identifier {
     /// `suffix` is what keeps it from being a keyword or a common name.
     pub fn new(stem: &str, suffix: &str) -> Self {
-        let spell_out = |c: char| if c.is_ascii() { c.into() } else { format!("_u{:04x}_", u32::from(c)) };
-        let spelled_out: String = stem.chars().map(spell_out).collect();
-        Self { full: join_words(&spelled_out, suffix), short: (!stem.is_ascii()).then(|| join_words(stem, suffix)) }
+        Self {
+            full: join_words(&spelled_out(stem), suffix),
+            short: (!stem.is_ascii()).then(|| join_words(stem, suffix)),
+        }
+    }
+
+    /// One that the user has chosen.
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        let is_valid = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            && text.starts_with(|c: char| !c.is_ascii_digit());
+        is_valid.then(|| Self { full: text.into(), short: None }).ok_or("not a C identifier")
     }
 
     pub fn as_str(&self) -> &str {
@@ -28,8 +38,16 @@ impl Identifier {
     }
 }
 
+fn spelled_out(name: &str) -> String {
+    name.chars().map(|c| if c.is_ascii() { c.into() } else { format!("_u{:04x}_", u32::from(c)) }).collect()
+}
+
+fn words_of(name: &str) -> Vec<&str> {
+    name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect()
+}
+
 fn join_words(stem: &str, suffix: &str) -> String {
-    let words: Vec<&str> = stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words = words_of(stem);
     let needs_prefix = words.first().is_none_or(|first| first.starts_with(|c: char| c.is_ascii_digit()));
     needs_prefix.then_some("shader").into_iter().chain(words).chain([suffix]).collect::<Vec<_>>().join("_")
 }
@@ -72,4 +90,25 @@ pub fn byte_header(identifier: &Identifier, bytes: &[u8]) -> String {
     let declaration =
         "#ifdef _MSC_VER\n__declspec(align(4))\n#else\n__attribute__((aligned(4)))\n#endif\nstatic const unsigned char";
     header(identifier, declaration, bytes.chunks(16), |text, byte| _ = write!(text, " {byte:#04x},"))
+}
+
+/// An enumeration of an archive's entries by index. One without a name gets no constant.
+pub fn entries_header(
+    prefix: &Identifier,
+    names: impl ExactSizeIterator<Item = Option<impl AsRef<str>>>,
+) -> Result<String, String> {
+    let (prefix, count, mut items) = (&prefix.full, names.len(), String::new());
+    let mut owners = HashMap::from([(format!("{prefix}_count"), "the number of entries".to_owned())]);
+    for (index, name) in names.enumerate() {
+        let Some(name) = name else { continue };
+        let constant = format!("{prefix}_{}", words_of(&spelled_out(name.as_ref())).join("_"));
+        let _ = writeln!(items, "    {constant} = {index},");
+        if let Some(first) = owners.insert(constant.clone(), name.as_ref().into()) {
+            return Err(format!("{first} and {} would both declare {constant}: rename one", name.as_ref()));
+        }
+    }
+    let guard = format!("SPVMIN_{prefix}_ENTRIES_{}_H", &blake3::hash(items.as_bytes()).to_hex()[..16]);
+    Ok(format!(
+        "{FIRST_LINE}\n#ifndef {guard}\n#define {guard}\n\nenum {{\n{items}    {prefix}_count = {count}\n}};\n\n#endif\n"
+    ))
 }

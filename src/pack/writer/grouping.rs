@@ -12,9 +12,6 @@ const FEATURE_BITS: u32 = 18;
 /// One run in this many is a feature.
 const SAMPLING: u64 = 8;
 const ROUNDS: usize = 6;
-/// The decoded bytes in a block. Doubling this takes about 12% off llama's archive, and doubles the time to read one
-/// module.
-const BLOCK_BYTES: u64 = 10 << 20;
 
 /// A sample of the runs of opcodes in a module.
 pub struct Features(Box<[u32]>);
@@ -55,13 +52,13 @@ impl<'a> Member<'a> {
     }
 }
 
-pub fn group<'a>(contents: &[&'a Prepared]) -> Vec<Vec<&'a Prepared>> {
+pub fn group<'a>(contents: &[&'a Prepared], block_size: u64) -> Vec<Vec<&'a Prepared>> {
     let (mut groups, mut counts) = (Vec::new(), vec![[0; 2]; 1 << FEATURE_BITS]);
     let mut pending: Vec<Vec<Member<'_>>> =
         vec![(0..).zip(contents).map(|(rank, &content)| Member { rank, content }).collect()];
     while let Some(mut part) = pending.pop() {
         let weight: u64 = part.iter().map(|member| member.weight()).sum();
-        let blocks = weight.div_ceil(BLOCK_BYTES);
+        let blocks = weight.div_ceil(block_size);
         if blocks > 1 && part.len() > 1 {
             let left_weight = weight / blocks * (blocks / 2);
             (0..ROUNDS).for_each(|_| pull_apart(&mut part, left_weight, &mut counts));

@@ -1,5 +1,6 @@
 //! Making an archive.
 
+mod base;
 mod grouping;
 mod update;
 
@@ -11,12 +12,15 @@ use super::codec::encode_block;
 use super::error::{Error, Result, within_limit};
 use super::index::{BlockInfo, Index};
 use super::wire::{compress, decompress};
-use crate::limits::{MAX_MODULE_BYTES, MAX_NAME_BYTES};
+use crate::limits::{MAX_BLOCK_BYTES, MAX_MODULE_BYTES, MAX_NAME_BYTES};
 use crate::threads::map_in_order;
 use grouping::Features;
 
 /// zstd's highest level that needs no extra memory.
 const LEVEL: i32 = 19;
+
+/// The decoded bytes in a block. `tools/bench.py blocks` measures what other sizes give.
+const DEFAULT_BLOCK_BYTES: usize = 10 << 20;
 
 type ContentKey = [u8; blake3::OUT_LEN];
 
@@ -48,6 +52,7 @@ pub struct Writer {
     names: BTreeMap<Vec<u8>, ContentKey>,
     contents: HashMap<ContentKey, Prepared>,
     threads: Option<NonZeroUsize>,
+    block_size: Option<usize>,
 }
 
 /// A block as it goes into the archive.
@@ -66,6 +71,17 @@ impl Writer {
     #[must_use]
     pub fn with_threads(self, threads: NonZeroUsize) -> Self {
         Self { threads: Some(threads), ..self }
+    }
+
+    /// Sets about how many bytes of entries share a block, up to 128 MiB. The default is 10 MiB. Smaller blocks make the
+    /// archive larger, and one entry quicker to read.
+    #[must_use]
+    pub fn with_block_size(self, bytes: usize) -> Self {
+        Self { block_size: Some(bytes.clamp(1, MAX_BLOCK_BYTES / 2)), ..self }
+    }
+
+    fn block_size(&self) -> u64 {
+        self.block_size.unwrap_or(DEFAULT_BLOCK_BYTES) as u64
     }
 
     /// Adds an entry. Its name is a relative path with `/` between its parts. Adding the same entry again is harmless.
@@ -117,7 +133,7 @@ impl Writer {
             copied.iter().flat_map(|block| &block.contents).map(|(key, _)| key).collect();
         let new: Vec<&Prepared> =
             self.names.values().filter(|&key| placed.insert(key)).map(|key| &self.contents[key]).collect();
-        self.on_threads(&grouping::group(&new), |group| pack_block(group))
+        self.on_threads(&grouping::group(&new, self.block_size()), |group| pack_block(group))
     }
 
     /// The archive of `blocks`, which hold every content.

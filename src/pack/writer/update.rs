@@ -1,99 +1,89 @@
-//! Packing over a base: decides which of its blocks are copied.
+//! Adding to an archive without its tree, in time that follows the blocks that change.
 //!
-//! A copied block wastes room on contents that are gone, and on what it would have shared with other blocks. Neither can
-//! be told from its sizes, so an update is measured against a fresh pack.
+//! What is new goes into blocks of its own, and replaced contents stay behind without a name. A block is packed again
+//! once much of it is dead, or when it is small enough to join the new ones, as in a log-structured merge.
 
-use std::collections::HashMap;
-
-use super::{ContentKey, Packed, Writer};
-use crate::limits::MAX_ENTRIES;
-use crate::pack::Reader;
+use super::{ContentKey, Packed, Prepared, Writer};
 use crate::pack::error::Result;
+use crate::pack::{Entry, Reader};
 
-/// An update may exceed a fresh pack by one part in this many.
-const SLACK: u64 = 4;
-/// The parts of the archive that are packed again, one attempt after another: an eighth, a quarter, a half.
-const MERGED_PARTS: [u64; 3] = [8, 4, 2];
+/// A block is packed again when more than one part in this many of its decoded bytes is dead.
+const DEAD_PARTS: u64 = 4;
+/// A block joins the new contents if it is at most this many times their size. So few small blocks ever pile up, and
+/// each content is packed again only a few times.
+const MERGE_RATIO: u64 = 2;
+
+/// Stands for a content of the old archive, which need not be decoded to get its hash.
+fn stand_in(content: usize) -> ContentKey {
+    let mut key = ContentKey::default();
+    key[..8].copy_from_slice(&(content as u64).to_le_bytes());
+    key
+}
 
 impl Writer {
-    /// The archive, with blocks of `base` copied as they are, so that a binary diff between the two is small. It does
-    /// not need `base` to be read. Replaced modules may linger in those blocks.
+    /// The archive `old`, with this writer's entries added or replaced, and without those that `keeps` rejects.
     ///
-    /// It is never more than 1.25 times the size that [`finish`](Self::finish) gives, however many updates led to
-    /// `base`. When it would be, the most wasteful blocks are merged, or else all is packed afresh, and that one diff is
-    /// large. If `base` is within the bound and has the same entries, the result is `base`.
-    ///
-    /// This takes longer than `finish`, since it makes a fresh pack to measure against.
-    pub fn finish_with_base(self, base: &Reader<'_>) -> Result<Vec<u8>> {
-        let old = self.blocks_in_use(base)?;
-        let fresh_blocks = self.pack_all_but(&[])?;
-        let fresh = self.assemble(&fresh_blocks)?;
-        let fresh_size = fresh.len() as u64;
-
-        let mut first_written = None;
-        for copied in attempts(&old, &fresh_blocks) {
-            let new = self.pack_all_but(&copied)?;
-            let blocks = || copied.iter().copied().chain(&new);
-            let archive = self.assemble(blocks())?;
-            // A merge must win room at no worse a rate than a fresh pack does, which wins all the slack for all its
-            // bytes. Otherwise a chain would stay at the bound, and merge at every update.
-            let written = stored_size(&new);
-            let merged = written.saturating_sub(*first_written.get_or_insert(written));
-            let is_small = archive.len() as u64 + merged / SLACK <= fresh_size + fresh_size / SLACK;
-            // The reader refuses more contents than this, named or not.
-            if is_small && blocks().map(|block| block.contents.len()).sum::<usize>() <= 2 * MAX_ENTRIES {
-                return Ok(archive);
+    /// Blocks that need no change are copied without being decoded, so this is far quicker than packing everything. The
+    /// result is somewhat larger than a fresh pack, and depends on the updates that led to it. If nothing changes, it is
+    /// `old`.
+    pub fn finish_update(mut self, old: &Reader<'_>, keeps: impl Fn(&Entry<'_>) -> bool) -> Result<Vec<u8>> {
+        let mut kept = Vec::new();
+        for entry in old.entries_as_stored() {
+            let stays = match self.names.get(entry.name()) {
+                Some(key) => self.contents[key].size as usize == entry.size() && blake3::hash(&entry.to_vec()?) == *key,
+                None => keeps(&entry),
+            };
+            if stays {
+                self.names.remove(entry.name());
+                kept.push(entry);
             }
         }
-        Ok(fresh)
+        let has_changed = !self.names.is_empty() || kept.len() < old.len();
+        let is_copied = if has_changed { self.blocks_to_copy(old, &kept) } else { vec![true; old.index.blocks.len()] };
+        for equals in kept.chunk_by(|a, b| a.content() == b.content()) {
+            let mut key = stand_in(equals[0].content());
+            if !is_copied[old.index.block_of(equals[0].content())] {
+                let content = Prepared::new(&equals[0].to_vec()?)?;
+                key = content.key;
+                self.contents.insert(key, content);
+            }
+            self.names.extend(equals.iter().map(|entry| (entry.name().into(), key)));
+        }
+        let copy = |number: usize| {
+            let contents = old.index.blocks[number].contents.clone();
+            let contents = contents.map(|content| (stand_in(content), old.index.sizes[content])).collect();
+            Ok(Packed { frame: old.frame(number)?.to_vec(), contents })
+        };
+        let copied: Vec<Packed> =
+            (0..is_copied.len()).filter(|&number| is_copied[number]).map(copy).collect::<Result<_>>()?;
+        let new = self.pack_all_but(&copied.iter().collect::<Vec<_>>())?;
+        self.assemble(copied.iter().chain(&new))
     }
 
-    /// The blocks of `base` that hold anything still wanted.
-    fn blocks_in_use(&self, base: &Reader<'_>) -> Result<Vec<Packed>> {
-        let numbers: Vec<usize> = (0..base.index.blocks.len()).collect();
-        let mut blocks = self.on_threads(&numbers, |&number| {
-            let identify =
-                |content| base.content_to_vec(content).map(|bytes| (blake3::hash(&bytes).into(), bytes.len() as u32));
-            let contents = base.index.blocks[number].contents.clone().map(identify).collect::<Result<_>>()?;
-            Ok(Packed { frame: base.frame(number)?.to_vec(), contents })
-        })?;
-        blocks.retain(|block| block.contents.iter().any(|(key, _)| self.contents.contains_key(key)));
-        Ok(blocks)
+    /// `kept` is in order of content, and `self.names` has only what is new.
+    fn blocks_to_copy(&self, old: &Reader<'_>, kept: &[Entry<'_>]) -> Vec<bool> {
+        // Even an empty content counts for something, so a block with one is never taken for dead.
+        let mut live_sizes = vec![0; old.index.blocks.len()];
+        for equals in kept.chunk_by(|a, b| a.content() == b.content()) {
+            live_sizes[old.index.block_of(equals[0].content())] += equals[0].size() as u64 + 1;
+        }
+        let is_sound = |(number, &live): (usize, &u64)| {
+            let whole = (old.index.decoded_size(number) + old.index.blocks[number].contents.len()) as u64;
+            (whole - live) * DEAD_PARTS <= whole
+        };
+        let mut is_copied: Vec<bool> = live_sizes.iter().enumerate().map(is_sound).collect();
+        let (mut smallest_first, worn): (Vec<usize>, Vec<usize>) =
+            (0..live_sizes.len()).partition(|&number| is_copied[number]);
+        let new_sizes = self.names.values().map(|key| u64::from(self.contents[key].size) + 1);
+        let mut gathered: u64 = new_sizes.chain(worn.into_iter().map(|number| live_sizes[number])).sum();
+        smallest_first.sort_by_key(|&number| live_sizes[number]);
+        for number in smallest_first {
+            let size = live_sizes[number];
+            if size > MERGE_RATIO * gathered || size > self.block_size() / 2 {
+                break;
+            }
+            (is_copied[number], gathered) = (false, gathered + size);
+        }
+        is_copied
     }
-}
-
-/// The sets of blocks to try copying: all of `old`, and then ever fewer, without the most wasteful.
-fn attempts<'a>(old: &'a [Packed], fresh: &[Packed]) -> Vec<Vec<&'a Packed>> {
-    let worths = worths(old, fresh);
-    let mut worst_first: Vec<usize> = (0..old.len()).collect();
-    worst_first.sort_by_key(|&number| (worths[number] << 16) / old[number].frame.len().max(1) as u64);
-    let blocks_within = |part: u64| {
-        let take = |room: &mut u64, &number: &usize| room.checked_sub(worths[number]).inspect(|&left| *room = left);
-        worst_first.iter().scan(stored_size(fresh) / part, take).count()
-    };
-    let mut merged_counts: Vec<usize> = [0].into_iter().chain(MERGED_PARTS.map(blocks_within)).collect();
-    merged_counts.dedup();
-    let copied = |merged: usize| {
-        let mut numbers = worst_first[merged..].to_vec();
-        numbers.sort_unstable();
-        numbers.into_iter().map(|number| &old[number]).collect()
-    };
-    merged_counts.into_iter().filter(|&merged| merged < old.len()).map(copied).collect()
-}
-
-/// For each old block, about how many bytes of the fresh pack hold its contents. Those that are gone count for nothing.
-fn worths(old: &[Packed], fresh: &[Packed]) -> Vec<u64> {
-    // In 256ths of a byte, since a content may take less than one.
-    let mut shares: HashMap<&ContentKey, u64> = HashMap::new();
-    for block in fresh {
-        let decoded: u64 = block.contents.iter().map(|&(_, size)| u64::from(size)).sum();
-        let share =
-            |size: u32| (block.frame.len() as u128 * u128::from(size) * 256 / u128::from(decoded.max(1))) as u64;
-        shares.extend(block.contents.iter().map(|(key, size)| (key, share(*size))));
-    }
-    old.iter().map(|block| block.contents.iter().filter_map(|(key, _)| shares.get(key)).sum::<u64>() / 256).collect()
-}
-
-fn stored_size(blocks: &[Packed]) -> u64 {
-    blocks.iter().map(|block| block.frame.len() as u64).sum()
 }

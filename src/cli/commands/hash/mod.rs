@@ -10,6 +10,7 @@ use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{self, About, Outcome};
 use crate::cli::input::search::Search;
 use crate::cli::input::sources::Source;
+use crate::cli::json::{HashedModule, Hashes, ModuleHash};
 use crate::{Fingerprint, Options, key_bytes};
 
 const EXAMPLES: &str = "Examples:
@@ -30,8 +31,11 @@ pub struct Hash {
     #[arg(long)]
     key: bool,
     /// Print each fingerprint in a listing or dedupe manifest beside its file's present fingerprint and key
-    #[arg(long, value_name = "OLD", conflicts_with_all = ["inputs", "include", "key"])]
+    #[arg(long, value_name = "OLD", conflicts_with_all = ["inputs", "include", "key", "json"])]
     migrate: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
 }
 
 pub struct Identified {
@@ -53,23 +57,38 @@ impl Hash {
         }
         let mut failures = Failures::default();
         let sources = self.search.sources(&self.inputs, None, &[], &mut failures)?;
-        let lines =
-            if self.key { key_lines(&sources, &mut failures) } else { fingerprint_lines(sources, &mut failures) };
-        console::print(lines)?;
+        let modules = if self.key { keys(&sources, &mut failures) } else { fingerprints(sources, &mut failures) };
+        if self.json {
+            let scheme = (!self.key).then_some(Fingerprint::SCHEME);
+            console::print_json(&Hashes { scheme, modules, failed: failures.count() })?;
+        } else {
+            let line = |HashedModule { path, hash, .. }| match hash {
+                ModuleHash::Fingerprint(hash) | ModuleHash::Key(hash) => line(hash, path.as_ref()),
+            };
+            console::print(modules.into_iter().map(line).collect::<String>())?;
+        }
         failures.outcome()
     }
 }
 
-fn fingerprint_lines(sources: Vec<Source>, failures: &mut Failures) -> String {
-    identify(sources, None, failures).iter().map(|module| line(module.fingerprint, &module.source.address())).collect()
+fn hashed(source: &Source, size: u64, hash: ModuleHash) -> HashedModule {
+    HashedModule { path: source.address().to_string_lossy().into(), size, hash }
 }
 
-fn key_lines(sources: &[Source], failures: &mut Failures) -> String {
-    let lines = batch::map(sources, Progress::OnATerminal, |workspace, source| {
+fn fingerprints(sources: Vec<Source>, failures: &mut Failures) -> Vec<HashedModule> {
+    let describe = |module: &Identified| {
+        hashed(&module.source, module.size, ModuleHash::Fingerprint(module.fingerprint.to_string()))
+    };
+    identify(sources, None, failures).iter().map(describe).collect()
+}
+
+fn keys(sources: &[Source], failures: &mut Failures) -> Vec<HashedModule> {
+    let modules = batch::map(sources, Progress::OnATerminal, |workspace, source| {
         source.read(&mut workspace.bytes)?;
-        Ok(line(key_bytes(&workspace.bytes).about(&source.label())?, &source.address()))
+        let key = key_bytes(&workspace.bytes).about(&source.label())?;
+        Ok(hashed(source, workspace.bytes.len() as u64, ModuleHash::Key(key.to_string())))
     });
-    lines.into_iter().filter_map(|line| failures.note(line)).collect()
+    modules.into_iter().filter_map(|module| failures.note(module)).collect()
 }
 
 pub fn identify(sources: Vec<Source>, options: Option<&Options>, failures: &mut Failures) -> Vec<Identified> {

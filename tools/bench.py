@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import bench_archive
+import bench_blocks
 import bench_c_reader
 import bench_chart
 import bench_filter
@@ -39,6 +40,7 @@ BENCHMARKS = {
     "passes": Benchmark(bench_filter.compare_passes, ALL_SETS),
     "reduce": Benchmark(bench_reduce.compare_reducers, "llama gltf wide"),
     "archive": Benchmark(bench_archive.compare_archives, "llama gltf"),
+    "blocks": Benchmark(bench_blocks.compare_block_sizes, "llama"),
     "c-reader": Benchmark(bench_c_reader.compare_readers, ALL_SETS),
     "spvz": Benchmark(bench_spvz.compare_codecs, f"{ALL_SETS} debug"),
     "footprint": Benchmark(bench_footprint.compare_footprints, ""),

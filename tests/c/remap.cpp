@@ -7,7 +7,9 @@
 int main() {
     std::vector<uint32_t> words(1 << 14);
     words.resize(std::fread(words.data(), 4, words.size(), stdin));
+    std::vector<uint32_t> named = words;
     if (spvmin::remap(words) != SPVMIN_OK) return 1;
+    if (spvmin::remap(named, {"main"}) != SPVMIN_OK || named.size() <= words.size()) return 1;
     std::vector<uint8_t> small;
     if (spvmin::compress(words.data(), 4 * words.size(), small) != SPVMIN_OK) return 1;
     if (spvmin_spvz_decode(small.data(), small.size(), words.data(), 4 * words.size()) != SPVMIN_OK) return 1;

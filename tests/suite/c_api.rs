@@ -6,6 +6,8 @@ use crate::cli_shrink::expected;
 use crate::support::corpus::path;
 use crate::support::programs::{SPVMIN, Sandbox};
 use crate::support::remap_options;
+use crate::support::tools::try_assemble;
+use crate::support::words::to_bytes;
 
 const STRICT: [&str; 4] = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"];
 
@@ -59,4 +61,31 @@ fn the_cmake_example_packs_at_build_time_and_loads_at_run_time() {
         format!("{size} bytes, magic 07230203\n")
     );
     sandbox.run(&example, ["gone.spv"], &[]).fails(1, &["no entry is named"]);
+}
+
+#[test]
+fn the_options_reach_what_the_command_line_does() {
+    let sandbox = Sandbox::new();
+    let text = "OpCapability Shader; OpExtension \"SPV_GOOGLE_hlsl_functionality1\"; OpExtension \"SPV_KHR_non_semantic_info\"
+        %printf = OpExtInstImport \"NonSemantic.DebugPrintf\"; OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main \"main\" %out; OpExecutionMode %main OriginUpperLeft; %hello = OpString \"hello\"
+        OpName %main \"main\"; OpName %out \"out\"; OpDecorate %out Location 0; OpDecorateString %out UserSemantic \"S\"
+        OpDecorate %Pair Block; OpMemberDecorate %Pair 0 Offset 0; OpMemberDecorate %Pair 1 Offset 4
+        OpDecorate %idle DescriptorSet 0; OpDecorate %idle Binding 0
+        %void = OpTypeVoid; %action = OpTypeFunction %void; %int = OpTypeInt 32 1; %zero = OpConstant %int 0
+        %Pair = OpTypeStruct %int %int; %Pushed = OpTypePointer PushConstant %Pair; %pair = OpVariable %Pushed PushConstant
+        %Sampler = OpTypeSampler; %Bound = OpTypePointer UniformConstant %Sampler; %idle = OpVariable %Bound UniformConstant
+        %From = OpTypePointer PushConstant %int; %To = OpTypePointer Output %int; %out = OpVariable %To Output
+        %main = OpFunction %void None %action; %entry = OpLabel; %said = OpExtInst %void %printf 1 %hello
+        %first = OpAccessChain %From %pair %zero; %value = OpLoad %int %first; OpStore %out %value; OpReturn; OpFunctionEnd";
+    sandbox.write("m.spv", to_bytes(&try_assemble(&text.replace(';', "\n"), "vulkan1.1").unwrap()));
+    let flags = ["-std=c99", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", &library("libspvmin.so")];
+    let ran = sandbox.run(&build(&sandbox, "cc", "tests/c/options.c", &flags), ["m.spv"], &[]).succeeds();
+    assert_eq!(ran.text(), env!("CARGO_PKG_VERSION"));
+    let results = crate::archive::unpacked(&sandbox.read("options.spvpack")).unwrap();
+    for (flags, module) in &results {
+        assert_eq!(*module, sandbox.spvmin(&format!("shrink m.spv -o - {flags}")).succeeds().stdout, "{flags}");
+    }
+    // Each option has to show in this module, apart from the two pairs that mean the same.
+    assert_eq!(results.values().collect::<std::collections::HashSet<_>>().len(), results.len() - 2);
 }

@@ -9,6 +9,7 @@ mod c_arrays;
 mod c_decoders;
 mod cli_archive;
 mod cli_argument_files;
+mod cli_build;
 mod cli_dedupe;
 mod cli_habits;
 #[cfg(target_os = "linux")]
@@ -18,6 +19,7 @@ mod cli_plan;
 mod cli_reduce;
 mod cli_remap;
 mod cli_shrink;
+mod cli_update;
 mod consumers;
 #[cfg(target_os = "linux")]
 mod faults;

@@ -102,6 +102,9 @@ impl<'a, C: Coder> Model<'a, C> {
     /// A decoder passes any description.
     #[inline(always)]
     pub fn instruction(&mut self, description: &Description) -> Option<()> {
+        if self.coder.is_overrun() {
+            return None;
+        }
         let ((shape, site), start) = (self.shape(description), self.at);
         let leading = shape.form().min(Form::CodedType) as usize;
         if shape.form() == Form::Padding {
@@ -121,6 +124,6 @@ impl<'a, C: Coder> Model<'a, C> {
             let id = self.result(shape, start + 2);
             self.ids.define_value(id, shape.op(), ty);
         }
-        (!self.coder.is_overrun()).then_some(())
+        Some(())
     }
 }

@@ -1,0 +1,125 @@
+"""Tests of the CMake package."""
+
+import platform
+import shutil
+import unittest
+
+from release_test_support import MODULES, ROOT, ReleaseTest
+
+LINUX = platform.system() == "Linux"
+
+
+class CMake(ReleaseTest):
+    def put(self, name: str, module: str) -> None:
+        (self.source / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(MODULES / module, self.source / name)
+
+    def copy_archive_project(self) -> None:
+        self.copy_project(ROOT / "tests/release/archive")
+        self.put("plain one.spv", "skin.vert.spv")
+        self.put("seed.spv", "sky.rmiss.spv")
+        self.put("folder/deep/a.spv", "camera.rgen.spv")
+
+    def assert_embeds(self, entry: str, module: str, *emulator: str) -> None:
+        self.call(*emulator, self.built / "extract", entry, "entry.spv")
+        self.assertEqual((self.work / "entry.spv").read_bytes(), (MODULES / module).read_bytes())
+
+    def assert_idle(self) -> None:
+        self.assertNotRegex(self.build(), "Packing|Building|Linking|Generating")
+
+    def check_incremental_builds(self, generator: str) -> None:
+        self.copy_archive_project()
+        loose = self.built / "data files/loose.spvpack"
+        self.configure(generator=generator)
+        self.assertRegex(self.build(), r"Building.*constants\.c")
+        self.assert_embeds("plain one.spv", "skin.vert.spv")
+        self.assert_embeds("deep/a.spv", "camera.rgen.spv")
+        self.assert_idle()
+        self.configure(generator=generator)
+        self.assert_idle()
+
+        self.put("plain one.spv", "tonemap.frag.spv")
+        self.assertNotRegex(self.build(), r"Packing loose|Building.*constants\.c")
+        self.assert_embeds("plain one.spv", "tonemap.frag.spv")
+        self.assert_idle()
+
+        self.put("seed.spv", "outline.geom.spv")
+        self.build()
+        self.assert_embeds("generated.spv", "outline.geom.spv")
+        self.assert_embeds("remote.spv", "outline.geom.spv")
+
+        (self.source / "folder/deep/a.spv").touch()
+        self.assertIn("Packing loose", self.build())
+        self.assert_idle()
+
+        self.put("folder/b.spv", "skin.vert.spv")
+        self.build()
+        self.assert_embeds("b.spv", "skin.vert.spv")
+        (self.source / "folder/deep/a.spv").unlink()
+        self.build()
+        self.assertRegex(self.call(self.spvmin, "list", "-q", loose), r"\A\s*\d+\s+b\.spv\s*\Z")
+        self.assert_idle()
+
+        stripped = loose.stat().st_size
+        self.configure("-DLOOSE_OPTIONS=--keep;debug", generator=generator)
+        self.build()
+        self.assertGreater(loose.stat().st_size, stripped)
+
+        (self.source / "folder/b.spv").write_bytes((MODULES / "skin.vert.spv").read_bytes()[:24])
+        for _ in range(2):
+            self.assertIn("b.spv", self.build(succeeds=False))
+
+    def test_incremental_builds_with_ninja(self) -> None:
+        self.check_incremental_builds("Ninja")
+
+    @unittest.skipUnless(LINUX, "macOS's Make compares whole seconds, and Windows has none")
+    def test_incremental_builds_with_make(self) -> None:
+        self.check_incremental_builds("Unix Makefiles")
+
+    @unittest.skipUnless(LINUX, "needs a cross compiler and qemu")
+    def test_cross_build_takes_the_program_of_the_host_and_the_bundled_zstd(self) -> None:
+        self.copy_archive_project()
+        host = self.work / "host/spvmin"
+        host.parent.mkdir()
+        self.spvmin.rename(host)
+        # As in a release for the target, the package's own program does not run here.
+        self.spvmin.write_bytes(b"")
+        toolchain = [
+            "-DCMAKE_SYSTEM_NAME=Linux",
+            "-DCMAKE_SYSTEM_PROCESSOR=ppc",
+            "-DCMAKE_C_COMPILER=powerpc-linux-gnu-gcc",
+            "-DCMAKE_EXE_LINKER_FLAGS=-static",
+            f"-DCMAKE_FIND_ROOT_PATH=/usr/powerpc-linux-gnu;{self.prefix}",
+            *(f"-DCMAKE_FIND_ROOT_PATH_MODE_{kind}=ONLY" for kind in ("PROGRAM", "LIBRARY", "INCLUDE", "PACKAGE")),
+            f"-DCMAKE_MAKE_PROGRAM={shutil.which('ninja')}",
+        ]
+        if not shutil.which("spvmin", path=self.environment["PATH"]):
+            self.assertIn("SPVMIN_PROGRAM", self.configure(*toolchain, succeeds=False))
+        self.environment["PATH"] = f"{host.parent}:{self.environment['PATH']}"
+        self.configure(*toolchain)
+        self.assertIn("spvmin_zstd", self.build())
+        self.assert_embeds("generated.spv", "sky.rmiss.spv", "qemu-ppc")
+
+    def test_mistakes_are_named(self) -> None:
+        self.source = self.work / "source"
+        self.source.mkdir()
+        for code, message in [
+            ("find_package(spvmin 999 REQUIRED)", "999"),
+            ("find_package(spvmin)\nspvmin_add_archive(TARGET a SHADERS)", "TARGET and SHADERS"),
+            ("find_package(spvmin)\nspvmin_add_archive(TARGET a SHRUNK SHADERS a.spv)", "unknown arguments: SHRUNK"),
+        ]:
+            start = "cmake_minimum_required(VERSION 3.21)\nproject(mistake NONE)\n"
+            (self.source / "CMakeLists.txt").write_text(start + code)
+            self.assertIn(message, self.configure(succeeds=False))
+
+    @unittest.skipUnless(LINUX, "needs glslang and a Vulkan driver")
+    def test_vulkan_back_end(self) -> None:
+        self.copy_project(self.prefix / "share/doc/spvmin/examples/vulkan-backend")
+        self.configure()
+        self.build()
+        expected = []
+        for name in (f"mini_{operation}_{kind}" for operation in ("add", "matmul") for kind in ("f32", "i32", "u32")):
+            self.call(self.spvmin, "shrink", "--ids=dense", self.built / f"{name}.spv", "-o", f"{name}.spv")
+            expected.append(f"{name}: {(self.work / f'{name}.spv').stat().st_size} bytes")
+        lines = self.call(self.built / "backend").splitlines()
+        self.assertEqual([line for line in lines if line.startswith("mini_")], expected)

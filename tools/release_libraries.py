@@ -38,7 +38,8 @@ def link_elf(archive: Path, functions: list[str], merged: Path, system_libraries
     roots = [f"--require-defined={function}" for function in functions]
     output_of("ld", "-r", "--gc-sections", "--force-group-allocation", *roots, archive, "-o", merged)
     exports = [f"--keep-global-symbol={function}" for function in functions]
-    output_of("objcopy", *exports, "--strip-debug", "--remove-section=.llvm*", merged)
+    # ld turns the weak references of the code that it dropped into strong ones. Stripping removes them.
+    output_of("objcopy", *exports, "--strip-unneeded", "--remove-section=.llvm*", merged)
     name = f"libspvmin.so.{ABI_VERSION}"
     flags = f"-Wl,-soname,{name},--no-undefined,--as-needed,-z,relro,-z,now,--strip-all"
     output_of("cc", "-shared", flags, merged, *system_libraries, "-o", lib / name)

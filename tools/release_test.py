@@ -12,7 +12,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from release_libraries import interface
+from release_libraries import interface, link_elf
 from release_test_cmake import LINUX
 from release_test_cmake import CMake as CMake
 from release_test_support import MODULES, ROOT, ReleaseTest, released
@@ -91,6 +91,10 @@ class Libraries(ReleaseTest):
         subprocess.run([*compiler, LINKING / "neighbour.rs", "-o", theirs], check=True)
         for order in (ours, theirs), (theirs, ours):
             self.link_and_run("-DWITH_NEIGHBOUR", "-I", self.prefix / "include", *order)
+
+        # No input makes spvmin panic, so the neighbour shows that a library still catches one after it is merged.
+        link_elf(theirs, ["neighbour_catches_panic"], self.work / "merged.o", [], self.work)
+        self.link_and_run("-DWITH_NEIGHBOUR", "-I", self.prefix / "include", ours, "merged.o")
 
     @unittest.skipUnless(LINUX, "links a static program")
     def test_pkg_config(self) -> None:

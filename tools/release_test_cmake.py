@@ -87,7 +87,7 @@ class CMake(ReleaseTest):
         toolchain = [
             "-DCMAKE_SYSTEM_NAME=Linux",
             "-DCMAKE_SYSTEM_PROCESSOR=ppc",
-            "-DCMAKE_C_COMPILER=powerpc-linux-gnu-gcc",
+            f"-DCMAKE_C_COMPILER={shutil.which('powerpc-linux-gnu-gcc')}",
             "-DCMAKE_EXE_LINKER_FLAGS=-static",
             f"-DCMAKE_FIND_ROOT_PATH=/usr/powerpc-linux-gnu;{self.prefix}",
             *(f"-DCMAKE_FIND_ROOT_PATH_MODE_{kind}=ONLY" for kind in ("PROGRAM", "LIBRARY", "INCLUDE", "PACKAGE")),

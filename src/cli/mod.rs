@@ -9,6 +9,7 @@ mod input;
 mod json;
 mod output;
 mod repeats;
+mod windows;
 
 use std::io::Write;
 use std::path::Path;
@@ -19,6 +20,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 pub use commands::remap::remap_main;
 use commands::{compress, dedupe, hash, list, pack, reduce, shrink, stats, unpack, verify};
 use console::{About, Failure, Outcome};
+use input::wildcards;
 
 /// For the fuzz targets.
 pub mod formats {
@@ -83,7 +85,25 @@ fn usage(error: clap::Error) -> Failure {
     Failure::Usage(text.trim_start_matches("error: ").lines().map(console::printable).collect::<Vec<_>>().join("\n"))
 }
 
-fn run(arguments: Arguments) -> Outcome {
+fn expand_wildcards(command: &mut Command) -> Outcome {
+    match command {
+        Command::Shrink(command) => wildcards::expand(&mut command.inputs),
+        Command::Compress(command) => wildcards::expand(&mut command.inputs),
+        Command::Decompress(command) => wildcards::expand(&mut command.inputs),
+        Command::Hash(command) => wildcards::expand(&mut command.inputs),
+        Command::Dedupe(command) => wildcards::expand(&mut command.inputs),
+        Command::Pack(command) => wildcards::expand(&mut command.inputs),
+        Command::Stats(command) => wildcards::expand(&mut command.inputs),
+        Command::Unpack(command) => wildcards::expand_one(&mut command.archive),
+        Command::List(command) => wildcards::expand_one(&mut command.archive),
+        Command::Verify(command) => wildcards::expand_one(&mut command.archive),
+        Command::Reduce(command) => wildcards::expand_one(&mut command.input),
+        Command::Completions { .. } | Command::Man => Ok(()),
+    }
+}
+
+fn run(mut arguments: Arguments) -> Outcome {
+    expand_wildcards(&mut arguments.command)?;
     arguments.jobs.into_iter().for_each(batch::use_threads);
     console::set_quiet(arguments.quiet);
     match arguments.command {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::corpus::module_bytes;
-use crate::support::programs::{SPVMIN, Sandbox};
+use crate::support::programs::{SPVMIN, Sandbox, command};
 
 #[test]
 fn stats_agree_with_what_the_commands_do() {
@@ -74,8 +74,7 @@ fn a_closed_pipe_is_no_error() {
     let sandbox = Sandbox::new();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output =
-        std::process::Command::new(SPVMIN).arg("hash").arg(sandbox.path("in")).stdout(writer).output().unwrap();
+    let output = command(SPVMIN).arg("hash").arg(sandbox.path("in")).stdout(writer).output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
 }
 

@@ -20,6 +20,8 @@ mod cli_reduce;
 mod cli_remap;
 mod cli_shrink;
 mod cli_update;
+#[cfg(target_os = "linux")]
+mod cli_windows;
 mod consumers;
 #[cfg(target_os = "linux")]
 mod faults;

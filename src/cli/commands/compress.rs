@@ -28,7 +28,7 @@ const COMPRESS_EXAMPLES: &str = "Examples:
 pub struct Compress {
     /// Modules, C headers or folders; standard input if there are none, or for -
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// The folder to write to, or the file for a single module; - for standard output
     #[arg(short, long)]
     output: Option<PathBuf>,
@@ -53,7 +53,7 @@ pub struct Compress {
 pub struct Decompress {
     /// .spvz files or folders; standard input if there are none, or for -
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// The folder to write to, or the file for a single module; - for standard output
     #[arg(short, long)]
     output: Option<PathBuf>,

@@ -29,7 +29,7 @@ const EXAMPLES: &str = "Examples:
 pub struct Dedupe {
     /// Modules, C headers, .foz files, archives or folders
     #[arg(value_name = "INPUT", required = true)]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     search: Search,
     /// Write one shrunk copy of each distinct module here, and a manifest from each input to its copy

@@ -17,7 +17,7 @@ use crate::spvz;
 #[command(after_help = "Example:\n  spvmin list all.spvpack --json")]
 pub struct List {
     #[arg(value_name = "FILE")]
-    archive: PathBuf,
+    pub archive: PathBuf,
     /// Print JSON
     #[arg(long)]
     json: bool,

@@ -28,7 +28,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Reduce {
-    input: PathBuf,
+    pub input: PathBuf,
     /// Always holds the best module so far
     #[arg(short, long)]
     output: PathBuf,

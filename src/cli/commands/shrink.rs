@@ -29,7 +29,7 @@ const EXAMPLES: &str = "Examples:
 pub struct Shrink {
     /// Modules, C headers, .foz files or folders; standard input if there are none, or for -
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// The folder to write to, or the file for a single module; - for standard output
     #[arg(short, long)]
     output: Option<PathBuf>,

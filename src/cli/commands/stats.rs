@@ -29,7 +29,7 @@ const SECTIONS: [&str; 6] = ["header", "preamble", "debug", "annotations", "decl
 pub struct Stats {
     /// Files, archives or folders; standard input if there are none, or for -
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     search: Search,
     /// Print JSON

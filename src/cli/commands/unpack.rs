@@ -12,6 +12,7 @@ use crate::cli::input::archive::{self, decode_each, entry_failure, path_of};
 use crate::cli::input::file::is_stream;
 use crate::cli::input::kind::Kind;
 use crate::cli::output::{Output, Product, Request, Verdict, plan};
+use crate::cli::windows::pattern_with_slashes;
 use crate::pack::{Entry, Reader};
 
 const EXAMPLES: &str = "Examples:
@@ -24,7 +25,7 @@ const EXAMPLES: &str = "Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Unpack {
     #[arg(value_name = "FILE")]
-    archive: PathBuf,
+    pub archive: PathBuf,
     /// The entries to write, by name or by glob [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<OsString>,
@@ -72,9 +73,10 @@ impl Unpack {
         let mut files = Files::new();
         files.extend(reader.entries().filter(|_| self.names.is_empty()).map(file_of));
         for name in &self.names {
-            let (exact, pattern) = (name.as_encoded_bytes(), glob::Pattern::new(&name.to_string_lossy()).ok());
-            if let Some(entry) = reader.find(exact) {
-                files.insert(exact, Some(entry));
+            let (exact, text) = (name.as_encoded_bytes(), pattern_with_slashes(&name.to_string_lossy()));
+            let pattern = glob::Pattern::new(&text).ok();
+            if let Some(entry) = reader.find(exact).or_else(|| reader.find(text.as_bytes())) {
+                files.insert(entry.name(), Some(entry));
                 continue;
             }
             let matches = |name: &[u8]| {
@@ -126,9 +128,8 @@ impl Unpack {
         if is_stream(&self.output) {
             return Ok(self.output.clone());
         }
-        let relative = path_of(name).ok_or_else(|| {
-            entry_failure(&self.archive, name, "skipped, because it would lie outside the output folder")
-        })?;
+        let relative = path_of(name)
+            .map_err(|reason| entry_failure(&self.archive, name, format_args!("skipped, because {reason}")))?;
         if relative.ancestors().any(|part| part != Path::new("") && self.output.join(part).is_symlink()) {
             return Err(entry_failure(&self.archive, name, "skipped, because its path leads through a symbolic link"));
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::cli::batch::Failures;
 use crate::cli::console::{self, About, Outcome, count};
 use crate::cli::fossilize;
-use crate::cli::input::archive::{decode_each, entry_failure, path_of};
+use crate::cli::input::archive::{decode_each, entry_failure, stays_inside};
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::look_at;
@@ -16,7 +16,7 @@ use crate::pack::Reader;
 #[command(after_help = "Example:\n  spvmin verify all.spvpack")]
 pub struct Verify {
     #[arg(value_name = "FILE")]
-    archive: PathBuf,
+    pub archive: PathBuf,
 }
 
 impl Verify {
@@ -35,8 +35,8 @@ impl Verify {
         let bytes = source.load()?;
         let reader = Reader::salvage(&bytes).about(&self.archive)?;
         let whole = decode_each(&self.archive, &reader.entries_as_stored(), &mut failures, |entry, _| {
-            path_of(entry.name())
-                .map(drop)
+            stays_inside(entry.name())
+                .then_some(())
                 .ok_or_else(|| entry_failure(&self.archive, entry.name(), "not a safe relative path"))
         });
         failures.note(reader.check_length().about(&self.archive));

@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::ops::Deref;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{About, Failure, Outcome, printable};
 use crate::cli::input::file::{Input, is_stream};
+use crate::cli::windows::objection_to_name;
 use crate::limits::MAX_MODULE_BYTES;
 use crate::pack::{Entry, is_archive};
 
@@ -58,15 +59,19 @@ pub fn name_of(path: &Path) -> Vec<u8> {
     path.components().map(|part| part.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&b'/')
 }
 
-/// An entry's name as a relative path, unless that could lead out of the folder that it is joined to.
-pub fn path_of(name: &[u8]) -> Option<PathBuf> {
-    let part_of = |bytes: &[u8]| {
-        let part = PathBuf::from(os_string(bytes));
-        // The host decides what is a root, a drive or a separator. On Windows a colon also names a hidden stream.
-        let is_plain = matches!(part.components().collect::<Vec<_>>()[..], [Component::Normal(only)] if only == part);
-        (is_plain && !(cfg!(windows) && bytes.contains(&b':'))).then_some(part)
-    };
-    name.split(|&byte| byte == b'/').map(part_of).collect()
+/// Whether an entry's name is a relative path that stays in the folder that it is joined to.
+pub fn stays_inside(name: &[u8]) -> bool {
+    name.split(|&byte| byte == b'/').all(|part| !matches!(part, b"" | b"." | b".."))
+}
+
+/// An entry's name as a relative path, or why no file can safely have it on this system.
+pub fn path_of(name: &[u8]) -> Result<PathBuf, &'static str> {
+    if !stays_inside(name) {
+        return Err("it would lie outside the output folder");
+    }
+    name.split(|&byte| byte == b'/')
+        .map(|part| objection_to_name(part).map_or_else(|| Ok(os_string(part)), Err))
+        .collect()
 }
 
 /// Exact on Unix. Elsewhere names are Unicode, and other bytes are replaced.

@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
+use super::wildcards::is_pattern;
 use crate::cli::console::{About, Failure, Outcome};
+use crate::cli::windows::with_slashes;
 
 /// Enough to tell a file's kind.
 pub const START_BYTES: usize = 16;
@@ -24,7 +26,7 @@ pub fn is_stream(path: &Path) -> bool {
 
 impl Input {
     pub fn file(path: &Path) -> Self {
-        Self { path: path.to_owned(), name: path.file_name().map_or(path, Path::new).to_owned() }
+        Self { path: with_slashes(path), name: path.file_name().map_or(path, Path::new).to_owned() }
     }
 
     /// How messages refer to it.
@@ -39,7 +41,9 @@ impl Input {
 
     /// Like `read`. For a pipe, the first `START_BYTES` decide the limit, and for a file none do.
     pub fn read_by_start(&self, bytes: &mut Vec<u8>, most: impl Fn(&[u8]) -> usize) -> Outcome {
-        if !is_stream(&self.path) {
+        if is_pattern(&self.path) {
+            Err(Failure::of(&self.path, "no file matches"))
+        } else if !is_stream(&self.path) {
             File::open(&self.path).and_then(|file| read_file(file, bytes, most)).about(self.label())
         } else if io::stdin().is_terminal() {
             Err(Failure::usage("no input: name files or folders, or pipe a module in"))

@@ -7,3 +7,4 @@ pub mod kind;
 mod passed_over;
 pub mod search;
 pub mod sources;
+pub mod wildcards;

@@ -11,12 +11,13 @@ use super::passed_over::warn_of_shaders_among;
 use super::sources::{self, Source};
 use crate::cli::batch::Failures;
 use crate::cli::console::{Failure, Outcome, shown, warn};
+use crate::cli::windows::{pattern_with_slashes, with_slashes};
 use crate::hash::Set;
 
 #[derive(clap::Args)]
 pub struct Search {
     /// Which files a folder search takes, by name or by path within the folder [default: *.spv]
-    #[arg(long, value_name = "GLOB")]
+    #[arg(long, value_name = "GLOB", value_parser = |text: &str| glob::Pattern::new(&pattern_with_slashes(text)))]
     include: Vec<glob::Pattern>,
 }
 
@@ -66,11 +67,11 @@ impl Search {
             for entry in walk.into_iter().filter_entry(|entry| !is_output(entry)) {
                 match entry {
                     Ok(entry) if !entry.file_type().is_dir() && self.takes(sought, root, entry.path()) => {
-                        let name = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
-                        inputs.push(Input { path: entry.into_path(), name });
+                        let name = with_slashes(entry.path().strip_prefix(root).unwrap_or(entry.path()));
+                        inputs.push(Input { path: with_slashes(entry.path()), name });
                     }
                     Ok(entry) if entry.file_type().is_file() && self.include.is_empty() => {
-                        passed_over.push(entry.into_path());
+                        passed_over.push(with_slashes(entry.path()));
                     }
                     Ok(_) => {}
                     Err(cause) => _ = failures.note::<()>(self.walk_failure(sought, root, &cause).map_or(Ok(()), Err)),

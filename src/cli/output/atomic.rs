@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
+use crate::cli::windows::is_device;
+
 /// The file that a link leads to, or the link itself if that is missing.
 pub fn link_target(link: &Path) -> io::Result<PathBuf> {
     link.canonicalize().or_else(|cause| if cause.kind() == ErrorKind::NotFound { Ok(link.into()) } else { Err(cause) })
@@ -18,7 +20,7 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File, bool) -> io::Result<boo
         Ok(link) if link.is_symlink() => (&*link_target(path)?, fs::metadata(path).ok()),
         old => (path, old.ok()),
     };
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
+    if is_device(path) || old.as_ref().is_some_and(|old| !old.is_file()) {
         // A device or a pipe, such as /dev/null, must not be renamed over.
         return fill(&mut File::create(path)?, true).map(drop);
     }
@@ -29,6 +31,7 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File, bool) -> io::Result<boo
         }
         created => created,
     }?;
+    #[cfg(unix)]
     old.iter().try_for_each(|old| inherit(draft.file(), old))?;
     if fill(draft.file(), false)? { draft.publish(folder, path, old.as_ref()) } else { Ok(()) }
 }
@@ -47,14 +50,26 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+#[cfg(unix)]
 fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root may give a file away, and others only to a group of their own.
-        let _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
-    }
+    use std::os::unix::fs::{MetadataExt, fchown};
+    // Only root may give a file away, and others only to a group of their own.
+    let _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
     file.set_permissions(old.permissions())
+}
+
+/// Not `TempPath::persist`, which on Windows fails on a long path, and on a file that another program reads.
+fn rename(mut draft: TempPath, path: &Path, old: Option<&Metadata>) -> io::Result<()> {
+    // Windows replaces no read-only file, so the mark comes off for a moment.
+    let read_only = old.map(Metadata::permissions).filter(|old| cfg!(windows) && old.readonly());
+    if let Some(mut writable) = read_only.clone() {
+        #[expect(clippy::permissions_set_readonly_false, reason = "the lint is about Unix")]
+        writable.set_readonly(false);
+        fs::set_permissions(path, writable)?;
+    }
+    let renamed = fs::rename(&draft, path);
+    draft.disable_cleanup(renamed.is_ok());
+    renamed.and(read_only.map_or(Ok(()), |read_only| fs::set_permissions(path, read_only)))
 }
 
 fn hidden<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {
@@ -88,7 +103,7 @@ impl Draft {
 
     #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
     fn publish(self, folder: &Path, path: &Path, old: Option<&Metadata>) -> io::Result<()> {
-        let rename = |named: TempPath| named.persist(path).map_err(|failure| failure.error);
+        let rename = |named| rename(named, path, old);
         match self {
             #[cfg(target_os = "linux")]
             Self::Nameless(file) if old.is_none() && nameless::link(&file, path).is_ok() => Ok(()),

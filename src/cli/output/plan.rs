@@ -15,6 +15,7 @@ use crate::cli::input::file::{Input, is_stream};
 use crate::cli::input::identity::FileId;
 use crate::cli::input::kind::{Kind, first_bytes, text_of};
 use crate::cli::input::sources::Source;
+use crate::cli::windows::{is_device, objection_to_output, with_slashes};
 use crate::formats::c_array::is_our_header;
 use crate::hash::Map;
 use crate::pack;
@@ -49,11 +50,17 @@ struct Occupant {
 
 /// An output for each request, or `None` for one that repeats an earlier one. `inputs` are all that the run reads.
 pub fn plan(inputs: &[&Path], requests: &[Request<'_>]) -> Outcome<Vec<Option<Output>>> {
+    let requests: Vec<Request<'_>> =
+        requests.iter().map(|request| Request { path: with_slashes(&request.path), ..*request }).collect();
+    requests.iter().try_for_each(|request| check_name(&request.path))?;
     let mut resolver = Places::default();
     let placed: Vec<(&Request<'_>, Place)> =
         requests.iter().map(|request| (request, resolver.resolve(&request.path))).collect();
     let occupants = batch::map(&placed, Progress::Hidden, |_, (request, place)| {
-        let is_occupied = !place.is_vacant && !is_stream(&request.path) && Path::new(&place.path).is_file();
+        let is_occupied = !place.is_vacant
+            && !is_stream(&request.path)
+            && !is_device(&request.path)
+            && Path::new(&place.path).is_file();
         is_occupied.then(|| occupant(request, place.path.as_ref())).transpose()
     });
     let occupants = occupants.into_iter().collect::<Outcome<Vec<Option<Occupant>>>>()?;
@@ -86,6 +93,10 @@ pub fn plan(inputs: &[&Path], requests: &[Request<'_>]) -> Outcome<Vec<Option<Ou
 pub fn plan_one(inputs: &[&Path], path: &Path, product: Product<'_>) -> Outcome<Output> {
     let outputs = plan(inputs, &[Request { path: path.into(), product, source: None }])?;
     outputs.into_iter().flatten().next().ok_or(Failure::Reported)
+}
+
+fn check_name(path: &Path) -> Outcome {
+    objection_to_output(path).map_or(Ok(()), |reason| Err(Failure::Usage(format!("{}: {reason}", shown(path)))))
 }
 
 fn occupant(request: &Request<'_>, file: &Path) -> Outcome<Occupant> {

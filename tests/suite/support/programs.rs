@@ -1,7 +1,7 @@
 //! Running our programs in a folder of their own.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use super::corpus::{files, module_bytes};
@@ -9,6 +9,21 @@ use super::tools::pipe;
 
 pub const SPVMIN: &str = env!("CARGO_BIN_EXE_spvmin");
 pub const REMAP: &str = env!("CARGO_BIN_EXE_spirv-remap");
+
+/// The folder of the programs for Windows, if `tests/windows` has asked for those to be tested.
+pub fn windows_programs() -> Option<PathBuf> {
+    std::env::var_os("SPVMIN_WINDOWS_PROGRAMS").map(PathBuf::from)
+}
+
+/// Starts `program`, under Wine if it is one of ours and those for Windows are being tested.
+pub fn command(program: &str) -> Command {
+    let Some(folder) = windows_programs().filter(|_| [SPVMIN, REMAP].contains(&program)) else {
+        return Command::new(program);
+    };
+    let mut wine = Command::new("wine");
+    wine.arg(folder.join(Path::new(program).file_name().unwrap()).with_extension("exe"));
+    wine
+}
 
 pub struct Sandbox(tempfile::TempDir);
 
@@ -89,7 +104,7 @@ impl Sandbox {
         arguments: impl IntoIterator<Item = S>,
         input: &[u8],
     ) -> Ran {
-        pipe(Command::new(program).args(arguments).current_dir(self.path("")), input).into()
+        pipe(command(program).args(arguments).current_dir(self.path("")), input).into()
     }
 
     /// The arguments are split at spaces.

@@ -89,5 +89,6 @@ fn locate(address: &str) -> Outcome<Location> {
     let (file, part) = spellings.find(|(file, _)| Path::new(file).is_file()).ok_or_else(|| {
         Failure::of(Path::new(address), "no such file; a relative path starts from the current folder")
     })?;
-    Ok(Location { address: format!("{file}{part}"), file: file.into() })
+    let file = Input::file(file.as_ref()).path;
+    Ok(Location { address: format!("{}{part}", file.display()), file })
 }

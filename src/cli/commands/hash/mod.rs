@@ -24,7 +24,7 @@ const EXAMPLES: &str = "Examples:
 pub struct Hash {
     /// Modules, C headers, .foz files, archives or folders; standard input if there are none, or for -
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     search: Search,
     /// Print keys, which do not depend on the optimiser and which no release changes

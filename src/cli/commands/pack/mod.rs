@@ -35,7 +35,7 @@ const EXAMPLES: &str = "Examples:
 pub struct Pack {
     /// Modules, C headers, .foz files, folders, or archives to merge
     #[arg(value_name = "INPUT", required_unless_present = "remove")]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// The archive to write; - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -103,8 +103,9 @@ impl Pack {
         }
         self.emit.check_suits(&self.output)?;
         let mut failures = Failures::default();
-        let sources = self.sources(&mut failures)?;
+        // The search opens the output, which on Windows could keep another update from replacing it.
         let update = updates.then(|| Update::begin(&self.output, &self.remove)).transpose()?;
+        let sources = self.sources(&mut failures)?;
         let outputs = self.plan(&sources)?;
 
         let collector = Collector::new(self.shrink.then(|| Options { ids: Ids::Dense, ..self.flags.options() }));

@@ -11,6 +11,7 @@ use crate::cli::console::{self, About, Failure, Outcome, shown, size_change};
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::{Kind, text_of};
 use crate::cli::input::sources::Source;
+use crate::cli::input::wildcards;
 use crate::cli::output::{self, Output, Product};
 use crate::{Ids, Options, Passes};
 use arguments::{Remap, Request, USAGE};
@@ -37,7 +38,13 @@ pub fn remap_main() -> ExitCode {
     ExitCode::from(FAILED)
 }
 
-fn run(remap: Remap) -> Outcome {
+fn run(mut remap: Remap) -> Outcome {
+    // Only in `-i *.spv -o *.spv` is it certain which output goes with which input.
+    let is_in_place = remap.outputs == remap.inputs;
+    wildcards::expand(&mut remap.inputs)?;
+    if is_in_place {
+        remap.outputs.clone_from(&remap.inputs);
+    }
     let mut options = Options::from_remap_bits(remap.bits);
     if let Some(path) = &remap.white_list {
         options.keep_names_containing = white_list(&std::fs::read(path).about(path)?);

@@ -119,7 +119,9 @@ impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
         let mut stdout = std::io::stdout().lock();
         match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(cause),
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe && !super::windows::is_disconnected(&cause) => {
+                Err(cause)
+            }
             _ => Ok(bytes.len()),
         }
     }

@@ -1,4 +1,4 @@
-//! Windows' rules for paths. Elsewhere these functions change nothing and object to nothing.
+//! Windows' rules for paths and files. Elsewhere these functions change nothing and object to nothing.
 
 use std::path::{Component, Path, PathBuf, Prefix};
 
@@ -55,4 +55,33 @@ fn is_reserved(name: &str) -> bool {
         Some(port) => matches!(port.parse(), Ok('1'..='9' | '¹' | '²' | '³')),
         None => ["CON", "CONIN$", "CONOUT$", "PRN", "AUX", "NUL"].contains(&&*stem),
     }
+}
+
+/// Waits until no other run holds the folder of `path`. The lock is a file that Windows deletes when it is closed,
+/// however the process ends. Where none can be made, there is no lock.
+#[cfg(windows)]
+pub fn lock_folder_of(path: &Path) -> Option<std::fs::File> {
+    use std::os::windows::fs::OpenOptionsExt;
+    const DELETE_ON_CLOSE: u32 = 0x0400_0000;
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+
+    let lock = path.canonicalize().unwrap_or(path.into()).with_file_name(".spvmin-lock.tmp");
+    let (mut options, mut denials) = (std::fs::File::options(), 0);
+    options.write(true).create(true).share_mode(0).custom_flags(DELETE_ON_CLOSE);
+    loop {
+        match options.open(&lock).map_err(|cause| cause.raw_os_error()) {
+            Err(Some(SHARING_VIOLATION)) => denials = 0,
+            // Access is also denied for the moment in which the last holder's file is deleted.
+            Err(Some(ACCESS_DENIED)) if denials < 50 => denials += 1,
+            opened => return opened.ok(),
+        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}
+
+/// Whether Windows has said that a pipe's reader is gone, in the words that Rust does not take for `BrokenPipe`.
+pub fn is_disconnected(cause: &std::io::Error) -> bool {
+    const PIPE_NOT_CONNECTED: i32 = 233;
+    cfg!(windows) && cause.raw_os_error() == Some(PIPE_NOT_CONNECTED)
 }

@@ -1,6 +1,6 @@
 //! `@file`, in both programs.
 
-use crate::support::programs::Sandbox;
+use crate::support::programs::{Sandbox, is_unix};
 use crate::support::words::contains;
 
 #[test]
@@ -46,7 +46,7 @@ fn a_path_keeps_its_spaces_and_backslashes() {
         ("--output=\"c -d e.spv\"", "c -d e.spv"),
         ("-oout f.spv", "out f.spv"),
         ("-o\"g h.spv\"", "g h.spv"),
-        ("-o\n\"in\\new one.spv\"", "in\\new one.spv"),
+        ("-o\n\"in\\new one.spv\"", if is_unix() { "in\\new one.spv" } else { "in/new one.spv" }),
     ] {
         sandbox.write("list", format!("my shader's.spv\n{lines}"));
         sandbox.spvmin("shrink @list").succeeds();

@@ -5,7 +5,7 @@ use spvmin::{Options, fingerprint_bytes};
 
 use crate::cli_shrink::expected;
 use crate::support::corpus::module_bytes;
-use crate::support::programs::{SPVMIN, Sandbox};
+use crate::support::programs::{SPVMIN, Sandbox, is_unix};
 
 fn with_repeats() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -29,7 +29,7 @@ fn hash_prints_like_sha256sum() {
         sandbox.run(SPVMIN, ["hash"], &sandbox.read("in/a.spv")).succeeds().text(),
         format!("{fingerprint}  -\n")
     );
-    if cfg!(unix) {
+    if is_unix() {
         sandbox.write("odd/two\nlines.spv", sandbox.read("in/a.spv"));
         assert_eq!(sandbox.spvmin("hash odd").text(), format!("\\{fingerprint}  odd/two\\nlines.spv\n"));
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use spvmin::{Fingerprint, fingerprint_bytes, key_bytes};
 
 use crate::support::corpus::{files, path};
-use crate::support::programs::{SPVMIN, Sandbox};
+use crate::support::programs::{SPVMIN, Sandbox, is_unix};
 
 fn released() -> Sandbox {
     let (sandbox, root) = (Sandbox::new(), path("tests/golden/scheme-2"));
@@ -79,7 +79,7 @@ fn names_are_found_with_backslashes_escapes_and_colons() {
     let hashes = format!("{old}  {}  {}", fingerprint_bytes(&module).unwrap(), key_bytes(&module).unwrap());
     let from_windows = format!("\\{old}  in\\\\deep\\\\b.spv\n{old}  in\\deep\\b.spv\n");
     assert_eq!(migrated(&sandbox, from_windows), vec![format!("\\{hashes}  in\\\\deep\\\\b.spv"); 2]);
-    if cfg!(unix) {
+    if is_unix() {
         sandbox.write("odd/a:b\\c\n\u{1b}.spv", &module);
         sandbox.spvmin("pack odd -o x:y.spvpack").succeeds();
         for name in [r"odd/a:b\\c\n\u{1b}.spv", r"x:y.spvpack:a:b\\c\n\u{1b}.spv"] {

@@ -1,7 +1,7 @@
 //! What the plan step refuses, in every command that writes: nothing of the user's is lost or replaced.
 
 use crate::support::corpus::path;
-use crate::support::programs::{Ran, Sandbox};
+use crate::support::programs::{Ran, Sandbox, always_true, is_unix};
 
 /// Has `all.spvpack`, `all.foz` and a header of ours, `ours.h`, beside the usual modules.
 pub fn stocked() -> Sandbox {
@@ -40,7 +40,8 @@ fn a_file_of_another_kind_is_not_replaced() {
     for (command, own_kind) in writers {
         for file in ["in/deep/b.spv", "all.spvpack", "all.foz", "blur.frag", "ours.h"] {
             sandbox.write("target", sandbox.read(file));
-            let command = format!("{command} target{}", if command.starts_with("reduce") { " -- true" } else { "" });
+            let test = if command.starts_with("reduce") { format!(" -- {}", always_true()) } else { String::new() };
+            let command = format!("{command} target{test}");
             if file == own_kind {
                 run(&sandbox, &command).succeeds();
                 assert_ne!(sandbox.read("target"), sandbox.read(file), "{command}");
@@ -106,7 +107,7 @@ fn names_that_differ_in_case_give_two_files_or_an_error() {
     sandbox.write("one/Blur.spv", sandbox.read("in/a.spv"));
     sandbox.write("two/blur.spv", sandbox.read("in/deep/b.spv"));
     sandbox.spvmin("pack one two -o all.spvpack").succeeds();
-    let ignores_case = sandbox.path("ONE").exists();
+    let ignores_case = sandbox.path("ONE").exists() || !is_unix();
     for (command, folder) in
         [("shrink one two", "a"), ("unpack all.spvpack", "b"), ("spirv-remap -i one/Blur.spv two/blur.spv", "c")]
     {

@@ -86,6 +86,8 @@ fn globs_of_options_and_entries_stay_as_typed_and_take_backslashes() {
         let ran = sandbox.spvmin(&format!("unpack all.spvpack {name} -o -")).succeeds();
         assert_eq!(ran.stdout, sandbox.read("in/deep/b.spv"));
     }
+    sandbox.spvmin(r"pack here.spv --remove deep\b.spv --remove a* -o all.spvpack").succeeds();
+    assert!(unpacked(&sandbox.read("all.spvpack")).unwrap().keys().eq(["here.spv"]));
 }
 
 #[test]
@@ -188,8 +190,36 @@ fn a_file_that_the_run_reads_or_maps_is_replaced() {
     let mut noise = vec![0; 16 << 20];
     seeded(0).fill_bytes(&mut noise);
     sandbox.write("all.spvpack", packed(&[("noise".into(), noise)].into()));
+    sandbox.write("copy.spvpack", sandbox.read("all.spvpack"));
     sandbox.spvmin("pack in --base all.spvpack -o all.spvpack").succeeds();
+    sandbox.spvmin("pack in --remove noise -o copy.spvpack").succeeds();
+    for archive in ["all.spvpack", "copy.spvpack"] {
+        assert_eq!(unpacked(&sandbox.read(archive)).unwrap(), sandbox.tree("in"));
+    }
+}
+
+#[test]
+#[ignore = "needs tests/windows"]
+fn updates_at_the_same_time_lose_no_entry() {
+    let sandbox = &stocked();
+    std::thread::scope(|scope| {
+        for number in 0..6 {
+            sandbox.write(&format!("in/{number}.spv"), sandbox.read("in/a.spv"));
+            scope.spawn(move || sandbox.spvmin(&format!(r"pack in\{number}.spv --update -o all.spvpack")).succeeds());
+        }
+    });
     assert_eq!(unpacked(&sandbox.read("all.spvpack")).unwrap(), sandbox.tree("in"));
+    assert!(sandbox.names("").iter().all(|name| !name.ends_with(".tmp")));
+}
+
+#[test]
+#[ignore = "needs tests/windows"]
+fn reduce_passes_the_candidate_and_ends_a_slow_test() {
+    let sandbox = Sandbox::new();
+    sandbox.spvmin(r"reduce in\a* -o small.spv -- cmd /c type {}").succeeds();
+    assert!(sandbox.read("small.spv").len() < sandbox.read("in/a.spv").len() / 4);
+    sandbox.write("forever.bat", ":again\r\ngoto again\r\n");
+    sandbox.spvmin(r"reduce in\a.spv -o none.spv --timeout 0.5 -- cmd /c forever.bat").fails(1, &["not interesting"]);
 }
 
 #[test]
@@ -221,13 +251,13 @@ fn files_listings_and_manifests_are_the_same_as_on_linux() {
     let (windows, linux) = (stocked(), stocked());
     [&windows, &linux].iter().for_each(|sandbox| symlink(path("corpus/modules"), sandbox.path("in/corpus")).unwrap());
     for command in [
-        "shrink in -o out/small",
+        "shrink in -o out/small --depfile out/small.d --json",
         "shrink in/deep --emit c-header -o out/headers",
         "compress in -o out/compressed",
         "pack in all.foz --shrink -o out/all.spvpack",
         "list out/all.spvpack",
         "hash in/deep all.spvpack",
-        "hash --key in/deep",
+        "hash --key in/deep --json",
         "dedupe in -o out/copies --json",
         "stats in/deep --json",
     ] {

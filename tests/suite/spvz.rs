@@ -8,7 +8,7 @@ use spvmin::{Ids, Options};
 use crate::cli_plan::{assert_refused, stocked};
 use crate::cli_shrink::expected;
 use crate::support::corpus::{files, module, module_bytes, path, samples};
-use crate::support::programs::{SPVMIN, Sandbox};
+use crate::support::programs::{SPVMIN, Sandbox, always_true};
 use crate::support::tools::assemble;
 use crate::support::words::{BOUND, renumbered, to_bytes};
 use crate::support::{shrunk, with_ids};
@@ -174,7 +174,7 @@ fn every_command_reads_it_by_its_content() {
         for command in ["hash", "hash --key", "verify"] {
             sandbox.spvmin(&format!("{command} {file}")).succeeds();
         }
-        sandbox.spvmin(&format!("reduce {file} -o least.spv -- true")).succeeds();
+        sandbox.spvmin(&format!("reduce {file} -o least.spv -- {}", always_true())).succeeds();
     }
     sandbox.spvmin("pack z/a.spvz -o all.spvpack").succeeds();
     assert_eq!(sandbox.spvmin("unpack all.spvpack a.spv -o -").succeeds().stdout, module);

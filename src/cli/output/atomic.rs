@@ -22,7 +22,7 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File, bool) -> io::Result<boo
     };
     if is_device(path) || old.as_ref().is_some_and(|old| !old.is_file()) {
         // A device or a pipe, such as /dev/null, must not be renamed over.
-        return fill(&mut File::create(path)?, true).map(drop);
+        return fill(&mut File::options().write(true).open(path)?, true).map(drop);
     }
     let folder = folder_of(path);
     let mut draft = match Draft::create(folder) {

@@ -15,6 +15,16 @@ pub fn windows_programs() -> Option<PathBuf> {
     std::env::var_os("SPVMIN_WINDOWS_PROGRAMS").map(PathBuf::from)
 }
 
+/// Whether the programs under test follow Unix's rules for names.
+pub fn is_unix() -> bool {
+    cfg!(unix) && windows_programs().is_none()
+}
+
+/// A test for `reduce` that finds every candidate interesting.
+pub fn always_true() -> &'static str {
+    if is_unix() { "true" } else { "cmd /c rem" }
+}
+
 /// Starts `program`, under Wine if it is one of ours and those for Windows are being tested.
 pub fn command(program: &str) -> Command {
     let Some(folder) = windows_programs().filter(|_| [SPVMIN, REMAP].contains(&program)) else {

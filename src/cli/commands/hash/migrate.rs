@@ -86,7 +86,9 @@ fn locate(address: &str) -> Outcome<Location> {
         ends.map(|end| address.split_at(end))
     });
     let mut spellings = splits.flat_map(|(file, part)| [(file.to_owned(), part), (file.replace('\\', "/"), part)]);
-    let (file, part) = spellings.find(|(file, _)| Path::new(file).is_file()).ok_or_else(|| {
+    // Windows would open the file without the space.
+    let exists = |file: &str| Path::new(file).is_file() && !(cfg!(windows) && file.ends_with(' '));
+    let (file, part) = spellings.find(|(file, _)| exists(file)).ok_or_else(|| {
         Failure::of(Path::new(address), "no such file; a relative path starts from the current folder")
     })?;
     let file = Input::file(file.as_ref()).path;

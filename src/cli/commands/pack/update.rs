@@ -9,6 +9,9 @@ use crate::cli::console::{About, Failure, Outcome, printable, shown, warn};
 use crate::cli::fossilize;
 use crate::cli::input::archive;
 use crate::cli::input::file::is_stream;
+#[cfg(windows)]
+use crate::cli::windows::lock_folder_of;
+use crate::cli::windows::pattern_with_slashes;
 use crate::pack::{Reader, Writer};
 
 pub struct Update<'a> {
@@ -47,7 +50,7 @@ impl<'a> Update<'a> {
         let mut stays: Vec<bool> = files.iter().map(|&(name, _)| !collector.has_file(name)).collect();
         for removal in self.removals {
             let is_exact = files.iter().any(|&(name, _)| name == removal.as_bytes());
-            let pattern = glob::Pattern::new(removal).ok().filter(|_| !is_exact);
+            let pattern = glob::Pattern::new(&pattern_with_slashes(removal)).ok().filter(|_| !is_exact);
             let matches = |name: &[u8]| {
                 name == removal.as_bytes()
                     || pattern.as_ref().is_some_and(|it| it.matches(&String::from_utf8_lossy(name)))
@@ -72,9 +75,4 @@ fn lock_folder_of(path: &Path) -> Option<File> {
     let whole = path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?;
     let folder = File::open(whole.parent()?).ok()?;
     rustix::fs::flock(&folder, rustix::fs::FlockOperation::LockExclusive).ok().map(|()| folder)
-}
-
-#[cfg(not(unix))]
-fn lock_folder_of(_: &Path) -> Option<File> {
-    None
 }

@@ -1,4 +1,4 @@
-//! Times decoding an archive beside zstd, in memory and on one thread. `tools/bench.py archive` runs it.
+//! Times decoding an archive beside zstd, in memory and on one thread. `tools/bench/run archive` runs it.
 //!
 //! usage: archive FILE.spvpack...
 

@@ -1,4 +1,4 @@
-/* Times c/spvpack.c beside the Rust reader and zstd, in memory and on one thread. `tools/bench.py c-reader` runs it.
+/* Times c/spvpack.c beside the Rust reader and zstd, in memory and on one thread. `tools/bench/run c-reader` runs it.
  * All three use the zstd inside libspvmin.a.
  *
  * usage: spvpack FILE.spvpack

@@ -1,4 +1,4 @@
-/* Times the .spvz codec beside zstd -9, on each module alone. tools/bench.py spvz runs it.
+/* Times the .spvz codec beside zstd -9, on each module alone. tools/bench/run spvz runs it.
  *
  * usage: spvz MODULE...      Prints MB/s: decoding in C, in Rust and with zstd, and encoding in Rust and with zstd. */
 #include "spvz.h"

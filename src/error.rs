@@ -128,3 +128,17 @@ pub enum Unknown {
     #[error("unknown SPIR-V version {}.{}", .0 >> 16, .0 >> 8 & 0xFF)]
     Version(u32),
 }
+
+/// Why some text is not a [`Pass`](crate::Pass), a fingerprint or a key.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{text:?} is not {expected}")]
+pub struct ParseError {
+    text: String,
+    expected: &'static str,
+}
+
+impl ParseError {
+    pub(crate) fn new(text: &str, expected: &'static str) -> Self {
+        Self { text: text.into(), expected }
+    }
+}

@@ -1,8 +1,9 @@
 //! A hash that is equal for modules that differ only in how they were written down.
 
 use std::fmt;
+use std::str::FromStr;
 
-use crate::error::Result;
+use crate::error::{ParseError, Result};
 use crate::options::{Ids, Options};
 use crate::shrink::{Shrinker, Shrunk};
 
@@ -38,6 +39,17 @@ impl Fingerprint {
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "v{}-{}", Self::SCHEME, blake3::Hash::from(self.0))
+    }
+}
+
+impl FromStr for Fingerprint {
+    type Err = ParseError;
+
+    /// Takes what it is displayed as. One of another scheme is refused, since it could never be equal to ours.
+    fn from_str(text: &str) -> std::result::Result<Self, ParseError> {
+        let hash = text.strip_prefix(&format!("v{}-", Self::SCHEME)).and_then(|hex| blake3::Hash::from_hex(hex).ok());
+        hash.map(|hash| Self(hash.into()))
+            .ok_or_else(|| ParseError::new(text, "a fingerprint of this release's scheme"))
     }
 }
 

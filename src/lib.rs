@@ -16,12 +16,14 @@
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
+mod analyses;
 mod canon;
 #[cfg(feature = "capi")]
 mod capi;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod editor;
 mod error;
 #[cfg(feature = "fingerprint")]
 mod fingerprint;
@@ -30,14 +32,14 @@ mod hash;
 #[cfg(feature = "fingerprint")]
 mod key;
 mod limits;
-mod maps;
 mod options;
 #[cfg(feature = "reader")]
 pub mod pack;
+mod pass_table;
 mod passes;
 mod pipeline;
-#[cfg(feature = "cli")]
-mod reduce;
+#[cfg(feature = "reduce")]
+pub mod reduce;
 mod shrink;
 mod spirv;
 #[cfg(feature = "spvz")]
@@ -45,9 +47,13 @@ pub mod spvz;
 #[cfg(feature = "writer")]
 mod threads;
 
-pub use error::{Error, ErrorKind, Result, Unknown, Warning};
+pub use error::{Error, ErrorKind, ParseError, Result, Unknown, Warning};
 #[cfg(feature = "fingerprint")]
 pub use fingerprint::{Fingerprint, fingerprint, fingerprint_bytes};
+#[cfg(feature = "c-array")]
+pub use formats::c_array;
+#[cfg(feature = "fossilize")]
+pub use formats::fossilize;
 #[cfg(feature = "fingerprint")]
 pub use key::{Key, key, key_bytes};
 pub use options::{Ids, Keep, Options, Pass, Passes, StableIds};

@@ -1,14 +1,14 @@
 //! The library's entry points.
 
 use std::collections::HashSet;
+use std::fmt;
 
 use crate::canon::{Digests, dense_numbering, input_numbering, put_in_order, stable_numbering};
+use crate::editor::Editor;
 use crate::error::{Result, Warning};
 use crate::formats::bytes;
-use crate::maps::{Decorations, Mentions};
 use crate::options::{Ids, Options, Pass};
-use crate::passes::strip::{strip, strip_leftovers};
-use crate::pipeline::Pipeline;
+use crate::pipeline;
 use crate::spirv::Module;
 
 /// A shrunk module.
@@ -46,12 +46,25 @@ pub fn shrink_bytes(bytes: &[u8], options: &Options) -> Result<Shrunk> {
 pub struct Shrinker {
     module: Module,
     output: Shrunk,
+    assumes_valid: bool,
+}
+
+impl fmt::Debug for Shrinker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shrinker").finish_non_exhaustive()
+    }
 }
 
 impl Shrinker {
     /// Allocates nothing until it is used.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// For this crate's tests: with debug assertions, it panics at the first step that breaks a valid module.
+    #[doc(hidden)]
+    pub fn for_valid_modules() -> Self {
+        Self { assumes_valid: true, ..Self::default() }
     }
 
     /// Like [`shrink_bytes`]. The result is valid until the next call.
@@ -61,46 +74,44 @@ impl Shrinker {
 
     /// Like [`shrink`]. The result is valid until the next call.
     pub fn shrink(&mut self, words: &[u32], options: &Options) -> Result<&Shrunk> {
-        let Self { module, output } = self;
+        self.read(words, options)?;
+        if self.output.warnings.is_empty() {
+            let mut editor = Editor::new(&mut self.module, options).assuming_valid(self.assumes_valid);
+            pipeline::optimise(&mut editor);
+            write(editor, &mut self.output.words);
+        }
+        Ok(&self.output)
+    }
+
+    /// Reads and strips a module. If anything unknown is left, no more can be done, so this also writes the output.
+    fn read(&mut self, words: &[u32], options: &Options) -> Result<()> {
+        let Self { module, output, .. } = self;
         output.warnings.clear();
         let skips_names = options.passes.contains(Pass::Strip) && !options.keeps_some_names();
         if skips_names { module.read_to_strip(words) } else { module.read(words) }?;
-        if options.passes.contains(Pass::Strip) {
-            strip(module, options);
+        let mut editor = Editor::new(module, options);
+        pipeline::prepare(&mut editor);
+        if editor.opaque.is_empty() {
+            return Ok(());
         }
-        if !module.opaque.is_empty() {
-            let mut seen = HashSet::new();
-            let left = module.opaque.iter().filter(|opaque| !opaque.id.is_some() || !module.is_removed(opaque.id));
-            output
-                .warnings
-                .extend(left.map(|opaque| opaque.warning.clone()).filter(|warning| seen.insert(warning.unknown)));
-            if options.passes.contains(Pass::Strip) {
-                strip_leftovers(module);
-            }
-            module.write(&input_numbering(module), &mut output.words);
-            if !output.warnings.is_empty() {
-                return Ok(output);
-            }
-            // All that was unknown was debug info.
-            module.read(&output.words)?;
-        }
-        let mut pipeline = Pipeline::new(module, options);
-        let mentions = pipeline.run();
-        write_canonically(pipeline.module, &pipeline.decorations, &mentions, options, &mut output.words);
-        Ok(output)
+        let mut seen = HashSet::new();
+        let left = editor.opaque.iter().filter(|opaque| !opaque.id.is_some() || !editor.is_removed(opaque.id));
+        output
+            .warnings
+            .extend(left.map(|opaque| opaque.warning.clone()).filter(|warning| seen.insert(warning.unknown)));
+        pipeline::finish_opaque(&mut editor);
+        module.write(&input_numbering(module), &mut output.words);
+        // If all that was unknown was debug info, the stripped module can be read in full.
+        if output.warnings.is_empty() { module.read(&output.words) } else { Ok(()) }
     }
 }
 
-fn write_canonically(
-    module: &mut Module,
-    decorations: &Decorations,
-    mentions: &Mentions,
-    options: &Options,
-    output: &mut Vec<u32>,
-) {
-    let digests = Digests::new(module, decorations);
+fn write(editor: Editor<'_>, output: &mut Vec<u32>) {
+    let options = editor.options();
+    let (module, decorations, refs) = editor.finish();
+    let digests = Digests::new(module, &decorations);
     if options.passes.contains(Pass::Order) {
-        put_in_order(module, decorations, mentions, &digests);
+        put_in_order(module, &decorations, &refs, &digests);
     }
     let numbering = match options.ids {
         Ids::Stable => stable_numbering(module, &digests, options.stable_ids),

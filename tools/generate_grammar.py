@@ -114,7 +114,7 @@ def layouts(core: Json) -> str:
     opcodes = [tables.opcode(instruction) for instruction in sorted(core["instructions"], key=lambda i: i["opcode"])]
     sets = [tables.extended_set(name, load(f"extinst.{file}")) for name, file in EXTENDED_SETS.items()]
     return (
-        "use crate::spirv::grammar::{Class, Enumeration, Kind::*, Opcode, Operand::*, Yields::*, opcode};\n\n"
+        "use crate::spirv::grammar::{Class, Enumeration, Kind::*, Opcode, Operand::*, ResultKind::*, opcode};\n\n"
         f"pub static OPCODES: [Opcode; {len(opcodes)}] = [\n{''.join(opcodes)}];\n\n"
         f"pub static EXTENDED_SETS: [Enumeration; {len(sets)}] = [\n{''.join(sets)}];\n"
         + "".join(f"\nstatic {name}: {text}" for name, text in tables.enumerations.items())

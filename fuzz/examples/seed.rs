@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use spvmin::cli::formats::c_array::{Identifier, byte_header, word_header};
+use spvmin::c_array::{Identifier, byte_header, word_header};
 use spvmin::pack::Writer;
 use spvmin_fuzz::unsealed::{seal, unseal};
 

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use spvmin::cli::formats::c_array::{Identifier, byte_header, read_arrays};
+use spvmin::c_array::{Identifier, byte_header, read_arrays};
 use spvmin_fuzz::in_proportion;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

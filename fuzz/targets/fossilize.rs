@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use spvmin::cli::formats::fossilize::{Entries, Entry, ModulePayload};
+use spvmin::fossilize::{Entries, Entry, ModulePayload};
 use spvmin_fuzz::in_proportion;
 
 fn rewrite(entry: &Entry, payload: &ModulePayload) {

@@ -1,7 +1,7 @@
 //! Content hashes of a module's globals. They owe nothing to numbering, order or names.
 
+use crate::analyses::Decorations;
 use crate::hash::Digest;
-use crate::maps::Decorations;
 use crate::spirv::{Id, IdMap, IdSet, Module, Op};
 
 pub struct Digests<'a> {

@@ -3,7 +3,8 @@
 use std::ffi::{CStr, c_char};
 
 use super::{Refusal, bad_argument, required, slice};
-use crate::{Ids, Options, Pass, Passes};
+use crate::passes::name_pattern::NamePattern;
+use crate::{Ids, Options, ParseError, Pass, Passes};
 
 const DEEP: u32 = 1 << 16;
 const DENSE_IDS: u32 = 1 << 17;
@@ -25,7 +26,7 @@ pub fn from_bits(bits: u32) -> Result<Options, Refusal> {
         return Err(bad_argument("SPVMIN_DENSE_IDS and SPVMIN_KEEP_IDS exclude each other"));
     }
     let mut options = Options::from_remap_bits(bits);
-    options.passes = Passes::DEEP.into_iter().filter(|_| has(DEEP)).fold(options.passes, Passes::with);
+    options.passes = options.passes.union(if has(DEEP) { Passes::deep() } else { Passes::none() });
     options.ids = if has(DENSE_IDS) {
         Ids::Dense
     } else if has(KEEP_IDS) {
@@ -93,13 +94,12 @@ pub unsafe fn from_struct(given: *const COptions) -> Result<Options, Refusal> {
     let chosen = if only.is_empty() { options.passes } else { only.into_iter().collect() };
     options.passes = passes_named(skipped?)?.into_iter().fold(chosen, Passes::without);
     (options.keep_names_containing, options.keep_names_matching) = (containing?, matching?);
-    match options.keep_names_matching.iter().find(|pattern| glob::Pattern::new(pattern).is_err()) {
+    match options.keep_names_matching.iter().find(|pattern| NamePattern::parse(pattern).is_none()) {
         Some(pattern) => Err(bad_argument(&format!("{pattern:?} is not a pattern"))),
         None => Ok(options),
     }
 }
 
 fn passes_named(names: Vec<String>) -> Result<Vec<Pass>, Refusal> {
-    let find = |name: &String| Pass::ALL.iter().copied().find(|pass| pass.name() == name);
-    names.iter().map(|name| find(name).ok_or_else(|| bad_argument(&format!("no pass is called {name:?}")))).collect()
+    names.iter().map(|name| name.parse().map_err(|error: ParseError| bad_argument(&error.to_string()))).collect()
 }

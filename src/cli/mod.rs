@@ -22,11 +22,6 @@ use commands::{compress, dedupe, hash, list, pack, reduce, shrink, stats, unpack
 use console::{About, Failure, Outcome};
 use input::wildcards;
 
-/// For the fuzz targets.
-pub mod formats {
-    pub use crate::formats::{c_array, fossilize};
-}
-
 /// Shrinks SPIR-V shaders without changing what they do.
 #[derive(Parser)]
 #[command(name = "spvmin", version, after_help = EXIT_STATUS)]

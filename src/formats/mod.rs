@@ -1,9 +1,7 @@
 //! The forms in which modules are stored.
 
 pub mod bytes;
-#[cfg(feature = "cli")]
-#[allow(missing_docs, reason = "public only for the fuzz targets")]
+#[cfg(feature = "c-array")]
 pub mod c_array;
-#[cfg(feature = "cli")]
-#[allow(missing_docs, reason = "public only for the fuzz targets")]
+#[cfg(feature = "fossilize")]
 pub mod fossilize;

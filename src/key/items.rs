@@ -85,10 +85,10 @@ impl<'a> Items<'a> {
             | Op::MemberDecorateString
             | Op::ExecutionMode
             | Op::ExecutionModeId => attach(inst.target(), operands(inst).skip(1).collect()),
-            Op::GroupDecorate => inst.ids_from(1).for_each(|target| attach(target, vec![Operand::Id(inst.id(0))])),
+            Op::GroupDecorate => inst.ids_from(1).for_each(|target| attach(target, vec![Operand::Id(inst.group())])),
             Op::GroupMemberDecorate => {
                 for at in (1..inst.operands().len()).step_by(2) {
-                    attach(inst.id(at), vec![Operand::Id(inst.id(0)), Operand::Literal(inst.literal(at + 1))]);
+                    attach(inst.id(at), vec![Operand::Id(inst.group()), Operand::Literal(inst.literal(at + 1))]);
                 }
             }
             Op::TypeStructContinuedINTEL

@@ -11,10 +11,11 @@ mod reach;
 mod record;
 
 use std::fmt;
+use std::str::FromStr;
 
 use self::items::Items;
 use self::record::{Reference, record};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, ParseError, Result};
 use crate::formats::bytes;
 use crate::spirv::{Id, Module};
 
@@ -37,6 +38,16 @@ impl Key {
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "key-{}", blake3::Hash::from(self.0))
+    }
+}
+
+impl FromStr for Key {
+    type Err = ParseError;
+
+    /// Takes what it is displayed as.
+    fn from_str(text: &str) -> std::result::Result<Self, ParseError> {
+        let hash = text.strip_prefix("key-").and_then(|hex| blake3::Hash::from_hex(hex).ok());
+        hash.map(|hash| Self(hash.into())).ok_or_else(|| ParseError::new(text, "a key"))
     }
 }
 

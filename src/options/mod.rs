@@ -1,7 +1,9 @@
 //! What `shrink` does to a module.
 
+mod builder;
 mod passes;
 
+pub(crate) use passes::Precondition;
 pub use passes::{Pass, Passes};
 
 /// How results are numbered in the output.
@@ -53,9 +55,8 @@ impl Keep {
 /// ```
 /// use spvmin::{Ids, Options, Pass};
 ///
-/// let mut options = Options::default();
-/// options.passes = options.passes.without(Pass::Strip);
-/// options.ids = Ids::Dense;
+/// let options = Options::default().without_pass(Pass::Strip).with_ids(Ids::Dense);
+/// assert!(!options.passes.contains(Pass::Strip));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

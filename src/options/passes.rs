@@ -1,82 +1,62 @@
 //! The passes by name, and sets of them.
 
 use std::fmt;
+use std::str::FromStr;
 
-/// One step that can be switched on or off.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Pass {
-    /// Removes names, sources, lines and the debug-info instruction sets.
-    Strip,
-    /// Removes functions that nothing reaches.
-    DeadFunctions,
-    /// Removes variables that nothing uses.
-    DeadVariables,
-    /// Removes types, constants and imports that nothing uses.
-    DeadTypes,
-    /// Merges duplicate types and constants.
-    Merge,
-    /// Forwards stores and loads to later loads, and removes stores that nothing reads.
-    Forward,
-    /// Keeps locals, and Private variables that one function has to itself, in values rather than in memory.
-    Memory,
-    /// Passes read-only pointer parameters by value, and removes unused parameters.
-    Parameters,
-    /// Removes unused values, reuses equal ones, and folds constants and composites.
-    Values,
-    /// Turns the same operation on each lane of a vector into one instruction.
-    Vectorise,
-    /// Folds constant branches, removes unreachable blocks, and merges straight-line ones.
-    Branches,
-    /// Removes loops without effects, and unrolls those that are smaller for it.
-    Loops,
-    /// Removes the struct members that nothing reads.
-    DeadMembers,
-    /// Merges identical functions.
-    MergeFunctions,
-    /// Sorts declarations, decorations and functions into a canonical order.
-    Order,
+use crate::error::ParseError;
+use crate::pass_table::pass_table;
+
+/// What a module has to be like for a pass to run on it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Precondition {
+    Nothing,
+    /// Only a function's own instructions refer to its values.
+    LocalReferences,
+    /// Also, no debug info describes the code as it was written. The passes that need this are the deep ones.
+    NoDebugInfo,
 }
 
-impl Pass {
-    /// Every pass. Later releases may add more.
-    pub const ALL: &[Self] = &[
-        Self::Strip,
-        Self::DeadFunctions,
-        Self::DeadVariables,
-        Self::DeadTypes,
-        Self::Merge,
-        Self::Forward,
-        Self::Memory,
-        Self::Parameters,
-        Self::Values,
-        Self::Vectorise,
-        Self::Branches,
-        Self::Loops,
-        Self::DeadMembers,
-        Self::MergeFunctions,
-        Self::Order,
-    ];
-
-    /// Its name on the command line.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Strip => "strip",
-            Self::DeadFunctions => "dead-functions",
-            Self::DeadVariables => "dead-variables",
-            Self::DeadTypes => "dead-types",
-            Self::Merge => "merge",
-            Self::Forward => "forward",
-            Self::Memory => "memory",
-            Self::Parameters => "parameters",
-            Self::Values => "values",
-            Self::Vectorise => "vectorise",
-            Self::Branches => "branches",
-            Self::Loops => "loops",
-            Self::DeadMembers => "dead-members",
-            Self::MergeFunctions => "merge-functions",
-            Self::Order => "order",
+macro_rules! declare_passes {
+    ($($(#[$doc:meta])* $pass:ident $name:literal needs $needs:ident $_steps:tt $($_key:ident $_passes:tt)*;)*) => {
+        /// One step that can be switched on or off.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Pass {
+            $($(#[$doc])* $pass,)*
         }
+
+        impl Pass {
+            /// Every pass. Later releases may add more.
+            pub const ALL: &[Self] = &[$(Self::$pass),*];
+
+            /// Its name on the command line.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$pass => $name,)*
+                }
+            }
+
+            pub(crate) fn precondition(self) -> Precondition {
+                match self {
+                    $(Self::$pass => Precondition::$needs,)*
+                }
+            }
+        }
+    };
+}
+
+pass_table!(declare_passes);
+
+impl FromStr for Pass {
+    type Err = ParseError;
+
+    /// Takes what [`name`](Self::name) gives.
+    fn from_str(name: &str) -> Result<Self, ParseError> {
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|pass| pass.name() == name)
+            .ok_or_else(|| ParseError::new(name, "the name of a pass"))
     }
 }
 
@@ -85,18 +65,6 @@ impl Pass {
 pub struct Passes(u32);
 
 impl Passes {
-    /// The passes that `spirv-remap` does not run.
-    pub(crate) const DEEP: [Pass; 8] = [
-        Pass::Memory,
-        Pass::Parameters,
-        Pass::Values,
-        Pass::Vectorise,
-        Pass::Branches,
-        Pass::Loops,
-        Pass::DeadMembers,
-        Pass::MergeFunctions,
-    ];
-
     /// The empty set.
     pub const fn none() -> Self {
         Self(0)
@@ -123,6 +91,30 @@ impl Passes {
     pub const fn contains(self, pass: Pass) -> bool {
         self.0 & 1 << pass as u32 != 0
     }
+
+    /// The passes that `spirv-remap` does not run.
+    pub(crate) fn deep() -> Self {
+        Self::all().iter().filter(|pass| pass.precondition() == Precondition::NoDebugInfo).collect()
+    }
+
+    pub(crate) const fn of(passes: &[Pass]) -> Self {
+        match passes {
+            [] => Self::none(),
+            [first, rest @ ..] => Self::of(rest).with(*first),
+        }
+    }
+
+    pub(crate) const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub(crate) const fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub(crate) fn iter(self) -> impl Iterator<Item = Pass> {
+        Pass::ALL.iter().copied().filter(move |&pass| self.contains(pass))
+    }
 }
 
 impl FromIterator<Pass> for Passes {
@@ -133,6 +125,6 @@ impl FromIterator<Pass> for Passes {
 
 impl fmt::Debug for Passes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(Pass::ALL.iter().filter(|&&pass| self.contains(pass))).finish()
+        f.debug_set().entries(self.iter()).finish()
     }
 }

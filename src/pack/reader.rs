@@ -1,5 +1,8 @@
 //! Reading entries from an archive in memory.
 
+use std::fmt;
+use std::ops::Deref;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::block::Block;
@@ -18,13 +21,56 @@ const MALFORMED: Error = Error::Damaged("a block is malformed");
 /// Opening reads only the index. Decoding an entry checks and decompresses the one block that holds it, and the blocks
 /// used last are kept.
 pub struct Reader<'a> {
-    archive: &'a [u8],
+    archive: Bytes<'a>,
     pub(super) index: Index,
     /// Where each block starts, and where the last one ends.
     offsets: Vec<u64>,
     /// The most recently used is last.
     cache: Mutex<Vec<(usize, Arc<Block>)>>,
     cache_limit: Option<usize>,
+}
+
+enum Bytes<'a> {
+    Borrowed(&'a [u8]),
+    /// They are only ever read, so a panic cannot leave them half changed.
+    Owned(AssertUnwindSafe<Box<dyn AsRef<[u8]> + Send + Sync>>),
+}
+
+impl Deref for Bytes<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Borrowed(bytes) => bytes,
+            Self::Owned(owner) => (*owner.0).as_ref(),
+        }
+    }
+}
+
+impl fmt::Debug for Reader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader")
+            .field("entries", &self.len())
+            .field("bytes", &self.archive.len())
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Entry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Entry")
+            .field("name", &String::from_utf8_lossy(self.name()))
+            .field("size", &self.size())
+            .finish()
+    }
+}
+
+impl Reader<'static> {
+    /// Like [`open`](Self::open), but the reader keeps the bytes. They can be a vector, an `Arc` or a mapped file.
+    pub fn open_owned(archive: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
+        let reader = Self::read_index(Bytes::Owned(AssertUnwindSafe(Box::new(archive))))?;
+        reader.check_length().map(|()| reader)
+    }
 }
 
 /// One name in an archive, and what is stored under it.
@@ -43,7 +89,11 @@ impl<'a> Reader<'a> {
 
     /// Like [`open`](Self::open), but accepts an archive that is cut short or has grown, to save what is whole.
     pub fn salvage(archive: &'a [u8]) -> Result<Self> {
-        let (index, start) = Index::read(archive)?;
+        Self::read_index(Bytes::Borrowed(archive))
+    }
+
+    fn read_index(archive: Bytes<'a>) -> Result<Self> {
+        let (index, start) = Index::read(&archive)?;
         let mut offsets = vec![start as u64];
         for block in &index.blocks {
             offsets.push(offsets[offsets.len() - 1] + u64::from(block.stored_size));
@@ -121,7 +171,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A block's stored bytes, once they have passed their checksum.
-    pub(super) fn frame(&self, block: usize) -> Result<&'a [u8]> {
+    pub(super) fn frame(&self, block: usize) -> Result<&[u8]> {
         let (found, expected) = (self.archive.len() as u64, self.offsets[self.offsets.len() - 1]);
         if self.offsets[block + 1] > found {
             return Err(Error::Truncated { found, expected });

@@ -4,132 +4,106 @@
 //! decorations keep nothing alive by themselves, but a live id's decorations keep their id operands.
 
 use super::keep::is_interface;
+use crate::analyses::{Calls, Decorations, FunctionRefs, Traits};
+use crate::editor::Editor;
 use crate::hash::Map;
-use crate::maps::{Calls, Decorations, Mentions, Traits};
+use crate::options::Pass;
 use crate::spirv::grammar::Class;
 use crate::spirv::{Function, Id, IdSet, Module, Op, StorageClass};
 
 /// Which kinds of dead things go. The others count as roots.
 #[derive(Clone, Copy)]
-pub struct Sweep {
-    pub functions: bool,
-    pub variables: bool,
-    /// Constants and imports too.
-    pub types: bool,
+struct Sweep {
+    functions: bool,
+    variables: bool,
+    /// Constants and imports go with the types.
+    types: bool,
     /// Resources, inputs and outputs are roots.
-    pub keeps_bindings: bool,
+    keeps_bindings: bool,
 }
 
-/// A quick first sweep, which spares the other passes the functions that are plainly dead.
-pub fn remove_uncalled_functions(module: &mut Module, decorations: &Decorations) {
-    if module.sections.functions.len() < 2 {
+/// Removes the functions that no call reaches, before their contents can hinder or slow a later pass.
+pub fn remove_uncalled_functions(editor: &mut Editor<'_>) {
+    if editor.sections.functions.len() < 2 {
         return;
-    } else if module.has_notes() || decorations.name_ids() {
-        let mentions = Mentions::gather(module, decorations);
-        return remove_dead_code(
-            module,
-            decorations,
-            &mentions,
-            Sweep { functions: true, variables: false, types: false, keeps_bindings: true },
-        );
+    } else if editor.has_non_semantic_set() || editor.decorations().name_ids() {
+        // Calls are then not all that can name a function.
+        return sweep(editor, Sweep { functions: true, variables: false, types: false, keeps_bindings: true });
     }
-    let sections = &module.sections;
-    let calls = Calls::new(module);
+    let (sections, calls) = (&editor.sections, Calls::new(editor));
     let outside = [&sections.preamble, &sections.declarations, &sections.tail].into_iter().flatten();
     let mut roots: Vec<Id> = sections.functions.iter().map(Function::id).collect();
-    roots.retain(|&id| decorations.traits(id).any(Traits::EXPOSED));
-    outside.filter(|&&id| module.op(id).may_name_a_function()).for_each(|&id| roots.extend(module.get(id).uses()));
+    roots.retain(|&id| editor.decorations().traits(id).any(Traits::EXPOSED));
+    outside.filter(|&&id| editor.op(id).may_name_a_function()).for_each(|&id| roots.extend(editor.get(id).uses()));
     let mut is_called = vec![false; sections.functions.len()];
-    calls
-        .reached_from(roots.into_iter().filter_map(|id| calls.index(id)))
-        .into_iter()
-        .for_each(|index| is_called[index] = true);
-    remove_functions(module, |index, _| !is_called[index]);
-    module.outside_functions(Module::commit_removals);
+    for index in calls.reached_from(roots.into_iter().filter_map(|id| calls.index(id))) {
+        is_called[index] = true;
+    }
+    (0..is_called.len()).filter(|&index| !is_called[index]).for_each(|index| editor.remove_function(index));
 }
 
-pub fn remove_dead_code(module: &mut Module, decorations: &Decorations, mentions: &Mentions, sweep: Sweep) {
-    let functions = module.sections.functions.iter().filter(|_| !sweep.variables);
-    let kept_locals =
-        functions.map(|function| (function.id(), &function.body[..module.opening_length(&function.body)])).collect();
-    let live = IdSet::new(module.id_count());
-    let live = Marker {
+pub fn remove_dead_code(editor: &mut Editor<'_>) {
+    let [functions, variables, types] =
+        [Pass::DeadFunctions, Pass::DeadVariables, Pass::DeadTypes].map(|pass| editor.runs(pass));
+    sweep(editor, Sweep { functions, variables, types, keeps_bindings: editor.options().keep.bindings });
+}
+
+fn sweep(editor: &mut Editor<'_>, sweep: Sweep) {
+    let refs = editor.function_refs();
+    let (module, sections) = (editor.module(), &editor.sections);
+    let opening = |function: &Function| 0..module.opening_length(&function.body);
+    let with_kept_locals = sections.functions.iter().filter(|_| !sweep.variables);
+    let marker = Marker {
         module,
-        decorations,
-        mentions,
-        kept_locals,
+        decorations: editor.decorations(),
+        refs: &refs,
+        kept_locals: with_kept_locals.map(|function| (function.id(), &function.body[opening(function)])).collect(),
         sweep,
-        live,
+        live: IdSet::new(module.id_count()),
         pending: Vec::with_capacity(module.id_count() / 4),
+    };
+    let live = marker.mark();
+    let globals = sections.preamble.iter().chain(&sections.declarations).copied();
+    let mut dead: Vec<Id> = globals.filter(|&id| !live.contains(id) && module.has_result(id)).collect();
+    for function in sections.functions.iter().filter(|function| sweep.variables && live.contains(function.id())) {
+        dead.extend(
+            function.body[opening(function)].iter().filter(|&&id| !live.contains(id) && module.op(id).is_variable()),
+        );
     }
-    .mark();
-    let sections = std::mem::take(&mut module.sections);
-    for &id in sections.preamble.iter().chain(&sections.declarations) {
-        if !live.contains(id) && module.has_result(id) {
-            module.remove(id);
+    dead.into_iter().for_each(|id| editor.remove(id));
+    for index in 0..editor.sections.functions.len() {
+        if !live.contains(editor.sections.functions[index].id()) {
+            editor.remove_function(index);
         }
     }
-    module.sections = sections;
-    remove_functions(module, |_, id| !live.contains(id));
-    if sweep.variables {
-        module.edit_bodies(|module, body| {
-            let revision = module.revision();
-            for &id in &body[..module.opening_length(body)] {
-                if !live.contains(id) && module.op(id).is_variable() {
-                    module.remove(id);
-                }
-            }
-            if module.revision() != revision {
-                module.drop_removed(body);
-            }
-        });
-    }
-    module.outside_functions(Module::commit_removals);
-    remove_unused_groups(module);
+    remove_unused_groups(editor);
 }
 
-fn remove_unused_groups(module: &mut Module) {
-    if !module.may_contain(Op::DecorationGroup) {
+/// Removes the decoration groups that no surviving target has.
+fn remove_unused_groups(editor: &mut Editor<'_>) {
+    if !editor.may_contain(Op::DecorationGroup) {
         return;
     }
-    let (mut used, annotations) = (IdSet::default(), module.sections.annotations.clone());
-    for &id in annotations.iter().rev() {
-        match module.op(id) {
-            Op::GroupDecorate | Op::GroupMemberDecorate => _ = used.insert(module.get(id).id(0)),
-            Op::DecorationGroup if !used.contains(id) => module.remove(id),
+    let mut used = IdSet::default();
+    for id in editor.sections.annotations.clone().into_iter().rev() {
+        let inst = editor.get(id);
+        match inst.op {
+            Op::GroupDecorate | Op::GroupMemberDecorate
+                if inst.ids_from(1).any(|target| !editor.is_removed(target)) =>
+            {
+                used.insert(inst.group());
+            }
+            Op::DecorationGroup if !used.contains(id) => editor.remove(id),
             _ => {}
         }
     }
-    module.outside_functions(Module::commit_removals);
-}
-
-fn remove_functions(module: &mut Module, is_dead: impl Fn(usize, Id) -> bool) {
-    if !module.sections.functions.iter().enumerate().any(|(index, function)| is_dead(index, function.id())) {
-        return;
-    }
-    let mut functions = std::mem::take(&mut module.sections.functions);
-    for (_, function) in functions.iter_mut().enumerate().filter(|(index, function)| is_dead(*index, function.id())) {
-        function.prelude.retain(|&id| !module.op(id).is_line());
-        function.body.drain(..).for_each(|id| module.remove(id));
-    }
-    // The notes of removed functions go where they would be if the result were read again.
-    let (sections, mut notes) = (&mut module.sections, Vec::new());
-    for mut function in functions {
-        notes.append(&mut function.prelude);
-        if !function.body.is_empty() {
-            function.prelude.append(&mut notes);
-            sections.functions.push(function);
-        }
-    }
-    sections.tail.splice(..0, notes);
-    module.settle_leading_notes();
 }
 
 struct Marker<'a> {
     module: &'a Module,
     decorations: &'a Decorations,
     sweep: Sweep,
-    mentions: &'a Mentions,
+    refs: &'a FunctionRefs,
     /// The locals of each function, if they are not being swept.
     kept_locals: Map<Id, &'a [Id]>,
     live: IdSet,
@@ -144,12 +118,12 @@ impl Marker<'_> {
         self.live
     }
 
-    /// A non-semantic note may name something inside a function that is otherwise dead.
+    /// A non-semantic instruction may name something inside a function that is otherwise dead.
     fn reach_annotated_functions(&mut self) {
-        if !self.module.has_notes() {
+        if !self.module.has_non_semantic_set() {
             return;
         }
-        // Notes refer backward, so going that way finds them all.
+        // Such instructions refer backward, so one walk from the last function finds them all.
         for function in self.module.sections.functions.iter().rev() {
             if function.body.iter().any(|&id| self.live.contains(id)) {
                 self.reach(function.id());
@@ -167,7 +141,7 @@ impl Marker<'_> {
                 self.reach(id);
             }
         }
-        // What the decorations of a group name, and the alias declarations.
+        // Decoration groups and alias declarations are roots, since they can name other ids.
         if self.decorations.name_ids() || self.module.may_contain(Op::AliasDomainDeclINTEL) {
             let others = sections.debug.iter().chain(&sections.annotations);
             others.filter(|&&id| self.module.has_result(id)).for_each(|&id| self.reach(id));
@@ -205,7 +179,7 @@ impl Marker<'_> {
     }
 
     fn drain(&mut self) {
-        let (module, decorations, mentions) = (self.module, self.decorations, self.mentions);
+        let (module, decorations, refs) = (self.module, self.decorations, self.refs);
         while let Some(id) = self.pending.pop() {
             module.get(id).uses().for_each(|used| self.reach(used));
             if decorations.name_ids() {
@@ -213,7 +187,7 @@ impl Marker<'_> {
             }
             if module.op(id) == Op::Function {
                 let locals = self.kept_locals.get(&id).copied().unwrap_or_default();
-                mentions.of(id).iter().chain(locals).for_each(|&used| self.reach(used));
+                refs.of(id).iter().chain(locals).for_each(|&used| self.reach(used));
             }
         }
     }

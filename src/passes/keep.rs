@@ -1,5 +1,6 @@
 //! What reflection needs to find in a shrunk module.
 
+use super::name_pattern::NamePattern;
 use crate::options::Options;
 use crate::spirv::{Id, IdSet, Module, Op, StorageClass};
 
@@ -11,7 +12,7 @@ pub fn is_interface(storage: StorageClass) -> bool {
 /// Decides which names survive stripping.
 pub struct KeptNames<'a> {
     options: &'a Options,
-    patterns: Vec<glob::Pattern>,
+    patterns: Vec<NamePattern>,
     /// Interface variables with every type that they lead to, and specialization constants.
     interface: IdSet,
 }
@@ -35,9 +36,8 @@ impl<'a> KeptNames<'a> {
             }
         }
         // What is not a well-formed pattern stands for itself.
-        let pattern =
-            |text: &String| glob::Pattern::new(text).or_else(|_| glob::Pattern::new(&glob::Pattern::escape(text))).ok();
-        Self { options, patterns: options.keep_names_matching.iter().filter_map(pattern).collect(), interface }
+        let pattern = |text: &String| NamePattern::parse(text).unwrap_or_else(|| NamePattern::literal(text));
+        Self { options, patterns: options.keep_names_matching.iter().map(pattern).collect(), interface }
     }
 
     /// For an `OpName` or `OpMemberName`.

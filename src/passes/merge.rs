@@ -6,13 +6,30 @@
 //! arrays of different strides, since SPIRV-Cross pads a Metal struct to its one stride, and a struct behind a
 //! buffer reference stays apart from one that is not, since SPIRV-Cross declares the two differently.
 
+use crate::analyses::{Decorations, Traits, contents};
+use crate::editor::Editor;
 use crate::hash::{Digest, Map};
-use crate::maps::{Decorations, Traits, contents};
 use crate::spirv::{Capability, Id, IdSet, Module, Op, StorageClass};
 
-/// True if it may have kept duplicates apart for the way they are used, which removing dead code can change.
-pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) -> bool {
-    // Merging could make such a type equal to another, without its being allowed to merge in turn.
+/// Whether the last run may have kept duplicates apart for the way they are used.
+#[derive(Default)]
+struct KeptApart(bool);
+
+pub fn merge_duplicates(editor: &mut Editor<'_>) {
+    editor.with_table(|editor, kept_apart: &mut KeptApart| kept_apart.0 = merge(editor));
+}
+
+/// The uses that kept two types apart may have gone with the dead code.
+pub fn retry(editor: &mut Editor<'_>) {
+    if editor.with_table(|_, kept_apart: &mut KeptApart| kept_apart.0) {
+        merge_duplicates(editor);
+    }
+}
+
+/// Returns whether it may have kept duplicates apart.
+fn merge(editor: &mut Editor<'_>) -> bool {
+    let (module, decorations) = (editor.module(), editor.decorations());
+    // A decorated type that may not repeat cannot merge, yet merging its operands could make it equal to another.
     let is_stuck = |&id: &Id| decorations.traits(id) != Traits::NONE && !may_repeat(module.op(id));
     if module.has_continued_declarations() || module.sections.declarations.iter().any(is_stuck) {
         return module.sections.declarations.iter().any(is_stuck);
@@ -22,21 +39,20 @@ pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) -> bool 
     for &id in module.sections.debug.iter().filter(|&&id| module.op(id).has_target()) {
         names.entry(module.get(id).target()).or_default().push(id);
     }
-    let declarations = std::mem::take(&mut module.sections.declarations);
+    let declarations = module.sections.declarations.clone();
     let mut firsts: Map<u64, Id> = Map::with_capacity_and_hasher(declarations.len(), Default::default());
     let mut first_strides: Map<u64, u64> = Map::default();
-    let (mut merged_any, mut kept_apart) = (false, false);
+    let mut kept_apart = false;
     for &id in &declarations {
-        if merged_any {
-            module.refresh(id);
-        }
+        editor.refresh(id);
+        let (module, decorations) = (editor.module(), editor.decorations());
         let has_identity = Traits::EXPOSED | Traits::IMPORTED | Traits::BUILT_IN | Traits::GROUPED;
         kept_apart |= distinct.contains(id);
         if !is_mergeable(module.op(id)) || distinct.contains(id) || decorations.traits(id).any(has_identity) {
             continue;
         }
-        let twins = Twins { module, decorations, names: &names };
-        let mut key = twins.digest(id);
+        let comparer = Comparer { module, decorations, names: &names };
+        let mut key = comparer.digest(id);
         if module.op(id) == Op::TypeStruct {
             let own = strides.get(&id).copied().unwrap_or(0);
             kept_apart |= *first_strides.entry(key).or_insert(own) != own;
@@ -46,18 +62,13 @@ pub fn merge_duplicates(module: &mut Module, decorations: &Decorations) -> bool 
         let first = loop {
             match *firsts.entry(key).or_insert(id) {
                 first if first == id => break id,
-                first if twins.are_equal(first, id) && strides.get(&first) == strides.get(&id) => break first,
+                first if comparer.are_equal(first, id) && strides.get(&first) == strides.get(&id) => break first,
                 _ => key = key.wrapping_add(1),
             }
         };
         if first != id {
-            module.replace(id, first);
-            merged_any = true;
+            editor.replace(id, first);
         }
-    }
-    module.sections.declarations = declarations;
-    if merged_any {
-        module.commit();
     }
     kept_apart
 }
@@ -68,7 +79,7 @@ fn is_mergeable(op: Op) -> bool {
             true
         }
         Op::ConstantComposite | Op::ConstantCompositeReplicateEXT | Op::ConstantSizeOfEXT => true,
-        // Functions of other constants, so they are specialized alike.
+        // These depend only on other constants, so two equal ones are specialized alike.
         Op::SpecConstantComposite | Op::SpecConstantCompositeReplicateEXT | Op::SpecConstantOp => true,
         _ => op.is_type() && op != Op::TypeForwardPointer,
     }
@@ -95,12 +106,12 @@ fn types_kept_distinct(module: &Module) -> IdSet {
     let mut cast_to = IdSet::default();
     for id in module.sections.declarations.iter().copied().chain(module.sections.code()) {
         let inst = module.get(id);
-        let (op, first) = if inst.op == Op::SpecConstantOp { (Op(inst.literal(0) as u16), 1) } else { (inst.op, 0) };
+        let (op, first) = inst.operation();
         match op {
             Op::TypeForwardPointer => _ = distinct.insert(inst.target()),
             Op::CopyLogical => _ = distinct.insert(inst.result_type()),
             // Readers take two pointers to one type for the same, so the pointees stay apart too.
-            Op::Bitcast if is_pointer(module.type_of(module.resolve(inst.id(first)))) => {
+            Op::Bitcast if is_pointer(module.type_of(inst.id(first))) => {
                 let mut ty = inst.result_type();
                 while module.op(ty).is_type() && may_repeat(module.op(ty)) && cast_to.insert(ty) {
                     distinct.insert(ty);
@@ -124,7 +135,7 @@ fn strides_of_structs(module: &Module, decorations: &Decorations) -> Map<Id, u64
             continue;
         }
         let element = match module.op(id) {
-            Op::TypeArray | Op::TypeRuntimeArray => module.get(id).id(0),
+            Op::TypeArray | Op::TypeRuntimeArray => module.get(id).element_type(),
             Op::TypePointer => module.get(id).pointee(),
             _ => continue,
         };
@@ -138,13 +149,13 @@ fn strides_of_structs(module: &Module, decorations: &Decorations) -> Map<Id, u64
     pairs.chunk_by(|a, b| a.0 == b.0).map(digest).collect()
 }
 
-struct Twins<'a> {
+struct Comparer<'a> {
     module: &'a Module,
     decorations: &'a Decorations,
     names: &'a Map<Id, Vec<Id>>,
 }
 
-impl Twins<'_> {
+impl Comparer<'_> {
     fn names_of(&self, id: Id) -> impl Iterator<Item = Id> {
         // Once its operands have merged, a type that may not repeat must merge too, whatever its name.
         self.names.get(&id).filter(|_| may_repeat(self.module.op(id))).into_iter().flatten().copied()

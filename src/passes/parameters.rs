@@ -5,10 +5,10 @@
 //! stay behind their pointers: mobile drivers have crashed on matrix parameters, and the call may be made by only some
 //! of the invocations that have to load a cooperative matrix together.
 
-use super::context::Context;
+use crate::analyses::{Traits, only_called};
+use crate::editor::{Editor, Origin};
 use crate::hash::{Map, Set};
-use crate::maps::{Traits, only_called};
-use crate::spirv::{Id, IdMap, Insertions, Module, Op, StorageClass};
+use crate::spirv::{Id, IdMap, Module, Op, StorageClass};
 
 /// What is done with a pointer, or with any parameter.
 #[derive(Clone, Copy, Default)]
@@ -35,30 +35,29 @@ struct Callee<'a> {
     calls: &'a [Id],
 }
 
-pub fn simplify_parameters(cx: &mut Context<'_>) {
-    if !cx.module.may_contain(Op::FunctionParameter) || cx.is_kernel {
+pub fn simplify_parameters(editor: &mut Editor<'_>) {
+    if !editor.may_contain(Op::FunctionParameter) || editor.is_kernel() {
         return;
     }
-    let (mut usage, calls) = survey(cx);
-    let only_called = only_called(cx.module, cx.decorations);
-    let changeable = cx.module.sections.functions.iter().filter_map(|function| {
-        let (parameters, calls) = (parameters(cx.module, &function.body), calls.of(function.id()));
+    let (mut usage, calls) = survey(editor);
+    let only_called = only_called(editor, editor.decorations());
+    let changeable = editor.sections.functions.iter().filter_map(|function| {
+        let (parameters, calls) = (parameters(editor, &function.body), calls.of(function.id()));
         let fits =
-            !calls.is_empty() && calls.iter().all(|&call| cx.module.get(call).operands().len() == parameters.len() + 1);
+            !calls.is_empty() && calls.iter().all(|&call| editor.get(call).operands().len() == parameters.len() + 1);
         (fits && only_called.contains(function.id())).then_some(Callee { id: function.id(), parameters, calls })
     });
     let changeable: Vec<Callee<'_>> = changeable.collect();
-    discount_unused_arguments(cx.module, &changeable, &mut usage);
+    discount_unused_arguments(editor, &changeable, &mut usage);
     let mut changes: Map<Id, Vec<Change>> = Map::default();
     for Callee { id, parameters, calls } in changeable {
-        let decided = parameters.iter().zip(1..).map(|(&id, operand)| decide(cx, &usage, id, operand, calls));
+        let decided = parameters.iter().zip(1..).map(|(&id, operand)| decide(editor, &usage, id, operand, calls));
         if decided.clone().any(|change| change != Change::Keep) {
             changes.insert(id, decided.collect());
         }
     }
     if !changes.is_empty() {
-        cx.edit_bodies(|cx, body| rewrite(cx, body, &usage, &changes));
-        cx.module.outside_functions(Module::commit_removals);
+        editor.edit_functions(|editor, body| rewrite(editor, body, &usage, &changes));
     }
 }
 
@@ -79,16 +78,19 @@ impl CallSites {
     }
 }
 
-fn survey(cx: &Context<'_>) -> (IdMap<Usage>, CallSites) {
-    let module = &*cx.module;
+fn survey(editor: &Editor<'_>) -> (IdMap<Usage>, CallSites) {
+    let module = editor.module();
     let (mut usage, mut calls): (IdMap<Usage>, _) = (IdMap::new(module.id_count()), Vec::new());
     module.sections.code().for_each(|id| match module.op(id) {
         Op::FunctionParameter | Op::Variable => usage[id].root = id,
-        op if op.is_chain() && constant_path(module, id).is_some() && cx.decorations.allow_replacing(id) => {
+        op if op.is_access_chain()
+            && constant_path(module, id).is_some()
+            && editor.decorations().allow_replacing(id) =>
+        {
             let base = module.get(id).pointer();
             usage[id].root = if usage[base].root == base { base } else { Id::NONE };
         }
-        Op::FunctionCall => calls.push((module.get(id).id(0), id)),
+        Op::FunctionCall => calls.push((module.get(id).callee(), id)),
         _ => {}
     });
     module.sections.code().for_each(|id| {
@@ -100,7 +102,7 @@ fn survey(cx: &Context<'_>) -> (IdMap<Usage>, CallSites) {
             match inst.op {
                 Op::Load if !inst.is_special_access() => root.loads += 1,
                 Op::Store if nth == 0 && !inst.is_special_access() => root.stores += 1,
-                op if op.is_chain() && is_followed => {}
+                op if op.is_access_chain() && is_followed => {}
                 _ => root.escapes += 1,
             }
         }
@@ -133,22 +135,22 @@ fn discount_unused_arguments(module: &Module, callees: &[Callee<'_>], usage: &mu
 fn constant_path(module: &Module, chain: Id) -> Option<Vec<u32>> {
     let mut ty = module.pointee_of(module.get(chain).pointer());
     let step = |index| module.constant_index(ty, index).inspect(|&member| ty = module.member_type(ty, member));
-    module.get(chain).ids_from(1).map(step).collect::<Option<Vec<u32>>>().filter(|path| !path.is_empty())
+    module.get(chain).chain_indices().map(step).collect::<Option<Vec<u32>>>().filter(|path| !path.is_empty())
 }
 
-fn decide(cx: &Context<'_>, usage: &IdMap<Usage>, parameter: Id, operand: usize, calls: &[Id]) -> Change {
-    let (module, own) = (&*cx.module, usage[parameter]);
+fn decide(editor: &Editor<'_>, usage: &IdMap<Usage>, parameter: Id, operand: usize, calls: &[Id]) -> Change {
+    let (module, own) = (editor.module(), usage[parameter]);
     let (pointer, pointee) = (module.get(module.type_of(parameter)), module.pointee_of(parameter));
     if own.uses == 0 {
         return Change::Remove;
     } else if pointer.op != Op::TypePointer
         || pointer.storage_class() != StorageClass::Function
         || own.stores + own.escapes > 0
-        || !cx.types.is_computable(pointee)
-        || cx.types.holds_matrix(pointee)
-        || cx.types.holds_cooperative_matrix(pointee)
-        || cx.types.traits(pointee).any(Traits::UNSTEADY)
-        || !cx.decorations.allow_replacing(parameter)
+        || !editor.types().is_computable(pointee)
+        || editor.types().holds_matrix(pointee)
+        || editor.types().holds_cooperative_matrix(pointee)
+        || editor.types().traits(pointee).any(Traits::VOLATILE)
+        || !editor.decorations().allow_replacing(parameter)
     {
         return Change::Keep;
     }
@@ -156,8 +158,9 @@ fn decide(cx: &Context<'_>, usage: &IdMap<Usage>, parameter: Id, operand: usize,
     let mut loads_added = 0;
     for call in calls.iter().map(|&call| module.get(call)) {
         let argument = call.id(operand);
-        let is_alone = call.ids_from(1).filter(|&other| other == argument || module.op(other).is_chain()).count() == 1;
-        if module.op(argument) != Op::Variable || !is_alone || !cx.decorations.allow_replacing(argument) {
+        let is_alone =
+            call.arguments().filter(|&other| other == argument || module.op(other).is_access_chain()).count() == 1;
+        if module.op(argument) != Op::Variable || !is_alone || !editor.decorations().allow_replacing(argument) {
             return Change::Keep;
         }
         loads_added += u32::from(usage[argument].escapes > 1);
@@ -165,51 +168,49 @@ fn decide(cx: &Context<'_>, usage: &IdMap<Usage>, parameter: Id, operand: usize,
     if loads_added < own.loads.max(1) { Change::ByValue } else { Change::Keep }
 }
 
-fn rewrite(cx: &mut Context<'_>, body: &mut Vec<Id>, usage: &IdMap<Usage>, changes: &Map<Id, Vec<Change>>) {
-    let mut insertions = Insertions::default();
+fn rewrite(editor: &mut Editor<'_>, body: &[Id], usage: &IdMap<Usage>, changes: &Map<Id, Vec<Change>>) {
     let own: Vec<(Id, Change)> =
-        parameters(cx.module, body).iter().copied().zip(changes.get(&body[0]).into_iter().flatten().copied()).collect();
+        parameters(editor, body).iter().copied().zip(changes.get(&body[0]).into_iter().flatten().copied()).collect();
     let by_value: Set<Id> = own.iter().filter(|(_, change)| *change == Change::ByValue).map(|&(id, _)| id).collect();
     for (position, &id) in body.iter().enumerate() {
-        let inst = cx.module.get(id);
-        let (ty, first) = (inst.result_type(), inst.id(0));
+        let inst = editor.get(id);
+        let (ty, first) =
+            (inst.result_type(), if inst.op == Op::FunctionCall { inst.callee() } else { inst.pointer() });
         if inst.op == Op::Load && by_value.contains(&first) {
-            cx.forward(id, first);
+            editor.forward(id, first);
         } else if inst.op == Op::Load && by_value.contains(&usage[first].root) {
-            let operands =
-                [vec![usage[first].root.word()], constant_path(cx.module, first).unwrap_or_default()].concat();
-            cx.module.rewrite(id, Op::CompositeExtract, ty, &operands);
+            let operands = [vec![usage[first].root.word()], constant_path(editor, first).unwrap_or_default()].concat();
+            editor.rewrite(id, Op::CompositeExtract, ty, &operands);
         } else if let Some(changes) = changes.get(&first).filter(|_| inst.op == Op::FunctionCall) {
             let mut operands = vec![first.word()];
-            for (argument, change) in Vec::from_iter(inst.ids_from(1)).into_iter().zip(changes) {
+            for (argument, change) in Vec::from_iter(inst.arguments()).into_iter().zip(changes) {
                 match change {
                     Change::Keep => operands.push(argument.word()),
                     Change::Remove => {}
                     Change::ByValue => {
-                        let value = cx.module.create(Op::Load, cx.module.pointee_of(argument), &[argument.word()]);
-                        insertions.before(position, value);
+                        let pointee = editor.pointee_of(argument);
+                        let value = editor.insert(position, Origin::Serves(id), Op::Load, pointee, &[argument.word()]);
                         operands.push(value.word());
                     }
                 }
             }
-            cx.module.rewrite(id, Op::FunctionCall, ty, &operands);
+            editor.rewrite(id, Op::FunctionCall, ty, &operands);
         }
     }
     if !own.is_empty() {
         body.iter()
             .filter(|&&id| by_value.contains(&usage[id].root) && !by_value.contains(&id))
-            .for_each(|&chain| cx.module.remove(chain));
-        let (result_type, mut signature) = (cx.module.type_of(body[0]), vec![cx.module.type_of(body[0]).word()]);
+            .for_each(|&chain| editor.remove(chain));
+        let (result_type, mut signature) = (editor.type_of(body[0]), vec![editor.type_of(body[0]).word()]);
         for (id, change) in own {
             match change {
                 Change::Keep => {}
-                Change::Remove => cx.module.remove(id),
-                Change::ByValue => cx.module.rewrite(id, Op::FunctionParameter, cx.module.pointee_of(id), &[]),
+                Change::Remove => editor.remove(id),
+                Change::ByValue => editor.rewrite(id, Op::FunctionParameter, editor.pointee_of(id), &[]),
             }
-            signature.extend(cx.module.type_of(id).some().map(Id::word));
+            signature.extend(editor.type_of(id).some().map(Id::word));
         }
-        let signature = cx.constants.get(cx.module, Op::TypeFunction, Id::NONE, &signature);
-        cx.module.rewrite(body[0], Op::Function, result_type, &[cx.module.get(body[0]).literal(0), signature.word()]);
+        let signature = editor.declaration(Op::TypeFunction, Id::NONE, &signature);
+        editor.rewrite(body[0], Op::Function, result_type, &[editor.get(body[0]).function_control(), signature.word()]);
     }
-    insertions.apply(cx.module, body);
 }

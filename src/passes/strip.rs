@@ -4,68 +4,59 @@
 //! an instruction might name is kept.
 
 use super::keep::KeptNames;
+use crate::editor::Editor;
 use crate::options::Options;
 use crate::spirv::grammar::ExtendedSet;
 use crate::spirv::{Decoration, Id, IdSet, Inst, Module, Op};
 
 /// Removes all but the strings and extensions, which `strip_leftovers` takes once dead code is gone too.
-pub fn strip(module: &mut Module, options: &Options) {
-    let names = KeptNames::new(module, options);
-    let has_debug_set = module.imports().any(|(_, set)| is_stripped(set, options));
+pub fn strip(editor: &mut Editor<'_>) {
+    let options = editor.options();
+    let names = KeptNames::new(editor, options);
+    let has_debug_set = editor.imports().any(|(_, set)| is_stripped(set, options));
     if options.strip_hlsl_reflection {
-        strip_hlsl_reflection(module);
+        strip_hlsl_reflection(editor);
     }
     if options.keep.interface_names {
-        keep_only_the_language(module);
+        keep_only_the_language(editor);
     }
-    let touches_code = has_debug_set || module.may_contain_any(&[Op::Line, Op::NoLine]);
-    let sections = std::mem::take(&mut module.sections);
-    let lists = if touches_code { sections.lists().collect() } else { vec![&sections.debug, &sections.tail] };
-    let (mut doomed, mut results) = (IdSet::default(), Vec::new());
-    for list in lists {
-        for &id in list {
-            match (is_debug_info(module, id, &doomed, &names, options), module.has_result(id)) {
-                (true, true) => results.extend(doomed.insert(id).then_some(id)),
-                (true, false) => module.remove(id),
-                (false, _) => {}
-            }
+    let sections = &editor.sections;
+    let is_in_code = has_debug_set || editor.may_contain_any(&[Op::Line, Op::NoLine]);
+    let lists = if is_in_code { sections.lists().collect() } else { vec![&sections.debug, &sections.tail] };
+    let (mut debug_info, mut found) = (IdSet::default(), Vec::new());
+    for &id in lists.into_iter().flatten() {
+        if is_debug_info(editor, id, &debug_info, &names, options) {
+            debug_info.insert(id);
+            found.push(id);
         }
     }
-    module.sections = sections;
-    if has_debug_set {
-        let needed = needed_by_others(module, &doomed);
-        results.into_iter().filter(|&id| !needed.contains(id)).for_each(|id| module.remove(id));
-    }
-    if touches_code { module.commit_removals() } else { module.outside_functions(Module::commit_removals) }
+    let needed = if has_debug_set { needed_by_others(editor, &debug_info) } else { IdSet::default() };
+    found.into_iter().filter(|&id| !needed.contains(id)).for_each(|id| editor.remove(id));
 }
 
 /// Removes the names that were kept for the sake of an interface variable that has gone since.
-pub fn strip_stale_names(module: &mut Module, options: &Options) {
-    if !options.keep.interface_names {
-        return;
-    }
-    let (names, mut stale) = (KeptNames::new(module, options), module.sections.debug.clone());
-    stale.retain(|&id| module.op(id).has_target() && !names.includes(module, id));
-    if !stale.is_empty() {
-        stale.into_iter().for_each(|id| module.remove(id));
-        module.outside_functions(Module::commit_removals);
+pub fn strip_stale_names(editor: &mut Editor<'_>) {
+    if editor.options().keep.interface_names {
+        let (names, mut stale) = (KeptNames::new(editor, editor.options()), editor.sections.debug.clone());
+        stale.retain(|&id| editor.op(id).has_target() && !names.includes(editor, id));
+        stale.into_iter().for_each(|id| editor.remove(id));
     }
 }
 
 #[inline]
-fn is_debug_info(module: &Module, id: Id, doomed: &IdSet, names: &KeptNames<'_>, options: &Options) -> bool {
+fn is_debug_info(module: &Module, id: Id, debug_info: &IdSet, names: &KeptNames<'_>, options: &Options) -> bool {
     match module.op(id) {
         Op::Source => !options.keep.interface_names,
         Op::SourceContinued | Op::SourceExtension | Op::Line | Op::NoLine | Op::ModuleProcessed => true,
         Op::Name | Op::MemberName => !names.includes(module, id),
         Op::ExtInstImport => module.imported_set(id).is_some_and(|set| is_stripped(set, options)),
-        // A note in another non-semantic set goes too if it is about debug info, which it would keep in.
+        // An instruction of another non-semantic set goes too if it names debug info, which it would keep alive.
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
             let inst = module.get(id);
-            let is_doomed =
-                |used| doomed.contains(used) || module.set_of(module.get(used)).is_some_and(|set| set.debug_info);
-            let is_note = || module.set_of(inst).is_some_and(|set| set.non_semantic);
-            doomed.contains(inst.import()) || (is_note() && inst.uses().any(is_doomed))
+            let is_debug =
+                |used| debug_info.contains(used) || module.set_of(module.get(used)).is_some_and(|set| set.debug_info);
+            let is_non_semantic = || module.set_of(inst).is_some_and(|set| set.non_semantic);
+            debug_info.contains(inst.import()) || (is_non_semantic() && inst.uses().any(is_debug))
         }
         _ => false,
     }
@@ -75,14 +66,15 @@ fn is_stripped(set: ExtendedSet, options: &Options) -> bool {
     set.debug_info || (set.non_semantic && options.strip_non_semantic)
 }
 
-fn keep_only_the_language(module: &mut Module) {
-    for id in module.sections.all().filter(|&id| module.op(id) == Op::Source).collect::<Vec<Id>>() {
-        let (language, version) = (module.get(id).literal(0), module.get(id).literal(1));
-        module.rewrite(id, Op::Source, Id::NONE, &[language, version]);
+fn keep_only_the_language(editor: &mut Editor<'_>) {
+    for id in editor.sections.all().filter(|&id| editor.op(id) == Op::Source).collect::<Vec<Id>>() {
+        let language_and_version = Vec::from_iter(editor.get(id).operands().iter().copied().take(2));
+        editor.rewrite(id, Op::Source, Id::NONE, &language_and_version);
     }
 }
 
-fn strip_hlsl_reflection(module: &mut Module) {
+fn strip_hlsl_reflection(editor: &mut Editor<'_>) {
+    let module = editor.module();
     let is_reflection = |id: Id| {
         let decoration = module.get(id).decoration().map(|(decoration, _)| decoration);
         matches!(decoration, Some(Decoration::UserSemantic | Decoration::UserTypeGOOGLE | Decoration::CounterBuffer))
@@ -91,30 +83,30 @@ fn strip_hlsl_reflection(module: &mut Module) {
         .sections
         .all()
         .any(|id| matches!(module.op(id), Op::DecorateString | Op::MemberDecorateString) && !is_reflection(id));
-    let is_spare = |id: Id| match &module.get(id).text(0)[..] {
+    let is_unused = |id: Id| match &module.get(id).text(0)[..] {
         b"SPV_GOOGLE_user_type" => true,
         b"SPV_GOOGLE_hlsl_functionality1" | b"SPV_GOOGLE_decorate_string" => !has_other_strings,
         _ => false,
     };
-    let doomed =
-        module.sections.all().filter(|&id| is_reflection(id) || (module.op(id) == Op::Extension && is_spare(id)));
-    doomed.collect::<Vec<Id>>().into_iter().for_each(|id| module.remove(id));
+    let unwanted =
+        module.sections.all().filter(|&id| is_reflection(id) || (module.op(id) == Op::Extension && is_unused(id)));
+    unwanted.collect::<Vec<Id>>().into_iter().for_each(|id| editor.remove(id));
 }
 
-/// The doomed instructions that a surviving one refers to, or might.
-fn needed_by_others(module: &Module, doomed: &IdSet) -> IdSet {
+/// The debug info that a surviving one refers to, or might.
+fn needed_by_others(module: &Module, debug_info: &IdSet) -> IdSet {
     let mut needed = IdSet::default();
-    let survivors = module.sections.all().filter(|&id| !doomed.contains(id));
+    let survivors = module.sections.all().filter(|&id| !debug_info.contains(id));
     let mut pending: Vec<Id> = survivors.flat_map(|id| kept_alive_by(module.get(id))).collect();
     pending.extend(
         module
             .opaque
             .iter()
-            .filter(|opaque| !doomed.contains(opaque.id) && !module.is_removed(opaque.id))
+            .filter(|opaque| !debug_info.contains(opaque.id) && !module.is_removed(opaque.id))
             .flat_map(|opaque| &opaque.may_use),
     );
     while let Some(id) = pending.pop() {
-        if doomed.contains(id) && needed.insert(id) {
+        if debug_info.contains(id) && needed.insert(id) {
             pending.extend(module.get(id).uses());
         }
     }
@@ -126,8 +118,8 @@ fn kept_alive_by(inst: Inst<'_>) -> impl Iterator<Item = Id> {
 }
 
 /// Removes the strings, and the extensions for non-semantic sets, that nothing needs any more.
-pub fn strip_leftovers(module: &mut Module) {
-    let sections = &module.sections;
+pub fn strip_leftovers(editor: &mut Editor<'_>) {
+    let (module, sections) = (editor.module(), &editor.sections);
     let candidates = sections.preamble.iter().chain(&sections.debug).chain(&sections.tail).copied();
     let mut candidates: Vec<Id> =
         candidates.filter(|&id| matches!(module.op(id), Op::String | Op::Extension)).collect();
@@ -140,14 +132,11 @@ pub fn strip_leftovers(module: &mut Module) {
         }
     }
     candidates
-        .retain(|&id| if module.op(id) == Op::String { !used.contains(id) } else { is_spare_extension(module, id) });
-    if !candidates.is_empty() {
-        candidates.into_iter().for_each(|id| module.remove(id));
-        module.commit_removals();
-    }
+        .retain(|&id| if module.op(id) == Op::String { !used.contains(id) } else { is_unused_extension(module, id) });
+    candidates.into_iter().for_each(|id| editor.remove(id));
 }
 
-fn is_spare_extension(module: &Module, extension: Id) -> bool {
+fn is_unused_extension(module: &Module, extension: Id) -> bool {
     match &module.get(extension).text(0)[..] {
         b"SPV_KHR_non_semantic_info" => !module.imports().any(|(_, set)| set.non_semantic),
         b"SPV_KHR_relaxed_extended_instruction" => {

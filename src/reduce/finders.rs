@@ -1,11 +1,11 @@
 //! The ways in which a module can be cut down. Each keeps a valid module valid, for any choice of its opportunities.
 
-use crate::Pass;
-use crate::maps::{Decorations, Traits, Types};
-use crate::passes::context::Context;
+use crate::analyses::{Decorations, Traits};
+use crate::editor::{Editor, Origin};
 use crate::passes::members::{Liveness, Plan, Reach, remove_members};
 use crate::spirv::grammar::Class;
-use crate::spirv::{Decoration, Id, IdSet, Insertions, Module, Op};
+use crate::spirv::{Decoration, ExecutionMode, Id, IdSet, Module, Op};
+use crate::{Options, Pass};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finder {
@@ -42,16 +42,17 @@ impl Finder {
     ];
 
     pub fn find(self, module: &mut Module) -> Vec<Opportunity> {
-        let mut decorations = Decorations::new(module);
+        let options = Options::default();
+        let editor = Editor::new(module, &options);
+        let module = editor.module();
         if self == Self::Passes {
             return (0..Pass::ALL.len() as u32).map(|number| (Id::NONE, number)).collect();
         } else if !module.opaque.is_empty() || module.has_continued_declarations() {
             return Vec::new();
         } else if self == Self::Members {
-            let cx = Context::new(module, &mut decorations);
-            return Liveness::find(&cx, Reach::Any).dead_members(cx.module);
+            return Liveness::find(&editor, Reach::Any).dead_members(module);
         }
-        let (module, types, used) = (&*module, Types::new(module, &decorations), used_ids(module));
+        let (types, used) = (editor.types(), used_ids(module));
         let is_computable = |id: Id| types.is_computable(module.type_of(id));
         let is_structure = |op: Op| {
             op.ends_block()
@@ -81,11 +82,15 @@ impl Finder {
             Self::Branches(way) => {
                 let mut loop_exits = IdSet::default();
                 let loops = module.sections.code().filter(|&id| module.op(id) == Op::LoopMerge);
-                loops.for_each(|id| _ = loop_exits.insert(module.get(id).id(0)));
+                loops.for_each(|id| _ = loop_exits.insert(module.get(id).merge_block()));
                 let can_fold = |&id: &Id| match module.op(id) {
                     // A loop keeps its way out, since an endless one is seldom the smallest and may hang a device.
-                    Op::BranchConditional => !loop_exits.contains(module.get(id).id(if way { 2 } else { 1 })),
-                    op => op == Op::Switch && is_computable(module.get(id).id(0)),
+                    Op::BranchConditional => !loop_exits.contains(if way {
+                        module.get(id).false_label()
+                    } else {
+                        module.get(id).true_label()
+                    }),
+                    op => op == Op::Switch && is_computable(module.get(id).condition()),
                 };
                 module.sections.code().filter(can_fold).collect()
             }
@@ -96,43 +101,42 @@ impl Finder {
                     .sections
                     .globals()
                     .chain(functions)
-                    .filter(|&id| !used.contains(id) && is_spare(module, &decorations, id))
+                    .filter(|&id| !used.contains(id) && is_optional_global(module, editor.decorations(), id))
                     .collect()
             }
         };
         found.into_iter().map(|id| (id, 0)).collect()
     }
 
-    pub fn apply(self, cx: &mut Context<'_>, chosen: &[Opportunity]) {
+    pub fn apply(self, editor: &mut Editor<'_>, chosen: &[Opportunity]) {
         let mut is_chosen = IdSet::default();
         chosen.iter().for_each(|&(id, _)| _ = is_chosen.insert(id));
         let ids = chosen.iter().map(|&(id, _)| id);
         match self {
             Self::Passes => {}
-            Self::Instructions => ids.for_each(|id| cx.module.remove(id)),
-            Self::EntryPoints | Self::Globals => remove_globals(cx.module, &is_chosen),
+            Self::Instructions => ids.for_each(|id| editor.remove(id)),
+            Self::EntryPoints | Self::Globals => remove_globals(editor, &is_chosen),
             Self::Values => {
                 for id in ids {
-                    let undefined = cx.constants.undef(cx.module, cx.module.type_of(id));
-                    cx.module.replace(id, undefined);
+                    let undefined = editor.undef(editor.type_of(id));
+                    editor.replace(id, undefined);
                 }
             }
             Self::Branches(way) => {
                 for id in ids {
-                    let constant =
-                        cx.constants.scalar(cx.module, cx.module.type_of(cx.module.get(id).id(0)), way.into());
-                    cx.module.set_id(id, 0, constant);
+                    let constant = editor.scalar(editor.type_of(editor.get(id).condition()), way.into());
+                    editor.set_operand(id, 0, constant);
                 }
             }
-            Self::Loops => cx.edit_bodies(|cx, body| run_loops_once(cx, body, &is_chosen)),
+            Self::Loops => editor.edit_functions(|editor, body| run_loops_once(editor, body, &is_chosen)),
             Self::Members => {
                 let mut plan = Plan::default();
                 for dead in chosen.chunk_by(|a, b| a.0 == b.0) {
-                    let mut is_kept = vec![true; cx.module.get(dead[0].0).operands().len()];
+                    let mut is_kept = vec![true; editor.get(dead[0].0).operands().len()];
                     dead.iter().for_each(|&(_, member)| is_kept[member as usize] = false);
                     plan.insert(dead[0].0, &is_kept);
                 }
-                remove_members(cx, &plan);
+                remove_members(editor, &plan);
             }
         }
     }
@@ -158,7 +162,7 @@ fn used_ids(module: &Module) -> IdSet {
     used
 }
 
-fn is_spare(module: &Module, decorations: &Decorations, id: Id) -> bool {
+fn is_optional_global(module: &Module, decorations: &Decorations, id: Id) -> bool {
     let inst = module.get(id);
     match (inst.op, inst.decoration()) {
         (_, Some((decoration, _))) => matches!(
@@ -172,70 +176,61 @@ fn is_spare(module: &Module, decorations: &Decorations, id: Id) -> bool {
         (Op::Name | Op::MemberName | Op::SourceExtension | Op::ModuleProcessed | Op::Line | Op::NoLine, _) => true,
         // Without a LocalSize mode, the WorkgroupSize constant has to stay.
         (op, _) if op.class() == Class::Constant && decorations.traits(id).any(Traits::BUILT_IN) => {
-            const LOCAL_SIZE: u32 = 17;
             let mut modes = module.with_op(&module.sections.preamble, Op::ExecutionMode);
-            module.entry_points().count() == 1 && modes.any(|(_, mode)| mode.literal(1) == LOCAL_SIZE)
+            module.entry_points().count() == 1
+                && modes.any(|(_, mode)| mode.execution_mode() == ExecutionMode::LocalSize)
         }
         _ => module.has_result(id),
     }
 }
 
-fn remove_globals(module: &mut Module, doomed: &IdSet) {
-    let mut functions = std::mem::take(&mut module.sections.functions);
-    for function in functions.extract_if(.., |function| doomed.contains(function.id()) && function.prelude.is_empty()) {
-        function.body.into_iter().for_each(|id| module.remove(id));
+fn remove_globals(editor: &mut Editor<'_>, chosen: &IdSet) {
+    for index in 0..editor.sections.functions.len() {
+        let function = &editor.sections.functions[index];
+        if chosen.contains(function.id()) && function.prelude.is_empty() {
+            editor.remove_function(index);
+        }
     }
-    module.sections.functions = functions;
-    module
-        .sections
-        .globals()
-        .filter(|&id| doomed.contains(id))
-        .collect::<Vec<Id>>()
-        .into_iter()
-        .for_each(|id| module.remove(id));
-    for id in module.sections.preamble.clone() {
-        let inst = module.get(id);
-        let is_entry = |function: Id| module.entry_points().any(|(_, entry)| entry.entry_function() == function);
+    let globals: Vec<Id> = editor.sections.globals().filter(|&id| chosen.contains(id)).collect();
+    globals.into_iter().for_each(|id| editor.remove(id));
+    for id in editor.sections.preamble.clone() {
+        let inst = editor.get(id);
+        let is_entry = |function: Id| editor.entry_points().any(|(_, entry)| entry.entry_function() == function);
         match inst.op {
-            Op::ExecutionMode | Op::ExecutionModeId if !is_entry(inst.target()) => module.remove(id),
-            Op::EntryPoint => module.unlist(id, |variable| doomed.contains(variable)),
+            Op::ExecutionMode | Op::ExecutionModeId if !is_entry(inst.target()) => editor.remove(id),
+            Op::EntryPoint => editor.unlist(id, |variable| chosen.contains(variable)),
             _ => {}
         }
     }
 }
 
 /// Has each conditional break of the chosen loops stay in the first iteration and leave in the second.
-fn run_loops_once(cx: &mut Context<'_>, body: &mut Vec<Id>, chosen: &IdSet) {
-    cx.nesting.analyse(cx.module, body);
-    let (blocks, mut insertions) = (&cx.nesting.blocks, Insertions::default());
+fn run_loops_once(editor: &mut Editor<'_>, body: &[Id], chosen: &IdSet) {
+    let nesting = editor.nesting(body);
+    let blocks = &nesting.blocks;
     for header in blocks.all() {
-        let Some(merge_instruction) =
-            blocks.merge_instruction(cx.module, body, header).filter(|&id| chosen.contains(id))
+        let Some(merge_instruction) = blocks.merge_instruction(editor, body, header).filter(|&id| chosen.contains(id))
         else {
             continue;
         };
-        let [merge, continue_target] = [0, 1].map(|operand| cx.module.get(merge_instruction).id(operand));
-        cx.module.rewrite(merge_instruction, Op::LoopMerge, Id::NONE, &[merge.word(), continue_target.word(), 0]);
-        for exit in cx.nesting.sources(cx.module, body, blocks.of_label(merge)) {
-            let branch = cx.module.get(blocks.terminator(body, exit));
-            let (ty, stays_if_true) = (cx.module.type_of(branch.id(0)), branch.id(1) != merge);
+        let (merge, continue_target) =
+            (editor.get(merge_instruction).merge_block(), editor.get(merge_instruction).continue_target());
+        editor.rewrite(merge_instruction, Op::LoopMerge, Id::NONE, &[merge.word(), continue_target.word(), 0]);
+        for exit in nesting.sources(editor, body, blocks.of_label(merge)) {
+            let branch = editor.get(blocks.terminator(body, exit));
+            let (ty, stays_if_true) = (editor.type_of(branch.condition()), branch.true_label() != merge);
             if branch.op == Op::BranchConditional {
                 let mut operands = Vec::new();
                 for &source in blocks.predecessors(header) {
                     let stays = !blocks.dominates(header, source);
                     operands.extend(
-                        [
-                            cx.constants.scalar(cx.module, ty, (stays == stays_if_true).into()),
-                            blocks.label(body, source),
-                        ]
-                        .map(Id::word),
+                        [editor.scalar(ty, (stays == stays_if_true).into()), blocks.label(body, source)].map(Id::word),
                     );
                 }
-                let condition = cx.module.create(Op::Phi, ty, &operands);
-                insertions.before(blocks.span(header).start + 1, condition);
-                cx.module.set_id(blocks.terminator(body, exit), 0, condition);
+                let position = blocks.span(header).start + 1;
+                let condition = editor.insert(position, Origin::Serves(merge_instruction), Op::Phi, ty, &operands);
+                editor.set_operand(blocks.terminator(body, exit), 0, condition);
             }
         }
     }
-    insertions.apply(cx.module, body);
 }

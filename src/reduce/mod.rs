@@ -3,26 +3,54 @@
 //! A finder lists independent opportunities. They are tried in chunks that halve, and a candidate is kept if it is
 //! smaller and interesting. Candidates are tidied by the passes at first, which saves many runs; since that may remove
 //! the very thing that matters, the search is then repeated with less tidying, and with none.
+//!
+//! ```
+//! use spvmin::reduce::{Judge, reduce};
+//!
+//! /// Likes any module that still has an `OpStore` of three words.
+//! struct HasStore;
+//!
+//! impl Judge for HasStore {
+//!     type Error = std::convert::Infallible;
+//!
+//!     fn are_interesting(&mut self, candidates: &[&[u32]]) -> Result<Vec<bool>, Self::Error> {
+//!         Ok(candidates.iter().map(|words| words.contains(&0x0003_003E)).collect())
+//!     }
+//! }
+//!
+//! let words = spvmin::shrink_bytes(&std::fs::read("corpus/modules/skin.vert.spv")?, &Default::default())?.words;
+//! assert!(reduce(words.clone(), &mut HasStore)?.len() < words.len() / 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod finders;
 
 use std::collections::HashMap;
 
 use crate::canon::input_numbering;
-use crate::maps::Decorations;
-use crate::passes::context::Context;
+
+use crate::editor::Editor;
 use crate::spirv::Module;
 use crate::{Options, Pass};
 use finders::Finder;
 
 /// What decides, and is told of progress.
 pub trait Judge {
+    /// What can end the search early.
     type Error;
 
-    /// How many candidates it likes to get at once. The result does not depend on it.
-    fn batch_size(&self) -> usize;
+    /// Gives a verdict for each candidate. One without a verdict counts as not interesting.
     fn are_interesting(&mut self, candidates: &[&[u32]]) -> Result<Vec<bool>, Self::Error>;
-    fn improved(&mut self, best: &[u32]) -> Result<(), Self::Error>;
+
+    /// How many candidates it likes to get at once. The result does not depend on it.
+    fn batch_size(&self) -> usize {
+        1
+    }
+
+    /// Is told of each module that is the smallest so far.
+    fn improved(&mut self, _best: &[u32]) -> Result<(), Self::Error> {
+        Ok(())
+    }
 }
 
 /// The module with these opportunities taken. `None` if it cannot be read.
@@ -32,9 +60,7 @@ fn candidate(words: &[u32], finder: Finder, chunk: std::ops::Range<usize>, tidy:
     let opportunities = finder.find(&mut module);
     let chosen = opportunities.get(chunk)?;
     if module.opaque.is_empty() {
-        let mut decorations = Decorations::new(&module);
-        finder.apply(&mut Context::new(&mut module, &mut decorations), chosen);
-        module.commit();
+        Editor::new(&mut module, &Options::default()).edit_module(|editor| finder.apply(editor, chosen));
     }
     module.write(&input_numbering(&module), &mut output);
     let passes = finder.passes(chosen).into_iter().chain(tidy.iter().copied());
@@ -52,7 +78,7 @@ struct Search<'a, J> {
     verdicts: HashMap<blake3::Hash, bool>,
 }
 
-/// `words` must be interesting.
+/// Gives the smallest interesting module that it finds. `words` has to be interesting itself.
 pub fn reduce<J: Judge>(words: Vec<u32>, judge: &mut J) -> Result<Vec<u32>, J::Error> {
     let mut search = Search { judge, best: words, verdicts: HashMap::new() };
     let without_order: Vec<Pass> = Pass::ALL.iter().copied().filter(|&pass| pass != Pass::Order).collect();
@@ -81,7 +107,7 @@ impl<J: Judge> Search<'_, J> {
         while size > 0 && count > 0 {
             let mut end = count;
             while end > 0 {
-                let ends = (1..=end).rev().step_by(size).take(self.judge.batch_size());
+                let ends = (1..=end).rev().step_by(size).take(self.judge.batch_size().max(1));
                 let chunks: Vec<_> = ends.map(|end| end.saturating_sub(size)..end).collect();
                 let kept = self.keep_first(
                     chunks.iter().map(|chunk| candidate(&self.best, finder, chunk.clone(), tidy)).collect(),
@@ -105,7 +131,7 @@ impl<J: Judge> Search<'_, J> {
             }
         }
         let verdicts = self.judge.are_interesting(&unseen)?;
-        self.verdicts.extend(unseen.into_iter().map(key).zip(verdicts));
+        self.verdicts.extend(unseen.into_iter().map(key).zip(verdicts.into_iter().chain(std::iter::repeat(false))));
         let first = candidates.iter().position(|words| words.as_ref().is_some_and(|words| self.verdicts[&key(words)]));
         if let Some(words) = first.and_then(|first| candidates[first].take()) {
             self.judge.improved(&words)?;

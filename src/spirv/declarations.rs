@@ -7,8 +7,8 @@ impl Module {
     pub fn member_count(&self, ty: Id) -> Option<u32> {
         let inst = self.get(ty);
         match inst.op {
-            Op::TypeVector | Op::TypeMatrix => Some(inst.literal(1)),
-            Op::TypeArray => self.integer(inst.id(1))?.try_into().ok(),
+            Op::TypeVector | Op::TypeMatrix => Some(inst.component_count()),
+            Op::TypeArray => self.integer(inst.array_length())?.try_into().ok(),
             Op::TypeStruct => Some(inst.operands().len() as u32),
             _ => None,
         }
@@ -28,7 +28,7 @@ impl Module {
     }
 
     /// A constant that cannot be specialized.
-    pub fn is_fixed(&self, id: Id) -> bool {
+    pub fn is_fixed_constant(&self, id: Id) -> bool {
         matches!(
             self.op(id),
             Op::ConstantTrue | Op::ConstantFalse | Op::Constant | Op::ConstantComposite | Op::ConstantNull
@@ -39,14 +39,14 @@ impl Module {
     pub fn width(&self, ty: Id) -> Option<u32> {
         match self.op(ty) {
             Op::TypeBool => Some(1),
-            Op::TypeInt => Some(self.get(ty).literal(0)).filter(|width| (1..=64).contains(width)),
+            Op::TypeInt => Some(self.get(ty).bit_width()).filter(|width| (1..=64).contains(width)),
             _ => None,
         }
     }
 
     /// How many words a literal of an integer type takes.
     pub(super) fn literal_width_of(&self, ty: Id) -> Option<usize> {
-        (self.op(ty) == Op::TypeInt).then(|| (self.get(ty).literal(0) as usize).div_ceil(32))
+        (self.op(ty) == Op::TypeInt).then(|| (self.get(ty).bit_width() as usize).div_ceil(32))
     }
 
     /// An integer or boolean constant that cannot be specialized, zero-extended.
@@ -55,7 +55,7 @@ impl Module {
         let bits = match constant.op {
             Op::ConstantTrue => 1,
             Op::ConstantFalse | Op::ConstantNull => 0,
-            Op::Constant => u64::from(constant.literal(1)) << 32 | u64::from(constant.literal(0)),
+            Op::Constant => constant.value(),
             _ => return None,
         };
         Some(bits & u64::MAX >> (64 - self.width(constant.result_type())?))
@@ -64,7 +64,7 @@ impl Module {
     /// The value of an integer constant that cannot be specialized, sign-extended if its type is signed.
     pub fn integer(&self, id: Id) -> Option<i128> {
         let (bits, ty) = (self.bits(id)?, self.get(self.type_of(id)));
-        let spare = (ty.op == Op::TypeInt).then(|| 64 - ty.literal(0))?;
-        Some(if ty.literal(1) != 0 { ((bits << spare) as i64 >> spare).into() } else { bits.into() })
+        let excess = (ty.op == Op::TypeInt).then(|| 64 - ty.bit_width())?;
+        Some(if ty.is_signed() { ((bits << excess) as i64 >> excess).into() } else { bits.into() })
     }
 }

@@ -26,7 +26,7 @@ impl Module {
     fn too_deep_a_construct(&self, body: &[Id]) -> Option<Id> {
         let (mut merges, mut open) = (IdSet::default(), 0);
         body.iter().copied().find(|&id| {
-            let (inst, merge) = (self.get(id), self.get(id).id(0));
+            let (inst, merge) = (self.get(id), self.get(id).merge_block());
             open += usize::from(inst.op.is_merge() && merge > id && merges.insert(merge));
             open -= usize::from(merges.contains(id));
             open > MAX_NESTING

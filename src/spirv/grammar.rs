@@ -54,7 +54,7 @@ impl Enumeration {
 
 /// Each value is the number of words before an instruction's operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Yields {
+pub enum ResultKind {
     Nothing = 1,
     UntypedResult = 2,
     TypedResult = 3,
@@ -72,12 +72,12 @@ pub struct Opcode {
     pub op: Op,
     pub name: &'static str,
     pub class: Class,
-    pub yields: Yields,
+    pub result_kind: ResultKind,
     pub layout: Layout,
 }
 
-pub const fn opcode(number: u16, name: &'static str, class: Class, yields: Yields, layout: Layout) -> Opcode {
-    Opcode { op: Op(number), name, class, yields, layout }
+pub const fn opcode(number: u16, name: &'static str, class: Class, result_kind: ResultKind, layout: Layout) -> Opcode {
+    Opcode { op: Op(number), name, class, result_kind, layout }
 }
 
 /// An opcode's row in `OPCODES`, or a row past its end.

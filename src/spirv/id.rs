@@ -89,4 +89,16 @@ impl IdSet {
     pub fn insert(&mut self, id: Id) -> bool {
         !std::mem::replace(&mut self.0[id], true)
     }
+
+    pub fn remove(&mut self, id: Id) {
+        self.0[id] = false;
+    }
+}
+
+impl FromIterator<Id> for IdSet {
+    fn from_iter<I: IntoIterator<Item = Id>>(ids: I) -> Self {
+        let mut set = Self::default();
+        ids.into_iter().for_each(|id| _ = set.insert(id));
+        set
+    }
 }

@@ -1,10 +1,10 @@
-//! A borrowed view of one instruction's words, with named accessors.
+//! A borrowed view of one instruction's words. `accessors.rs` names the operands.
 
 use std::ops::Range;
 
-use super::grammar::Yields;
+use super::grammar::ResultKind;
 use super::slot::{Slot, Window, late_mask};
-use super::{Decoration, Id, Module, Op, StorageClass};
+use super::{Id, Module, Op};
 
 /// Operands are counted from 0, after the result type and the result id.
 #[derive(Clone, Copy)]
@@ -46,37 +46,37 @@ impl Iterator for Uses<'_> {
 impl<'a> Inst<'a> {
     #[inline]
     pub fn has_result(self) -> bool {
-        self.slot.yields != Yields::Nothing
+        self.slot.result_kind != ResultKind::Nothing
     }
 
     #[inline]
     pub fn result_type(self) -> Id {
-        if self.slot.yields == Yields::TypedResult { self.id_at(1) } else { Id::NONE }
+        if self.slot.result_kind == ResultKind::TypedResult { self.id_at(1) } else { Id::NONE }
     }
 
     #[inline]
     pub fn operands(self) -> &'a [u32] {
         let words = self.slot.range();
-        self.module.words.get(words.start + self.slot.yields as usize..words.end).unwrap_or_default()
+        self.module.words.get(words.start + self.slot.result_kind as usize..words.end).unwrap_or_default()
     }
 
     /// The words between the opcode and the operands.
     #[cfg(feature = "writer")]
     pub fn leading_words(self) -> &'a [u32] {
-        &self.module.words[self.slot.range()][1..self.slot.yields as usize]
+        &self.module.words[self.slot.range()][1..self.slot.result_kind as usize]
     }
 
     /// The operand as a literal, or 0 if there is none.
     #[inline]
     pub fn literal(self, operand: usize) -> u32 {
-        let word = self.slot.yields as usize + operand;
+        let word = self.slot.result_kind as usize + operand;
         if word < self.slot.len.into() { self.word(word) } else { 0 }
     }
 
     /// The operand as an id, or `Id::NONE` if it is a literal or there is none.
     #[inline]
     pub fn id(self, operand: usize) -> Id {
-        self.id_at(self.slot.yields as usize + operand)
+        self.id_at(self.slot.result_kind as usize + operand)
     }
 
     #[inline]
@@ -104,10 +104,19 @@ impl<'a> Inst<'a> {
         self.ids_in(0)
     }
 
+    /// Like `uses`, for the loops over all code: it is quicker, since the rare long instruction has its own loop.
+    #[inline(always)]
+    pub fn for_each_use(self, mut visit: impl FnMut(Id)) {
+        self.slot.early_ids().for_each(|word| visit(Id(self.window[word])));
+        if self.slot.is_long() {
+            self.slot.late_ids(&self.module.late_ids).for_each(|word| visit(Id(self.word(word))));
+        }
+    }
+
     /// The ids among the operands from `first` on.
     #[inline]
     pub fn ids_from(self, first: usize) -> Uses<'a> {
-        self.ids_in(self.slot.yields as usize + first)
+        self.ids_in(self.slot.result_kind as usize + first)
     }
 
     #[inline(always)]
@@ -121,7 +130,7 @@ impl<'a> Inst<'a> {
     /// The operands from `first` on, with each id turned into a number by `value_of`.
     #[inline]
     pub fn operands_with(self, first: usize, mut value_of: impl FnMut(Id) -> u64) -> impl Iterator<Item = u64> {
-        (self.slot.yields as usize + first..self.slot.len.into())
+        (self.slot.result_kind as usize + first..self.slot.len.into())
             .map(move |word| if self.is_id(word) { value_of(Id(self.word(word))) } else { self.word(word).into() })
     }
 
@@ -135,86 +144,5 @@ impl<'a> Inst<'a> {
     pub fn text(self, operand: usize) -> Vec<u8> {
         let words = self.operands().iter().skip(operand);
         words.flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect()
-    }
-
-    /// What a name, decoration, execution mode or forward pointer is about.
-    pub fn target(self) -> Id {
-        self.id(0)
-    }
-
-    /// The address of a load or store, or the base of an access chain.
-    #[inline]
-    pub fn pointer(self) -> Id {
-        self.id(0)
-    }
-
-    pub fn stored_value(self) -> Id {
-        self.id(1)
-    }
-
-    /// Whether a load or store has a memory operand beyond an alignment or a caching hint.
-    pub fn is_special_access(self) -> bool {
-        const ALIGNED_OR_NONTEMPORAL: u32 = 0x2 | 0x4;
-        self.literal(if self.op == Op::Store { 2 } else { 1 }) & !ALIGNED_OR_NONTEMPORAL != 0
-    }
-
-    /// Of a variable or a pointer type.
-    pub fn storage_class(self) -> StorageClass {
-        StorageClass(self.literal(0))
-    }
-
-    /// Of an `OpVariable`.
-    pub fn initializer(self) -> Id {
-        self.id(1)
-    }
-
-    /// Of an `OpTypePointer`.
-    pub fn pointee(self) -> Id {
-        self.id(1)
-    }
-
-    /// The set of an extended instruction.
-    pub fn import(self) -> Id {
-        self.id(0)
-    }
-
-    /// Of an `OpEntryPoint`.
-    pub fn entry_function(self) -> Id {
-        self.id(1)
-    }
-
-    /// The variables that an `OpEntryPoint` lists.
-    pub fn interface(self) -> Uses<'a> {
-        self.ids_from(2)
-    }
-
-    /// The member that a name or decoration is about, if it is about one.
-    pub fn member(self) -> Option<u32> {
-        matches!(self.op, Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
-            .then(|| self.literal(1))
-    }
-
-    /// The decoration that this instruction applies, and its parameters. Not for groups.
-    pub fn decoration(self) -> Option<(Decoration, &'a [u32])> {
-        let at = match self.op {
-            Op::Decorate | Op::DecorateId | Op::DecorateString => 1,
-            Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => 2,
-            _ => return None,
-        };
-        Some((Decoration(self.literal(at)), self.operands().get(at + 1..)?))
-    }
-
-    /// The pairs of value and predecessor's label in an `OpPhi`.
-    pub fn incoming(self) -> impl Iterator<Item = (Id, Id)> + Clone + use<'a> {
-        self.operands().chunks_exact(2).map(|pair| (Id(pair[0]), Id(pair[1])))
-    }
-
-    /// The labels to which a block's last instruction may branch.
-    pub fn successors(self) -> Uses<'a> {
-        self.ids_from(match self.op {
-            Op::Branch => 0,
-            Op::BranchConditional | Op::Switch => 1,
-            _ => self.slot.len.into(),
-        })
     }
 }

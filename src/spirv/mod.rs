@@ -1,5 +1,6 @@
 //! The binary format: grammar tables, the checked module, views of its instructions, and edits.
 
+mod accessors;
 mod commit;
 mod declarations;
 mod depth;
@@ -7,22 +8,25 @@ mod edit;
 mod generated;
 pub mod grammar;
 mod id;
-mod insertions;
+
 mod inst;
-mod link;
+
 mod module;
 mod op;
 pub mod operands;
 mod parse;
+mod resolve_ids;
 mod sections;
 mod shortcut;
 mod slot;
 mod structure;
+#[cfg(test)]
+pub mod testing;
 mod write;
 
 pub use generated::names::*;
 pub use id::{Id, IdMap, IdSet};
-pub use insertions::Insertions;
+
 pub use inst::Inst;
 pub use module::Module;
 pub use sections::{Function, Sections};

@@ -1,6 +1,6 @@
 //! The checked module: one buffer of words, a table of where each instruction lies, and their order.
 
-use super::grammar::{ExtendedSet, Yields};
+use super::grammar::{ExtendedSet, ResultKind};
 use super::slot::Slot;
 use super::{Capability, HEADER_WORDS, Id, IdMap, Inst, Op, Sections};
 use crate::error::Warning;
@@ -55,7 +55,7 @@ pub struct Module {
     /// Indexed by `Id`: what stands in for the instruction, or itself.
     pub(super) replacements: Vec<Id>,
     pub(super) opcodes_seen: OpFilter,
-    pub(super) revision: u64,
+
     /// Sorted by id.
     pub(super) imports: Vec<(Id, ExtendedSet)>,
     /// If there are any, nothing but debug info may be touched and the numbering must stay.
@@ -115,12 +115,12 @@ impl Module {
 
     #[inline]
     pub fn has_result(&self, id: Id) -> bool {
-        self.slots[id.index()].yields != Yields::Nothing
+        self.slots[id.index()].result_kind != ResultKind::Nothing
     }
 
     #[cfg(feature = "writer")]
     pub fn has_type(&self, id: Id) -> bool {
-        self.slots[id.index()].yields == Yields::TypedResult
+        self.slots[id.index()].result_kind == ResultKind::TypedResult
     }
 
     #[inline]
@@ -128,7 +128,7 @@ impl Module {
         self.get(value).result_type()
     }
 
-    /// False only if no instruction has this opcode, which spares a search.
+    /// Returns false only if no instruction has this opcode, which spares a search.
     pub fn may_contain(&self, op: Op) -> bool {
         self.opcodes_seen.0[OpFilter::entry(op)]
     }
@@ -142,7 +142,7 @@ impl Module {
     }
 
     /// Records which words of an instruction refer to ids, as the walker found.
-    pub(super) fn note_ids(&mut self, slot: &mut Slot, is_id: &[bool]) {
+    pub(super) fn record_ids(&mut self, slot: &mut Slot, is_id: &[bool]) {
         slot.ids = Slot::mask(is_id);
         if is_id.len() > Slot::WINDOW {
             self.late_ids.resize(slot.start as usize, false);
@@ -170,7 +170,7 @@ impl Module {
     }
 
     pub fn has_capability(&self, capability: Capability) -> bool {
-        self.with_op(&self.sections.preamble, Op::Capability).any(|(_, inst)| inst.literal(0) == capability.0)
+        self.with_op(&self.sections.preamble, Op::Capability).any(|(_, inst)| inst.capability() == capability)
     }
 
     pub fn imports(&self) -> impl Iterator<Item = (Id, ExtendedSet)> {
@@ -188,14 +188,14 @@ impl Module {
         body.iter().take_while(|&&id| opens(self.op(id))).count()
     }
 
-    /// Whether it imports a set whose instructions are mere notes, and so may name anything.
-    pub fn has_notes(&self) -> bool {
+    /// Whether the module imports a non-semantic or debug-info set, whose instructions may name anything.
+    pub fn has_non_semantic_set(&self) -> bool {
         self.imports().any(|(_, set)| set.non_semantic || set.debug_info)
     }
 
-    /// Whether a note names something in a function that it does not stand in, where no pass would look for it.
-    pub fn notes_reach_into_functions(&self) -> bool {
-        if !self.has_notes() {
+    /// Whether a non-semantic instruction names a value of a function that it is not in. No pass would look there.
+    pub fn has_cross_function_references(&self) -> bool {
+        if !self.has_non_semantic_set() {
             return false;
         }
         let mut owners: IdMap<Id> = IdMap::new(self.id_count());
@@ -203,7 +203,7 @@ impl Module {
             function.body.iter().for_each(|&id| owners[id] = function.id());
         }
         let is_foreign =
-            |note: Id, used: Id| owners[used].is_some() && owners[used] != used && owners[used] != owners[note];
+            |user: Id, used: Id| owners[used].is_some() && owners[used] != used && owners[used] != owners[user];
         self.sections.all().any(|id| self.op(id).is_extended() && self.get(id).uses().any(|used| is_foreign(id, used)))
     }
 

@@ -5,8 +5,6 @@ use super::grammar::Class;
 
 impl Op {
     pub const FIRST_VENDOR: u16 = 4096;
-    /// No opcode: what `passes::constant_operands` makes a copy look like for a while.
-    pub const GUARD: Self = Self(u16::MAX);
 
     pub fn is_type(self) -> bool {
         self.class() == Class::Type
@@ -29,21 +27,21 @@ impl Op {
     }
 
     /// Control flow that neither loops nor leaves the function.
-    pub fn only_steers(self) -> bool {
+    pub fn is_plain_control_flow(self) -> bool {
         matches!(self, Op::Label | Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge)
     }
 
-    /// Arithmetic and vector shuffling: a quick way past much of a function.
+    /// True for arithmetic and shuffles, which lets a search for pointers skip much of a function.
     pub fn takes_no_pointer(self) -> bool {
         (Op::SNegate..=Op::LogicalNot).contains(&self) || matches!(self, Op::VectorShuffle | Op::CompositeExtract)
     }
 
     /// An access chain whose operands are a base and plain indices.
-    pub fn is_chain(self) -> bool {
+    pub fn is_access_chain(self) -> bool {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
     }
 
-    /// Apart from names, decorations and notes. Everything from the kernel enqueue instructions on is taken to.
+    /// Names, decorations and non-semantic instructions do not count. Every opcode from `OpEnqueueKernel` on does.
     pub fn may_name_a_function(self) -> bool {
         self >= Op::EnqueueKernel || matches!(self, Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode)
     }

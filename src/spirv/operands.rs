@@ -1,7 +1,7 @@
 //! The one operand walker: it decides, from the grammar, which words of an instruction are ids.
 
 use super::Op;
-use super::grammar::{Enumeration, ExtendedSet, Kind, Layout, Operand, Yields};
+use super::grammar::{Enumeration, ExtendedSet, Kind, Layout, Operand, ResultKind};
 use crate::error::Unknown;
 
 /// What an instruction's layout depends on beyond its own words. Both take an id as it stands in the operands.
@@ -22,13 +22,13 @@ pub enum Fault {
 pub fn locate_ids(words: &[u32], is_id: &mut [bool], context: &impl Context) -> Result<(), Fault> {
     let op = Op(words[0] as u16);
     let opcode = op.grammar().ok_or(Fault::Unknown(Unknown::Opcode(op.0)))?;
-    if words.len() < opcode.yields as usize {
+    if words.len() < opcode.result_kind as usize {
         return Err(Fault::TooFewOperands);
     }
-    if opcode.yields == Yields::TypedResult {
+    if opcode.result_kind == ResultKind::TypedResult {
         is_id[1] = true;
     }
-    let mut walker = Walker { words, is_id, at: opcode.yields as usize, context };
+    let mut walker = Walker { words, is_id, at: opcode.result_kind as usize, context };
     walker.layout(opcode.layout)?;
     if walker.at < words.len() {
         return Err(Fault::Unknown(Unknown::ExtraOperands(op.0)));

@@ -1,9 +1,9 @@
 //! Reading words into a `Module`: instruction boundaries and operands are checked here, once.
 
-use super::grammar::{ExtendedSet, Yields};
-use super::link::Definitions;
+use super::grammar::{ExtendedSet, ResultKind};
 use super::module::{OpFilter, Opaque};
 use super::operands::{Context, Fault, locate_ids};
+use super::resolve_ids::Definitions;
 use super::shortcut::Shortcut;
 use super::slot::Slot;
 use super::{BOUND_WORD, HEADER_WORDS, Id, MAGIC, Module, Op};
@@ -60,7 +60,7 @@ impl Module {
         let mut definitions = Definitions::new(self.header[BOUND_WORD], input.len());
         let Deferred { skipped, long } = self.split_instructions(&mut definitions, names)?;
         self.check_names(&skipped, &definitions)?;
-        self.link(&definitions, &long)?;
+        self.resolve_ids(&definitions, &long)?;
         self.arrange_sections()
     }
 
@@ -88,14 +88,14 @@ impl Module {
                 return Err(Error::at(1, ErrorKind::Version(version)));
             }
             version if version > NEWEST_VERSION => {
-                self.note_unknown(Id::NONE, 1, Unknown::Version(version), Vec::new())
+                self.record_unknown(Id::NONE, 1, Unknown::Version(version), Vec::new())
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn note_unknown(&mut self, id: Id, offset: usize, unknown: Unknown, may_use: Vec<Id>) {
+    fn record_unknown(&mut self, id: Id, offset: usize, unknown: Unknown, may_use: Vec<Id>) {
         self.opaque.push(Opaque { id, warning: Warning { offset, unknown }, may_use });
     }
 
@@ -149,8 +149,8 @@ impl Module {
             && let Some(shortcut) = Shortcut::find_without_text(window)
             && at + Slot::WINDOW + (window[0] >> 16) as usize <= words.len()
         {
-            if shortcut.yields != Yields::Nothing {
-                match (window[shortcut.yields as usize - 1], Id(slots.len() as u32)) {
+            if shortcut.result_kind != ResultKind::Nothing {
+                match (window[shortcut.result_kind as usize - 1], Id(slots.len() as u32)) {
                     (number @ 1.., id) if definitions.get(number as usize) == Some(&Id::NONE) => {
                         definitions[number as usize] = id
                     }
@@ -175,7 +175,7 @@ impl Module {
 
     fn walk(&mut self, id: Id, slot: &mut Slot, is_id: &mut Vec<bool>, definitions: &Definitions) -> Result<()> {
         let (at, op, words) = (slot.start as usize, slot.op, &self.words[slot.range()]);
-        slot.yields = op.grammar().map_or(Yields::Nothing, |opcode| opcode.yields);
+        slot.result_kind = op.grammar().map_or(ResultKind::Nothing, |opcode| opcode.result_kind);
         is_id.clear();
         is_id.resize(words.len(), false);
         let unknown = match locate_ids(words, is_id, &ReadSoFar { module: self, definitions }) {
@@ -190,11 +190,11 @@ impl Module {
             Err(Fault::UnsuitableId(number)) => return Err(Error::at(at, ErrorKind::UndefinedId(number))),
         };
         if let Some(unknown) = unknown {
-            // Mere numbers until `link`.
-            let may_use = words[slot.yields as usize..].iter().map(|&word| Id(word)).collect();
-            self.note_unknown(id, at, unknown, may_use);
+            // These hold numbers until `resolve_ids` turns them into ids.
+            let may_use = words[slot.result_kind as usize..].iter().map(|&word| Id(word)).collect();
+            self.record_unknown(id, at, unknown, may_use);
         }
-        self.note_ids(slot, is_id);
+        self.record_ids(slot, is_id);
         Ok(())
     }
 }

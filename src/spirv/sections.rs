@@ -1,6 +1,6 @@
 //! The order of a module's instructions.
 
-use super::Id;
+use super::{Id, Module, Op};
 
 #[derive(Clone, Default)]
 pub struct Function {
@@ -14,9 +14,14 @@ impl Function {
     pub fn id(&self) -> Id {
         self.body.first().copied().unwrap_or_default()
     }
+
+    /// Returns false for the mere declaration of an imported function.
+    pub fn has_blocks(&self, module: &Module) -> bool {
+        self.body.iter().any(|&id| module.op(id) == Op::Label)
+    }
 }
 
-/// Lists may hold removed instructions until `Module::commit`.
+/// While a step runs, the lists still hold the instructions that it has removed.
 #[derive(Clone, Default)]
 pub struct Sections {
     /// Capabilities, extensions, imports, the memory model, entry points and execution modes.
@@ -40,8 +45,8 @@ impl Sections {
             .chain([&self.tail])
     }
 
-    pub(super) fn lists_mut(&mut self) -> impl Iterator<Item = &mut Vec<Id>> {
-        let functions = self.functions.iter_mut().flat_map(|function| [&mut function.prelude, &mut function.body]);
+    pub(super) fn lists_outside_bodies(&mut self) -> impl Iterator<Item = &mut Vec<Id>> {
+        let functions = self.functions.iter_mut().map(|function| &mut function.prelude);
         let globals = [&mut self.preamble, &mut self.debug, &mut self.annotations, &mut self.declarations];
         globals.into_iter().chain(functions).chain([&mut self.tail])
     }

@@ -1,7 +1,7 @@
 //! The operand walker's answers, worked out at compile time, where the opcode and the word count decide them.
 
 use super::generated::layouts::OPCODES;
-use super::grammar::{Kind, Opcode, Operand, Yields};
+use super::grammar::{Kind, Opcode, Operand, ResultKind};
 use super::slot::Slot;
 use super::{Decoration, Op};
 
@@ -13,7 +13,7 @@ const OPCODE_COUNT: usize = 512;
 pub(super) struct Shortcut {
     /// Bit n is set if word n refers to an id.
     ids: u16,
-    pub yields: Yields,
+    pub result_kind: ResultKind,
     holds: Holds,
 }
 
@@ -55,15 +55,15 @@ impl Shortcut {
             op: Op(first as u16),
             len: (first >> 16) as u16,
             ids: self.ids,
-            yields: self.yields,
+            result_kind: self.result_kind,
         }
     }
 
     /// Fills in the word counts that an opcode can have while its operands take one word each.
     const fn fill(opcode: &Opcode, by_length: &mut [Self; Slot::WINDOW]) {
-        let ids = if matches!(opcode.yields, Yields::TypedResult) { 1 << 1 } else { 0 };
-        let mut shortcut = Self { ids, yields: opcode.yields, holds: Holds::Always };
-        let (mut length, mut next) = (opcode.yields as usize, 0);
+        let ids = if matches!(opcode.result_kind, ResultKind::TypedResult) { 1 << 1 } else { 0 };
+        let mut shortcut = Self { ids, result_kind: opcode.result_kind, holds: Holds::Always };
+        let (mut length, mut next) = (opcode.result_kind as usize, 0);
         while length < Slot::WINDOW {
             if next == opcode.layout.len() || !matches!(opcode.layout[next], Operand::One(_)) {
                 by_length[length] = shortcut;
@@ -115,7 +115,7 @@ fn is_common_decoration(words: &[u32]) -> bool {
 /// By opcode and word count.
 static SHORTCUTS: [[Shortcut; Slot::WINDOW]; OPCODE_COUNT] = {
     let mut shortcuts =
-        [[Shortcut { ids: 0, yields: Yields::Nothing, holds: Holds::Never }; Slot::WINDOW]; OPCODE_COUNT];
+        [[Shortcut { ids: 0, result_kind: ResultKind::Nothing, holds: Holds::Never }; Slot::WINDOW]; OPCODE_COUNT];
     let mut row = 0;
     while (OPCODES[row].op.0 as usize) < OPCODE_COUNT {
         // An import's name decides how other instructions are read, so nothing may hide behind it.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Op;
-use super::grammar::Yields;
+use super::grammar::ResultKind;
 
 /// An instruction's first words, and whatever follows a short one. Its fixed size spares a bounds check for each word.
 pub(super) type Window = [u32; Slot::WINDOW];
@@ -17,11 +17,11 @@ pub(super) struct Slot {
     pub len: u16,
     /// Bit n is set if word n refers to an id. `Module::late_ids` covers the words beyond the window.
     pub ids: u16,
-    pub yields: Yields,
+    pub result_kind: ResultKind,
 }
 
 impl Slot {
-    pub const REMOVED: Self = Self { start: 0, len: 0, op: Op::Nop, yields: Yields::Nothing, ids: 0 };
+    pub const REMOVED: Self = Self { start: 0, len: 0, op: Op::Nop, result_kind: ResultKind::Nothing, ids: 0 };
     pub const WINDOW: usize = u16::BITS as usize;
 
     /// A window's worth of flags, as bits.
@@ -68,7 +68,7 @@ impl Slot {
 
     /// Where the result's number is kept.
     pub fn result_word(self) -> Option<usize> {
-        (self.yields != Yields::Nothing).then(|| self.start as usize + self.yields as usize - 1)
+        (self.result_kind != ResultKind::Nothing).then(|| self.start as usize + self.result_kind as usize - 1)
     }
 }
 

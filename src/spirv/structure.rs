@@ -52,7 +52,7 @@ impl Module {
     pub(super) fn arrange_sections(&mut self) -> Result<()> {
         let mut sections = std::mem::take(&mut self.sections);
         sections.functions.clear();
-        sections.lists_mut().for_each(Vec::clear);
+        sections.lists_outside_bodies().for_each(Vec::clear);
         if self.opaque.is_empty() {
             let first_function = self.arrange_globals(&mut sections)?;
             self.arrange_functions(first_function, &mut sections)?;

@@ -35,7 +35,7 @@ impl Module {
             let window = &mut output[at..at + Slot::WINDOW];
             window.copy_from_slice(slot.window(words));
             // Without a result, the number lands on the opcode, which is then put back.
-            window[slot.yields as usize - 1] = numbers[id.index()];
+            window[slot.result_kind as usize - 1] = numbers[id.index()];
             window[0] = slot.window(words)[0];
             slot.early_ids().for_each(|word| window[word] = numbers[window[word] as usize]);
             if slot.is_long() {

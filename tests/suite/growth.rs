@@ -1,4 +1,4 @@
-//! The extreme modules of `tools/shapes.py`. `tools/bench.py growth` times them.
+//! The extreme modules of `tools/shapes.py`. `tools/bench/run growth` times them.
 
 use rayon::prelude::*;
 use spvmin::Options;
@@ -38,7 +38,30 @@ fn every_shape_stays_valid_and_settles_in_one_run() {
     });
 }
 
-/// Anything quadratic would need gigabytes here, and any recursion megabytes of stack.
+/// The machine instructions that a run takes. Unlike its time, that count does not depend on the machine's load.
+#[cfg(target_os = "linux")]
+fn instructions(name: &str, repeats: usize) -> f64 {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.spv", to_bytes(&shape(name, repeats)));
+    let counter = ["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts"];
+    let command = [crate::support::programs::SPVMIN, "shrink", "-j1", "in.spv", "-o", "out.spv"];
+    sandbox.run("valgrind", counter.into_iter().chain(command), &[]).succeeds();
+    let counts = String::from_utf8(sandbox.read("counts")).unwrap();
+    counts.lines().find_map(|line| line.strip_prefix("summary: ")).unwrap().trim().parse().unwrap()
+}
+
+/// Eight times the module may take twelve times the work, which leaves room for sorting. Quadratic work would take 64.
+#[cfg(target_os = "linux")]
+#[test]
+fn work_grows_with_the_size_of_every_shape() {
+    let start_up = instructions("straight-code", 1);
+    for_each_shape(|name| {
+        let [small, large] = [500, 4000].map(|repeats| instructions(name, repeats) - start_up);
+        assert!(large < 12.0 * small, "{name}: {small} instructions, and then {large}");
+    });
+}
+
+/// A quadratic table would need gigabytes here, and any recursion megabytes of stack.
 #[cfg(target_os = "linux")]
 #[test]
 fn large_shapes_need_little_memory_and_stack() {

@@ -31,11 +31,13 @@ mod growth;
 mod hazards;
 mod keys;
 #[cfg(target_os = "linux")]
+mod library;
 mod limits;
 mod mutations;
 mod passes;
 mod properties;
 mod reflection;
+mod released;
 mod source_arrays;
 mod spvz;
 mod support;

@@ -1,8 +1,8 @@
 //! Seeded damage to C arrays and Fossilize archives. `fuzz/` does the same at length.
 
 use rand::Rng;
-use spvmin::cli::formats::c_array::{Identifier, read_arrays, word_header};
-use spvmin::cli::formats::fossilize::{Entries, Entry};
+use spvmin::c_array::{Identifier, read_arrays, word_header};
+use spvmin::fossilize::{Entries, Entry};
 
 use crate::support::corpus::{module, path};
 use crate::support::seeded;

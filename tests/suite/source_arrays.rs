@@ -1,6 +1,6 @@
 //! Modules in the source text of C's relatives: each is read, or refused with the cause.
 
-use spvmin::cli::formats::c_array::read_arrays;
+use spvmin::c_array::read_arrays;
 
 use crate::archive::unpacked;
 use crate::support::corpus::module_bytes;

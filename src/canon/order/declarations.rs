@@ -1,8 +1,8 @@
 //! The order of types, constants and global variables.
 
 use super::{FirstUses, sort_ids};
+use crate::analyses::{Decorations, Traits};
 use crate::canon::Digests;
-use crate::maps::{Decorations, Traits};
 use crate::spirv::grammar::Class;
 use crate::spirv::{Id, IdMap, IdSet, Module, Op};
 
@@ -38,12 +38,12 @@ pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests
         u128::from(kind) << 96 | u128::from(content) << 32 | u128::from(rank)
     };
     let last_resort = |id| if module.op(id) == Op::ExtInst { 0 } else { digests.of(id) };
-    let mut wished = declarations.clone();
-    sort_ids(&mut wished, key, |a, b| last_resort(a).cmp(&last_resort(b)));
+    let mut preferred = declarations.clone();
+    sort_ids(&mut preferred, key, |a, b| last_resort(a).cmp(&last_resort(b)));
 
-    let mut order = Vec::with_capacity(wished.len());
+    let mut order = Vec::with_capacity(preferred.len());
     let mut stack = Vec::with_capacity(64);
-    for root in wished {
+    for root in preferred {
         let is_placed = |used| states[used] == State::Placed;
         if states[root] == State::Waiting && !decorations.name_ids() && module.get(root).uses().all(is_placed) {
             states[root] = State::Placed;
@@ -93,16 +93,18 @@ fn sort_key(module: &Module, digests: &Digests, first_uses: &FirstUses, id: Id) 
     let by_content = |kind: u8, id: Id| (kind, digests.of(id), first_uses.rank(id));
     match inst.op {
         Op::TypeForwardPointer => by_content(0, inst.target()),
-        // Before anything that is not a type, which could not refer to them early.
+        // These pointers precede all that is not a type, since only a type may use one before its declaration.
         _ if digests.is_forward_declared(id) => by_content(1, id),
         Op::TypeVoid | Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix => {
             by_content(2, id)
         }
-        // By what its stable number is made from, so that its place is as stable.
-        Op::Variable => (3, u64::from(inst.literal(0)) << 48 | digests.of_decorations(id) >> 16, first_uses.rank(id)),
-        Op::Constant => (4, digests.of(inst.result_type()) << 32 | u64::from(inst.literal(0)), 0),
+        // A variable is sorted by what its stable number is made from, so that its place is as stable.
+        Op::Variable => {
+            (3, u64::from(inst.storage_class().0) << 48 | digests.of_decorations(id) >> 16, first_uses.rank(id))
+        }
+        Op::Constant => (4, digests.of(inst.result_type()) << 32 | u64::from(inst.value() as u32), 0),
         op if op.is_type() => by_content(5, id),
-        // Being roots without a first use, these keep their order.
+        // Non-semantic instructions are roots without a first use, so they keep their order.
         Op::ExtInst => (7, 0, 0),
         _ => (6, 0, first_uses.rank(id)),
     }

@@ -1,17 +1,17 @@
 //! The order of functions, and of the variables in each.
 
 use super::FirstUses;
+use crate::analyses::{Calls, FunctionRefs};
 use crate::canon::Digests;
-use crate::maps::{Calls, Mentions};
 use crate::spirv::{Id, Module, Op};
 
 /// Follows the calls from each entry point. Functions that none reaches are taken by content.
-pub fn sort_functions(module: &mut Module, mentions: &Mentions, digests: &Digests) {
+pub fn sort_functions(module: &mut Module, refs: &FunctionRefs, digests: &Digests) {
     let functions = &module.sections.functions;
-    if functions.len() < 2 || notes_need_this_order(module) {
+    if functions.len() < 2 || has_fixed_order(module) {
         return;
     }
-    let calls = Calls::among(module, |function| mentions.of(function.id()).iter().copied());
+    let calls = Calls::among(module, |function| refs.of(function.id()).iter().copied());
     let entries = || module.entry_points().filter_map(|(_, entry)| calls.index(entry.entry_function()));
     let mut order = calls.reached_from(entries());
     if order.len() < functions.len() {
@@ -22,18 +22,19 @@ pub fn sort_functions(module: &mut Module, mentions: &Mentions, digests: &Digest
         order = calls.reached_from(entries().chain(rest));
     }
     // Imports have no blocks, and must come first.
-    order.sort_by_key(|&index| functions[index].body.iter().any(|&id| module.op(id) == Op::Label));
+    order.sort_by_key(|&index| functions[index].has_blocks(module));
     let mut functions = std::mem::take(&mut module.sections.functions);
     module.sections.functions = order.into_iter().map(|index| std::mem::take(&mut functions[index])).collect();
 }
 
-/// Unlike a call, a note cannot name what a later function defines.
-fn notes_need_this_order(module: &Module) -> bool {
+/// Unlike a call, a non-semantic instruction cannot name what a later function defines.
+fn has_fixed_order(module: &Module) -> bool {
     let functions = &module.sections.functions;
     let names_a_function =
         |id: Id| module.op(id).is_extended() && module.get(id).uses().any(|used| module.op(used) == Op::Function);
     functions.iter().any(|function| !function.prelude.is_empty())
-        || (module.has_notes() && (module.sections.code().any(names_a_function) || module.notes_reach_into_functions()))
+        || (module.has_non_semantic_set()
+            && (module.sections.code().any(names_a_function) || module.has_cross_function_references()))
 }
 
 /// Sorts the variables that open each function by their first use.

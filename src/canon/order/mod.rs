@@ -10,14 +10,14 @@ mod sort;
 use std::cmp::Ordering;
 
 use super::Digests;
+use crate::analyses::{Decorations, FunctionRefs};
 use crate::hash::Digest;
-use crate::maps::{Decorations, Mentions};
 use crate::spirv::{Id, IdMap, Module, Op};
 use sort::sort_ids;
 
-pub fn put_in_order(module: &mut Module, decorations: &Decorations, mentions: &Mentions, digests: &Digests) {
-    functions::sort_functions(module, mentions, digests);
-    let first_uses = first_uses(module, mentions, digests);
+pub fn put_in_order(module: &mut Module, decorations: &Decorations, refs: &FunctionRefs, digests: &Digests) {
+    functions::sort_functions(module, refs, digests);
+    let first_uses = first_uses(module, refs, digests);
     functions::sort_locals(module, digests, &first_uses);
     declarations::sort_declarations(module, decorations, digests, &first_uses);
 
@@ -43,10 +43,10 @@ pub fn put_in_order(module: &mut Module, decorations: &Decorations, mentions: &M
 }
 
 /// The code comes first, and then the entry points.
-fn first_uses(module: &Module, mentions: &Mentions, digests: &Digests) -> FirstUses {
+fn first_uses(module: &Module, refs: &FunctionRefs, digests: &Digests) -> FirstUses {
     let mut uses = FirstUses(IdMap::new(module.id_count()));
     let mut order = Vec::with_capacity(module.id_count() / 2);
-    module.sections.functions.iter().for_each(|function| order.extend_from_slice(mentions.of(function.id())));
+    module.sections.functions.iter().for_each(|function| order.extend_from_slice(refs.of(function.id())));
     // Equal variables that no code uses differ only in which entry points list them.
     let mut listings: IdMap<u64> = IdMap::default();
     for ((_, entry), index) in module.entry_points().zip(0u32..).skip(1) {

@@ -5,7 +5,7 @@
 //! upward, so an edit disturbs one run, and neighbours share their high byte. Runs that start alike queue up behind
 //! the same number.
 //!
-//! Every constant here was tuned for size under `tools/bench.py filter`. The hashes are shallow on purpose: whatever
+//! Every constant here was tuned for size under `tools/bench/run filter`. The hashes are shallow on purpose: whatever
 //! they take in is one more thing whose change renumbers.
 
 mod pool;
@@ -66,14 +66,14 @@ struct Numberer<'a> {
 }
 
 impl Numberer<'_> {
-    /// Returns the wish for whatever comes next.
+    /// Returns the preferred number for the next id.
     #[inline(always)]
-    fn number_near(&mut self, id: Id, wish: u32) -> u32 {
+    fn number_near(&mut self, id: Id, preferred: u32) -> u32 {
         let number = &mut self.numbers[id];
         if *number != 0 {
-            return wish;
+            return preferred;
         }
-        *number = self.pool.take_near(wish);
+        *number = self.pool.take_near(preferred);
         *number + 1
     }
 
@@ -82,8 +82,8 @@ impl Numberer<'_> {
             let (inst, decorations) = (self.module.get(id), digests.of_decorations(id));
             let digest = Digest::of(inst.op.0);
             let digest = match inst.op {
-                Op::Variable if decorations != 0 => digest.with(inst.literal(0)).with(decorations),
-                Op::TypeStruct | Op::TypeArray => digest.with(self.seeds[inst.id(0)]),
+                Op::Variable if decorations != 0 => digest.with(inst.storage_class().0).with(decorations),
+                Op::TypeStruct | Op::TypeArray => digest.with(self.seeds[inst.element_type()]),
                 _ => {
                     let operands = inst.operands_with(0, |used| self.seeds[used]);
                     digest.with(self.seeds[inst.result_type()]).with_all(operands).with(decorations)
@@ -105,8 +105,8 @@ impl Numberer<'_> {
 
     fn number_globals(&mut self, globals: &[Id]) {
         for &id in globals {
-            let wish = fixed_number(self.module, id).unwrap_or_else(|| within(GLOBAL_NUMBERS, self.seeds[id]));
-            self.number_near(id, wish);
+            let preferred = fixed_number(self.module, id).unwrap_or_else(|| within(GLOBAL_NUMBERS, self.seeds[id]));
+            self.number_near(id, preferred);
         }
     }
 
@@ -173,15 +173,15 @@ fn fixed_number(module: &Module, id: Id) -> Option<u32> {
         (Op::TypeBool, _) => Some(3),
         _ => None,
     };
-    let scalar_or_vector = |ty: Id| match (module.op(ty), module.get(ty).literal(1)) {
-        (Op::TypeVector, lanes @ 2..=4) => Some(scalar(module.get(ty).id(0))? * 4 + lanes - 1),
+    let scalar_or_vector = |ty: Id| match (module.op(ty), module.get(ty).component_count()) {
+        (Op::TypeVector, lanes @ 2..=4) => Some(scalar(module.get(ty).element_type())? * 4 + lanes - 1),
         _ => Some(scalar(ty)? * 4),
     };
     let inst = module.get(id);
     match (inst.op, inst.operands()) {
         (Op::ExtInstImport, _) => Some(1),
         (Op::TypeVoid, _) => Some(2),
-        (Op::TypeFunction, [_]) if module.op(inst.id(0)) == Op::TypeVoid => Some(3),
+        (Op::TypeFunction, [_]) if inst.uses().all(|result| module.op(result) == Op::TypeVoid) => Some(3),
         (Op::TypePointer, _) if inst.storage_class() == StorageClass::Function => {
             Some(24 + scalar_or_vector(inst.pointee())?)
         }

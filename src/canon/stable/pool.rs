@@ -3,7 +3,7 @@
 /// Numbers stay below this many words of 64 until all of those are taken.
 const PREFERRED_WORDS: usize = (1 << 10) - 1;
 
-/// How far past a wish to look, in words of 64 numbers. The limit keeps repetitive code from making probing quadratic.
+/// How far past a preferred to look, in words of 64 numbers. The limit keeps repetitive code from making probing quadratic.
 const SEARCH_WORDS: usize = 3;
 
 pub struct Pool {
@@ -27,10 +27,10 @@ impl Pool {
     }
 
     #[inline(always)]
-    pub fn take_near(&mut self, wish: u32) -> u32 {
-        let word = wish as usize / 64;
-        match self.taken.get(word).map(|taken| !taken >> (wish % 64)) {
-            Some(free @ 1..) => self.take(word, wish % 64 + free.trailing_zeros()),
+    pub fn take_near(&mut self, preferred: u32) -> u32 {
+        let word = preferred as usize / 64;
+        match self.taken.get(word).map(|taken| !taken >> (preferred % 64)) {
+            Some(free @ 1..) => self.take(word, preferred % 64 + free.trailing_zeros()),
             _ => self.take_from_word(word + 1),
         }
     }

@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{self, About, Failure, Outcome};
 use crate::cli::fossilize;
+use crate::cli::input::archive::is_fossilize_part;
 use crate::cli::input::archive::{self, entry_failure, name_of};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
@@ -83,7 +84,7 @@ impl Collector {
             let mut folders = name.iter().enumerate().filter(|(_, byte)| **byte == b'/').map(|(end, _)| &name[..end]);
             let complaint = match folders.find(|&folder| files.contains(folder) || fossils.contains(folder)) {
                 Some(file) => format!("it could not be unpacked beside the file {}", text(file)),
-                None if fossilize::is_part(name) => "such names are kept for the parts of a Fossilize archive".into(),
+                None if is_fossilize_part(name) => "such names are kept for the parts of a Fossilize archive".into(),
                 None if files.contains(name) && fossils.contains(name) => "two different files have this name".into(),
                 None => continue,
             };

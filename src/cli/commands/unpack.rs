@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::cli::batch::Failures;
 use crate::cli::console::{self, About, Failure, Outcome, count};
 use crate::cli::fossilize;
+use crate::cli::input::archive::is_fossilize_part;
 use crate::cli::input::archive::{self, decode_each, entry_failure, path_of};
 use crate::cli::input::file::is_stream;
 use crate::cli::input::kind::Kind;
@@ -85,9 +86,7 @@ impl Unpack {
             // A module inside a Fossilize archive can be picked by itself.
             let pick = |entry: Entry<'a>| match file_of(entry) {
                 file if matches(file.0) => Some(file),
-                _ => {
-                    (matches(entry.name()) && !fossilize::is_part(entry.name())).then_some((entry.name(), Some(entry)))
-                }
+                _ => (matches(entry.name()) && !is_fossilize_part(entry.name())).then_some((entry.name(), Some(entry))),
             };
             let picked: Files<'a> = reader.entries().filter_map(pick).collect();
             if picked.is_empty() {

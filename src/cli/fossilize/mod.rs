@@ -11,7 +11,7 @@ use crate::cli::input::sources::Source;
 use crate::cli::output::{Output, Verdict};
 use crate::formats::fossilize::{Entries, Entry, Header, ModulePayload};
 use crate::{Options, Shrinker};
-pub use parts::{is_part, owner, pack, unpack};
+pub use parts::{owner, pack, unpack};
 
 const BATCH_BYTES: usize = 4 << 20;
 

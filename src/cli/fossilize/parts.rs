@@ -11,11 +11,11 @@ use super::{in_batches, shrunk, warn_of_cold_caches};
 use crate::Options;
 use crate::cli::batch::{self, Progress};
 use crate::cli::console::{About, Outcome};
+use crate::cli::input::archive::{FOSSILIZE_PART_PREFIX, is_fossilize_part};
 use crate::cli::input::sources::Source;
 use crate::formats::fossilize::{Entries, Entry, Header, ModulePayload, VERBATIM, ZLIB};
 use crate::pack::Reader;
 
-const PART_PREFIX: &str = ".foz-part-";
 /// The entry holds its decoded payload.
 const DECODED: u32 = 0x100;
 /// The entry holds its payload's JSON, and the module lies beside the parts.
@@ -75,18 +75,14 @@ fn module_name(archive: &[u8], key: u64) -> Vec<u8> {
 }
 
 fn part_name(archive: &[u8], number: usize) -> Vec<u8> {
-    [archive, format!("/{PART_PREFIX}{number}").as_bytes()].concat()
-}
-
-pub fn is_part(name: &[u8]) -> bool {
-    name.rsplit(|&byte| byte == b'/').next().is_some_and(|last| last.starts_with(PART_PREFIX.as_bytes()))
+    [archive, format!("/{FOSSILIZE_PART_PREFIX}{number}").as_bytes()].concat()
 }
 
 /// The name of the Fossilize archive that an entry is named as a piece of, if there is one.
 pub fn owner<'a>(reader: &Reader<'_>, name: &'a [u8]) -> Option<&'a [u8]> {
     let (folder, last) = name.split_at(name.iter().rposition(|&byte| byte == b'/')?);
     let is_key = |key: &[u8]| key.len() == 16 && key.iter().all(u8::is_ascii_hexdigit);
-    let is_piece = is_part(name) || last[1..].strip_suffix(b".spv").is_some_and(is_key);
+    let is_piece = is_fossilize_part(name) || last[1..].strip_suffix(b".spv").is_some_and(is_key);
     (is_piece && reader.find(part_name(folder, 0)).is_some()).then_some(folder)
 }
 

@@ -12,8 +12,38 @@ use crate::cli::windows::objection_to_name;
 use crate::limits::MAX_MODULE_BYTES;
 use crate::pack::{Entry, is_archive};
 
-/// A file's bytes. A large one is mapped, so that one entry can be read without the rest.
-pub fn load(path: &Path) -> Outcome<Box<dyn Deref<Target = [u8]> + Sync>> {
+/// A file's bytes, read or mapped.
+pub enum Loaded {
+    Read(Vec<u8>),
+    Mapped(memmap2::Mmap),
+}
+
+impl Deref for Loaded {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Read(bytes) => bytes,
+            Self::Mapped(mapping) => mapping,
+        }
+    }
+}
+
+impl AsRef<[u8]> for Loaded {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+/// What the entries that hold the rest of a packed Fossilize archive are called, before their numbers.
+pub const FOSSILIZE_PART_PREFIX: &str = ".foz-part-";
+
+pub fn is_fossilize_part(name: &[u8]) -> bool {
+    name.rsplit(|&byte| byte == b'/').next().is_some_and(|last| last.starts_with(FOSSILIZE_PART_PREFIX.as_bytes()))
+}
+
+/// A large file is mapped, so that one entry can be read without the rest.
+pub fn load(path: &Path) -> Outcome<Loaded> {
     /// Smaller files are read, which is quick and safe from other programs.
     const MAPPED_FROM: u64 = 16 << 20;
     if !is_stream(path) && path.metadata().is_ok_and(|metadata| metadata.len() >= MAPPED_FROM) {
@@ -21,13 +51,13 @@ pub fn load(path: &Path) -> Outcome<Box<dyn Deref<Target = [u8]> + Sync>> {
         // only another program that writes into the file meanwhile could change these bytes.
         #[allow(unsafe_code)]
         if let Ok(mapping) = unsafe { memmap2::Mmap::map(&File::open(path).about(path)?) } {
-            return Ok(Box::new(mapping));
+            return Ok(Loaded::Mapped(mapping));
         }
     }
     let (mut bytes, may_be_one) = (Vec::new(), |start: &[u8]| start.is_empty() || is_archive(start));
     Input::file(path)
         .read_by_start(&mut bytes, |start| if may_be_one(start) { usize::MAX } else { MAX_MODULE_BYTES })?;
-    Ok(Box::new(bytes))
+    Ok(Loaded::Read(bytes))
 }
 
 pub fn shown_name(entry: &Entry<'_>) -> String {

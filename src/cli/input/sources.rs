@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::archive;
 use super::file::{CHANGED, Input, START_BYTES, is_stream};
@@ -14,7 +14,7 @@ use crate::cli::console::{About, Failure, Outcome, shown, warn_of_loss};
 use crate::formats::c_array::read_arrays;
 use crate::formats::fossilize::Entries;
 use crate::limits::{MAX_MODULE_BYTES, MAX_TEXT_BYTES};
-use crate::pack::{self, Reader};
+use crate::pack::Reader;
 use crate::spvz;
 
 /// Where a module's bytes are to be had.
@@ -27,7 +27,10 @@ enum Content {
     FossilizeEntry {
         offset: u64,
     },
-    ArchiveEntry(pack::Entry<'static>),
+    ArchiveEntry {
+        reader: Arc<Reader<'static>>,
+        index: usize,
+    },
 }
 
 /// A module, or a container that a command takes whole.
@@ -122,7 +125,9 @@ impl Source {
                 let entry = Entries::resume(file.about(&self.label())?, offset).next().ok_or_else(vanished)?;
                 *bytes = entry.and_then(|entry| entry.module()).about(&self.label())?.ok_or_else(vanished)?.module;
             }
-            Content::ArchiveEntry(entry) => *bytes = entry.to_vec().about(&self.label())?,
+            Content::ArchiveEntry { reader, index } => {
+                *bytes = reader.get(*index).map_or(Ok(Vec::new()), |entry| entry.to_vec()).about(&self.label())?
+            }
         }
         Ok(())
     }
@@ -138,9 +143,9 @@ impl Source {
     }
 
     /// The whole file's bytes.
-    pub fn load(&self) -> Outcome<Box<dyn Deref<Target = [u8]> + Sync>> {
+    pub fn load(&self) -> Outcome<archive::Loaded> {
         match &self.content {
-            Content::Held(held) => Ok(Box::new(held.clone())),
+            Content::Held(held) => Ok(archive::Loaded::Read(held.clone())),
             _ => archive::load(&self.input.path),
         }
     }
@@ -246,11 +251,10 @@ fn fossilize_modules(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
 }
 
 fn archive_entries(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
-    // These are needed until the program ends.
-    let bytes: &'static [u8] = Box::leak(source.load()?);
-    let reader: &'static Reader<'static> = Box::leak(Box::new(Reader::open(bytes).about(&source.label())?));
-    let entries = reader.entries_as_stored().into_iter().filter(|entry| !crate::cli::fossilize::is_part(entry.name()));
+    let reader = Arc::new(Reader::open_owned(source.load()?).about(&source.label())?);
+    let entries = reader.entries_as_stored().into_iter().filter(|entry| !archive::is_fossilize_part(entry.name()));
+    let content = |index| Content::ArchiveEntry { reader: Arc::clone(&reader), index };
     Ok(entries
-        .map(|entry| part_of(source, Some(String::from_utf8_lossy(entry.name()).into()), Content::ArchiveEntry(entry)))
+        .map(|entry| part_of(source, Some(String::from_utf8_lossy(entry.name()).into()), content(entry.index())))
         .collect())
 }

@@ -36,16 +36,6 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File, bool) -> io::Result<boo
     if fill(draft.file(), false)? { draft.publish(folder, path, old.as_ref()) } else { Ok(()) }
 }
 
-/// A quicker `replace`, for a file that is believed not to exist. False if that did not work, and nothing has changed.
-#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-pub fn create(path: &Path, bytes: &[u8]) -> bool {
-    #[cfg(target_os = "linux")]
-    if let Ok(mut file) = nameless::create(folder_of(path)) {
-        return io::Write::write_all(&mut file, bytes).and_then(|()| nameless::link(&file, path)).is_ok();
-    }
-    false
-}
-
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

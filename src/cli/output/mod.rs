@@ -19,8 +19,6 @@ const NOT_TO_A_TERMINAL: &str = "refusing to write binary data to a terminal: re
 /// A file that may be written, or standard output.
 pub struct Output {
     path: PathBuf,
-    /// The file was found not to exist.
-    is_new: bool,
     is_own_input: bool,
     /// The file is not touched if it holds the same already.
     pub leaves_equal: bool,
@@ -54,7 +52,7 @@ impl Output {
             let has_size = self.path.metadata().is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
             has_size && !is_stream(&self.path) && std::fs::read(&self.path).is_ok_and(|old| old == bytes)
         };
-        if (self.leaves_equal && is_equal()) || (self.is_new && atomic::create(&self.path, bytes)) {
+        if self.leaves_equal && is_equal() {
             return Ok(());
         }
         self.replace(|output| output.write_all(bytes).map(|()| Verdict::Publish).about(self.label()))

@@ -79,9 +79,9 @@ pub fn plan(inputs: &[&Path], requests: &[Request<'_>]) -> Outcome<Vec<Option<Ou
     if !refusals.is_empty() {
         return Err(Failure::Usage(refusals.join("\nerror: ")));
     }
-    let output = |((request, place), occupant): (&(&Request<'_>, Place), Option<Occupant>)| Output {
+    let output = |((request, _), occupant): (&(&Request<'_>, Place), Option<Occupant>)| Output {
         path: request.path.clone(),
-        is_new: place.is_vacant && !is_stream(&request.path),
+
         is_own_input: occupant.is_some_and(|occupant| occupant.is_own_input),
         leaves_equal: false,
     };

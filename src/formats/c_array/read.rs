@@ -7,12 +7,17 @@ use super::strays::Strays;
 use super::tokens::{Token, Tokens};
 use crate::spirv::MAGIC;
 
+/// An array that holds a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Array {
-    /// Empty for a bare list.
+    /// Its identifier, which is empty for a bare list.
     pub name: String,
+    /// The contents of the `.spv` file that it stands for.
     pub bytes: Vec<u8>,
 }
 
+/// Why a module in the text cannot be read, and on which line.
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {problem}")]
 pub struct Malformed {
@@ -26,6 +31,8 @@ impl Malformed {
     }
 }
 
+/// Finds every array that holds a module, and passes over the rest of the text.
+///
 /// Once a list is known to be a module, anything in it but numbers and commas is an error, so none is ever misread.
 pub fn read_arrays(text: &str) -> Result<Vec<Array>, Malformed> {
     let mut tokens = Tokens::new(text);

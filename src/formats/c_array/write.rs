@@ -1,16 +1,18 @@
 //! Headers that compile as C and as C++.
 
+#[cfg(feature = "cli")]
 use std::collections::HashMap;
 use std::fmt::Write;
 
 const FIRST_LINE: &str = "/* Written by spvmin. */";
 
+#[cfg(feature = "cli")]
 pub fn is_our_header(text: &str) -> bool {
     text.starts_with(FIRST_LINE)
 }
 
 /// An array's name. It depends on nothing but the name of its file.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Identifier {
     full: String,
     /// Without the characters beyond ASCII, if there are any. Programs may know the array by this name.
@@ -18,7 +20,7 @@ pub struct Identifier {
 }
 
 impl Identifier {
-    /// `suffix` is what keeps it from being a keyword or a common name.
+    /// Makes one from the stem of a file's name. `suffix` is what keeps it from being a keyword or a common name.
     pub fn new(stem: &str, suffix: &str) -> Self {
         Self {
             full: join_words(&spelled_out(stem), suffix),
@@ -26,13 +28,14 @@ impl Identifier {
         }
     }
 
-    /// One that the user has chosen.
+    /// Takes one that the user has chosen, if C allows it.
     pub fn parse(text: &str) -> Result<Self, &'static str> {
         let is_valid = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             && text.starts_with(|c: char| !c.is_ascii_digit());
         is_valid.then(|| Self { full: text.into(), short: None }).ok_or("not a C identifier")
     }
 
+    /// As it is written in C.
     pub fn as_str(&self) -> &str {
         &self.full
     }
@@ -81,11 +84,13 @@ fn alias(short: &str, full: &str) -> String {
     )
 }
 
+/// A header that declares a module as an array of `uint32_t`.
 pub fn word_header(identifier: &Identifier, words: &[u32]) -> String {
     let declaration = "#include <stdint.h>\n\nstatic const uint32_t";
     header(identifier, declaration, words.chunks(8), |text, word| _ = write!(text, " {word:#010x},"))
 }
 
+/// A header that declares any file as an array of bytes.
 pub fn byte_header(identifier: &Identifier, bytes: &[u8]) -> String {
     let declaration =
         "#ifdef _MSC_VER\n__declspec(align(4))\n#else\n__attribute__((aligned(4)))\n#endif\nstatic const unsigned char";
@@ -93,6 +98,7 @@ pub fn byte_header(identifier: &Identifier, bytes: &[u8]) -> String {
 }
 
 /// An enumeration of an archive's entries by index. One without a name gets no constant.
+#[cfg(feature = "cli")]
 pub fn entries_header(
     prefix: &Identifier,
     names: impl ExactSizeIterator<Item = Option<impl AsRef<str>>>,

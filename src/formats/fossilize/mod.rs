@@ -1,4 +1,14 @@
 //! Valve's Fossilize stream archive (`.foz`): a header, and then entries back to back.
+//!
+//! ```
+//! let (_header, entries) = spvmin::fossilize::Entries::open(std::fs::File::open("tests/fossilize/plain.foz")?)?;
+//! let mut modules = Vec::new();
+//! for entry in entries {
+//!     modules.extend(entry?.module()?.map(|payload| payload.module));
+//! }
+//! assert!(!modules.is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod payload;
 
@@ -12,15 +22,20 @@ const MAGIC: &[u8; 15] = b"\x81FOSSILIZEDB\0\0\0";
 const NAME_BYTES: usize = 40;
 const ENTRY_HEADER_BYTES: usize = NAME_BYTES + 16;
 const MODULE_TAG: u32 = 4;
+/// The encoding of an entry that is stored as it is.
 pub const VERBATIM: u32 = 1;
+/// The encoding of an entry that is compressed with zlib.
 pub const ZLIB: u32 = 2;
 
+/// The magic number and the version that open an archive.
 pub type Header = [u8; 16];
 
+/// Whether a file starts like a Fossilize archive, of whatever version.
 pub fn is_fossilize(start: &[u8]) -> bool {
     start.starts_with(&MAGIC[..12])
 }
 
+/// What is wrong with an archive, and at which byte.
 #[derive(Debug, thiserror::Error)]
 #[error("at byte {offset}: {problem}")]
 pub struct Damage {
@@ -32,15 +47,20 @@ fn too_large() -> String {
     format!("an entry is larger than the limit of {} MiB", MAX_FOSSILIZE_PAYLOAD_BYTES >> 20)
 }
 
-#[derive(Clone)]
+/// One entry, as it is stored.
+#[derive(Clone, Debug)]
 pub struct Entry {
     /// The tag and the key, in hexadecimal.
     pub name: [u8; NAME_BYTES],
+    /// [`VERBATIM`] or [`ZLIB`].
     pub encoding: u32,
-    /// Of the stored bytes; 0 is not checked.
+    /// The CRC-32 of the stored bytes. A checksum of 0 is not checked.
     pub checksum: u32,
+    /// The payload's size in bytes.
     pub decoded_size: u32,
+    /// The payload, encoded.
     pub stored: Vec<u8>,
+    /// Where the entry starts in the archive.
     pub offset: u64,
 }
 
@@ -54,6 +74,7 @@ impl Entry {
         self.hex(24..NAME_BYTES).filter(|_| self.hex(8..24).map(|tag| tag as u32) == Some(MODULE_TAG))
     }
 
+    /// How many bytes it takes in the archive.
     pub fn size(&self) -> u64 {
         (ENTRY_HEADER_BYTES + self.stored.len()) as u64
     }
@@ -62,6 +83,7 @@ impl Entry {
         Damage { offset: self.offset, problem: problem.to_string() }
     }
 
+    /// Checks and decodes the stored bytes.
     pub fn payload(&self) -> Result<Vec<u8>, Damage> {
         let size = self.decoded_size as usize;
         let payload = match self.encoding {
@@ -79,7 +101,7 @@ impl Entry {
             .map_err(|problem| self.damage(problem))
     }
 
-    /// `None` for other tags, and for the side databases that keep something else under this one.
+    /// The module that it holds. Gives `None` for other tags, and for the side databases that keep something else under this one.
     pub fn module(&self) -> Result<Option<ModulePayload>, Damage> {
         match self.module_key() {
             Some(_) => ModulePayload::parse(&self.payload()?).map_err(|problem| self.damage(problem)),
@@ -97,6 +119,7 @@ impl Entry {
         Self { checksum, decoded_size, stored, ..*self }
     }
 
+    /// Appends it to an archive.
     pub fn write(&self, output: &mut impl Write) -> io::Result<()> {
         let fields = [self.stored.len() as u32, self.encoding, self.checksum, self.decoded_size];
         output.write_all(&[&self.name[..], fields.map(u32::to_le_bytes).as_flattened()].concat())?;
@@ -105,6 +128,7 @@ impl Entry {
 }
 
 /// Reads entries one at a time.
+#[derive(Debug)]
 pub struct Entries<R> {
     source: R,
     offset: u64,
@@ -113,6 +137,7 @@ pub struct Entries<R> {
 }
 
 impl<R: Read> Entries<R> {
+    /// Checks the header.
     pub fn open(mut source: R) -> Result<(Header, Self), Damage> {
         let (mut header, damage) = (Header::default(), |offset, problem| Damage { offset, problem });
         source

@@ -5,10 +5,12 @@ use serde_json::{Value, json};
 
 use crate::limits::{MAX_FOSSILIZE_JSON_VALUES, MAX_MODULE_BYTES};
 
+/// A shader module, and Fossilize's description of it.
+#[derive(Clone, Debug)]
 pub struct ModulePayload {
-    /// As it was written.
+    /// The description, as it was written.
     pub json: Vec<u8>,
-    /// A little-endian file's worth.
+    /// The module, as the bytes of a little-endian file.
     pub module: Vec<u8>,
 }
 
@@ -19,7 +21,7 @@ fn description(json: &mut Value) -> Option<&mut serde_json::Map<String, Value>> 
 }
 
 impl ModulePayload {
-    /// `None` if the payload is not about one module.
+    /// Gives `None` if the payload is not about one module.
     pub fn parse(payload: &[u8]) -> Result<Option<Self>, &'static str> {
         let mut parts = payload.splitn(2, |&byte| byte == 0);
         let (json, binary) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());

@@ -135,7 +135,7 @@ fn instructions(
             *own.get_mut(at)? = number_of(result)?;
             at += 1;
         }
-        if head.yields == Yield::Nothing {
+        if head.result_kind == Yield::Nothing {
             continue;
         }
         let link_of = |result: u32| links.get(result as usize).copied();
@@ -154,8 +154,8 @@ fn instructions(
         if head.opcode == OP_LABEL {
             seldom.labels.push(latest);
         }
-        if head.yields != Yield::Untagged {
-            let step = if head.yields == Yield::NextTag { 1 } else { unzigzag(stream.number()?) };
+        if head.result_kind != Yield::Untagged {
+            let step = if head.result_kind == Yield::NextTag { 1 } else { unzigzag(stream.number()?) };
             seldom.define_tag(seldom.last_tag.wrapping_add(step), latest)?;
         }
     }

@@ -169,7 +169,7 @@ impl<'a> Encoder<'a> {
     fn instruction(&mut self, id: Id, operands: &mut Vec<Operand>) -> Head {
         let inst = self.module.get(id);
         let mut head =
-            Head { opcode: inst.op.0, yields: Yield::Nothing, result_type: ResultType::None, type_source: 0 };
+            Head { opcode: inst.op.0, result_kind: Yield::Nothing, result_type: ResultType::None, type_source: 0 };
         if self.module.has_result(id) && self.outline.ordinals[id] == 0 {
             for &word in inst.leading_words() {
                 operands.push(self.coded(Operand::Literal, word));
@@ -180,7 +180,7 @@ impl<'a> Encoder<'a> {
             return head;
         }
         (head.result_type, head.type_source) = self.result_type(id, inst.result_type(), named);
-        head.yields = match self.tags[id] {
+        head.result_kind = match self.tags[id] {
             0 => Yield::Untagged,
             tag => match std::mem::replace(&mut self.last_tag, tag) {
                 last if last + 1 == tag => Yield::NextTag,

@@ -70,7 +70,7 @@ coded_enum! {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Head {
     pub opcode: u16,
-    pub yields: Yield,
+    pub result_kind: Yield,
     pub result_type: ResultType,
     /// Which operand `result_type` starts from.
     pub type_source: u8,
@@ -81,7 +81,7 @@ impl Head {
     pub fn write(self, operands: &[Operand], table: &mut Vec<u8>) {
         use crate::pack::wire::Sink;
         table.number(self.opcode.into());
-        table.number(self.yields as u32 | (self.result_type as u32) << 2 | u32::from(self.type_source) << 5);
+        table.number(self.result_kind as u32 | (self.result_type as u32) << 2 | u32::from(self.type_source) << 5);
         table.bytes(&operands.iter().map(|&operand| operand as u8).collect::<Vec<u8>>());
     }
 }
@@ -108,16 +108,16 @@ impl Shapes {
         let mut shapes = Self::default();
         while !table.0.is_empty() && shapes.shapes.len() < Self::MAX_COUNT {
             let (opcode, bits) = (table.number()?.try_into().ok()?, u8::try_from(table.number()?).ok()?);
-            let (yields, result_type) = (Yield::from_code(bits & 3)?, ResultType::from_code(bits >> 2 & 7)?);
-            let head = Head { opcode, yields, result_type, type_source: bits >> 5 };
+            let (result_kind, result_type) = (Yield::from_code(bits & 3)?, ResultType::from_code(bits >> 2 & 7)?);
+            let head = Head { opcode, result_kind, result_type, type_source: bits >> 5 };
             if usize::from(head.type_source) >= TYPE_SOURCES
-                || (yields == Yield::Nothing && result_type != ResultType::None)
+                || (result_kind == Yield::Nothing && result_type != ResultType::None)
             {
                 return None;
             }
             let operands: Box<[Operand]> =
                 table.bytes()?.iter().map(|&code| Operand::from_code(code)).collect::<Option<_>>()?;
-            let leading_words = 1 + u8::from(result_type != ResultType::None) + u8::from(yields != Yield::Nothing);
+            let leading_words = 1 + u8::from(result_type != ResultType::None) + u8::from(result_kind != Yield::Nothing);
             shapes.memory += size_of::<Shape>() + operands.len();
             shapes.shapes.push(Shape { head, leading_words, has_text: operands.contains(&Operand::Text), operands });
         }

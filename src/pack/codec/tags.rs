@@ -4,11 +4,11 @@
 //! the same tag in one module after another. Nothing here is part of the format: any choice decodes.
 
 use super::shape::MAX_TAG;
+use crate::analyses::Decorations;
 use crate::hash::{Digest, Map};
-use crate::maps::Decorations;
 use crate::spirv::{Id, IdMap, IdSet, Module, Op};
 
-// Tuned for size under `tools/bench.py archive`.
+// Tuned for size under `tools/bench/run archive`.
 /// How many results away a definition in code may be before it needs a tag.
 const NEAR_IN_CODE: u32 = 100;
 const NEAR_IN_DECLARATIONS: u32 = 2;
@@ -71,9 +71,9 @@ impl Outline {
             let is_global = id < self.first_function;
             let look = match inst.op {
                 Op::Variable if is_global && decorations.digest(id) != 0 => {
-                    digest.with(inst.literal(0)).with(decorations.digest(id))
+                    digest.with(inst.storage_class().0).with(decorations.digest(id))
                 }
-                Op::TypeStruct | Op::TypeArray => digest.with(looks[inst.id(0)]),
+                Op::TypeStruct | Op::TypeArray => digest.with(looks[inst.element_type()]),
                 _ if is_global || inst.op == Op::Function => digest
                     .with(looks[inst.result_type()])
                     .with_all(inst.operands_with(0, |used| looks[used]))

@@ -5,6 +5,8 @@ mod grouping;
 mod update;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt;
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
 use super::block;
@@ -19,7 +21,7 @@ use grouping::Features;
 /// zstd's highest level that needs no extra memory.
 const LEVEL: i32 = 19;
 
-/// The decoded bytes in a block. `tools/bench.py blocks` measures what other sizes give.
+/// The decoded bytes in a block. `tools/bench/run blocks` measures what other sizes give.
 const DEFAULT_BLOCK_BYTES: usize = 10 << 20;
 
 type ContentKey = [u8; blake3::OUT_LEN];
@@ -31,6 +33,12 @@ pub struct Prepared {
     /// Lightly compressed, since a writer holds every content until the end.
     held: Box<[u8]>,
     features: Features,
+}
+
+impl fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prepared").field("size", &self.size).finish_non_exhaustive()
+    }
 }
 
 impl Prepared {
@@ -53,6 +61,12 @@ pub struct Writer {
     contents: HashMap<ContentKey, Prepared>,
     threads: Option<NonZeroUsize>,
     block_size: Option<usize>,
+}
+
+impl fmt::Debug for Writer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Writer").field("entries", &self.len()).finish_non_exhaustive()
+    }
 }
 
 /// A block as it goes into the archive.
@@ -123,6 +137,15 @@ impl Writer {
         self.assemble(&self.pack_all_but(&[])?)
     }
 
+    /// Writes what [`finish`](Self::finish) gives, without joining it in memory. Nothing is written until all is packed.
+    /// An [`Error`] of the archive's own comes wrapped in an `io::Error`.
+    pub fn finish_to(self, mut output: impl Write) -> io::Result<()> {
+        let blocks = self.pack_all_but(&[]).map_err(io::Error::other)?;
+        output.write_all(&self.header_and_index(&blocks).map_err(io::Error::other)?)?;
+        blocks.iter().try_for_each(|block| output.write_all(&block.frame))?;
+        output.flush()
+    }
+
     fn on_threads<T: Sync>(&self, items: &[T], work: impl Fn(&T) -> Result<Packed> + Sync) -> Result<Vec<Packed>> {
         map_in_order(items, self.threads.unwrap_or(NonZeroUsize::MIN), |(), item| work(item)).into_iter().collect()
     }
@@ -138,8 +161,14 @@ impl Writer {
 
     /// The archive of `blocks`, which hold every content.
     fn assemble<'a>(&self, blocks: impl IntoIterator<Item = &'a Packed> + Clone) -> Result<Vec<u8>> {
+        let mut archive = self.header_and_index(blocks.clone())?;
+        blocks.into_iter().for_each(|block| archive.extend(&block.frame));
+        Ok(archive)
+    }
+
+    fn header_and_index<'a>(&self, blocks: impl IntoIterator<Item = &'a Packed>) -> Result<Vec<u8>> {
         let (mut index, mut numbers) = (Index::default(), HashMap::new());
-        for block in blocks.clone() {
+        for block in blocks {
             let first = index.sizes.len();
             for &(key, size) in &block.contents {
                 numbers.insert(key, index.sizes.len());
@@ -149,9 +178,7 @@ impl Writer {
             index.blocks.push(BlockInfo { stored_size, checksum, contents: first..index.sizes.len() });
         }
         self.names.iter().try_for_each(|(name, key)| index.push_entry(name, numbers[key]))?;
-        let mut archive = index.write(LEVEL)?;
-        blocks.into_iter().for_each(|block| archive.extend(&block.frame));
-        Ok(archive)
+        index.write(LEVEL)
     }
 }
 

@@ -3,36 +3,44 @@
 use std::cell::OnceCell;
 
 use super::scopes::SharedPointers;
-use crate::maps::Block;
-use crate::passes::context::Context;
-use crate::spirv::{Id, Op};
+use crate::analyses::{Block, Nesting};
+use crate::editor::Editor;
+use crate::spirv::{Id, Inst, Op};
 
 /// From this version on, `OpSelect` can choose between composites with one condition.
 const SELECTS_COMPOSITES: u32 = 0x0001_0400;
 
-#[allow(clippy::ptr_arg, reason = "it has to fit the table of steps")]
-pub fn skip_empty_arms(cx: &mut Context<'_>, body: &mut Vec<Id>) {
+pub fn skip_empty_arms(editor: &mut Editor<'_>, body: &[Id]) {
+    let Some(nesting) = &super::constructs(editor, body) else { return };
     let shared = OnceCell::new();
-    for header in cx.nesting.blocks.all() {
-        skip_an_arm(cx, body, header, &shared);
+    for header in nesting.blocks.all() {
+        skip_an_arm(editor, nesting, body, header, &shared);
     }
 }
 
-fn skip_an_arm(cx: &mut Context<'_>, body: &[Id], header: Block, shared: &OnceCell<SharedPointers>) -> Option<()> {
-    let (module, nesting, blocks) = (&*cx.module, &cx.nesting, &cx.nesting.blocks);
+fn skip_an_arm(
+    editor: &mut Editor<'_>,
+    nesting: &Nesting,
+    body: &[Id],
+    header: Block,
+    shared: &OnceCell<SharedPointers>,
+) -> Option<()> {
+    let (module, blocks) = (editor.module(), &nesting.blocks);
     let selection = blocks.merge_instruction(module, body, header).filter(|&id| module.op(id) == Op::SelectionMerge)?;
     let branch = Some(blocks.terminator(body, header)).filter(|&id| module.op(id) == Op::BranchConditional)?;
-    let (merge, own_label) = (module.get(selection).id(0), blocks.label(body, header));
-    let [condition, then, otherwise] = [0, 1, 2].map(|operand| module.get(branch).id(operand));
+    let (merge, own_label) = (module.get(selection).merge_block(), blocks.label(body, header));
+    let [condition, then, otherwise] =
+        [Inst::condition, Inst::true_label, Inst::false_label].map(|operand| operand(module.get(branch)));
     let leads_to = |label: Id| {
         let arm = blocks.of_label(label);
         let is_plain =
             blocks.predecessors(arm) == [header] && !nesting.is_merge(arm) && nesting.continue_of(arm).is_none();
         let last = module.get(blocks.terminator(body, arm));
-        (is_plain && blocks.span(arm).len() == 2 && last.op == Op::Branch && then != otherwise).then(|| last.id(0))
+        (is_plain && blocks.span(arm).len() == 2 && last.op == Op::Branch && then != otherwise)
+            .then(|| last.target_label())
     };
     let loop_merge = nesting.innermost_loop(header).and_then(|around| blocks.merge_instruction(module, body, around));
-    let loop_exit = loop_merge.map(|id| module.get(id).id(0));
+    let loop_exit = loop_merge.map(|id| module.get(id).merge_block());
     let (operand, arm, other, target) =
         [(1, then, otherwise), (2, otherwise, then)].into_iter().find_map(|(operand, arm, other)| {
             let target =
@@ -44,34 +52,39 @@ fn skip_an_arm(cx: &mut Context<'_>, body: &[Id], header: Block, shared: &OnceCe
 
     if target != merge {
         // A conditional break needs no construct, except in a switch, where naga would take it for a fall-through.
-        let hides_a_pointer =
-            |around| shared.get_or_init(|| SharedPointers::find(cx, body)).reach_continue(around, blocks.place(header));
+        let hides_a_pointer = |around| {
+            shared
+                .get_or_init(|| SharedPointers::find(editor, nesting, body))
+                .reach_continue(around, blocks.place(header))
+        };
         (blocks.predecessors(merge_block) == [header]
             && !nesting.is_in_switch(header)
             && !nesting.innermost_loop(header).is_some_and(hides_a_pointer))
-        .then(|| cx.module.remove(selection))?;
+        .then(|| editor.remove(selection))?;
     } else if other == merge && !phis.is_empty() {
         let can_select = |&phi: &Id| {
             let ty = module.type_of(phi);
             let is_allowed = module.is_scalar_type(ty)
                 || (module.header()[1] >= SELECTS_COMPOSITES && module.op(ty) == Op::TypeVector);
-            is_allowed && cx.types.is_computable(ty) && module.get(phi).operands().len() == 4
+            is_allowed && editor.types().is_computable(ty) && module.get(phi).operands().len() == 4
         };
         phis.iter().all(can_select).then_some(())?;
         for &phi in phis {
-            let inst = cx.module.get(phi);
-            let is_first_true = (inst.id(1) == arm) == (arm == then);
-            let [on_true, on_false] = if is_first_true { [0, 2] } else { [2, 0] }.map(|operand| inst.id(operand));
-            cx.module.rewrite(phi, Op::Select, inst.result_type(), &[condition, on_true, on_false].map(Id::word));
+            let inst = editor.get(phi);
+            let input = |is_from_arm| {
+                inst.incoming().find(|&(_, label)| (label == arm) == is_from_arm).map_or(Id::NONE, |input| input.0)
+            };
+            let (on_true, on_false) = (input(arm == then), input(arm != then));
+            editor.rewrite(phi, Op::Select, inst.result_type(), &[condition, on_true, on_false].map(Id::word));
         }
     }
     if target == other {
-        cx.module.remove(selection);
-        cx.module.rewrite(branch, Op::Branch, Id::NONE, &[target.word()]);
+        editor.remove(selection);
+        editor.rewrite(branch, Op::Branch, Id::NONE, &[target.word()]);
     } else {
-        cx.module.set_id(branch, operand, target);
+        editor.set_operand(branch, operand, target);
     }
-    cx.module.remove(arm_branch);
-    cx.module.replace(arm, own_label);
+    editor.remove(arm_branch);
+    editor.replace(arm, own_label);
     Some(())
 }

@@ -1,11 +1,11 @@
 //! Folds the branches that can go only one way, and removes the blocks that are then out of reach.
 
-use crate::maps::{Block, Nesting};
-use crate::passes::context::Context;
+use crate::analyses::{Block, Blocks, Nesting};
+use crate::editor::Editor;
 use crate::spirv::{Id, Inst, Module, Op};
 
 #[derive(Clone, Copy, Default)]
-struct Fate {
+struct Outcome {
     /// The one label that its terminator is to branch to.
     only_target: Option<Id>,
     drops_merge: bool,
@@ -19,24 +19,22 @@ enum Stub {
     Continue { header: Block },
 }
 
-pub fn fold_branches(cx: &mut Context<'_>, body: &mut Vec<Id>) {
-    let graph = Graph { module: cx.module, nesting: &cx.nesting, body };
-    let mut fates: Vec<Fate> =
+pub fn fold_branches(editor: &mut Editor<'_>, body: &[Id]) {
+    let Some(nesting) = &super::constructs(editor, body) else { return };
+    let graph = Graph { module: editor, nesting, body };
+    let mut outcomes: Vec<Outcome> =
         graph.nesting.blocks.all().map(|block| graph.decide(block).unwrap_or_default()).collect();
-    if graph.mark(&mut fates).is_none() || graph.loses_every_return(&fates, cx) {
+    if graph.mark(&mut outcomes).is_none() || graph.loses_every_return(&outcomes, editor) {
         return;
     }
-    let revision = cx.module.revision();
-    for block in cx.nesting.blocks.all() {
-        if fates[block.index()].is_live {
-            prune_phis(cx, body, block, &fates);
+
+    for block in nesting.blocks.all() {
+        if outcomes[block.index()].is_live {
+            prune_phis(editor, &nesting.blocks, body, block, &outcomes);
         }
     }
-    cx.nesting.blocks.all().for_each(|block| apply(cx, body, block, fates[block.index()]));
-    if cx.module.revision() != revision {
-        cx.module.commit_list(body);
-        put_dominators_first(cx, body);
-    }
+    nesting.blocks.all().for_each(|block| apply(editor, &nesting.blocks, body, block, outcomes[block.index()]));
+    editor.restore_block_order();
 }
 
 struct Graph<'a> {
@@ -58,14 +56,14 @@ impl Graph<'_> {
         self.nesting.sources(self.module, self.body, self.nesting.blocks.of_label(label))
     }
 
-    fn decide(&self, block: Block) -> Option<Fate> {
+    fn decide(&self, block: Block) -> Option<Outcome> {
         let (blocks, terminator, merge) = (&self.nesting.blocks, self.terminator(block), self.merge_instruction(block));
         let target = only_target(self.module, terminator).filter(|_| blocks.is_reachable(block));
         let falls_through = |source: Block| {
             self.nesting.is_directly_in(source, block)
                 && if source == block { target.is_some() } else { self.terminator(source).op == Op::Branch }
         };
-        let fold = |drops_merge| Some(Fate { only_target: target, drops_merge, ..Fate::default() });
+        let fold = |drops_merge| Some(Outcome { only_target: target, drops_merge, ..Outcome::default() });
         let is_back_edge = |label: Id| {
             let to = blocks.of_label(label);
             blocks.dominates(to, block) && self.merge_instruction(to).is_some_and(|merge| merge.op == Op::LoopMerge)
@@ -75,11 +73,14 @@ impl Graph<'_> {
         }
         let Some(merge) = merge else { return fold(false) };
         if merge.op == Op::LoopMerge {
-            let never_repeats = merge.id(1) != blocks.label(self.body, block) && self.sources(merge.id(1)).is_empty();
-            return fold(never_repeats && target.is_some() && self.sources(merge.id(0)).into_iter().all(falls_through));
+            let never_repeats = merge.continue_target() != blocks.label(self.body, block)
+                && self.sources(merge.continue_target()).is_empty();
+            return fold(
+                never_repeats && target.is_some() && self.sources(merge.merge_block()).into_iter().all(falls_through),
+            );
         }
         let live = blocks.of_label(target.filter(|_| !self.nesting.has_inner_join(block))?);
-        let mut ends = self.sources(merge.id(0)).into_iter();
+        let mut ends = self.sources(merge.merge_block()).into_iter();
         if terminator.op == Op::BranchConditional {
             let is_dead = |source| source != block && !blocks.dominates(live, source);
             let is_entered_sideways = |&arm: &Block| {
@@ -99,29 +100,30 @@ impl Graph<'_> {
         fallers.all(falls_through).then(|| fold(ends.all(falls_through)))?
     }
 
-    /// Finds the live blocks and the stubs. `None` if a continue construct would lose its back edge or get a dead end.
-    fn mark(&self, fates: &mut [Fate]) -> Option<()> {
+    /// Finds the live blocks and the stubs. Returns `None` if a continue construct would lose its back edge or get a dead end.
+    fn mark(&self, outcomes: &mut [Outcome]) -> Option<()> {
         let (blocks, mut pending) = (&self.nesting.blocks, vec![Block::ENTRY]);
         while let Some(block) = pending.pop() {
-            let Fate { only_target, is_live, .. } = fates[block.index()];
-            fates[block.index()].is_live = true;
+            let Outcome { only_target, is_live, .. } = outcomes[block.index()];
+            outcomes[block.index()].is_live = true;
             let targets =
                 self.terminator(block).successors().filter(|&label| only_target.is_none_or(|only| only == label));
             pending.extend(targets.filter(|_| !is_live).map(|label| blocks.of_label(label)));
         }
         for header in blocks.all() {
-            let Fate { is_live, drops_merge, .. } = fates[header.index()];
+            let Outcome { is_live, drops_merge, .. } = outcomes[header.index()];
             let Some(merge) = self.merge_instruction(header).filter(|_| is_live && !drops_merge) else { continue };
-            let end = blocks.of_label(merge.id(0));
-            if !fates[end.index()].is_live && self.nesting.is_in_continue(end) {
+            let end = blocks.of_label(merge.merge_block());
+            if !outcomes[end.index()].is_live && self.nesting.is_in_continue(end) {
                 return None;
             }
-            fates[end.index()].stub.get_or_insert(Stub::Merge);
+            outcomes[end.index()].stub.get_or_insert(Stub::Merge);
             if merge.op == Op::LoopMerge {
-                let target = blocks.of_label(merge.id(1)).index();
-                fates[target].stub = Some(Stub::Continue { header });
-                let is_back_edge = |&source: &Block| fates[source.index()].is_live && blocks.dominates(header, source);
-                if fates[target].is_live && !blocks.predecessors(header).iter().any(is_back_edge) {
+                let target = blocks.of_label(merge.continue_target()).index();
+                outcomes[target].stub = Some(Stub::Continue { header });
+                let is_back_edge =
+                    |&source: &Block| outcomes[source.index()].is_live && blocks.dominates(header, source);
+                if outcomes[target].is_live && !blocks.predecessors(header).iter().any(is_back_edge) {
                     return None;
                 }
             }
@@ -130,20 +132,22 @@ impl Graph<'_> {
     }
 
     /// glslang refuses SPIRV-Cross's translation of a function that has a result and never returns one.
-    fn loses_every_return(&self, fates: &[Fate], cx: &Context<'_>) -> bool {
+    fn loses_every_return(&self, outcomes: &[Outcome], editor: &Editor<'_>) -> bool {
         let blocks = || self.nesting.blocks.all();
         let returns = |block: Block| self.terminator(block).op == Op::ReturnValue;
-        let will_return = |block: Block| match fates[block.index()] {
-            Fate { is_live: true, .. } => returns(block),
-            Fate { stub, .. } => stub == Some(Stub::Merge) && stub_returns(cx, self.body, self.terminator(block).op),
+        let will_return = |block: Block| match outcomes[block.index()] {
+            Outcome { is_live: true, .. } => returns(block),
+            Outcome { stub, .. } => {
+                stub == Some(Stub::Merge) && stub_returns(editor, self.body, self.terminator(block).op)
+            }
         };
         !blocks().any(will_return) && blocks().any(returns)
     }
 }
 
 /// Whether a merge block that is out of reach ends in a return, so that a function with a result keeps one.
-fn stub_returns(cx: &Context<'_>, body: &[Id], terminator: Op) -> bool {
-    terminator != Op::Unreachable && cx.types.is_computable(cx.module.type_of(body[0]))
+fn stub_returns(editor: &Editor<'_>, body: &[Id], terminator: Op) -> bool {
+    terminator != Op::Unreachable && editor.types().is_computable(editor.type_of(body[0]))
 }
 
 /// The one label to which a terminator can branch, if there is one.
@@ -152,11 +156,11 @@ pub fn only_target(module: &Module, terminator: Inst<'_>) -> Option<Id> {
     if terminator.successors().all(|label| label == first) {
         return Some(first);
     }
-    let selector = module.bits(terminator.id(0))?;
+    let selector = module.bits(terminator.condition())?;
     if terminator.op == Op::BranchConditional {
-        return Some(terminator.id(if selector == 1 { 1 } else { 2 }));
+        return Some(if selector == 1 { terminator.true_label() } else { terminator.false_label() });
     }
-    let width = module.width(module.type_of(terminator.id(0)))?;
+    let width = module.width(module.type_of(terminator.condition()))?;
     let stride = width.div_ceil(32) as usize + 1;
     let matches = |&at: &usize| {
         let high = if width > 32 { terminator.literal(at + 1) } else { 0 };
@@ -168,70 +172,58 @@ pub fn only_target(module: &Module, terminator: Inst<'_>) -> Option<Id> {
         .map_or(Some(first), |at| terminator.id(at + stride - 1).some())
 }
 
-fn prune_phis(cx: &mut Context<'_>, body: &[Id], block: Block, fates: &[Fate]) {
-    let (module, blocks) = (&mut *cx.module, &cx.nesting.blocks);
-    let continue_target = blocks.merge_instruction(module, body, block).map(|merge| module.get(merge).id(1));
+fn prune_phis(editor: &mut Editor<'_>, blocks: &Blocks, body: &[Id], block: Block, outcomes: &[Outcome]) {
+    let continue_target =
+        blocks.merge_instruction(editor, body, block).map(|merge| editor.get(merge).continue_target());
     let stub = continue_target.filter(|&label| {
-        let fate = fates[blocks.of_label(label).index()];
-        label.is_some() && !fate.is_live && fate.stub == Some(Stub::Continue { header: block })
+        let outcome = outcomes[blocks.of_label(label).index()];
+        label.is_some() && !outcome.is_live && outcome.stub == Some(Stub::Continue { header: block })
     });
     let still_branches = |label: Id| {
-        let fate = fates[blocks.of_label(label).index()];
-        fate.is_live && fate.only_target.is_none_or(|only| only == blocks.label(body, block))
+        let outcome = outcomes[blocks.of_label(label).index()];
+        outcome.is_live && outcome.only_target.is_none_or(|only| only == blocks.label(body, block))
     };
-    for &phi in blocks.phis(module, body, block) {
-        // A stub brings nothing, and a phi can say so by naming itself.
-        let kept = module
+    for &phi in blocks.phis(editor, body, block) {
+        // A stub never runs, so its input can be anything. The phi names itself, which needs no declaration.
+        let kept = editor
             .get(phi)
             .incoming()
             .filter(|&(_, label)| still_branches(label))
             .chain(stub.map(|label| (phi, label)));
         let operands: Vec<u32> = kept.flat_map(|(value, label)| [value.word(), label.word()]).collect();
-        if operands != module.get(phi).operands() {
-            module.rewrite(phi, Op::Phi, module.type_of(phi), &operands);
+        if operands != editor.get(phi).operands() {
+            editor.rewrite(phi, Op::Phi, editor.type_of(phi), &operands);
         }
     }
 }
 
-fn apply(cx: &mut Context<'_>, body: &[Id], block: Block, fate: Fate) {
-    let (code, terminator) = (&body[cx.nesting.blocks.span(block)], cx.nesting.blocks.terminator(body, block));
-    let returns = stub_returns(cx, body, cx.module.op(terminator));
-    let (module, blocks) = (&mut *cx.module, &cx.nesting.blocks);
-    let merge = blocks.merge_instruction(module, body, block);
-    let (op, operands) = match (fate.is_live, fate.only_target, fate.stub) {
+fn apply(editor: &mut Editor<'_>, blocks: &Blocks, body: &[Id], block: Block, outcome: Outcome) {
+    let (code, terminator) = (&body[blocks.span(block)], blocks.terminator(body, block));
+    let returns = stub_returns(editor, body, editor.op(terminator));
+
+    let merge = blocks.merge_instruction(editor, body, block);
+    let (op, operands) = match (outcome.is_live, outcome.only_target, outcome.stub) {
         (true, None, _) => return,
-        (true, Some(target), _) if module.op(terminator) == Op::Switch && merge.is_some() && !fate.drops_merge => {
-            (Op::Switch, vec![module.get(terminator).id(0).word(), target.word()])
+        (true, Some(target), _) if editor.op(terminator) == Op::Switch && merge.is_some() && !outcome.drops_merge => {
+            (Op::Switch, vec![editor.get(terminator).condition().word(), target.word()])
         }
         (true, Some(target), _) => (Op::Branch, vec![target.word()]),
         (false, _, Some(Stub::Merge)) if returns => {
-            let (ty, old) = (module.type_of(body[0]), module.get(terminator).id(0));
-            let is_fit = module.op(terminator) == Op::ReturnValue && module.is_fixed(old);
-            let value = if is_fit { old } else { cx.constants.get(module, Op::ConstantNull, ty, &[]) };
+            let (ty, old) = (editor.type_of(body[0]), editor.get(terminator).returned_value());
+            let is_fit = editor.op(terminator) == Op::ReturnValue && editor.is_fixed_constant(old);
+            let value = if is_fit { old } else { editor.null(ty) };
             (Op::ReturnValue, vec![value.word()])
         }
         (false, _, Some(Stub::Merge)) => (Op::Unreachable, Vec::new()),
         (false, _, Some(Stub::Continue { header })) => (Op::Branch, vec![blocks.label(body, header).word()]),
-        (false, _, None) => return code.iter().for_each(|&id| module.remove(id)),
+        (false, _, None) => return code.iter().for_each(|&id| editor.remove(id)),
     };
-    if !fate.is_live {
-        code[1..code.len() - 1].iter().for_each(|&id| module.remove(id));
-    } else if let Some(merge) = merge.filter(|_| fate.drops_merge) {
-        module.remove(merge);
+    if !outcome.is_live {
+        code[1..code.len() - 1].iter().for_each(|&id| editor.remove(id));
+    } else if let Some(merge) = merge.filter(|_| outcome.drops_merge) {
+        editor.remove(merge);
     }
-    if (module.op(terminator), module.get(terminator).operands()) != (op, &operands[..]) {
-        module.rewrite(terminator, op, Id::NONE, &operands);
+    if (editor.op(terminator), editor.get(terminator).operands()) != (op, &operands[..]) {
+        editor.rewrite(terminator, op, Id::NONE, &operands);
     }
-}
-
-/// With fewer edges, a block may have come to be dominated by one that stands after it.
-fn put_dominators_first(cx: &mut Context<'_>, body: &mut Vec<Id>) {
-    cx.blocks.analyse(cx.module, body);
-    if cx.blocks.is_regular() {
-        return;
-    }
-    cx.nesting.analyse(cx.module, body);
-    let blocks = &cx.nesting.blocks;
-    let code = blocks.reverse_postorder().iter().flat_map(|&block| &body[blocks.span(block)]);
-    *body = body[..blocks.span(Block::ENTRY).start].iter().chain(code).chain(body.last()).copied().collect();
 }

@@ -5,30 +5,23 @@
 //! be reached stay as stubs. Functions whose graph is irreducible are left alone.
 
 mod arms;
+mod dead_selections;
 mod fold;
-mod idle;
+
 mod join;
 mod scopes;
 
-use super::context::Context;
-use crate::spirv::Id;
-pub use fold::only_target;
+use std::rc::Rc;
 
-pub fn simplify_branches(cx: &mut Context<'_>, body: &mut Vec<Id>) {
-    let steps: [fn(&mut Context<'_>, &mut Vec<Id>); 4] =
-        [fold::fold_branches, idle::remove_idle_selections, arms::skip_empty_arms, join::join_blocks];
-    let mut analysed = None;
-    for step in steps {
-        let revision = cx.module.revision();
-        if analysed.replace(revision) != Some(revision) {
-            cx.nesting.analyse(cx.module, body);
-        }
-        if cx.nesting.blocks.len() < 2 || !cx.nesting.blocks.is_regular() {
-            return;
-        }
-        step(cx, body);
-        if cx.module.revision() != revision {
-            cx.module.commit_list(body);
-        }
-    }
+use crate::analyses::Nesting;
+use crate::editor::Editor;
+use crate::spirv::Id;
+pub use arms::skip_empty_arms;
+pub use dead_selections::remove_dead_selections;
+pub use fold::{fold_branches, only_target};
+pub use join::join_blocks;
+
+/// The function's constructs, if it has control flow that this pass can work on.
+fn constructs(editor: &mut Editor<'_>, body: &[Id]) -> Option<Rc<Nesting>> {
+    Some(editor.nesting(body)).filter(|nesting| nesting.blocks.len() > 1 && nesting.blocks.is_regular())
 }

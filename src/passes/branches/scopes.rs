@@ -3,10 +3,10 @@
 //! naga nests whatever follows a conditional break, and a continue construct sees only what is not nested. It refuses a
 //! pointer that is out of scope, so these decide where a break may lose its construct or a block may join a continue.
 
+use crate::analyses::{Block, Nesting};
 use crate::hash::Map;
-use crate::maps::Block;
-use crate::passes::context::Context;
-use crate::spirv::{Id, Op};
+
+use crate::spirv::{Id, Module, Op};
 
 /// Blocks are given by their places in preorder, so a greater one lies further into the loop.
 pub struct SharedPointers {
@@ -17,8 +17,8 @@ pub struct SharedPointers {
 }
 
 impl SharedPointers {
-    pub fn find(cx: &Context<'_>, body: &[Id]) -> Self {
-        let (module, nesting, blocks) = (&*cx.module, &cx.nesting, &cx.nesting.blocks);
+    pub fn find(module: &Module, nesting: &Nesting, body: &[Id]) -> Self {
+        let blocks = &nesting.blocks;
         let mut shared = Self { for_block: vec![0; blocks.len()], for_continue: vec![0; blocks.len()] };
         let mut defined_in: Map<Id, Block> = Map::default();
         for &block in blocks.reverse_postorder() {
@@ -32,7 +32,8 @@ impl SharedPointers {
                         raise(&mut shared.for_continue[header.index()]);
                     }
                 }
-                if (Op::TypeImage..=Op::TypeSampledImage).contains(&module.op(inst.result_type())) || inst.op.is_chain()
+                if (Op::TypeImage..=Op::TypeSampledImage).contains(&module.op(inst.result_type()))
+                    || inst.op.is_access_chain()
                 {
                     defined_in.insert(id, block);
                 }

@@ -1,14 +1,15 @@
-//! Finds the places that can be tracked, and boils each function down to the events that concern them.
+//! Finds the places that can be tracked, and reduces each function to the events that concern them.
 
 use std::ops::{Index, IndexMut};
 
 use super::Time;
-use crate::maps::effects::{Effect, effect};
-use crate::maps::{Block, Decorations, Memory, Traits, Types, global_variables};
+use crate::analyses::effects::{Effect, effect};
+use crate::analyses::{Block, Memory, Traits, global_variables};
+use crate::editor::Editor;
 use crate::spirv::{Id, IdMap, Inst, Module, Op, StorageClass};
 
 /// An index into `Survey::places`.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PlaceId(u32);
 
 impl PlaceId {
@@ -35,7 +36,7 @@ impl IndexMut<PlaceId> for [Place] {
 }
 
 /// A variable, or an access chain into one.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Place {
     pub id: Id,
     pub root: PlaceId,
@@ -73,8 +74,8 @@ pub enum Kind {
     Load,
     Store,
     Chain,
-    /// Anything that might read or write `Memory::Own` behind our back.
-    Disturbance,
+    /// Anything that might read or write `Memory::PerInvocation` through a pointer that is not tracked.
+    Clobber,
 }
 
 #[derive(Clone, Copy)]
@@ -84,13 +85,11 @@ pub struct Event {
     pub place: PlaceId,
 }
 
-pub struct Survey<'a> {
-    decorations: &'a Decorations,
-    types: &'a Types,
+pub struct Survey {
     place_of: IdMap<PlaceId>,
-    /// Those of the globals, and of every function so far.
+    /// The places of the globals, and of every function so far.
     pub places: Vec<Place>,
-    /// The latest function's, in the order of its body.
+    /// The latest function's events, in the order of its body.
     pub events: Vec<Event>,
     /// Where each block's events start, and where the last one's end.
     pub block_starts: Vec<usize>,
@@ -98,27 +97,27 @@ pub struct Survey<'a> {
     pub skeleton: Vec<Id>,
 }
 
-impl<'a> Survey<'a> {
-    pub fn new(module: &Module, decorations: &'a Decorations, types: &'a Types) -> Self {
-        let room = module.id_count() / 4;
+impl Survey {
+    pub fn new(editor: &Editor<'_>) -> Self {
+        let room = editor.id_count() / 4;
         let mut survey = Self {
-            decorations,
-            types,
-            place_of: IdMap::new(module.id_count()),
+            place_of: IdMap::new(editor.id_count()),
             places: Vec::with_capacity(room),
             events: Vec::with_capacity(room),
             block_starts: Vec::with_capacity(64),
             skeleton: Vec::with_capacity(128),
         };
         survey.places.push(Place::default());
-        let tracked = global_variables(module, decorations, types).filter(|&(_, memory)| memory != Memory::Shared);
+        let tracked = global_variables(editor, editor.decorations(), editor.types())
+            .filter(|&(_, memory)| memory != Memory::Shared);
         tracked.for_each(|(id, memory)| survey.add_variable(id, memory));
         survey
     }
 
     /// Finds each pointer's variable, counts its uses, and classifies the locals.
     #[inline(never)]
-    pub fn take_in(&mut self, module: &Module, body: &[Id]) {
+    pub fn take_in(&mut self, editor: &Editor<'_>, body: &[Id]) {
+        let module = editor.module();
         self.events.clear();
         self.block_starts.clear();
         self.skeleton.clear();
@@ -127,8 +126,8 @@ impl<'a> Survey<'a> {
             match module.op(id) {
                 Op::Load => self.access(module, id, Kind::Load),
                 Op::Store => self.access(module, id, Kind::Store),
-                Op::Variable => self.local(module, id, module.get(id)),
-                op if op.is_chain() && self.chain(id, module.get(id)) => {}
+                Op::Variable => self.local(editor, id, module.get(id)),
+                op if op.is_access_chain() && self.chain(editor, id, module.get(id)) => {}
                 op if op.takes_no_pointer() => {}
                 _ => self.other(module, id, &mut late),
             }
@@ -153,7 +152,7 @@ impl<'a> Survey<'a> {
         if inst.op.ends_block() {
             self.skeleton.push(id);
         } else if effect(module, inst) == Effect::Unknown {
-            self.disturb();
+            self.clobber();
         }
     }
 
@@ -165,20 +164,20 @@ impl<'a> Survey<'a> {
     }
 
     #[inline]
-    fn local(&mut self, module: &Module, id: Id, inst: Inst<'_>) {
-        let pointee = module.get(inst.result_type()).pointee();
-        let is_steady = !self.types.traits(pointee).any(Traits::UNSTEADY);
-        if self.types.is_plain(pointee) && is_steady && self.decorations.allow_replacing(id) {
-            self.add_variable(id, Memory::Sealed);
+    fn local(&mut self, editor: &Editor<'_>, id: Id, inst: Inst<'_>) {
+        let pointee = editor.get(inst.result_type()).pointee();
+        let is_volatile = editor.types().traits(pointee).any(Traits::VOLATILE);
+        if editor.types().is_plain(pointee) && !is_volatile && editor.decorations().allow_replacing(id) {
+            self.add_variable(id, Memory::NonEscaping);
         }
         self.escape(inst.initializer());
     }
 
-    /// False if it cannot be tracked.
+    /// Returns false if the chain cannot be tracked.
     #[inline]
-    fn chain(&mut self, id: Id, inst: Inst<'_>) -> bool {
+    fn chain(&mut self, editor: &Editor<'_>, id: Id, inst: Inst<'_>) -> bool {
         let (base, own) = (self.place_of[inst.pointer()], PlaceId::at(self.places.len()));
-        if base == PlaceId::UNTRACKED || self.decorations.traits(id).any(Traits::UNSTEADY) {
+        if base == PlaceId::UNTRACKED || editor.decorations().traits(id).any(Traits::VOLATILE) {
             return false;
         }
         self.places[..][base].readers += 1;
@@ -213,12 +212,12 @@ impl<'a> Survey<'a> {
         self.escape_operands(inst);
         let storage = module.get(module.type_of(inst.pointer())).storage_class();
         if matches!(storage, Storage::Function | Storage::Private | Storage::Output | Storage::Generic) {
-            self.disturb();
+            self.clobber();
         }
     }
 
-    fn disturb(&mut self) {
-        self.events.push(Event { kind: Kind::Disturbance, id: Id::NONE, place: PlaceId::UNTRACKED });
+    fn clobber(&mut self) {
+        self.events.push(Event { kind: Kind::Clobber, id: Id::NONE, place: PlaceId::UNTRACKED });
     }
 
     #[inline(always)]
@@ -228,15 +227,15 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Notes a use that we cannot follow, if `id` is a tracked pointer.
+    /// Records a use that we cannot follow, if `id` is a tracked pointer.
     #[inline]
     fn escape(&mut self, id: Id) {
         let (place, places) = (self.place_of[id], &mut self.places[..]);
         if place != PlaceId::UNTRACKED {
             places[place].readers += 1;
             let root = places[place].root;
-            if places[root].memory == Memory::Sealed {
-                places[root].memory = Memory::Own;
+            if places[root].memory == Memory::NonEscaping {
+                places[root].memory = Memory::PerInvocation;
             }
         }
     }

@@ -19,7 +19,7 @@ pub struct Induction {
 /// A value as another plus a constant.
 fn as_sum(module: &Module, value: Id) -> Option<(Id, u64)> {
     let inst = module.get(value);
-    let (a, b) = (inst.id(0), inst.id(1));
+    let (a, b) = (inst.left(), inst.right());
     match (inst.op, module.bits(a), module.bits(b)) {
         (Op::IAdd, _, Some(constant)) => Some((a, constant)),
         (Op::IAdd, Some(constant), _) => Some((b, constant)),
@@ -52,9 +52,9 @@ struct Stays {
 }
 
 pub fn trips(module: &Module, found: &Loop<'_>, test: Test) -> Option<Trips> {
-    let (mut condition, mut stays_if_true) = (module.get(module.get(test.branch).id(0)), test.stays_if_true);
+    let (mut condition, mut stays_if_true) = (module.get(module.get(test.branch).condition()), test.stays_if_true);
     if condition.op == Op::LogicalNot {
-        (condition, stays_if_true) = (module.get(condition.id(0)), !stays_if_true);
+        (condition, stays_if_true) = (module.get(condition.operand()), !stays_if_true);
     }
     let (is_signed, [less, equal, greater]) = match condition.op {
         Op::IEqual | Op::INotEqual => (false, [false, true, false].map(|holds| holds == (condition.op == Op::IEqual))),
@@ -65,7 +65,7 @@ pub fn trips(module: &Module, found: &Loop<'_>, test: Test) -> Option<Trips> {
         _ => return None,
     };
     let [less, equal, greater] = [less, equal, greater].map(|holds| holds == stays_if_true);
-    let (counter, bound, stays) = match (condition.id(0), condition.id(1)) {
+    let (counter, bound, stays) = match (condition.left(), condition.right()) {
         (counter, bound) if !found.defines(bound) => (counter, bound, Stays { less, equal, greater }),
         (bound, counter) if !found.defines(bound) => (counter, bound, Stays { less: greater, equal, greater: less }),
         _ => return None,

@@ -3,64 +3,64 @@
 //! Trip counts are exact, wrap-around included, and come only from constants that cannot be specialized. A loop goes
 //! if it is sure to end, has no effects, and leaves behind only values whose last state is known. It is unrolled if it
 //! has one way out and is smaller for it once constants are folded; that covers loops that run once or not at all, and
-//! those whose exit the first iterations settle. The caller then tidies up values and branches.
+//! those whose exit the first iterations settle. The passes for values and branches then clean up.
 
 mod count;
-mod last_values;
+mod exit_values;
 mod shape;
 mod unroll;
 
-use super::context::Context;
-use crate::spirv::{Id, IdMap, Insertions};
-use shape::Loop;
+use super::values::may_vectorise;
+use crate::analyses::{Nesting, UseCounts};
+use crate::editor::Editor;
+use crate::options::Pass;
+use crate::spirv::{Id, Op};
+use shape::{DefiningBlocks, Loop};
 
 /// Only this many innermost loops of a nest are looked at, since each look takes in all the loops inside.
 const MAX_LEVELS: usize = 16;
 
 /// Which of the loop passes run.
 #[derive(Clone, Copy)]
-pub struct Scope {
-    pub loops: bool,
-    pub vectors: bool,
+struct Scope {
+    loops: bool,
+    vectors: bool,
 }
 
-/// Made once, and used for one function after another: the place in preorder of each value's block, plus 1.
 #[derive(Default)]
-pub struct Homes(IdMap<u32>);
+struct Tables {
+    defining_blocks: DefiningBlocks,
+    uses: UseCounts,
+}
 
-pub fn simplify_loops(cx: &mut Context<'_>, body: &mut Vec<Id>, homes: &mut Homes, scope: Scope) {
+pub fn simplify_loops(editor: &mut Editor<'_>, body: &[Id]) {
+    let scope = Scope { loops: editor.runs(Pass::Loops), vectors: may_vectorise(editor) };
     // A kernel's loop may be left without passing its merge block.
-    if cx.is_kernel {
+    if editor.is_kernel() || !(scope.loops || scope.vectors) || !body.iter().any(|&id| editor.op(id) == Op::LoopMerge) {
         return;
     }
-    cx.nesting.analyse(cx.module, body);
-    if !cx.nesting.blocks.is_regular() || cx.nesting.blocks.preorder().len() < cx.nesting.blocks.len() {
-        return;
+    let nesting = editor.nesting(body);
+    if nesting.blocks.is_regular() && nesting.blocks.preorder().len() == nesting.blocks.len() {
+        editor.with_table(|editor, tables| simplify_each(editor, body, &nesting, scope, tables));
     }
-    cx.uses.count(cx.module, body);
-    for (block, place) in cx.nesting.blocks.preorder().iter().zip(1..) {
-        body[cx.nesting.blocks.span(*block)].iter().for_each(|&id| homes.0[id] = place);
-    }
-    let (mut insertions, mut finals, revision) = (Insertions::default(), Vec::new(), cx.module.revision());
-    // Last first, so inner loops come before outer ones. One that overlaps a changed loop waits for the next time.
-    let (mut changed_from, mut levels) = (usize::MAX, vec![0; cx.nesting.blocks.len()]);
-    for place in (0..cx.nesting.blocks.preorder().len()).rev() {
-        let block = cx.nesting.blocks.preorder()[place];
-        if let Some(around) = cx.nesting.innermost_loop(block) {
+}
+
+fn simplify_each(editor: &mut Editor<'_>, body: &[Id], nesting: &Nesting, scope: Scope, tables: &mut Tables) {
+    let (Tables { defining_blocks, uses }, blocks) = (tables, &nesting.blocks);
+    uses.count(editor, body);
+    defining_blocks.find(blocks, body);
+    let (mut exit_values, mut changed_from, mut levels) = (Vec::new(), usize::MAX, vec![0; blocks.len()]);
+    // Going backward meets inner loops first. A loop that overlaps a changed one waits for the next run.
+    for (place, &block) in blocks.preorder().iter().enumerate().rev() {
+        if let Some(around) = nesting.innermost_loop(block) {
             levels[around.index()] = levels[around.index()].max(levels[block.index()] + 1);
         }
-        let found = Loop::at(cx, body, homes, block, changed_from);
+        let found = Loop::at(editor, nesting, body, defining_blocks, block, changed_from);
         let Some(found) = found.filter(|_| levels[block.index()] <= MAX_LEVELS) else { continue };
-        let before = (cx.module.revision(), finals.len());
-        if last_values::settle(cx, &found, scope, &mut insertions, &mut finals).is_none() && scope.loops {
-            unroll::unroll(cx, &found, &mut insertions);
-        }
-        if (cx.module.revision(), finals.len()) != before {
+        let simplified = exit_values::evaluate_loop(editor, &found, scope, uses, &mut exit_values);
+        if simplified.or_else(|| scope.loops.then(|| unroll::unroll(editor, &found))?).is_some() {
             changed_from = place;
         }
     }
-    last_values::substitute(cx, body, homes, &finals);
-    if cx.module.revision() != revision {
-        insertions.apply(cx.module, body);
-    }
+    exit_values::substitute(editor, body, defining_blocks, &exit_values);
 }

@@ -2,10 +2,24 @@
 
 use std::ops::Range;
 
-use super::Homes;
-use crate::maps::Block;
-use crate::passes::context::Context;
-use crate::spirv::{Id, Module, Op};
+use crate::analyses::{Block, Blocks, Nesting};
+use crate::spirv::{Id, IdMap, Inst, Module, Op};
+
+/// For each value of a function, the place in preorder of the block that defines it.
+#[derive(Default)]
+pub struct DefiningBlocks(IdMap<Option<u32>>);
+
+impl DefiningBlocks {
+    pub fn find(&mut self, blocks: &Blocks, body: &[Id]) {
+        for (&block, place) in blocks.preorder().iter().zip(0..) {
+            body[blocks.span(block)].iter().for_each(|&id| self.0[id] = Some(place));
+        }
+    }
+
+    pub fn is_within(&self, value: Id, places: &Range<usize>) -> bool {
+        self.0[value].is_some_and(|place| places.contains(&(place as usize)))
+    }
+}
 
 /// A conditional break that every iteration passes.
 #[derive(Clone, Copy)]
@@ -17,7 +31,8 @@ pub struct Test {
 
 pub struct Loop<'a> {
     pub body: &'a [Id],
-    homes: &'a Homes,
+    pub nesting: &'a Nesting,
+    defining_blocks: &'a DefiningBlocks,
     pub header: Block,
     pub merge_instruction: Id,
     pub merge: Block,
@@ -33,11 +48,19 @@ pub struct Loop<'a> {
 
 impl<'a> Loop<'a> {
     /// The loop with this header, if it has a test and ends before the place `limit`.
-    pub fn at(cx: &Context<'_>, body: &'a [Id], homes: &'a Homes, header: Block, limit: usize) -> Option<Self> {
-        let (module, nesting, blocks) = (&*cx.module, &cx.nesting, &cx.nesting.blocks);
+    pub fn at(
+        module: &Module,
+        nesting: &'a Nesting,
+        body: &'a [Id],
+        defining_blocks: &'a DefiningBlocks,
+        header: Block,
+        limit: usize,
+    ) -> Option<Self> {
+        let blocks = &nesting.blocks;
         let merge_instruction =
             blocks.merge_instruction(module, body, header).filter(|&id| module.op(id) == Op::LoopMerge)?;
-        let [merge, continue_target] = [0, 1].map(|operand| blocks.of_label(module.get(merge_instruction).id(operand)));
+        let [merge, continue_target] = [Inst::merge_block, Inst::continue_target]
+            .map(|label| blocks.of_label(label(module.get(merge_instruction))));
         let places = blocks.place(header)..blocks.place(merge);
         let latch = match *blocks.predecessors(header) {
             [first, second] if places.contains(&blocks.place(first)) != places.contains(&blocks.place(second)) => {
@@ -61,7 +84,8 @@ impl<'a> Loop<'a> {
         let has_continues = continue_target != header && !matches!(continuers[..], [only] if falls_through(only));
         let test = |&block: &Block| {
             let branch = blocks.terminator(body, block);
-            let leaves = [1, 2].map(|operand| module.get(branch).id(operand) == blocks.label(body, merge));
+            let leaves = [Inst::true_label, Inst::false_label]
+                .map(|label| label(module.get(branch)) == blocks.label(body, merge));
             let is_plain = block == header || blocks.merge_instruction(module, body, block).is_none();
             let is_always_passed =
                 block == header || block == latch || (nesting.is_directly_in(block, header) && !has_continues);
@@ -73,7 +97,8 @@ impl<'a> Loop<'a> {
         let has_one_exit = exits.len() == 1;
         (!tests.is_empty()).then_some(Self {
             body,
-            homes,
+            nesting,
+            defining_blocks,
             header,
             merge_instruction,
             merge,
@@ -86,22 +111,24 @@ impl<'a> Loop<'a> {
     }
 
     pub fn defines(&self, value: Id) -> bool {
-        (self.homes.0[value] as usize).checked_sub(1).is_some_and(|place| self.places.contains(&place))
+        self.defining_blocks.is_within(value, &self.places)
     }
 
     /// Its instructions, each block after its dominators and the header first.
-    pub fn code(&self, cx: &Context<'_>) -> Vec<Id> {
-        let mut blocks = cx.nesting.blocks.preorder()[self.places.clone()].to_vec();
+    pub fn code(&self) -> Vec<Id> {
+        let mut blocks = self.nesting.blocks.preorder()[self.places.clone()].to_vec();
         blocks.sort_unstable();
-        blocks.into_iter().flat_map(|block| &self.body[cx.nesting.blocks.span(block)]).copied().collect()
+        blocks.into_iter().flat_map(|block| &self.body[self.nesting.blocks.span(block)]).copied().collect()
     }
 
     /// For a phi of the header: its value on entry, and on the back edge.
     pub fn carried(&self, module: &Module, phi: Id) -> Option<(Id, Id)> {
         let inst = module.get(phi);
-        let is_header_phi =
-            inst.op == Op::Phi && self.homes.0[phi] as usize == self.places.start + 1 && inst.operands().len() == 4;
-        let [first, second] = [0, 2].map(|operand| module.resolve(inst.id(operand)));
-        is_header_phi.then(|| if inst.id(1) == self.latch { (second, first) } else { (first, second) })
+        let header = self.places.start..self.places.start + 1;
+        if inst.op != Op::Phi || !self.defining_blocks.is_within(phi, &header) || inst.incoming().count() != 2 {
+            return None;
+        }
+        let input = |is_back_edge| inst.incoming().find(|&(_, label)| (label == self.latch) == is_back_edge);
+        Some((module.replacement(input(false)?.0), module.replacement(input(true)?.0)))
     }
 }

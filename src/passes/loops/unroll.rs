@@ -1,42 +1,43 @@
 //! Unrolls a loop in full, where that makes it smaller.
 
 use super::shape::{Loop, Test};
+use crate::analyses::Traits;
+use crate::analyses::effects::{Effect, effect};
+use crate::editor::{Editor, Origin};
 use crate::hash::{Map, Set};
-use crate::maps::Traits;
-use crate::maps::effects::{Effect, effect};
-use crate::passes::context::Context;
 use crate::passes::values::arithmetic::evaluate;
-use crate::spirv::{Id, Insertions, Op};
+use crate::spirv::{Id, Op};
 
 const MAX_ITERATIONS: usize = 64;
 const DONT_UNROLL: u32 = 0x2;
 const CONSTANT_WORDS: usize = 4;
 
-pub fn unroll(cx: &mut Context<'_>, found: &Loop<'_>, insertions: &mut Insertions) -> Option<()> {
+pub fn unroll(editor: &mut Editor<'_>, found: &Loop<'_>) -> Option<()> {
     let test = *found.tests.first().filter(|_| found.has_one_exit && !found.has_continues)?;
-    let condition = cx.module.get(cx.module.get(test.branch).id(0));
-    // A quick way past the usual loop, whose bound comes from outside.
-    let can_be_known = |value: Id| found.defines(value) || cx.module.is_fixed(value);
+    let condition = editor.get(editor.get(test.branch).condition());
+    // Most loops have a bound that is not constant, and this spares them the simulation.
+    let can_be_known = |value: Id| found.defines(value) || editor.is_fixed_constant(value);
     if !condition.ids_from(0).all(can_be_known) && condition.op != Op::Phi {
         return None;
     }
-    let code = found.code(cx);
-    let count = simulate(cx, found, test, &code)?;
-    let is_forbidden = cx.module.get(found.merge_instruction).literal(2) & DONT_UNROLL != 0 && count > 0;
+    let code = found.code();
+    let count = simulate(editor, found, test, &code)?;
+    let is_forbidden = editor.get(found.merge_instruction).loop_control() & DONT_UNROLL != 0 && count > 0;
     let is_awkward = |&id: &Id| {
-        cx.decorations.traits(id).any(Traits::GROUPED)
-            || (found.carried(cx.module, id).is_some()
-                && !(cx.decorations.allow_replacing(id) && cx.types.is_plain(cx.module.type_of(id))))
+        editor.decorations().traits(id).any(Traits::GROUPED)
+            || (found.carried(editor, id).is_some()
+                && !(editor.decorations().allow_replacing(id) && editor.types().is_plain(editor.type_of(id))))
     };
-    (!is_forbidden && !code.iter().any(is_awkward)).then(|| copy_out(cx, found, test, &code, count, insertions))
+    (!is_forbidden && !code.iter().any(is_awkward)).then(|| copy_out(editor, found, test, &code, count))
 }
 
 /// Runs the loop on what is constant. Gives the iteration in which the test breaks, if the code up to there would take
 /// fewer words than the loop.
-fn simulate(cx: &Context<'_>, found: &Loop<'_>, test: Test, code: &[Id]) -> Option<usize> {
-    let (module, blocks) = (&*cx.module, &cx.nesting.blocks);
+fn simulate(editor: &Editor<'_>, found: &Loop<'_>, test: Test, code: &[Id]) -> Option<usize> {
+    let (module, blocks) = (editor.module(), &found.nesting.blocks);
     let size = |id: Id| {
-        module.word_count(id) + cx.decorations.of(id).map(|decoration| module.word_count(decoration)).sum::<usize>()
+        module.word_count(id)
+            + editor.decorations().of(id).map(|decoration| module.word_count(decoration)).sum::<usize>()
     };
     let mut budget: usize = code.iter().map(|&id| size(id)).sum();
     let (mut known, mut before, mut declared) = (Map::default(), Map::default(), Set::default());
@@ -59,7 +60,9 @@ fn simulate(cx: &Context<'_>, found: &Loop<'_>, test: Test, code: &[Id]) -> Opti
                         bits_in(&before, next)
                     }
                 }
-                None if cx.decorations.allow_replacing(id) && cx.types.is_computable(inst.result_type()) => {
+                None if editor.decorations().allow_replacing(id)
+                    && editor.types().is_computable(inst.result_type()) =>
+                {
                     evaluate(module, id, |value| bits_in(&known, value))
                 }
                 None => None,
@@ -67,14 +70,14 @@ fn simulate(cx: &Context<'_>, found: &Loop<'_>, test: Test, code: &[Id]) -> Opti
             if let Some(bits) = bits {
                 known.insert(id, bits);
             } else if id == test.branch {
-                if (bits_in(&known, inst.id(0))? == 1) != test.stays_if_true {
+                if (bits_in(&known, inst.condition())? == 1) != test.stays_if_true {
                     return Some(iteration);
                 }
             } else {
                 if inst.op == Op::Label {
                     let block = blocks.of_label(id);
-                    is_straight = cx.nesting.is_directly_in(block, found.header);
-                    let is_plain = !cx.nesting.is_merge(block)
+                    is_straight = found.nesting.is_directly_in(block, found.header);
+                    let is_plain = !found.nesting.is_merge(block)
                         && (block == found.header || blocks.predecessors(block).iter().all(|&source| source < block));
                     budget = budget.checked_sub(if is_straight && is_plain { 0 } else { 4 })?;
                     continue;
@@ -99,28 +102,22 @@ fn simulate(cx: &Context<'_>, found: &Loop<'_>, test: Test, code: &[Id]) -> Opti
 }
 
 /// The header's label stays, and leads to the first copy. The last copy is whole, with its tail out of reach.
-fn copy_out(
-    cx: &mut Context<'_>,
-    found: &Loop<'_>,
-    test: Test,
-    code: &[Id],
-    count: usize,
-    insertions: &mut Insertions,
-) {
-    let (header, merge) = (code[0], cx.nesting.blocks.label(found.body, found.merge));
-    let position = cx.nesting.blocks.span(found.header).start + 1;
-    let stay = cx.module.get(test.branch).id(if test.stays_if_true { 1 } else { 2 });
-    let mut next_header = cx.module.create(Op::Label, Id::NONE, &[]);
-    insertions.before(position, cx.module.create(Op::Branch, Id::NONE, &[next_header.word()]));
+fn copy_out(editor: &mut Editor<'_>, found: &Loop<'_>, test: Test, code: &[Id], count: usize) {
+    let (header, merge) = (code[0], found.nesting.blocks.label(found.body, found.merge));
+    let position = found.nesting.blocks.span(found.header).start + 1;
+    let (branch, origin) = (editor.get(test.branch), Origin::Serves(found.merge_instruction));
+    let stay = if test.stays_if_true { branch.true_label() } else { branch.false_label() };
+    let mut next_header = editor.create(origin, Op::Label, Id::NONE, &[]);
+    editor.insert(position, origin, Op::Branch, Id::NONE, &[next_header.word()]);
     let mut copies: Map<Id, Id> = Map::default();
     for iteration in 0..=count {
         let before = std::mem::take(&mut copies);
-        let own_header = std::mem::replace(&mut next_header, cx.module.create(Op::Label, Id::NONE, &[]));
+        let own_header = std::mem::replace(&mut next_header, editor.create(origin, Op::Label, Id::NONE, &[]));
         copies.insert(header, own_header);
-        insertions.before(position, own_header);
+        editor.place(position, own_header);
         let mut made = Vec::new();
         for &id in code[1..].iter().filter(|&&id| id != found.merge_instruction) {
-            let copy = match found.carried(cx.module, id) {
+            let copy = match found.carried(editor, id) {
                 Some((start, next)) => {
                     if iteration == 0 {
                         start
@@ -130,12 +127,17 @@ fn copy_out(
                 }
                 None => {
                     let copy = if id == test.branch {
-                        cx.module.create(Op::Branch, Id::NONE, &[if iteration < count { stay } else { merge }.word()])
+                        editor.create(
+                            Origin::Serves(id),
+                            Op::Branch,
+                            Id::NONE,
+                            &[if iteration < count { stay } else { merge }.word()],
+                        )
                     } else {
-                        cx.module.duplicate(id)
+                        editor.duplicate(id)
                     };
-                    cx.decorations.copy(cx.module, id, copy);
-                    insertions.before(position, copy);
+
+                    editor.place(position, copy);
                     made.push(copy);
                     copy
                 }
@@ -143,22 +145,22 @@ fn copy_out(
             copies.insert(id, copy);
         }
         for copy in made {
-            let is_branch = cx.module.op(copy).ends_block();
-            cx.module.map_uses(copy, |used| {
+            let is_branch = editor.op(copy).ends_block();
+            editor.map_uses(copy, |used| {
                 if used == header && is_branch { next_header } else { copies.get(&used).copied().unwrap_or(used) }
             });
         }
     }
-    insertions.before(position, next_header);
-    insertions.before(position, cx.module.create(Op::Unreachable, Id::NONE, &[]));
+    editor.place(position, next_header);
+    editor.insert(position, origin, Op::Unreachable, Id::NONE, &[]);
     // The header's label is not replaced, so the merge block's phis have to be told where the way out now is.
-    for &phi in cx.nesting.blocks.phis(cx.module, found.body, found.merge) {
-        cx.module.map_uses(phi, |used| if used == header { copies[&header] } else { used });
+    for &phi in found.nesting.blocks.phis(editor, found.body, found.merge) {
+        editor.map_uses(phi, |used| if used == header { copies[&header] } else { used });
     }
     for &id in &code[1..] {
         match copies.get(&id) {
-            Some(&copy) if cx.module.has_result(id) => cx.module.replace(id, copy),
-            _ => cx.module.remove(id),
+            Some(&copy) if editor.has_result(id) => editor.replace(id, copy),
+            _ => editor.remove(id),
         }
     }
 }

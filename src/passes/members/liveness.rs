@@ -1,9 +1,9 @@
 //! Finds the live members of each struct.
 
 use super::rewrite::{Plan, for_each_step, indexing};
+use crate::analyses::Traits;
+use crate::editor::Editor;
 use crate::hash::Map;
-use crate::maps::Traits;
-use crate::passes::context::Context;
 use crate::spirv::{Id, IdSet, Module, Op, StorageClass};
 
 const CONSTANT_WORDS: usize = 4;
@@ -34,15 +34,15 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn find(cx: &Context<'_>, reach: Reach) -> Self {
-        let (module, mut liveness) = (&*cx.module, Self::default());
+    pub fn find(editor: &Editor<'_>, reach: Reach) -> Self {
+        let (module, mut liveness) = (editor.module(), Self::default());
         let mut holds_struct = IdSet::new(module.id_count());
         for &id in module.sections.declarations.iter().filter(|&&id| module.op(id).is_type()) {
             let inst = module.get(id);
             if inst.op == Op::TypeStruct || inst.uses().any(|part| holds_struct.contains(part)) {
                 holds_struct.insert(id);
             }
-            let traits = || cx.types.traits(inst.pointee());
+            let traits = || editor.types().traits(inst.pointee());
             let is_hidden = match inst.storage_class() {
                 _ if inst.op != Op::TypePointer => matches!(inst.op, Op::TypeStruct | Op::TypeArray | Op::TypeFunction),
                 StorageClass::Function | StorageClass::Private => true,
@@ -53,14 +53,15 @@ impl Liveness {
                 }
                 _ => false,
             };
-            if (!is_hidden || cx.decorations.traits(id).any(Traits::BUILT_IN | Traits::UNSTEADY)) && reach != Reach::Any
+            if (!is_hidden || editor.decorations().traits(id).any(Traits::BUILT_IN | Traits::VOLATILE))
+                && reach != Reach::Any
             {
                 liveness.keep_whole(module, id);
             }
         }
         // Usually every struct is part of the interface, and then the code cannot matter.
         if module.with_op(&module.sections.declarations, Op::TypeStruct).any(|(ty, _)| !liveness.whole.contains(ty)) {
-            module.sections.all().for_each(|id| liveness.visit(cx, id, &holds_struct));
+            module.sections.all().for_each(|id| liveness.visit(editor, id, &holds_struct));
         }
         liveness
     }
@@ -74,13 +75,13 @@ impl Liveness {
         }
     }
 
-    fn visit(&mut self, cx: &Context<'_>, id: Id, holds_struct: &IdSet) {
-        let (module, inst) = (&*cx.module, cx.module.get(id));
+    fn visit(&mut self, editor: &Editor<'_>, id: Id, holds_struct: &IdSet) {
+        let (module, inst) = (editor.module(), editor.get(id));
         if let Some(member) = inst.member() {
             *self.words.entry((inst.target(), member)).or_default() += module.word_count(id);
             return;
         } else if let Some(indexing) = indexing(module, id) {
-            if inst.op == Op::CompositeInsert && inst.operands().len() > 3 {
+            if inst.op == Op::CompositeInsert && inst.indices().len() > 1 {
                 self.nested_inserts.insert(inst.result_type());
             }
             return for_each_step(module, id, indexing, |ty, member, operand| {
@@ -92,7 +93,7 @@ impl Liveness {
                 }
             });
         }
-        let is_observed = cx.decorations.traits(id).any(Traits::EXPOSED | Traits::IMPORTED | Traits::UNSTEADY);
+        let is_observed = editor.decorations().traits(id).any(Traits::EXPOSED | Traits::IMPORTED | Traits::VOLATILE);
         // A volatile access to a whole struct has to touch every member.
         let is_plain_move = match inst.op {
             Op::Load | Op::Store => !inst.is_special_access(),
@@ -126,7 +127,7 @@ impl Liveness {
                 for used in inst.uses() {
                     // A function that is named by anything but a call has a signature that others rely on.
                     let ty = match module.op(used) {
-                        Op::Function => module.get(used).id(1),
+                        Op::Function => module.get(used).function_type(),
                         op => {
                             if op.is_type() {
                                 used
@@ -158,7 +159,7 @@ impl Liveness {
         })
     }
 
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "reduce")]
     pub fn dead_members(&self, module: &Module) -> Vec<(Id, u32)> {
         let dead = |(ty, is_kept): (Id, Vec<bool>)| {
             (0..).zip(is_kept).filter(|(_, is_kept)| !is_kept).map(move |(member, _)| (ty, member))
@@ -167,8 +168,8 @@ impl Liveness {
     }
 
     /// The structs that lose members, where that saves more than the new indices could cost.
-    pub fn plan(&self, cx: &Context<'_>) -> Plan {
-        let (module, mut plan) = (&*cx.module, Plan::default());
+    pub fn plan(&self, editor: &Editor<'_>) -> Plan {
+        let (module, mut plan) = (editor.module(), Plan::default());
         for (ty, is_kept) in self.verdicts(module) {
             let members = 0..is_kept.len() as u32;
             let each = 1 + self.composites.get(&ty).copied().unwrap_or(0);

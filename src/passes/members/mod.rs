@@ -7,16 +7,18 @@
 mod liveness;
 mod rewrite;
 
-use super::context::Context;
+use crate::editor::Editor;
 use crate::spirv::Op;
 pub use liveness::{Liveness, Reach};
-#[cfg(feature = "cli")]
+#[cfg(feature = "reduce")]
 pub use rewrite::Plan;
 pub use rewrite::remove_members;
 
-pub fn remove_dead_members(cx: &mut Context<'_>, blocks_too: bool) {
-    if cx.module.may_contain(Op::TypeStruct) && !cx.is_kernel {
-        let plan = Liveness::find(cx, if blocks_too { Reach::Blocks } else { Reach::Hidden }).plan(cx);
-        remove_members(cx, &plan);
+pub fn remove_dead_members(editor: &mut Editor<'_>) {
+    if editor.may_contain(Op::TypeStruct) && !editor.is_kernel() && !editor.options().keep.members {
+        let plan =
+            Liveness::find(editor, if editor.options().dead_block_members { Reach::Blocks } else { Reach::Hidden })
+                .plan(editor);
+        remove_members(editor, &plan);
     }
 }

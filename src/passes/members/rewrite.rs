@@ -1,7 +1,7 @@
 //! Takes members out of structs, and mends everything that counts them.
 
+use crate::editor::Editor;
 use crate::hash::Map;
-use crate::passes::context::Context;
 use crate::spirv::{Id, Module, Op};
 
 /// For each struct that changes, its members' new indices.
@@ -29,8 +29,8 @@ pub struct Indexing {
 
 pub fn indexing(module: &Module, id: Id) -> Option<Indexing> {
     let inst = module.get(id);
-    let (op, skipped) = if inst.op == Op::SpecConstantOp { (Op(inst.literal(0) as u16), 1) } else { (inst.op, 0) };
-    let (is_insert, is_chain) = (op == Op::CompositeInsert, op.is_chain());
+    let (op, skipped) = inst.operation();
+    let (is_insert, is_chain) = (op == Op::CompositeInsert, op.is_access_chain());
     (is_insert || is_chain || op == Op::CompositeExtract).then_some(Indexing {
         composite: skipped + usize::from(is_insert),
         is_insert,
@@ -54,31 +54,31 @@ pub fn for_each_step(module: &Module, id: Id, indexing: Indexing, mut step: impl
 }
 
 /// No chain or extract may pass through a member that goes.
-pub fn remove_members(cx: &mut Context<'_>, plan: &Plan) {
+pub fn remove_members(editor: &mut Editor<'_>, plan: &Plan) {
     if plan.0.is_empty() {
         return;
     }
     // The structs themselves change last, since following indices needs them as they were.
-    let (structs, others): (Vec<Id>, Vec<Id>) = cx.module.sections.all().partition(|id| plan.0.contains_key(id));
+    let (structs, others): (Vec<Id>, Vec<Id>) = editor.sections.all().partition(|id| plan.0.contains_key(id));
     let mut bypassed = Vec::new();
     for id in others.into_iter().chain(structs) {
-        let inst = cx.module.get(id);
+        let inst = editor.get(id);
         let (op, ty, mut operands) = (inst.op, inst.result_type(), inst.operands().to_vec());
-        match (op, inst.member(), indexing(cx.module, id)) {
+        match (op, inst.member(), indexing(editor, id)) {
             (_, Some(member), _) => match plan.new_index(inst.target(), member) {
                 Some(index) => operands[1] = index,
                 None => operands.clear(),
             },
             (_, _, Some(indexing)) => {
                 let (mut steps, composite) = (Vec::new(), inst.id(indexing.composite));
-                for_each_step(cx.module, id, indexing, |ty, member, operand| {
+                for_each_step(editor, id, indexing, |ty, member, operand| {
                     steps.push((member, plan.new_index(ty, member), operand))
                 });
                 for (_, new, operand) in steps.into_iter().filter(|&(old, new, _)| Some(old) != new) {
-                    let index_type = cx.module.type_of(cx.module.get(id).id(operand));
+                    let index_type = editor.type_of(editor.get(id).id(operand));
                     match new {
                         Some(index) if indexing.is_chain => {
-                            operands[operand] = cx.constants.scalar(cx.module, index_type, index.into()).word()
+                            operands[operand] = editor.scalar(index_type, index.into()).word()
                         }
                         Some(index) => operands[operand] = index,
                         None => bypassed.push((id, composite)),
@@ -97,11 +97,10 @@ pub fn remove_members(cx: &mut Context<'_>, plan: &Plan) {
             _ => continue,
         }
         if operands.is_empty() && op.has_target() {
-            cx.module.remove(id);
-        } else if operands != cx.module.get(id).operands() {
-            cx.module.rewrite(id, op, ty, &operands);
+            editor.remove(id);
+        } else if operands != editor.get(id).operands() {
+            editor.rewrite(id, op, ty, &operands);
         }
     }
-    bypassed.into_iter().for_each(|(insert, composite)| cx.module.replace(insert, composite));
-    cx.module.commit();
+    bypassed.into_iter().for_each(|(insert, composite)| editor.replace(insert, composite));
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::phis::place_phis;
 use super::survey::{Access, Kind, Survey};
-use crate::maps::{Block, Blocks};
-use crate::passes::context::Context;
+use crate::analyses::{Block, Blocks};
+use crate::editor::Editor;
 use crate::spirv::Id;
 
 pub type NodeId = usize;
@@ -42,7 +42,7 @@ pub struct NodeFacts {
     /// A phi of one value gives way to it.
     stand_in: NodeId,
     is_live: bool,
-    /// Memory may hold something else.
+    /// The variable's memory may hold something other than this content.
     is_dirty: bool,
 }
 
@@ -66,8 +66,8 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub fn new(cx: &Context<'_>, survey: &Survey) -> Self {
-        let (mut flow, blocks) = (Self::default(), &cx.blocks);
+    pub fn new(editor: &Editor<'_>, blocks: &Blocks, survey: &Survey) -> Self {
+        let mut flow = Self::default();
         // Node n is variable n's undefined content.
         (0..survey.variables.len()).for_each(|variable| _ = flow.add(variable, Node::Undefined));
         let accesses = |block| {
@@ -79,8 +79,8 @@ impl Flow {
         let placement = place_phis(blocks, survey, &accesses);
         let phis = flow.add_phis(blocks, &placement.phis);
         flow.abandoned = placement.abandoned;
-        flow.connect(cx, survey, &accesses, &phis);
-        flow.spread_dirt();
+        flow.connect(editor, blocks, survey, &accesses, &phis);
+        flow.propagate_dirty();
         flow.skip_trivial_phis();
         flow.mark_live(survey);
         flow
@@ -109,12 +109,18 @@ impl Flow {
     }
 
     /// Walks the dominator tree, with each variable's present content.
-    fn connect(&mut self, cx: &Context<'_>, survey: &Survey, accesses: &[Range<usize>], phis: &[Vec<NodeId>]) {
-        let blocks = &cx.blocks;
+    fn connect(
+        &mut self,
+        editor: &Editor<'_>,
+        blocks: &Blocks,
+        survey: &Survey,
+        accesses: &[Range<usize>],
+        phis: &[Vec<NodeId>],
+    ) {
         let mut present: Vec<NodeId> = (0..survey.variables.len()).collect();
         let mut undo: Vec<(Block, usize, NodeId)> = Vec::new();
         for (index, variable) in survey.variables.iter().enumerate() {
-            if let Some(initializer) = cx.module.get(variable.id).initializer().some() {
+            if let Some(initializer) = editor.get(variable.id).initializer().some() {
                 present[index] = self.add(index, Node::Value(initializer));
             }
         }
@@ -128,7 +134,7 @@ impl Flow {
             }
             for index in accesses[block.index()].clone() {
                 let variable = survey.accesses[index].variable;
-                let step = self.step(cx, survey, index, present[variable]);
+                let step = self.step(editor, survey, index, present[variable]);
                 undo.push((block, variable, std::mem::replace(&mut present[variable], step.after)));
                 self.steps.push(step);
             }
@@ -143,9 +149,9 @@ impl Flow {
         }
     }
 
-    fn step(&mut self, cx: &Context<'_>, survey: &Survey, index: usize, before: NodeId) -> Step {
+    fn step(&mut self, editor: &Editor<'_>, survey: &Survey, index: usize, before: NodeId) -> Step {
         let access = &survey.accesses[index];
-        let stored = |access: &Access| Node::Value(cx.module.get(access.id).stored_value());
+        let stored = |access: &Access| Node::Value(editor.get(access.id).stored_value());
         let after = match access.kind {
             Kind::Store if survey.is_whole_store(access) => self.add_dirty(access.variable, stored(access)),
             Kind::Store => self.add_dirty(access.variable, Node::Insert { base: before, access: index }),
@@ -188,7 +194,7 @@ impl Flow {
         if let Node::Phi { inputs, .. } = &self.nodes[node].kind { &self.inputs[inputs.clone()] } else { &[] }
     }
 
-    fn spread_dirt(&mut self) {
+    fn propagate_dirty(&mut self) {
         let edges = (0..self.nodes.len()).flat_map(|phi| self.inputs_of(phi).iter().map(move |&input| (input, phi)));
         let mut edges: Vec<(NodeId, NodeId)> = edges.collect();
         edges.sort_unstable();
@@ -202,7 +208,7 @@ impl Flow {
         }
     }
 
-    /// Two sweeps find nearly all. The others only make the estimate cautious.
+    /// Two sweeps find nearly all the phis of one value. Those that they miss only make the cost estimate cautious.
     fn skip_trivial_phis(&mut self) {
         for phi in (0..self.nodes.len()).chain(0..self.nodes.len()) {
             let mut others = self.inputs_of(phi).iter().map(|&input| self.resolve(input)).filter(|&input| input != phi);
@@ -239,23 +245,23 @@ impl Flow {
         self.nodes[node].is_dirty
     }
 
-    /// Each with its variable.
+    /// Lists the live nodes, each with its variable.
     pub fn live_nodes(&self) -> impl Iterator<Item = (NodeId, usize, &Node)> {
         self.nodes.iter().enumerate().filter(|(_, node)| node.is_live).map(|(id, node)| (id, node.variable, &node.kind))
     }
 
     /// Gives a variable and a number of words, for all that would take the place of its accesses.
-    pub fn for_each_cost(&self, cx: &Context<'_>, survey: &Survey, mut charge: impl FnMut(usize, usize)) {
+    pub fn for_each_cost(&self, editor: &Editor<'_>, survey: &Survey, mut charge: impl FnMut(usize, usize)) {
         let extract = |indices: usize| if indices == 0 { 0 } else { 4 + indices };
         self.abandoned.iter().for_each(|&variable| charge(variable, PROHIBITIVE));
         // Nothing here knows where all invocations are active, so a cooperative matrix gets no new instruction.
         let mut charge = |variable: usize, words: usize| {
-            let is_cooperative = cx.types.holds_cooperative_matrix(survey.variables[variable].ty);
+            let is_cooperative = editor.types().holds_cooperative_matrix(survey.variables[variable].ty);
             charge(variable, if is_cooperative && words > 0 { PROHIBITIVE } else { words })
         };
         for (_, variable, node) in self.live_nodes() {
             let words = match node {
-                Node::Undefined if cx.types.is_nullable(survey.variables[variable].ty) => 3,
+                Node::Undefined if editor.types().is_nullable(survey.variables[variable].ty) => 3,
                 Node::Undefined => PROHIBITIVE,
                 Node::Reloaded => 4,
                 Node::Phi { inputs, .. } if inputs.len() > MAX_PHI_INPUTS => PROHIBITIVE,
@@ -274,7 +280,7 @@ impl Flow {
             let access = &survey.accesses[step.access];
             let words = match (access.kind, extract(survey.path(access).len() - step.depth)) {
                 (Kind::Load, words) if access.place.lane.is_some() => words + 5,
-                (Kind::Load, 0) if !cx.decorations.allow_replacing(access.id) => 4,
+                (Kind::Load, 0) if !editor.decorations().allow_replacing(access.id) => 4,
                 (Kind::Load, words) => words,
                 (Kind::Read | Kind::Write, _) if self.is_dirty(step.before) => 3,
                 _ => 0,

@@ -1,8 +1,7 @@
 //! Finds a function's candidate variables, and every access to them.
 
-use super::PrivateOwners;
-use crate::maps::Traits;
-use crate::passes::context::Context;
+use crate::analyses::{PrivateOwners, Traits};
+use crate::editor::Editor;
 use crate::spirv::{Id, IdMap, Module, Op, StorageClass};
 
 /// Drivers copy an aggregate for each insert, so long arrays are written in memory.
@@ -18,18 +17,18 @@ pub struct Place {
     variable: u32,
     /// The constant indices, in `Survey::paths`.
     path: (u32, u32),
-    /// What those lead to.
+    /// The type that those indices lead to.
     pub ty: Id,
     /// A last, dynamic index into that vector.
     pub lane: Id,
-    /// Only memory can tell what it points at.
+    /// The pointer has an index that an extract cannot express, so accesses through it stay in memory.
     is_opaque: bool,
     is_needed: bool,
     /// A store to it stays in memory, since an insert would be costly.
-    shuns_inserts: bool,
+    avoids_inserts: bool,
 }
 
-/// Made once, and left empty after each function.
+/// The place of each pointer. It is left empty after each function.
 #[derive(Default)]
 pub struct Places(IdMap<Place>);
 
@@ -37,7 +36,7 @@ pub struct Variable {
     pub id: Id,
     pub ty: Id,
     pub is_usable: bool,
-    /// It would stay, so promoting it again and again must stop paying.
+    /// The variable survives its promotion, so that has to gain words, or it could repeat for ever.
     pub escapes: bool,
     /// The size of all that would go, before anything comes in its place.
     pub words_saved: usize,
@@ -68,35 +67,32 @@ pub struct Survey {
     /// In the order of the body.
     pub accesses: Vec<Access>,
     /// The chains and locals that go if their variable is chosen.
-    pub spare: Vec<(usize, Id)>,
+    pub removable: Vec<(usize, Id)>,
     paths: Vec<u32>,
     pointers: Vec<Id>,
 }
 
 impl Survey {
-    /// Also analyses the blocks. `None` if there is nothing to do.
-    pub fn new(cx: &mut Context<'_>, body: &[Id], owners: &PrivateOwners, places: &mut Places) -> Option<Self> {
-        let has_locals = body[..cx.module.opening_length(body)].iter().any(|&id| cx.module.op(id) == Op::Variable);
-        if !has_locals && owners.digest(body[0]).is_none() {
+    /// Returns `None` if no variable can be promoted.
+    pub fn new(editor: &Editor<'_>, body: &[Id], places: &mut Places) -> Option<Self> {
+        let owners = &*editor.private_owners();
+        let has_locals = body[..editor.opening_length(body)].iter().any(|&id| editor.op(id) == Op::Variable);
+        if !has_locals && !owners.owns_any(body[0]) {
             return None;
         }
         let mut survey = Self::default();
         let mut late = Vec::new();
         for (position, &id) in body.iter().enumerate() {
-            match cx.module.op(id) {
+            match editor.op(id) {
                 Op::Phi | Op::Variable | Op::ExtInstWithForwardRefsKHR => late.push(position),
                 op if op.takes_no_pointer() => {}
-                _ => survey.visit(cx, body, position, owners, places),
+                _ => survey.visit(editor, body, position, owners, places),
             }
         }
-        late.into_iter().for_each(|position| survey.visit(cx, body, position, owners, places));
-        survey.find_spare(cx.module, body[0], owners, places);
+        late.into_iter().for_each(|position| survey.visit(editor, body, position, owners, places));
+        survey.find_removable(editor, body[0], owners, places);
         survey.accesses.retain(|access| survey.variables[access.variable].is_usable);
-        if !survey.accesses.iter().any(|access| matches!(access.kind, Kind::Load | Kind::Store)) {
-            return None;
-        }
-        cx.blocks.analyse(cx.module, body);
-        cx.blocks.is_regular().then_some(survey)
+        survey.accesses.iter().any(|access| matches!(access.kind, Kind::Load | Kind::Store)).then_some(survey)
     }
 
     pub fn path(&self, access: &Access) -> &[u32] {
@@ -107,8 +103,15 @@ impl Survey {
         access.kind == Kind::Store && self.path(access).is_empty() && !access.place.lane.is_some()
     }
 
-    fn visit(&mut self, cx: &Context<'_>, body: &[Id], position: usize, owners: &PrivateOwners, places: &mut Places) {
-        let (module, id) = (&*cx.module, body[position]);
+    fn visit(
+        &mut self,
+        editor: &Editor<'_>,
+        body: &[Id],
+        position: usize,
+        owners: &PrivateOwners,
+        places: &mut Places,
+    ) {
+        let (module, id) = (editor.module(), body[position]);
         let inst = module.get(id);
         for (nth, pointer) in inst.ids_from(0).enumerate() {
             match module.op(pointer) {
@@ -116,7 +119,7 @@ impl Survey {
                     if places.0[pointer].variable == 0
                         && (is_local(module, pointer) || owners.owner(pointer) == body[0]) =>
                 {
-                    places.0[pointer] = self.add_variable(cx, pointer);
+                    places.0[pointer] = self.add_variable(editor, pointer);
                 }
                 Op::Variable | Op::AccessChain | Op::InBoundsAccessChain => {}
                 _ => continue,
@@ -125,20 +128,22 @@ impl Survey {
             let Some(variable) = (place.variable as usize).checked_sub(1) else { continue };
             let kind = match inst.op {
                 Op::AccessChain | Op::InBoundsAccessChain
-                    if nth == 0 && !cx.decorations.traits(id).any(Traits::UNSTEADY) =>
+                    if nth == 0 && !editor.decorations().traits(id).any(Traits::VOLATILE) =>
                 {
                     places.0[id] = self.follow(module, place, id);
                     self.pointers.push(id);
                     continue;
                 }
                 Op::Load | Op::Store if nth > 0 || inst.is_special_access() => None,
-                Op::Store if cx.decorations.traits(inst.stored_value()).any(Traits::ROUNDED) => None,
+                Op::Store if editor.decorations().traits(inst.stored_value()).any(Traits::ROUNDED) => None,
                 Op::Load => Some(if place.is_opaque { Kind::Read } else { Kind::Load }),
-                Op::Store => Some(if place.is_opaque || place.shuns_inserts { Kind::Write } else { Kind::Store }),
+                Op::Store => Some(if place.is_opaque || place.avoids_inserts { Kind::Write } else { Kind::Store }),
                 // With logical addressing, a pointer to our own memory cannot be kept beyond the instruction.
-                Op::FunctionCall | Op::CopyMemory | Op::ExtInst | Op::CooperativeMatrixLoadKHR if !cx.is_kernel => {
-                    let is_note = module.set_of(inst).is_some_and(|set| set.non_semantic);
-                    (module.op(inst.result_type()) != Op::TypePointer && !is_note).then_some(Kind::Write)
+                Op::FunctionCall | Op::CopyMemory | Op::ExtInst | Op::CooperativeMatrixLoadKHR
+                    if !editor.is_kernel() =>
+                {
+                    let is_non_semantic = module.set_of(inst).is_some_and(|set| set.non_semantic);
+                    (module.op(inst.result_type()) != Op::TypePointer && !is_non_semantic).then_some(Kind::Write)
                 }
                 _ => None,
             };
@@ -157,11 +162,11 @@ impl Survey {
         }
     }
 
-    fn add_variable(&mut self, cx: &Context<'_>, id: Id) -> Place {
-        let ty = cx.module.pointee_of(id);
-        let is_usable = cx.types.is_computable(ty)
-            && cx.decorations.allow_replacing(id)
-            && !cx.types.traits(ty).any(Traits::UNSTEADY);
+    fn add_variable(&mut self, editor: &Editor<'_>, id: Id) -> Place {
+        let ty = editor.pointee_of(id);
+        let is_usable = editor.types().is_computable(ty)
+            && editor.decorations().allow_replacing(id)
+            && !editor.types().traits(ty).any(Traits::VOLATILE);
         self.variables.push(Variable { id, ty, is_usable, escapes: false, words_saved: 0, last_user: Id::NONE });
         self.pointers.push(id);
         Place { variable: self.variables.len() as u32, ty, ..Place::default() }
@@ -170,7 +175,7 @@ impl Survey {
     fn follow(&mut self, module: &Module, base: Place, chain: Id) -> Place {
         let (start, mut place) = (self.paths.len(), Place { is_needed: false, ..base });
         self.paths.extend_from_within(base.path.0 as usize..base.path.1 as usize);
-        for index in module.get(chain).ids_from(1) {
+        for index in module.get(chain).chain_indices() {
             match module.constant_index(place.ty, index) {
                 _ if place.is_opaque || place.lane.is_some() || self.paths.len() - start == MAX_PATH => {
                     place.is_opaque = true
@@ -181,7 +186,7 @@ impl Survey {
                     // naga takes exponential time over a chain of inserts that go through a sole member.
                     let whole = self.variables[place.variable as usize - 1].ty;
                     let is_in_sole_member = self.paths.len() > start && module.member_count(whole) == Some(1);
-                    place.shuns_inserts |= module.member_count(place.ty) > Some(most) || is_in_sole_member;
+                    place.avoids_inserts |= module.member_count(place.ty) > Some(most) || is_in_sole_member;
                     self.paths.push(member);
                     place.ty = module.member_type(place.ty, member);
                 }
@@ -192,15 +197,15 @@ impl Survey {
         Place { path: (start as u32, self.paths.len() as u32), ..place }
     }
 
-    fn find_spare(&mut self, module: &Module, function: Id, owners: &PrivateOwners, places: &mut Places) {
+    fn find_removable(&mut self, module: &Module, function: Id, owners: &PrivateOwners, places: &mut Places) {
         for &id in self.pointers.iter().rev() {
             let place = std::mem::take(&mut places.0[id]);
             let variable = place.variable as usize - 1;
             if !place.is_needed {
                 self.variables[variable].words_saved += module.word_count(id);
                 // A Private variable may be on an entry point's list, so it is left for later.
-                self.spare.extend((owners.owner(id) != function).then_some((variable, id)));
-            } else if module.op(id).is_chain() {
+                self.removable.extend((owners.owner(id) != function).then_some((variable, id)));
+            } else if module.op(id).is_access_chain() {
                 places.0[module.get(id).pointer()].is_needed = true;
             }
         }

@@ -10,17 +10,17 @@ pub fn mask(width: u32) -> u64 {
 pub fn evaluate(module: &Module, id: Id, bits_of: impl Fn(Id) -> Option<u64>) -> Option<u64> {
     let inst = module.get(id);
     let result_width = module.width(inst.result_type())?;
-    let (a, width) = (bits_of(inst.id(0))?, module.width(module.type_of(inst.id(0)))?);
+    let (a, width) = (bits_of(inst.left())?, module.width(module.type_of(inst.left()))?);
     let signed = |bits: u64| (bits << (64 - width)) as i64 >> (64 - width);
     let bits = match inst.op {
-        Op::Select => bits_of(inst.id(if a == 1 { 1 } else { 2 }))?,
+        Op::Select => bits_of(if a == 1 { inst.true_value() } else { inst.false_value() })?,
         Op::UConvert | Op::Bitcast | Op::CopyObject => a,
         Op::SConvert => signed(a) as u64,
         Op::SNegate => a.wrapping_neg(),
         Op::Not | Op::LogicalNot => !a,
         Op::BitCount => a.count_ones().into(),
         op => {
-            let b = bits_of(inst.id(1))?;
+            let b = bits_of(inst.right())?;
             let (x, y) = (signed(a), signed(b));
             let can_divide = y != 0 && !(y == -1 && a == 1 << (width - 1));
             match op {
@@ -58,15 +58,17 @@ pub fn evaluate(module: &Module, id: Id, bits_of: impl Fn(Id) -> Option<u64>) ->
 /// The operand that an instruction's value is sure to equal, as `x` in `x + 0`. Its type may differ in signedness.
 pub fn identity(module: &Module, id: Id) -> Option<Id> {
     let inst = module.get(id);
-    let (a, b) = (inst.id(0), inst.id(1));
+    let (a, b) = (inst.left(), inst.right());
     let ones = || module.width(inst.result_type()).map(mask);
     let is = |operand, wanted: Option<u64>| wanted.is_some() && module.bits(operand) == wanted;
     let other_than = |neutral| [(a, b), (b, a)].into_iter().find(|pair| is(pair.1, neutral)).map(|pair| pair.0);
     let absorbing = |value| [a, b].into_iter().find(|&operand| is(operand, value));
     match inst.op {
         Op::CopyObject | Op::Bitcast if module.type_of(a) == inst.result_type() => Some(a),
-        Op::Select if b == inst.id(2) => Some(b),
-        Op::Select => module.bits(a).map(|condition| inst.id(if condition == 1 { 1 } else { 2 })),
+        Op::Select if inst.true_value() == inst.false_value() => Some(b),
+        Op::Select => {
+            module.bits(a).map(|condition| if condition == 1 { inst.true_value() } else { inst.false_value() })
+        }
         Op::IAdd | Op::BitwiseXor => other_than(Some(0)),
         Op::ISub | Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
             is(b, Some(0)).then_some(a)
@@ -75,7 +77,7 @@ pub fn identity(module: &Module, id: Id) -> Option<Id> {
         Op::IMul => other_than(Some(1)).or_else(|| absorbing(Some(0))),
         Op::BitwiseAnd | Op::LogicalAnd => other_than(ones()).or_else(|| absorbing(Some(0))),
         Op::BitwiseOr | Op::LogicalOr => other_than(Some(0)).or_else(|| absorbing(ones())),
-        Op::Not | Op::LogicalNot | Op::SNegate if module.op(a) == inst.op => Some(module.get(a).id(0)),
+        Op::Not | Op::LogicalNot | Op::SNegate if module.op(a) == inst.op => Some(module.get(a).operand()),
         _ => None,
     }
 }

@@ -1,22 +1,24 @@
 //! Turns the same operation on each lane into one vector instruction. Each lane computes exactly what it did.
 
 use super::Folder;
-use super::composites::{Priced, Recipe};
 use super::parts::Part;
-use crate::maps::Traits;
+use super::recipe::{Priced, Recipe, VECTOR_TYPE_WORDS};
+use crate::analyses::Traits;
 use crate::spirv::{Glsl, Id, Module, Op};
 
 /// Wider vectors need a capability.
 pub const LANES: std::ops::RangeInclusive<usize> = 2..=4;
 const MAX_DEPTH: usize = 12;
-pub const VECTOR_TYPE_WORDS: isize = 4;
+/// The places of a multiplication's operands.
+const LEFT: usize = 0;
+const RIGHT: usize = 1;
 
 /// For a scalar instruction that also works lane by lane on vectors: the first of the operands that have lanes.
 pub fn first_lane_operand(module: &Module, id: Id) -> Option<usize> {
     let inst = module.get(id);
     let within = |first: Op, last: Op| (first..=last).contains(&inst.op);
     let first = if module.set_of(inst).is_some_and(|set| set.glsl) {
-        let within = |first: Glsl, last: Glsl| (first..=last).contains(&Glsl(inst.literal(1)));
+        let within = |first: Glsl, last: Glsl| (first..=last).contains(&Glsl(inst.instruction_number()));
         let is_lanewise =
             within(Glsl::Round, Glsl::InverseSqrt) || within(Glsl::FMin, Glsl::FMix) || within(Glsl::Step, Glsl::Fma);
         is_lanewise.then_some(2)
@@ -35,12 +37,12 @@ impl Folder<'_, '_> {
     /// Whether `value` can be folded into the instruction at hand, which is all that uses it, `uses` times.
     fn is_absorbable(&self, value: Id, uses: usize) -> bool {
         self.is_in_this_block(value)
-            && self.cx.uses.of(value) == uses
-            && !self.cx.decorations.traits(value).any(Traits::GROUPED)
+            && self.tables.uses.of(value) == uses
+            && !self.editor.decorations().traits(value).any(Traits::GROUPED)
     }
 
     pub(super) fn lanewise(&self, parts: &[Part], lane_type: Id, uses: usize, depth: usize) -> Option<Priced> {
-        let (cx, module, model) = (&*self.cx, &*self.cx.module, parts.first()?.value);
+        let (editor, module, model) = (&*self.editor, self.editor.module(), parts.first()?.value);
         let is_in_range = self.scope.vectors && LANES.contains(&parts.len()) && depth < MAX_DEPTH;
         let (first, inst) = (first_lane_operand(module, model).filter(|_| is_in_range)?, module.get(model));
         let is_alike = |part: &Part| {
@@ -52,7 +54,7 @@ impl Folder<'_, '_> {
                     .map(|id| module.type_of(id))
                     .eq(inst.ids_from(first).map(|id| module.type_of(id)))
                 && self.is_absorbable(part.value, uses)
-                && cx.decorations.same(module, model, part.value)
+                && editor.decorations().same(module, model, part.value)
         };
         if !parts.iter().all(is_alike) || parts[1..].iter().any(|part| part.value == model) {
             return None;
@@ -62,36 +64,38 @@ impl Folder<'_, '_> {
         let mut words = (1 - parts.len() as isize) * module.word_count(model) as isize;
         let mut vector = |operand: usize| {
             let operand_type = module.type_of(inst.id(operand));
-            let parts: Vec<Part> = column(operand).map(|value| Part::of_value(cx, value)).collect();
+            let parts: Vec<Part> = column(operand).map(|value| Part::of_value(editor, value)).collect();
             let (recipe, cost) = self.cheapest(&parts, None, Some(operand_type), 1, depth + 1);
             let may_be_new = operand_type != lane_type && !matches!(recipe, Recipe::Existing(_));
             words += cost + if may_be_new { VECTOR_TYPE_WORDS } else { 0 };
-            cx.types.is_computable(operand_type).then_some((recipe, operand_type))
+            editor.types().is_computable(operand_type).then_some((recipe, operand_type))
         };
-        let (op, operands) = if inst.op == Op::FMul && is_splat(1) {
-            (Op::VectorTimesScalar, vec![vector(0)?, (Recipe::Existing(inst.id(1)), lane_type)])
+        let (op, operands) = if inst.op == Op::FMul && is_splat(RIGHT) {
+            (Op::VectorTimesScalar, vec![vector(LEFT)?, (Recipe::Existing(inst.right()), lane_type)])
         } else {
             (inst.op, (first..inst.operands().len()).map(vector).collect::<Option<_>>()?)
         };
-        Some((Recipe::Lanewise { model, op, operands }, words))
+        Some((Recipe::Lanewise { model, op, leading: inst.operands()[..first].to_vec(), operands }, words))
     }
 
     /// Turns `||`, `&&` or an integer sum of products over a few lanes into `OpAny`, `OpAll` or `OpSDot`.
     pub(super) fn reduce_lanes(&mut self, id: Id) -> Option<()> {
-        let (cx, module) = (&*self.cx, &*self.cx.module);
+        let (editor, module) = (&*self.editor, self.editor.module());
         let (op, ty) = (module.op(id), module.type_of(id));
-        if !module.is_scalar_type(ty) || !cx.decorations.allow_replacing(id) || (op == Op::IAdd && !cx.has_dot_product)
+        if !module.is_scalar_type(ty)
+            || !editor.decorations().allow_replacing(id)
+            || (op == Op::IAdd && !editor.types().has_dot_product())
         {
             return None;
         }
         let is_inner = |value: Id, op: Op| {
-            module.op(value) == op && self.is_absorbable(value, 1) && cx.decorations.allow_replacing(value)
+            module.op(value) == op && self.is_absorbable(value, 1) && editor.decorations().allow_replacing(value)
         };
         let (mut leaves, mut pending, mut gain) = (Vec::new(), vec![id], 0);
         while let Some(value) = pending.pop().filter(|_| leaves.len() + pending.len() < *LANES.end()) {
             if value == id || is_inner(value, op) {
                 gain += module.word_count(value) as isize;
-                pending.extend([1, 0].map(|operand| module.get(value).id(operand)));
+                pending.extend([module.get(value).right(), module.get(value).left()]);
             } else {
                 leaves.push(value);
             }
@@ -104,7 +108,9 @@ impl Folder<'_, '_> {
                 gain += 5 * leaves.len() as isize;
                 (
                     Op::SDot,
-                    [0, 1].map(|operand| leaves.iter().map(|&leaf| module.get(leaf).id(operand)).collect()).to_vec(),
+                    [LEFT, RIGHT]
+                        .map(|operand| leaves.iter().map(|&leaf| module.get(leaf).id(operand)).collect())
+                        .to_vec(),
                 )
             }
             Op::IAdd => return None,
@@ -112,7 +118,7 @@ impl Folder<'_, '_> {
         };
         let (lanes, mut recipes) = (columns[0].len(), Vec::new());
         for column in &columns {
-            let parts: Vec<Part> = column.iter().map(|&value| Part::of_value(cx, value)).collect();
+            let parts: Vec<Part> = column.iter().map(|&value| Part::of_value(editor, value)).collect();
             let (recipe, words) = column
                 .iter()
                 .all(|&value| module.type_of(value) == ty)

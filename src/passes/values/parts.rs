@@ -1,13 +1,19 @@
 //! A composite seen as its members, whichever constructs, inserts and shuffles put it together.
 
-use crate::passes::context::Context;
-use crate::spirv::{Id, Op};
+use crate::analyses::UseCounts;
+use crate::editor::Editor;
+use crate::spirv::{Id, Module, Op};
 
 /// Composites with more members are left as they are.
 const MAX_MEMBERS: u32 = 64;
 /// How many instructions one look may take apart.
 const MAX_STEPS: usize = 80;
 pub const UNDEFINED_LANE: u32 = u32::MAX;
+
+/// Whether every member of a value may be taken to be null.
+pub fn is_blank(module: &Module, value: Id) -> bool {
+    matches!(module.op(value), Op::Undef | Op::ConstantNull)
+}
 
 /// One member. With neither `value` nor `source` it is a lane that a shuffle leaves undefined.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -20,11 +26,11 @@ pub struct Part {
 }
 
 impl Part {
-    pub fn of_value(cx: &Context<'_>, value: Id) -> Self {
-        let inst = cx.module.get(value);
+    pub fn of_value(editor: &Editor<'_>, value: Id) -> Self {
+        let inst = editor.get(value);
         match inst.op {
-            Op::CompositeExtract if inst.operands().len() == 2 && cx.decorations.allow_replacing(value) => {
-                Self { value, source: inst.id(0), index: inst.literal(1) }
+            Op::CompositeExtract if inst.indices().len() == 1 && editor.decorations().allow_replacing(value) => {
+                Self { value, source: inst.composite(), index: inst.first_index() }
             }
             _ => Self { value, ..Self::default() },
         }
@@ -35,25 +41,26 @@ impl Part {
     }
 }
 
-pub struct Dissection<'a, 'm> {
-    cx: &'a Context<'m>,
+pub struct Decomposition<'a, 'm> {
+    editor: &'a Editor<'m>,
+    uses: &'a UseCounts,
     steps: usize,
     /// The size of the instructions taken apart, which nothing else needs.
     pub words: usize,
 }
 
-impl<'a, 'm> Dissection<'a, 'm> {
-    pub fn new(cx: &'a Context<'m>) -> Self {
-        Self { cx, steps: 0, words: 0 }
+impl<'a, 'm> Decomposition<'a, 'm> {
+    pub fn new(editor: &'a Editor<'m>, uses: &'a UseCounts) -> Self {
+        Self { editor, uses, steps: 0, words: 0 }
     }
 
     fn member_count(&self, value: Id) -> Option<u32> {
-        self.cx.module.member_count(self.cx.module.type_of(value)).filter(|count| (1..=MAX_MEMBERS).contains(count))
+        self.editor.member_count(self.editor.type_of(value)).filter(|count| (1..=MAX_MEMBERS).contains(count))
     }
 
     /// The members of a construct, a shuffle, or an insert with one index.
     pub fn take_apart(&mut self, id: Id) -> Option<Vec<Part>> {
-        let (module, count) = (&*self.cx.module, self.member_count(id)?);
+        let (module, count) = (self.editor.module(), self.member_count(id)?);
         let inst = module.get(id);
         let mut parts = Vec::with_capacity(count as usize);
         self.steps += 1;
@@ -66,18 +73,18 @@ impl<'a, 'm> Dissection<'a, 'm> {
                     {
                         parts.extend(self.operand(id, operand)?);
                     } else {
-                        parts.push(Part::of_value(self.cx, operand));
+                        parts.push(Part::of_value(self.editor, operand));
                     }
                 }
             }
-            Op::CompositeInsert if inst.operands().len() == 3 => {
-                parts = self.operand(id, inst.id(1))?;
-                *parts.get_mut(inst.literal(2) as usize)? = Part::of_value(self.cx, inst.id(0));
+            Op::CompositeInsert if inst.indices().len() == 1 => {
+                parts = self.operand(id, inst.composite())?;
+                *parts.get_mut(inst.first_index() as usize)? = Part::of_value(self.editor, inst.object());
             }
             Op::VectorShuffle => {
-                let first = self.operand(id, inst.id(0))?;
-                let second = if inst.id(1) == inst.id(0) { first.clone() } else { self.operand(id, inst.id(1))? };
-                for &lane in &inst.operands()[2..] {
+                let first = self.operand(id, inst.left())?;
+                let second = if inst.right() == inst.left() { first.clone() } else { self.operand(id, inst.right())? };
+                for &lane in inst.components() {
                     let picked = first.iter().chain(&second).nth(lane as usize).copied();
                     parts.push(if lane == UNDEFINED_LANE { Part::default() } else { picked? });
                 }
@@ -88,12 +95,12 @@ impl<'a, 'm> Dissection<'a, 'm> {
     }
 
     fn operand(&mut self, user: Id, value: Id) -> Option<Vec<Part>> {
-        let (cx, inst) = (self.cx, self.cx.module.get(value));
-        let is_only_ours =
-            || cx.uses.of(value) == cx.module.get(user).ids_from(0).filter(|&used| used == value).count();
+        let (editor, inst) = (self.editor, self.editor.get(value));
+        let is_only_ours = || self.uses.of(value) == editor.get(user).ids_from(0).filter(|&used| used == value).count();
         let can_be_taken_apart = matches!(inst.op, Op::CompositeConstruct | Op::VectorShuffle)
-            || (inst.op == Op::CompositeInsert && inst.operands().len() == 3);
-        if can_be_taken_apart && self.steps < MAX_STEPS && cx.decorations.allow_replacing(value) && is_only_ours() {
+            || (inst.op == Op::CompositeInsert && inst.indices().len() == 1);
+        if can_be_taken_apart && self.steps < MAX_STEPS && editor.decorations().allow_replacing(value) && is_only_ours()
+        {
             return self.take_apart(value);
         }
         let part = |index: u32| match inst.op {

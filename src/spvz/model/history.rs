@@ -55,7 +55,7 @@ impl History {
     /// How far predictions can be trusted, in 6 bits.
     #[inline(always)]
     pub fn trust(&self) -> usize {
-        (self.strength / 4 | (self.misses % 16) << 2) as usize
+        ((self.strength / 4) | (self.misses % 16) << 2) as usize
     }
 
     #[inline(always)]

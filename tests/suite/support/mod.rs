@@ -24,10 +24,11 @@ pub fn with_ids(mut options: Options, ids: Ids) -> Options {
     options
 }
 
-/// Shrinks a module that must be processed in full.
+/// Shrinks a valid module that must be processed in full, and checks its invariants after every step.
 #[track_caller]
 pub fn shrunk(words: &[u32], options: &Options) -> Vec<u32> {
-    let shrunk = spvmin::shrink(words, options).unwrap();
+    let mut shrinker = spvmin::Shrinker::for_valid_modules();
+    let shrunk = shrinker.shrink(words, options).unwrap();
     assert_eq!(shrunk.warnings, []);
-    shrunk.words
+    shrunk.words.clone()
 }

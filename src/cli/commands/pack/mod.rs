@@ -9,8 +9,8 @@ use super::collector::{CONTAINERS, Collector};
 use super::shrink_flags::ShrinkFlags;
 use crate::cli::batch::Failures;
 use crate::cli::console::{self, About, Failure, Outcome, count, grouped, shown, size_change};
-use crate::cli::fossilize;
 use crate::cli::input::archive;
+use crate::cli::input::archive::is_fossilize_part;
 use crate::cli::input::file::{Input, is_stream};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, no_input};
@@ -208,7 +208,7 @@ impl Pack {
         let symbol = self.build.symbol.clone().unwrap_or_else(|| Identifier::new(&stem, "spvpack"));
         let names = reader
             .entries()
-            .map(|entry| (!fossilize::is_part(entry.name())).then(|| String::from_utf8_lossy(entry.name())));
+            .map(|entry| (!is_fossilize_part(entry.name())).then(|| String::from_utf8_lossy(entry.name())));
         let constants = outputs
             .entries_header
             .as_ref()

@@ -1,0 +1,25 @@
+//! Facts about a module, kept in flat tables. Passes get them from the editor, which knows when they are outdated.
+
+mod blocks;
+mod calls;
+mod constants;
+mod decorations;
+pub mod effects;
+mod fast_math;
+mod function_refs;
+mod memory;
+mod nesting;
+mod private_owners;
+mod types;
+mod use_counts;
+
+pub use blocks::{Block, Blocks};
+pub use calls::{Calls, only_called};
+pub use constants::Constants;
+pub use decorations::{Decorations, Traits, contents};
+pub use function_refs::FunctionRefs;
+pub use memory::{Memory, global_variables};
+pub use nesting::Nesting;
+pub use private_owners::{PrivateOwners, is_plain_private, named_outside_code};
+pub use types::Types;
+pub use use_counts::UseCounts;

@@ -1,0 +1,136 @@
+//! The analyses, each made when it is first asked for and kept until an edit outdates it.
+//!
+//! Those of declarations are borrowed, and take in what the editor declares. The others come as handles that a step
+//! can hold while it edits. They describe the code as it was when they were made.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::Editor;
+use crate::analyses::effects::{Effect, effect, may_read_volatile};
+use crate::analyses::{Blocks, Constants, Decorations, FunctionRefs, Nesting, PrivateOwners, Traits, Types};
+use crate::spirv::{Id, IdSet, Module, Op};
+
+#[derive(Default)]
+pub(super) struct Analyses {
+    pub decorations: OnceCell<Decorations>,
+    pub types: OnceCell<Types>,
+    pub constants: Option<Constants>,
+    /// The ids in `Sections::declarations`.
+    pub declared: OnceCell<IdSet>,
+    pub refs: Rc<FunctionRefs>,
+    private_owners: Rc<PrivateOwners>,
+    /// The function that the next two describe.
+    function: Id,
+    blocks: Cached<Blocks>,
+    nesting: Cached<Nesting>,
+}
+
+/// An analysis that keeps its buffers when it is outdated.
+#[derive(Default)]
+struct Cached<T> {
+    value: Rc<T>,
+    is_current: bool,
+}
+
+impl<T: Clone> Cached<T> {
+    fn get(&mut self, analyse: impl FnOnce(&mut T)) -> Rc<T> {
+        if !std::mem::replace(&mut self.is_current, true) {
+            analyse(Rc::make_mut(&mut self.value));
+        }
+        Rc::clone(&self.value)
+    }
+}
+
+impl Analyses {
+    pub fn enter_function(&mut self, function: Id) {
+        if std::mem::replace(&mut self.function, function) != function {
+            self.forget_control_flow();
+        }
+    }
+
+    pub fn forget_control_flow(&mut self) {
+        (self.blocks.is_current, self.nesting.is_current) = (false, false);
+    }
+
+    pub fn forget_function(&mut self, function: Id) {
+        self.forget_control_flow();
+        Rc::make_mut(&mut self.refs).forget(function);
+    }
+}
+
+impl<'a> Editor<'a> {
+    #[inline]
+    pub fn decorations(&self) -> &Decorations {
+        self.analyses.decorations.get_or_init(|| Decorations::new(self.module))
+    }
+
+    #[inline]
+    pub fn types(&self) -> &Types {
+        self.analyses.types.get_or_init(|| Types::new(self.module, self.decorations()))
+    }
+
+    /// Whether every function can use `value`.
+    pub fn is_global(&self, value: Id) -> bool {
+        self.analyses.declared.get_or_init(|| self.sections.declarations.iter().copied().collect()).contains(value)
+    }
+
+    /// The control flow graph and the dominators of the function at hand.
+    pub fn blocks(&mut self, body: &[Id]) -> Rc<Blocks> {
+        self.analyses.blocks.get(|blocks| blocks.analyse(self.module, body))
+    }
+
+    /// The structured constructs of the function at hand.
+    pub fn nesting(&mut self, body: &[Id]) -> Rc<Nesting> {
+        self.analyses.nesting.get(|nesting| nesting.analyse(self.module, body))
+    }
+
+    /// For a step on the module, before it edits anything.
+    pub fn function_refs(&mut self) -> Rc<FunctionRefs> {
+        let decorations = self.analyses.decorations.get_or_init(|| Decorations::new(self.module));
+        Rc::make_mut(&mut self.analyses.refs).update(self.module, decorations);
+        Rc::clone(&self.analyses.refs)
+    }
+
+    /// For a step on a function. Such steps never give a variable another user, so this holds for all of them.
+    pub fn private_owners(&self) -> Rc<PrivateOwners> {
+        Rc::clone(&self.analyses.private_owners)
+    }
+
+    /// A function that has come to own a variable counts as changed, because more can then be done to it.
+    pub(super) fn update_private_owners(&mut self) {
+        let refs = self.function_refs();
+        let owners = PrivateOwners::new(self, self.decorations(), &refs);
+        for &(variable, owner) in owners.pairs() {
+            if self.analyses.private_owners.owner(variable) != owner {
+                self.changed_functions.insert(owner);
+            }
+        }
+        self.analyses.private_owners = Rc::new(owners);
+    }
+
+    /// An instruction's effect. Reading memory that is decorated as volatile counts as one.
+    #[inline]
+    pub fn effect(&self, id: Id) -> Effect {
+        let is_volatile = || {
+            self.decorations().anywhere(Traits::VOLATILE)
+                && may_read_volatile(self, self.decorations(), self.types(), id)
+        };
+        match effect(self, self.get(id)) {
+            Effect::Observes if is_volatile() => Effect::Unknown,
+            effect => effect,
+        }
+    }
+
+    /// Whether an instruction can go once nothing uses its result.
+    pub fn is_removable(&self, id: Id) -> bool {
+        self.op(id) == Op::ArithmeticFenceEXT || self.effect(id) != Effect::Unknown
+    }
+
+    /// Ends the editing, and hands over the analyses that writing the module needs.
+    pub fn finish(mut self) -> (&'a mut Module, Decorations, Rc<FunctionRefs>) {
+        let refs = self.function_refs();
+        let decorations = self.analyses.decorations.take().unwrap_or_else(|| Decorations::new(self.module));
+        (self.module, decorations, refs)
+    }
+}

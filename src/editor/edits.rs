@@ -1,0 +1,82 @@
+//! Changing the instructions that a module has.
+
+use super::Editor;
+use crate::spirv::{Id, Op};
+
+impl Editor<'_> {
+    /// Removes an instruction with its names and decorations. Nothing that stays may use it.
+    #[inline]
+    pub fn remove(&mut self, id: Id) {
+        self.edits.removes = true;
+        self.module.remove(id);
+    }
+
+    /// Within a step on the module: removes the function at `index`.
+    pub fn remove_function(&mut self, index: usize) {
+        self.edits.removes_functions = true;
+        self.module.remove_function(index);
+    }
+
+    /// Removes `old`, whose users get `new` when the step ends. Until then, `replacement` and `refresh` tell.
+    #[inline]
+    pub fn replace(&mut self, old: Id, new: Id) {
+        self.edits.replaces |= self.module.replace(old, new);
+    }
+
+    /// Has `value` stand in for `id`, which becomes a copy of it if it has decorations to keep.
+    pub fn forward(&mut self, id: Id, value: Id) {
+        if self.decorations().allow_replacing(id) {
+            self.replace(id, value);
+        } else {
+            self.rewrite(id, Op::CopyObject, self.type_of(id), &[value.word()]);
+        }
+    }
+
+    /// Applies the step's replacements so far to one instruction, for a step that goes on to read its operands.
+    #[inline]
+    pub fn refresh(&mut self, id: Id) {
+        if self.edits.replaces {
+            self.module.refresh(id);
+        }
+    }
+
+    /// Gives an instruction new contents. It keeps its place, its users and its decorations.
+    pub fn rewrite(&mut self, id: Id, op: Op, result_type: Id, operands: &[u32]) {
+        self.edits.rewrites = true;
+        self.module.rewrite(id, op, result_type, operands);
+    }
+
+    /// Points one id operand at something else.
+    pub fn set_operand(&mut self, id: Id, operand: usize, to: Id) {
+        self.edits.rewrites = true;
+        self.module.set_id(id, operand, to);
+    }
+
+    /// Passes each id that an instruction refers to through `map`.
+    pub fn map_uses(&mut self, id: Id, map: impl FnMut(Id) -> Id) {
+        self.edits.rewrites |= self.module.map_uses(id, map);
+    }
+
+    /// Takes variables off an entry point's interface.
+    pub fn unlist(&mut self, entry: Id, is_unwanted: impl Fn(Id) -> bool) {
+        let inst = self.get(entry);
+        let first = inst.operands().len() - inst.interface().count();
+        let kept = (0..inst.operands().len()).filter(|&operand| operand < first || !is_unwanted(inst.id(operand)));
+        let operands: Vec<u32> = kept.map(|operand| inst.literal(operand)).collect();
+        if operands.len() < inst.operands().len() {
+            // No analysis depends on an interface, so this outdates no more than a removal does.
+            self.edits.removes = true;
+            self.module.rewrite(entry, Op::EntryPoint, Id::NONE, &operands);
+        }
+    }
+
+    /// Gives the function at hand's instructions a new order. Such a step inserts nothing, since positions change.
+    pub fn reorder(&mut self, body: Vec<Id>) {
+        self.layout.order = Some(body);
+    }
+
+    /// For a step that has removed edges: a block may now be dominated by a later one, which then has to come first.
+    pub fn restore_block_order(&mut self) {
+        self.layout.sorts_blocks = true;
+    }
+}

@@ -1,0 +1,94 @@
+//! Copies the values that the passes have carried out of a construct, where naga would not follow them.
+//!
+//! naga gives a value a variable when it is used outside the construct that defines it, but forgets to for an atomic's
+//! operand and for a sample index. It does so for a copy. A second run removes the copy and makes it again.
+
+use crate::analyses::{Block, Blocks};
+use crate::editor::{Editor, Origin};
+use crate::spirv::{Id, IdMap, Inst, Module, Op};
+
+const USERS: [Op; 15] = [
+    Op::AtomicExchange,
+    Op::AtomicIAdd,
+    Op::AtomicISub,
+    Op::AtomicSMin,
+    Op::AtomicUMin,
+    Op::AtomicSMax,
+    Op::AtomicUMax,
+    Op::AtomicAnd,
+    Op::AtomicOr,
+    Op::AtomicXor,
+    Op::AtomicFAddEXT,
+    Op::AtomicFMinEXT,
+    Op::AtomicFMaxEXT,
+    Op::ImageFetch,
+    Op::ImageRead,
+];
+
+/// The instructions whose last operand is out of scope in the input already, sorted.
+pub struct OutOfScope(Vec<Id>);
+
+impl OutOfScope {
+    pub fn in_input(module: &Module) -> Self {
+        Self(users_out_of_scope(module))
+    }
+
+    pub fn copy_new_ones(&self, editor: &mut Editor<'_>) {
+        let mut users = users_out_of_scope(editor);
+        users.retain(|user| self.0.binary_search(user).is_err());
+        if users.is_empty() {
+            return;
+        }
+        editor.edit_functions(|editor, body| {
+            for (position, &user) in body.iter().enumerate().filter(|(_, user)| users.binary_search(user).is_ok()) {
+                let last = editor.get(user).operands().len() - 1;
+                let value = editor.get(user).id(last);
+                let copy = editor.insert(
+                    position,
+                    Origin::Serves(user),
+                    Op::CopyObject,
+                    editor.type_of(value),
+                    &[value.word()],
+                );
+                editor.set_operand(user, last, copy);
+            }
+        });
+    }
+}
+
+/// The last operand, if it is one that naga takes as it finds it.
+fn unfollowed_operand(inst: Inst<'_>) -> Option<Id> {
+    const SAMPLE: u32 = 0x40;
+    let is_unfollowed = match inst.op {
+        Op::ImageFetch | Op::ImageRead => inst.image_operands() / SAMPLE == 1,
+        op => USERS.contains(&op),
+    };
+    is_unfollowed.then(|| inst.id(inst.operands().len().saturating_sub(1)))?.some()
+}
+
+fn users_out_of_scope(module: &Module) -> Vec<Id> {
+    let mut users = Vec::new();
+    if !module.may_contain_any(&USERS) {
+        return users;
+    }
+    let (mut blocks, mut defined_in) = (Blocks::structural(), IdMap::<Block>::default());
+    for body in module.sections.functions.iter().map(|function| &function.body) {
+        let has_user = body.iter().any(|&id| unfollowed_operand(module.get(id)).is_some());
+        if !has_user {
+            continue;
+        }
+        blocks.analyse(module, body);
+        blocks.all().for_each(|block| body[blocks.span(block)].iter().for_each(|&id| defined_in[id] = block));
+        for &block in blocks.preorder() {
+            for &id in &body[blocks.span(block)] {
+                // A global or a parameter has the entry block, whose values are in scope everywhere.
+                let source = unfollowed_operand(module.get(id)).map(|value| defined_in[value]);
+                let is_out_of_scope =
+                    |source: Block| source.index() < blocks.len() && !blocks.is_in_scope(source, block);
+                users.extend(source.is_some_and(is_out_of_scope).then_some(id));
+            }
+        }
+    }
+    users.sort_unstable();
+    users
+}

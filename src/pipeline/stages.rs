@@ -1,0 +1,113 @@
+//! The stages in which steps run, and the steps of the pass table sorted into them.
+
+use crate::editor::Editor;
+use crate::options::{Pass, Passes};
+use crate::pass_table::pass_table;
+use crate::passes::*;
+use crate::spirv::Id;
+
+/// The stages whose steps see the whole module, in the order in which they run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ModuleStage {
+    /// Runs once, and even on a module with unknown instructions.
+    Input,
+    /// Runs before the rounds, to remove what would slow or hinder them.
+    Start,
+    // A round has the stages from here to `Duplicates`, with the function stages after `Calls`.
+    Forwarding,
+    /// Runs once more after the rounds.
+    DeadCode,
+    Calls,
+    Types,
+    Globals,
+    Duplicates,
+    /// Runs after the rounds, and even on a module with unknown instructions.
+    Leftovers,
+    /// Does what only the removal of dead code makes possible. If it changes anything, all runs again from `Start`.
+    Retry,
+}
+
+/// The stages whose steps see one function. They repeat until the function stops changing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FunctionStage {
+    ControlFlow,
+    Variables,
+    Expressions,
+    /// Runs only when the other stages have nothing left to do, so that its steps can judge code by its size.
+    Late,
+}
+
+enum Step {
+    Module(ModuleStage, fn(&mut Editor<'_>)),
+    Function(FunctionStage, fn(&mut Editor<'_>, &[Id])),
+}
+
+struct Row {
+    pass: Pass,
+    steps: &'static [Step],
+    shares: Passes,
+    then: Passes,
+}
+
+macro_rules! declare_rows {
+    ($(
+        $(#[$_doc:meta])* $pass:ident $_name:literal needs $_needs:ident [$($stage:ident: $run:path),*]
+        $(shares [$($shared:ident),*])? $(then [$($next:ident),*])?;
+    )*) => {
+        const ROWS: &[Row] = {
+            use {FunctionStage::*, ModuleStage::*};
+            &[$(Row {
+                pass: Pass::$pass,
+                steps: &[$($stage.step($run)),*],
+                shares: Passes::of(&[$($(Pass::$shared),*)?]),
+                then: Passes::of(&[$($(Pass::$next),*)?]),
+            }),*]
+        };
+    };
+}
+
+pass_table!(declare_rows);
+
+/// Has `run` run each step that is switched on, if it is of the stage at hand. Returns whether any changed something.
+fn run_steps(editor: &mut Editor<'_>, mut run: impl FnMut(&mut Editor<'_>, &Step) -> bool) -> bool {
+    let on = editor.passes();
+    let with_steps = ROWS.iter().filter(|row| on.contains(row.pass)).fold(on, |passes, row| passes.union(row.shares));
+    let mut changed = false;
+    for row in ROWS.iter().filter(|row| with_steps.contains(row.pass)) {
+        for step in row.steps {
+            if run(editor, step) {
+                editor.set_passes(editor.passes().union(row.then));
+                changed = true;
+            }
+        }
+    }
+    changed
+}
+
+impl ModuleStage {
+    const fn step(self, run: fn(&mut Editor<'_>)) -> Step {
+        Step::Module(self, run)
+    }
+
+    /// Returns whether it changed anything.
+    pub fn run(self, editor: &mut Editor<'_>) -> bool {
+        run_steps(
+            editor,
+            |editor, step| matches!(*step, Step::Module(stage, run) if stage == self && editor.edit_module(run)),
+        )
+    }
+}
+
+impl FunctionStage {
+    const fn step(self, run: fn(&mut Editor<'_>, &[Id])) -> Step {
+        Step::Function(self, run)
+    }
+
+    /// Runs on the function at `index`, and returns whether it changed anything.
+    pub fn run(self, editor: &mut Editor<'_>, index: usize) -> bool {
+        run_steps(
+            editor,
+            |editor, step| matches!(*step, Step::Function(stage, run) if stage == self && editor.edit_function(index, run)),
+        )
+    }
+}

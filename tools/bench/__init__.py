@@ -1,0 +1,1 @@
+"""The benchmarks. `tools/bench/run --help` lists them."""

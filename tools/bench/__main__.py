@@ -1,0 +1,82 @@
+"""Prints spvmin's sizes and times beside its peers'.
+
+Builds the release programs, and any corpus that is missing (see corpora.py). Needs zstd and GNU time. All times are
+measured in this run. The peers' compressed sizes are kept in $SPV_CACHE/peer-sizes.
+"""
+
+import argparse
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from bench import archive
+from bench import blocks
+from bench import c_reader
+from bench import chart
+from bench import passes
+from bench import footprint
+from bench import growth
+from bench import reduce
+from bench import spvz
+from bench.measure import ROOT, TABLES
+from reference import CORPORA, must
+
+PAGE = ROOT / "docs/benchmarks.md"
+ALL_SETS = "llama gltf fsr2 wide"
+
+
+class Benchmark(NamedTuple):
+    run: Callable[[list[Path]], None]
+    sets: str
+
+
+BENCHMARKS = {
+    "sizes": Benchmark(chart.compare_and_draw, ALL_SETS),
+    "filter": Benchmark(passes.compare_filters, "gltf fsr2"),
+    "shrink": Benchmark(passes.compare_optimisers, "gltf"),
+    "passes": Benchmark(passes.compare_passes, ALL_SETS),
+    "reduce": Benchmark(reduce.compare_reducers, "llama gltf wide"),
+    "archive": Benchmark(archive.compare_archives, "llama gltf"),
+    "blocks": Benchmark(blocks.compare_block_sizes, "llama"),
+    "c-reader": Benchmark(c_reader.compare_readers, ALL_SETS),
+    "spvz": Benchmark(spvz.compare_codecs, f"{ALL_SETS} debug"),
+    "footprint": Benchmark(footprint.compare_footprints, ""),
+    "growth": Benchmark(growth.compare_sizes, ""),
+    "scale": Benchmark(growth.compare_at_scale, ""),
+}
+
+
+def record(name: str, tables: list[list[str]]) -> None:
+    """Replaces the tables in the page's section for one benchmark."""
+    before, title, rest = PAGE.read_text().partition(f"## `{name}`\n")
+    section, next_title, after = rest.partition("\n## ")
+    prose = re.split(r"(?m)(?:^\|.*\n)+", section)
+    if len(prose) != len(tables) + 1:
+        raise SystemExit(f"{PAGE}: the section `{name}` needs {len(tables)} tables, and has {len(prose) - 1}")
+    section = prose[0] + "".join("\n".join([*table, text]) for table, text in zip(tables, prose[1:], strict=True))
+    PAGE.write_text(before + title + section + next_title + after)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("benchmarks", nargs="*", metavar="BENCHMARK", help=f"{', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--sets", metavar="A,B", help=f"corpora among {ALL_SETS} (default: those in {PAGE.name})")
+    parser.add_argument("--record", action="store_true", help=f"also write the tables into {PAGE.name}")
+    options = parser.parse_args()
+    if unknown := set(options.benchmarks) - set(BENCHMARKS):
+        parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
+    must("cargo", "build", "--release", cwd=ROOT)
+    for name in options.benchmarks or BENCHMARKS:
+        sets = options.sets.split(",") if options.sets else BENCHMARKS[name].sets.split()
+        if sets:
+            must(sys.executable, Path(__file__).with_name("corpora.py"), *sets)
+        TABLES.clear()
+        BENCHMARKS[name].run([CORPORA / corpus for corpus in sets])
+        if options.record:
+            record(name, TABLES)
+
+
+if __name__ == "__main__":
+    main()

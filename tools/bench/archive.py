@@ -1,0 +1,72 @@
+"""`spvmin pack`: size, time and memory beside solid zstd, decoding speed, and the size of an update."""
+
+import random
+import shutil
+import struct
+from functools import partial
+from pathlib import Path
+
+from bench.measure import (
+    PROGRAMS,
+    ROOT,
+    SOLID,
+    concatenated,
+    heading,
+    line,
+    peak_megabytes,
+    row,
+    scratch,
+    timed,
+    without_repeats,
+)
+from reference import modules, must
+
+MODES = {"lossless": [], "shrunk": ["--shrink"]}
+OP_CONSTANT = 4 << 16 | 43
+
+
+def pack(source: Path, archive: Path, *flags: object) -> list[object]:
+    return [PROGRAMS / "spvmin", "pack", "--jobs", 1, source, *flags, "-o", archive]
+
+
+def edit_a_constant(module: Path) -> None:
+    """Changes the last 32-bit constant that is no plausible index or size, or else the generator's version."""
+    data = module.read_bytes()
+    words = list(struct.unpack(f"<{len(data) // 4}I", data))
+    at, place = 5, 2
+    while at < len(words):
+        if words[at] == OP_CONSTANT and words[at + 3] > 1 << 20:
+            place = at + 3
+        at += words[at] >> 16
+    words[place] ^= 1
+    module.write_bytes(struct.pack(f"<{len(words)}I", *words))
+
+
+def update_size(corpus: Path, old: Path, flags: list[str]) -> int:
+    """The download that takes `old` to an archive in which a random 1% of the modules have changed."""
+    with scratch() as work:
+        changed = modules(shutil.copytree(corpus, work / "new"))
+        for module in random.Random(1).sample(changed, max(1, len(changed) // 100)):
+            edit_a_constant(module)
+        must(*pack(work / "new", work / "new.spvpack", *flags, "--base", old))
+        return len(must("zstd", "-19", f"--patch-from={old}", "-c", work / "new.spvpack"))
+
+
+def compare_archives(corpora: list[Path]) -> None:
+    heading("Packing, on one thread", "corpus", "tool", "bytes", "seconds", "peak MB", "update of 1%")
+    with scratch() as work:
+        for corpus in without_repeats(corpora):
+            (work / "all").write_bytes(concatenated(corpus))
+            zstd = ["zstd", *SOLID, "-f", work / "all"]
+            time = timed(partial(must, *zstd))
+            row(corpus.name, "solid zstd", (work / "all.zst").stat().st_size, f"{time.wall:.1f}", "", "")
+            for mode, flags in MODES.items():
+                archive = work / f"{corpus.name}, {mode}.spvpack"
+                time, peak = peak_megabytes(pack(corpus, archive, *flags))
+                size, update = archive.stat().st_size, update_size(corpus, archive, flags)
+                row(corpus.name, mode, size, f"{time.wall:.1f}", peak, f"{update:,}, {update / size:.1%}")
+        columns = "MB/s", "zstd -3 MB/s", "ratio", "open and read one: median", "p99"
+        heading("Decoding, on one thread (percentages are of the time to decode everything)", "archive", *columns)
+        archives = sorted(work.glob("*.spvpack"))
+        for text in must("cargo", "bench", "-q", "--bench", "archive", "--", *archives, cwd=ROOT).decode().splitlines():
+            line(text)

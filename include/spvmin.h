@@ -60,7 +60,11 @@ enum {
     SPVMIN_KEEP_BINDINGS = 1 << 21,
     SPVMIN_DEAD_BLOCK_MEMBERS = 1 << 22,
     SPVMIN_STRIP_NON_SEMANTIC = 1 << 23,
-    SPVMIN_STRIP_HLSL_REFLECTION = 1 << 24
+    SPVMIN_STRIP_HLSL_REFLECTION = 1 << 24,
+    /* --specialize defaults */
+    SPVMIN_SPECIALIZE_DEFAULTS = 1 << 25,
+    /* Has a shrinker make debug twins, as --debug-out does. */
+    SPVMIN_DEBUG_TWIN = 1 << 26
 };
 
 /* Terminated UTF-8 strings. */
@@ -68,6 +72,20 @@ typedef struct spvmin_strings {
     const char *const *items;
     size_t count;
 } spvmin_strings;
+
+/* These two are laid out like VkSpecializationMapEntry and VkSpecializationInfo. */
+typedef struct spvmin_specialization_entry {
+    uint32_t constant_id;
+    uint32_t offset;
+    size_t size;
+} spvmin_specialization_entry;
+
+typedef struct spvmin_specialization {
+    uint32_t entry_count;
+    const spvmin_specialization_entry *entries;
+    size_t data_size;
+    const void *data;
+} spvmin_specialization;
 
 /* Start from SPVMIN_OPTIONS_INIT, which is what `spvmin shrink` does. Later releases add fields at the end. A library
  * that is older than your header takes the struct as long as the fields that it does not know are zero. */
@@ -78,10 +96,12 @@ typedef struct spvmin_options {
     spvmin_strings skipped_passes;   /* --skip */
     spvmin_strings names_containing; /* spirv-remap's white list: names that contain one of these are kept. */
     spvmin_strings names_matching;   /* --keep-name: names that match one of these patterns are kept. */
+    const spvmin_specialization *specialization; /* --specialize, or null. An id that a module lacks is ignored. */
+    const char *entry_point;                     /* --entry, or null */
 } spvmin_options;
 
 #define SPVMIN_OPTIONS_INIT \
-    {sizeof(spvmin_options), SPVMIN_DO_EVERYTHING | SPVMIN_DEEP, {NULL, 0}, {NULL, 0}, {NULL, 0}, {NULL, 0}}
+    {sizeof(spvmin_options), SPVMIN_DO_EVERYTHING | SPVMIN_DEEP, {NULL, 0}, {NULL, 0}, {NULL, 0}, {NULL, 0}, NULL, NULL}
 
 /* Shrinks `count` words. Release the result with spvmin_free; after a failure it is null. */
 spvmin_status spvmin_shrink(const uint32_t *words, size_t count, uint32_t options, uint32_t **shrunk,
@@ -97,6 +117,8 @@ spvmin_status spvmin_shrinker_create(const spvmin_options *options, spvmin_shrin
 /* The result belongs to the shrinker and lasts until its next run, so it cannot be that run's input. */
 spvmin_status spvmin_shrinker_run(spvmin_shrinker *shrinker, const uint32_t *words, size_t count,
                                   const uint32_t **shrunk, size_t *shrunk_count);
+/* The twin of the module that the last run gave. It lasts as that does, and needs SPVMIN_DEBUG_TWIN. */
+spvmin_status spvmin_shrinker_debug_twin(const spvmin_shrinker *shrinker, const uint32_t **twin, size_t *twin_count);
 /* Takes null too. */
 void spvmin_shrinker_destroy(spvmin_shrinker *shrinker);
 

@@ -93,6 +93,12 @@ pub enum ErrorKind {
     Unknown(Unknown),
     #[error("declarations that no code uses form a chain longer than the key's limit of {MAX_KEY_ROUNDS}")]
     UnusedChainTooLong,
+    #[error("cannot specialize: {0}")]
+    Specialization(String),
+    #[error("no entry point is called {wanted:?}; the module has {found:?}")]
+    NoSuchEntryPoint { wanted: String, found: Vec<String> },
+    #[error("{0}: the module can be neither specialized nor cut down to one entry point")]
+    Uneditable(Unknown),
 }
 
 /// The module holds something that the grammar tables lack, so its ids cannot all be located. At most its debug info

@@ -23,6 +23,7 @@ mod capi;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod debug_twin;
 mod editor;
 mod error;
 #[cfg(feature = "fingerprint")]
@@ -56,5 +57,5 @@ pub use formats::c_array;
 pub use formats::fossilize;
 #[cfg(feature = "fingerprint")]
 pub use key::{Key, key, key_bytes};
-pub use options::{Ids, Keep, Options, Pass, Passes, StableIds};
+pub use options::{Ids, Keep, MapEntry, Options, Pass, Passes, Specialization, StableIds};
 pub use shrink::{Shrinker, Shrunk, shrink, shrink_bytes};

@@ -50,6 +50,18 @@ macro_rules! pass_table {
             /// Sorts declarations, decorations and functions into a canonical order.
             // It has no step, because it is a part of writing the module.
             Order "order" needs Nothing [];
+            /// Inlines the functions that are called once, and those that are smaller than their calls.
+            Inline "inline" needs NoDebugInfo [Inlining: inline::inline_functions] then [Branches, Memory, Values];
+            /// Splits the local structs and arrays that have to stay in memory into their members.
+            Split "split" needs NoDebugInfo [Late: split::split_variables];
+            /// Removes the stores that every path overwrites.
+            DeadStores "dead-stores" needs NoDebugInfo [Late: dead_stores::remove_dead_stores];
+            /// Turns short `if`s that only compute values into selects.
+            Selects "selects" needs NoDebugInfo [Late: selects::convert_ifs] then [Branches];
+            /// Loads input vectors whole, rather than a component at a time.
+            Inputs "inputs" needs NoDebugInfo [Variables: inputs::load_inputs_whole];
+            /// Removes the capabilities and extensions that nothing needs any longer.
+            Capabilities "capabilities" needs NoDebugInfo [Globals: capabilities::remove_unused_capabilities];
         }
     };
 }

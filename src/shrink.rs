@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::fmt;
 
 use crate::canon::{Digests, dense_numbering, input_numbering, put_in_order, stable_numbering};
+use crate::debug_twin::DebugInfo;
 use crate::editor::Editor;
-use crate::error::{Result, Warning};
+use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::formats::bytes;
 use crate::options::{Ids, Options, Pass};
 use crate::pipeline;
-use crate::spirv::Module;
+use crate::spirv::{MAGIC, Module, Numbering};
 
 /// A shrunk module.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,6 +20,11 @@ pub struct Shrunk {
     pub words: Vec<u32>,
     /// What kept the passes from doing all that was asked. Each cause is listed once.
     pub warnings: Vec<Warning>,
+    /// The ids of the specialization constants that were frozen, in ascending order.
+    pub specialized: Vec<u32>,
+    /// With [`Options::debug_twin`]: the same instructions and ids as `words`, with the names, sources and lines that
+    /// still apply. It is in the host's byte order.
+    pub debug_twin: Option<Vec<u32>>,
 }
 
 impl Shrunk {
@@ -74,25 +80,44 @@ impl Shrinker {
 
     /// Like [`shrink`]. The result is valid until the next call.
     pub fn shrink(&mut self, words: &[u32], options: &Options) -> Result<&Shrunk> {
-        self.read(words, options)?;
-        if self.output.warnings.is_empty() {
-            let mut editor = Editor::new(&mut self.module, options).assuming_valid(self.assumes_valid);
-            pipeline::optimise(&mut editor);
-            write(editor, &mut self.output.words);
+        let mut debug_info = self.read(words, options)?;
+        let Self { module, output, assumes_valid } = self;
+        if let Some(warning) = output.warnings.first() {
+            if options.entry_point.is_some() || !options.specialization.is_empty() {
+                return Err(Error::at(warning.offset, ErrorKind::Uneditable(warning.unknown)));
+            }
+            // Only debug info has gone, so the input is the twin.
+            let in_host_order = |&word: &u32| if words[0] == MAGIC { word } else { word.swap_bytes() };
+            output.debug_twin = options.debug_twin.then(|| words.iter().map(in_host_order).collect());
+            return Ok(output);
         }
-        Ok(&self.output)
+        let mut editor = Editor::new(module, options).assuming_valid(*assumes_valid).tracking(debug_info.as_mut());
+        output.specialized = pipeline::optimise(&mut editor)?;
+        let numbering = write(editor, &mut output.words);
+        // Without debug info of its own, the twin is the module, which then has not been stripped.
+        let twin =
+            || debug_info.map_or_else(|| output.words.clone(), |info| info.twin(module, &numbering, &output.words));
+        output.debug_twin = options.debug_twin.then(twin);
+        Ok(output)
     }
 
     /// Reads and strips a module. If anything unknown is left, no more can be done, so this also writes the output.
-    fn read(&mut self, words: &[u32], options: &Options) -> Result<()> {
+    /// Returns the debug info that has been stripped, if a twin needs it.
+    fn read(&mut self, words: &[u32], options: &Options) -> Result<Option<DebugInfo>> {
         let Self { module, output, .. } = self;
         output.warnings.clear();
-        let skips_names = options.passes.contains(Pass::Strip) && !options.keeps_some_names();
-        if skips_names { module.read_to_strip(words) } else { module.read(words) }?;
+        output.specialized.clear();
+        let strips = options.passes.contains(Pass::Strip);
+        if strips && !options.keeps_some_names() && !options.debug_twin {
+            module.read_to_strip(words)
+        } else {
+            module.read(words)
+        }?;
+        let mut debug_info = (strips && options.debug_twin).then(|| DebugInfo::capture(module));
         let mut editor = Editor::new(module, options);
         pipeline::prepare(&mut editor);
         if editor.opaque.is_empty() {
-            return Ok(());
+            return Ok(debug_info);
         }
         let mut seen = HashSet::new();
         let left = editor.opaque.iter().filter(|opaque| !opaque.id.is_some() || !editor.is_removed(opaque.id));
@@ -101,12 +126,17 @@ impl Shrinker {
             .extend(left.map(|opaque| opaque.warning.clone()).filter(|warning| seen.insert(warning.unknown)));
         pipeline::finish_opaque(&mut editor);
         module.write(&input_numbering(module), &mut output.words);
-        // If all that was unknown was debug info, the stripped module can be read in full.
-        if output.warnings.is_empty() { module.read(&output.words) } else { Ok(()) }
+        if output.warnings.is_empty() {
+            // All that was unknown was debug info, so the stripped module can be read in full.
+            let old_ids = module.sections.tail.clone();
+            module.read(&output.words)?;
+            debug_info.iter_mut().for_each(|info| info.renumber(old_ids.iter().copied().zip(module.ids())));
+        }
+        Ok(debug_info)
     }
 }
 
-fn write(editor: Editor<'_>, output: &mut Vec<u32>) {
+fn write(editor: Editor<'_>, output: &mut Vec<u32>) -> Numbering {
     let options = editor.options();
     let (module, decorations, refs) = editor.finish();
     let digests = Digests::new(module, &decorations);
@@ -119,4 +149,5 @@ fn write(editor: Editor<'_>, output: &mut Vec<u32>) {
         Ids::Keep => input_numbering(module),
     };
     module.write(&numbering, output);
+    numbering
 }

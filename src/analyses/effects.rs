@@ -60,12 +60,12 @@ fn is_special_texel_access(inst: Inst<'_>) -> bool {
     inst.image_operands() & AVAILABLE_VISIBLE_NON_PRIVATE_OR_VOLATILE != 0
 }
 
-/// Whether an instruction that observes memory may read from a variable that a decoration makes volatile.
-pub fn may_read_volatile(module: &Module, decorations: &Decorations, types: &Types, id: Id) -> bool {
+/// Whether a store, or an instruction that observes memory, may access a variable that a decoration makes volatile.
+pub fn may_be_volatile(module: &Module, decorations: &Decorations, types: &Types, id: Id) -> bool {
     const LONGEST_PATH: usize = 16;
     let inst = module.get(id);
     let source = match inst.op {
-        Op::Load => inst.pointer(),
+        Op::Load | Op::Store => inst.pointer(),
         // The only extended instructions that observe are the interpolations.
         Op::ExtInst => inst.first_argument(),
         op if reads_texels(op) => inst.operand(),

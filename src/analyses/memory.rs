@@ -27,7 +27,15 @@ pub fn global_variables(
         stages.peek().is_some() && stages.all(|stage| allowed.contains(&stage))
     };
     let own_outputs = [Stage::Vertex, Stage::TessellationEvaluation, Stage::Geometry, Stage::Fragment];
-    let shared_outputs = [Stage::TessellationControl, Stage::GLCompute, Stage::Kernel, Stage::TaskEXT, Stage::MeshEXT];
+    let shared_outputs = [
+        Stage::TessellationControl,
+        Stage::GLCompute,
+        Stage::Kernel,
+        Stage::TaskEXT,
+        Stage::MeshEXT,
+        Stage::TaskNV,
+        Stage::MeshNV,
+    ];
     let outputs_are_private = all_stages(&own_outputs);
     // In ray tracing, a trace or a reported hit changes some built-in inputs.
     let built_ins_are_constant = all_stages(&[&own_outputs[..], &shared_outputs].concat());

@@ -1,5 +1,6 @@
 //! Facts about a module, kept in flat tables. Passes get them from the editor, which knows when they are outdated.
 
+mod aliasing;
 mod blocks;
 mod calls;
 mod constants;
@@ -13,6 +14,7 @@ mod private_owners;
 mod types;
 mod use_counts;
 
+pub use aliasing::are_disjoint;
 pub use blocks::{Block, Blocks};
 pub use calls::{Calls, only_called};
 pub use constants::Constants;

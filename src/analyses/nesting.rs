@@ -12,6 +12,7 @@ struct Roles {
     innermost_loop: Option<Block>,
     is_in_continue: bool,
     is_in_switch: bool,
+    depth: u32,
     /// It is the immediate dominator of a block that it does not lead to.
     has_inner_join: bool,
 }
@@ -40,9 +41,9 @@ impl Nesting {
             let above = merge_of.unwrap_or(blocks.dominator(block));
             let opened =
                 blocks.merge_instruction(module, body, above).filter(|_| merge_of.is_none() && block != Block::ENTRY);
-            let Roles { mut within, mut innermost_loop, mut is_in_switch, .. } = roles[above.index()];
+            let Roles { mut within, mut innermost_loop, mut is_in_switch, mut depth, .. } = roles[above.index()];
             if let Some(merge) = opened {
-                within = Some(above);
+                (within, depth) = (Some(above), depth + 1);
                 innermost_loop = if module.op(merge) == Op::LoopMerge { within } else { innermost_loop };
                 is_in_switch |= module.op(blocks.terminator(body, above)) == Op::Switch;
                 is_in_switch &= module.op(merge) != Op::LoopMerge;
@@ -55,6 +56,7 @@ impl Nesting {
                 innermost_loop,
                 is_in_continue,
                 is_in_switch,
+                depth,
                 has_inner_join: false,
             };
             let dominator = blocks.dominator(block);
@@ -96,6 +98,11 @@ impl Nesting {
     /// Whether a header's arms meet before its merge block.
     pub fn has_inner_join(&self, header: Block) -> bool {
         self.roles[header.index()].has_inner_join
+    }
+
+    /// How many constructs lie around a block. A header is not inside its own.
+    pub fn depth(&self, block: Block) -> usize {
+        self.roles[block.index()].depth as usize
     }
 
     pub fn innermost_loop(&self, block: Block) -> Option<Block> {

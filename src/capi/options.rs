@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 
 use super::{Refusal, bad_argument, required, slice};
 use crate::passes::name_pattern::NamePattern;
-use crate::{Ids, Options, ParseError, Pass, Passes};
+use crate::{Ids, MapEntry, Options, ParseError, Pass, Passes, Specialization};
 
 const DEEP: u32 = 1 << 16;
 const DENSE_IDS: u32 = 1 << 17;
@@ -15,8 +15,10 @@ const KEEP_BINDINGS: u32 = 1 << 21;
 const DEAD_BLOCK_MEMBERS: u32 = 1 << 22;
 const STRIP_NON_SEMANTIC: u32 = 1 << 23;
 const STRIP_HLSL_REFLECTION: u32 = 1 << 24;
+const SPECIALIZE_DEFAULTS: u32 = 1 << 25;
+const DEBUG_TWIN: u32 = 1 << 26;
 /// glslang's bits, its experimental one included, and ours.
-const KNOWN_BITS: u32 = 0x1FF | (2 * STRIP_HLSL_REFLECTION - DEEP);
+const KNOWN_BITS: u32 = 0x1FF | (2 * DEBUG_TWIN - DEEP);
 
 pub fn from_bits(bits: u32) -> Result<Options, Refusal> {
     let has = |bit: u32| bits & bit != 0;
@@ -40,6 +42,8 @@ pub fn from_bits(bits: u32) -> Result<Options, Refusal> {
     options.dead_block_members = has(DEAD_BLOCK_MEMBERS);
     options.strip_non_semantic = has(STRIP_NON_SEMANTIC);
     options.strip_hlsl_reflection = has(STRIP_HLSL_REFLECTION);
+    options.specialization.uses_defaults = has(SPECIALIZE_DEFAULTS);
+    options.debug_twin = has(DEBUG_TWIN);
     Ok(options)
 }
 
@@ -63,6 +67,26 @@ impl Strings {
     }
 }
 
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct SpecializationInfo {
+    entry_count: u32,
+    entries: *const MapEntry,
+    data_size: usize,
+    data: *const u8,
+}
+
+impl SpecializationInfo {
+    /// Its pointers lead to as many entries and bytes as it says.
+    unsafe fn read(self) -> Result<Specialization, Refusal> {
+        // SAFETY: promised by the caller.
+        let (entries, data) =
+            unsafe { (slice(self.entries, self.entry_count as usize)?, slice(self.data, self.data_size)?) };
+        Specialization::from_info(entries, data)
+            .ok_or_else(|| bad_argument("a specialization entry repeats an id or lies outside the data"))
+    }
+}
+
 /// Later releases add fields at the end, whose zero keeps the old behaviour.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -73,6 +97,8 @@ pub struct COptions {
     skipped_passes: Strings,
     names_containing: Strings,
     names_matching: Strings,
+    specialization: *const SpecializationInfo,
+    entry_point: *const c_char,
 }
 
 /// `given` is null, or points at as many bytes as its `size` says, with lists as `Strings::read` needs them.
@@ -94,6 +120,12 @@ pub unsafe fn from_struct(given: *const COptions) -> Result<Options, Refusal> {
     let chosen = if only.is_empty() { options.passes } else { only.into_iter().collect() };
     options.passes = passes_named(skipped?)?.into_iter().fold(chosen, Passes::without);
     (options.keep_names_containing, options.keep_names_matching) = (containing?, matching?);
+    // SAFETY: the caller promises that these two are null or valid.
+    if let Some(info) = unsafe { given.specialization.as_ref() } {
+        options.specialization.values = unsafe { info.read() }?.values;
+    }
+    options.entry_point =
+        unsafe { Strings { items: &given.entry_point, count: (!given.entry_point.is_null()).into() }.read() }?.pop();
     match options.keep_names_matching.iter().find(|pattern| NamePattern::parse(pattern).is_none()) {
         Some(pattern) => Err(bad_argument(&format!("{pattern:?} is not a pattern"))),
         None => Ok(options),

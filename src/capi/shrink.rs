@@ -1,12 +1,13 @@
 //! Shrinking one module, or one after another.
 
 use super::options::{COptions, from_bits, from_struct};
-use super::{Refusal, Status, guarded, required, say, slice};
+use super::{Refusal, Status, bad_argument, guarded, required, say, slice};
 use crate::{Options, Shrinker, Shrunk};
 
 pub struct CShrinker {
     shrinker: Shrinker,
     options: Options,
+    twin: Option<Vec<u32>>,
 }
 
 /// Leaves the warnings as the thread's message.
@@ -54,7 +55,7 @@ pub unsafe extern "C" fn spvmin_shrinker_create(
         *shrinker = std::ptr::null_mut();
         // SAFETY: the header asks for null, or for options as it describes them.
         let options = unsafe { from_struct(options) }?;
-        *shrinker = Box::into_raw(Box::new(CShrinker { shrinker: Shrinker::new(), options }));
+        *shrinker = Box::into_raw(Box::new(CShrinker { shrinker: Shrinker::new(), options, twin: None }));
         Ok(())
     })
 }
@@ -70,10 +71,27 @@ pub unsafe extern "C" fn spvmin_shrinker_run(
     guarded(|| {
         let (output, output_count) = (required(shrunk)?, required(shrunk_count)?);
         (*output, *output_count) = (std::ptr::null(), 0);
-        let CShrinker { shrinker, options } = required(shrinker)?;
+        let CShrinker { shrinker, options, twin } = required(shrinker)?;
+        *twin = None;
         // SAFETY: the header asks for `count` readable words, which are not this shrinker's last result.
         let shrunk = report(shrinker.shrink(unsafe { slice(words, count) }?, options))?;
         (*output, *output_count) = (shrunk.words.as_ptr(), shrunk.words.len());
+        twin.clone_from(&shrunk.debug_twin);
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn spvmin_shrinker_debug_twin(
+    shrinker: Option<&CShrinker>,
+    twin: Option<&mut *const u32>,
+    twin_count: Option<&mut usize>,
+) -> Status {
+    guarded(|| {
+        let (output, output_count) = (required(twin)?, required(twin_count)?);
+        (*output, *output_count) = (std::ptr::null(), 0);
+        let words = required(shrinker)?.twin.as_ref().ok_or_else(|| bad_argument("the last run made no debug twin"))?;
+        (*output, *output_count) = (words.as_ptr(), words.len());
         Ok(())
     })
 }

@@ -9,6 +9,7 @@ mod input;
 mod json;
 mod output;
 mod repeats;
+mod specialization;
 mod windows;
 
 use std::io::Write;
@@ -65,7 +66,7 @@ enum Command {
 pub fn spvmin_main() -> ExitCode {
     output::interrupts::survive_size_limit();
     let outcome = arguments::expanded().and_then(|arguments| run(Arguments::try_parse_from(arguments).map_err(usage)?));
-    let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    let Err(failure) = outcome.inspect(|()| specialization::warn_of_unseen_ids()) else { return ExitCode::SUCCESS };
     console::error(&failure);
     ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
 }

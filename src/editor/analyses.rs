@@ -7,14 +7,17 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::Editor;
-use crate::analyses::effects::{Effect, effect, may_read_volatile};
-use crate::analyses::{Blocks, Constants, Decorations, FunctionRefs, Nesting, PrivateOwners, Traits, Types};
-use crate::spirv::{Id, IdSet, Module, Op};
+use crate::analyses::effects::{Effect, effect, may_be_volatile};
+use crate::analyses::{
+    Blocks, Constants, Decorations, FunctionRefs, Memory, Nesting, PrivateOwners, Traits, Types, global_variables,
+};
+use crate::spirv::{Id, IdMap, IdSet, Module, Op};
 
 #[derive(Default)]
 pub(super) struct Analyses {
     pub decorations: OnceCell<Decorations>,
     pub types: OnceCell<Types>,
+    pub memory: OnceCell<IdMap<Memory>>,
     pub constants: Option<Constants>,
     /// The ids in `Sections::declarations`.
     pub declared: OnceCell<IdSet>,
@@ -70,6 +73,22 @@ impl<'a> Editor<'a> {
         self.analyses.types.get_or_init(|| Types::new(self.module, self.decorations()))
     }
 
+    /// What can change the memory behind a global variable.
+    pub fn memory(&self, variable: Id) -> Memory {
+        let classify = || {
+            let mut memory = IdMap::default();
+            global_variables(self, self.decorations(), self.types()).for_each(|(id, kind)| memory[id] = kind);
+            memory
+        };
+        self.analyses.memory.get_or_init(classify)[variable]
+    }
+
+    /// Whether an instruction may access a variable that a decoration makes volatile.
+    #[inline]
+    pub fn may_be_volatile(&self, id: Id) -> bool {
+        self.decorations().anywhere(Traits::VOLATILE) && may_be_volatile(self, self.decorations(), self.types(), id)
+    }
+
     /// Whether every function can use `value`.
     pub fn is_global(&self, value: Id) -> bool {
         self.analyses.declared.get_or_init(|| self.sections.declarations.iter().copied().collect()).contains(value)
@@ -112,12 +131,8 @@ impl<'a> Editor<'a> {
     /// An instruction's effect. Reading memory that is decorated as volatile counts as one.
     #[inline]
     pub fn effect(&self, id: Id) -> Effect {
-        let is_volatile = || {
-            self.decorations().anywhere(Traits::VOLATILE)
-                && may_read_volatile(self, self.decorations(), self.types(), id)
-        };
         match effect(self, self.get(id)) {
-            Effect::Observes if is_volatile() => Effect::Unknown,
+            Effect::Observes if self.may_be_volatile(id) => Effect::Unknown,
             effect => effect,
         }
     }

@@ -1,13 +1,16 @@
 //! Making instructions. No pass makes one in any other way, so what a new instruction inherits is decided here.
 
+use std::collections::hash_map::Entry;
+
 use super::Editor;
 use crate::analyses::{Constants, Decorations};
+use crate::hash::Map;
 use crate::spirv::{Id, Op, StorageClass};
 
-/// What a new instruction stands for.
+/// What a new instruction stands for. Either way it gets that instruction's source line.
 #[derive(Clone, Copy)]
 pub enum Origin {
-    /// It does the work of this instruction, so it gets its decorations, the fast-math flags among them.
+    /// It does the work of this instruction, so it gets its name and its decorations, the fast-math flags among them.
     Computes(Id),
     /// It only moves values or control for this instruction, so it gets no decorations.
     Serves(Id),
@@ -45,12 +48,42 @@ impl Editor<'_> {
     pub fn add_local(&mut self, origin: Origin, pointee: Id) -> Id {
         let pointer = self.declaration(Op::TypePointer, Id::NONE, &[StorageClass::Function.0, pointee.word()]);
         let local = self.create(origin, Op::Variable, pointer, &[StorageClass::Function.0]);
-        self.layout.locals.push(local);
+        self.place_local(local);
         local
     }
 
+    /// Puts a variable that has no place after the function's other ones.
+    pub fn place_local(&mut self, local: Id) {
+        self.layout.locals.push(local);
+    }
+
+    /// Copies a region of code, without giving it a place. `copies` gets each instruction's copy. It may come with
+    /// stand-ins for values that the region uses, and an instruction that has one already is not copied.
+    pub fn copy_region(&mut self, code: &[Id], copies: &mut Map<Id, Id>) -> Vec<Id> {
+        let mut region = Vec::with_capacity(code.len());
+        for &id in code {
+            if let Entry::Vacant(vacant) = copies.entry(id) {
+                region.push(*vacant.insert(self.duplicate(id)));
+            }
+        }
+        region.iter().for_each(|&copy| self.map_uses(copy, |used| copies.get(&used).copied().unwrap_or(used)));
+        region
+    }
+
+    /// Like `take_function`, but this gives a copy and leaves the function as it is.
+    pub fn copy_function(&mut self, index: usize) -> Vec<Id> {
+        let body = self.copy_region(&self.sections.functions[index].body.clone(), &mut Map::default());
+        [body[0], body[body.len() - 1]].into_iter().for_each(|id| self.remove(id));
+        body
+    }
+
     fn inherit(&mut self, id: Id, origin: Origin) {
-        let Origin::Computes(model) = origin else { return };
+        let (Origin::Computes(model) | Origin::Serves(model)) = origin;
+        self.debug_info.iter_mut().for_each(|info| info.copy_line(model, id));
+        if let Origin::Serves(_) = origin {
+            return;
+        }
+        self.debug_info.iter_mut().for_each(|info| info.copy_name(model, id));
         for decoration in self.decorations().of(model).collect::<Vec<Id>>() {
             let copy = self.module.duplicate(decoration);
             self.module.set_id(copy, 0, id);
@@ -90,17 +123,17 @@ impl Editor<'_> {
         self.declaration(Op::TypeVector, Id::NONE, &[element.word(), lanes as u32])
     }
 
-    /// An integer or boolean constant. The bits beyond its width are ignored.
+    /// A boolean, integer or float constant. The bits beyond its width are ignored.
     pub fn scalar(&mut self, ty: Id, bits: u64) -> Id {
-        if self.op(ty) == Op::TypeBool {
-            return self.declaration(if bits & 1 == 1 { Op::ConstantTrue } else { Op::ConstantFalse }, ty, &[]);
-        }
-        let excess = 64 - self.width(ty).unwrap_or(32);
-        let bits = if self.get(ty).is_signed() {
-            ((bits << excess) as i64 >> excess) as u64
-        } else {
-            bits << excess >> excess
-        };
-        self.declaration(Op::Constant, ty, &[bits as u32, (bits >> 32) as u32][..if excess < 32 { 2 } else { 1 }])
+        let (op, words) = self.scalar_words(ty, bits);
+        self.declaration(op, ty, &words)
+    }
+
+    /// In a step on the module: like `scalar`, but always a new constant, which another declaration can use.
+    pub fn scalar_before(&mut self, user: Id, ty: Id, bits: u64) -> Id {
+        let (op, words) = self.scalar_words(ty, bits);
+        let id = self.module.create(op, ty, &words);
+        self.layout.declarations.entry(user).or_default().push(id);
+        id
     }
 }

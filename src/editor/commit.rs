@@ -4,18 +4,19 @@ use std::rc::Rc;
 
 use super::Editor;
 use crate::analyses::{Block, Decorations, Traits};
-use crate::spirv::{Id, Op};
+use crate::hash::Map;
+use crate::spirv::Id;
 
 /// The kinds of edit that a step has made.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Edits {
     pub removes: bool,
-    pub removes_functions: bool,
+
     pub replaces: bool,
     pub rewrites: bool,
 }
 
-/// The changes that a step wants in the order of a function's instructions.
+/// The changes that a step wants in the order of instructions.
 #[derive(Default)]
 pub(super) struct Layout {
     /// New instructions, each with the position of the one that it is to precede.
@@ -23,6 +24,8 @@ pub(super) struct Layout {
     pub locals: Vec<Id>,
     pub order: Option<Vec<Id>>,
     pub sorts_blocks: bool,
+    /// New declarations, by the one that they are to precede.
+    pub declarations: Map<Id, Vec<Id>>,
 }
 
 /// If one of these is anywhere in the module, some passes hold back everywhere.
@@ -61,10 +64,7 @@ impl Editor<'_> {
             *body = order;
         }
         if !locals.is_empty() {
-            let opening = &body[..self.module.opening_length(body)];
-            let last_local = opening.iter().rposition(|&id| self.module.op(id).is_variable());
-            let label = opening.iter().position(|&id| self.module.op(id) == Op::Label);
-            let position = last_local.or(label).map_or(0, |before| before + 1);
+            let position = self.module.first_code_position(body);
             insertions.splice(..0, locals.drain(..).map(|local| (position, local)));
         }
         if !insertions.is_empty() {
@@ -90,12 +90,17 @@ impl Editor<'_> {
     }
 
     pub(super) fn commit_module(&mut self) -> bool {
-        let edits = std::mem::take(&mut self.edits);
-        if !std::mem::take(&mut self.has_edited_code) && edits == Edits::default() {
+        let (edits, removes_functions) = (std::mem::take(&mut self.edits), std::mem::take(&mut self.removes_functions));
+        if !std::mem::take(&mut self.has_edited_code) && !removes_functions && edits == Edits::default() {
             return false;
         }
-        if edits.removes_functions {
+        if removes_functions {
             self.module.drop_removed_functions();
+        }
+        if !self.layout.declarations.is_empty() {
+            let (mut new, list) =
+                (std::mem::take(&mut self.layout.declarations), &mut self.module.sections.declarations);
+            *list = list.iter().flat_map(|id| new.remove(id).unwrap_or_default().into_iter().chain([*id])).collect();
         }
         let removed = self.module.commit_globals(edits.replaces);
         if edits.rewrites || removed.annotations {
@@ -123,6 +128,8 @@ impl Editor<'_> {
     /// For when the types or decorations have changed under the code that uses them.
     fn forget_all_code(&mut self) {
         self.analyses.types.take();
+        self.analyses.memory.take();
+        self.analyses.declared.take();
         Rc::make_mut(&mut self.analyses.refs).clear();
         for index in 0..self.sections.functions.len() {
             self.mark_changed(self.sections.functions[index].id());

@@ -13,8 +13,17 @@ impl Editor<'_> {
 
     /// Within a step on the module: removes the function at `index`.
     pub fn remove_function(&mut self, index: usize) {
-        self.edits.removes_functions = true;
+        self.removes_functions = true;
         self.module.remove_function(index);
+    }
+
+    /// Removes the function at `index`, but for its parameters and blocks. Returns its body, for the function at hand to
+    /// take those in.
+    pub fn take_function(&mut self, index: usize) -> Vec<Id> {
+        let body = std::mem::take(&mut self.module.sections.functions[index].body);
+        self.module.sections.functions[index].body = vec![body[0], body[body.len() - 1]];
+        self.remove_function(index);
+        body
     }
 
     /// Removes `old`, whose users get `new` when the step ends. Until then, `replacement` and `refresh` tell.
@@ -68,6 +77,11 @@ impl Editor<'_> {
             self.edits.removes = true;
             self.module.rewrite(entry, Op::EntryPoint, Id::NONE, &operands);
         }
+    }
+
+    /// Tells a twin's debug info that a struct's members have new indices, or none.
+    pub fn renumber_member_names(&mut self, ty: Id, new_index: impl Fn(u32) -> Option<u32>) {
+        self.debug_info.iter_mut().for_each(|info| info.renumber_members(ty, &new_index));
     }
 
     /// Gives the function at hand's instructions a new order. Such a step inserts nothing, since positions change.

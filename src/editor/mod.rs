@@ -17,6 +17,8 @@ mod verify;
 use std::any::Any;
 use std::ops::Deref;
 
+use crate::debug_twin::DebugInfo;
+use crate::error::Result;
 use crate::options::{Options, Pass, Passes};
 use crate::spirv::{Capability, Id, IdSet, Module};
 use analyses::Analyses;
@@ -28,6 +30,7 @@ pub struct Editor<'a> {
     options: &'a Options,
     passes: Passes,
     is_kernel: bool,
+    debug_info: Option<&'a mut DebugInfo>,
     analyses: Analyses,
     /// The edits of the step at hand, which is the function's step while there is one.
     edits: Edits,
@@ -35,6 +38,7 @@ pub struct Editor<'a> {
     layout: Layout,
     /// Whether a function has changed since the module was last committed.
     has_edited_code: bool,
+    removes_functions: bool,
     /// The functions that have changed since the function stages last finished with them.
     changed_functions: IdSet,
     /// The passes' own tables, one of each type.
@@ -63,10 +67,12 @@ impl<'a> Editor<'a> {
             module,
             options,
             passes: options.passes,
+            debug_info: None,
             analyses: Analyses::default(),
             edits: Edits::default(),
             layout: Layout::default(),
             has_edited_code: false,
+            removes_functions: false,
             changed_functions,
             tables: Vec::new(),
             is_valid: false,
@@ -76,6 +82,11 @@ impl<'a> Editor<'a> {
     /// Has test builds check the rules of SSA form and of control flow after each step, and panic if one is broken.
     pub fn assuming_valid(self, is_valid: bool) -> Self {
         Self { is_valid, ..self }
+    }
+
+    /// Keeps the debug info of a twin up to date with the edits.
+    pub fn tracking(self, debug_info: Option<&'a mut DebugInfo>) -> Self {
+        Self { debug_info, ..self }
     }
 
     #[inline]
@@ -119,6 +130,13 @@ impl<'a> Editor<'a> {
     pub fn edit_module(&mut self, step: impl FnOnce(&mut Self)) -> bool {
         step(self);
         self.commit_module()
+    }
+
+    /// Like `edit_module`, for a step that can fail.
+    pub fn try_edit_module<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = step(self)?;
+        self.commit_module();
+        Ok(result)
     }
 
     /// Runs a step on the function at `index`, whose body is out of the module meanwhile. The step may edit only that

@@ -1,6 +1,6 @@
 //! Setting options in one expression.
 
-use super::{Ids, Keep, Options, Pass, Passes};
+use super::{Ids, Keep, Options, Pass, Passes, Specialization};
 
 impl Options {
     /// Runs exactly these passes.
@@ -63,5 +63,23 @@ impl Options {
     #[must_use]
     pub fn with_strip_hlsl_reflection(self, strip_hlsl_reflection: bool) -> Self {
         Self { strip_hlsl_reflection, ..self }
+    }
+
+    /// Sets [`specialization`](Self::specialization).
+    #[must_use]
+    pub fn with_specialization(self, specialization: Specialization) -> Self {
+        Self { specialization, ..self }
+    }
+
+    /// Sets [`entry_point`](Self::entry_point).
+    #[must_use]
+    pub fn with_entry_point(self, name: impl Into<String>) -> Self {
+        Self { entry_point: Some(name.into()), ..self }
+    }
+
+    /// Sets [`debug_twin`](Self::debug_twin).
+    #[must_use]
+    pub fn with_debug_twin(self, debug_twin: bool) -> Self {
+        Self { debug_twin, ..self }
     }
 }

@@ -2,9 +2,12 @@
 
 mod builder;
 mod passes;
+mod specialization;
 
 pub(crate) use passes::Precondition;
 pub use passes::{Pass, Passes};
+pub(crate) use specialization::Value as SpecializedValue;
+pub use specialization::{MapEntry, Specialization};
 
 /// How results are numbered in the output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -79,6 +82,12 @@ pub struct Options {
     pub strip_non_semantic: bool,
     /// [`Pass::Strip`] also removes HLSL's `UserSemantic`, `UserTypeGOOGLE` and `CounterBuffer` decorations.
     pub strip_hlsl_reflection: bool,
+    /// The specialization constants to freeze.
+    pub specialization: Specialization,
+    /// Keeps only the entry points of this name. A module without one is an error.
+    pub entry_point: Option<String>,
+    /// Also makes [`Shrunk::debug_twin`](crate::Shrunk::debug_twin). The shrunk module is the same either way.
+    pub debug_twin: bool,
 }
 
 /// The bits of glslang's `spirvbin_t::Options`.
@@ -136,6 +145,9 @@ impl Default for Options {
             keep: Keep::default(),
             strip_non_semantic: false,
             strip_hlsl_reflection: false,
+            specialization: Specialization::default(),
+            entry_point: None,
+            debug_twin: false,
         }
     }
 }

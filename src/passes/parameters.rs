@@ -42,7 +42,7 @@ pub fn simplify_parameters(editor: &mut Editor<'_>) {
     let (mut usage, calls) = survey(editor);
     let only_called = only_called(editor, editor.decorations());
     let changeable = editor.sections.functions.iter().filter_map(|function| {
-        let (parameters, calls) = (parameters(editor, &function.body), calls.of(function.id()));
+        let (parameters, calls) = (editor.parameters(&function.body), calls.of(function.id()));
         let fits =
             !calls.is_empty() && calls.iter().all(|&call| editor.get(call).operands().len() == parameters.len() + 1);
         (fits && only_called.contains(function.id())).then_some(Callee { id: function.id(), parameters, calls })
@@ -59,10 +59,6 @@ pub fn simplify_parameters(editor: &mut Editor<'_>) {
     if !changes.is_empty() {
         editor.edit_functions(|editor, body| rewrite(editor, body, &usage, &changes));
     }
-}
-
-fn parameters<'a>(module: &Module, body: &'a [Id]) -> &'a [Id] {
-    &body[1..][..body[1..].iter().take_while(|&&id| module.op(id) == Op::FunctionParameter).count()]
 }
 
 /// Sorted by callee.
@@ -170,7 +166,7 @@ fn decide(editor: &Editor<'_>, usage: &IdMap<Usage>, parameter: Id, operand: usi
 
 fn rewrite(editor: &mut Editor<'_>, body: &[Id], usage: &IdMap<Usage>, changes: &Map<Id, Vec<Change>>) {
     let own: Vec<(Id, Change)> =
-        parameters(editor, body).iter().copied().zip(changes.get(&body[0]).into_iter().flatten().copied()).collect();
+        editor.parameters(body).iter().copied().zip(changes.get(&body[0]).into_iter().flatten().copied()).collect();
     let by_value: Set<Id> = own.iter().filter(|(_, change)| *change == Change::ByValue).map(|&(id, _)| id).collect();
     for (position, &id) in body.iter().enumerate() {
         let inst = editor.get(id);

@@ -5,8 +5,10 @@ mod preconditions;
 mod stages;
 
 use crate::editor::Editor;
+use crate::error::Result;
 use crate::options::{Passes, Precondition};
 use crate::passes::legalize::Legalizer;
+use crate::passes::{entry_point, merge, specialize};
 use budget::Budget;
 use stages::{FunctionStage, ModuleStage};
 
@@ -20,14 +22,23 @@ pub fn finish_opaque(editor: &mut Editor<'_>) {
     ModuleStage::Leftovers.run(editor);
 }
 
-/// Runs all the remaining steps.
-pub fn optimise(editor: &mut Editor<'_>) {
-    let requested = editor.passes();
+/// Runs all the remaining steps. Returns the ids of the specialization constants that were frozen.
+pub fn optimise(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
+    let (options, requested, mut frozen) = (editor.options(), editor.passes(), Vec::new());
+    if let Some(name) = &options.entry_point {
+        editor.try_edit_module(|editor| entry_point::keep_only(editor, name))?;
+    }
+    let mut specializes = !options.specialization.is_empty();
     loop {
         ModuleStage::Start.run(editor);
         let allowed = preconditions::allowed(editor, requested);
-        if allowed.iter().any(|pass| pass.precondition() > Precondition::Nothing) {
+        if specializes || allowed.iter().any(|pass| pass.precondition() > Precondition::Nothing) {
             let legalizer = Legalizer::before_passes(editor);
+            if std::mem::take(&mut specializes) {
+                frozen = editor.try_edit_module(specialize::specialize)?;
+                // Types that have become equal may not be declared twice.
+                editor.edit_module(merge::merge_duplicates);
+            }
             run_rounds(editor, allowed);
             legalizer.after_passes(editor);
         }
@@ -35,7 +46,7 @@ pub fn optimise(editor: &mut Editor<'_>) {
         ModuleStage::DeadCode.run(editor);
         ModuleStage::Leftovers.run(editor);
         if !ModuleStage::Retry.run(editor) {
-            return;
+            return Ok(frozen);
         }
     }
 }
@@ -49,7 +60,8 @@ fn run_rounds(editor: &mut Editor<'_>, passes: Passes) {
         if !is_deep {
             return;
         }
-        changed |= ModuleStage::DeadCode.run(editor) | ModuleStage::Calls.run(editor);
+        changed |=
+            ModuleStage::DeadCode.run(editor) | ModuleStage::Inlining.run(editor) | ModuleStage::Calls.run(editor);
         changed |= editor.edit_changed_functions(|editor, index| simplify_function(editor, index, &mut budget));
         for stage in [ModuleStage::Types, ModuleStage::Globals, ModuleStage::Duplicates] {
             changed |= stage.run(editor);

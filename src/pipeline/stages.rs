@@ -17,6 +17,7 @@ pub enum ModuleStage {
     Forwarding,
     /// Runs once more after the rounds.
     DeadCode,
+    Inlining,
     Calls,
     Types,
     Globals,

@@ -38,6 +38,10 @@ impl<'a> Inst<'a> {
         ExecutionMode(self.literal(1))
     }
 
+    pub fn entry_name(self) -> Vec<u8> {
+        self.text(2)
+    }
+
     /// The variables that an `OpEntryPoint` lists.
     pub fn interface(self) -> Uses<'a> {
         self.ids_from(2)
@@ -196,6 +200,10 @@ impl<'a> Inst<'a> {
 
     pub fn function_control(self) -> u32 {
         self.literal(0)
+    }
+
+    pub fn selection_control(self) -> u32 {
+        self.literal(1)
     }
 
     pub fn loop_control(self) -> u32 {

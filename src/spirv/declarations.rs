@@ -1,6 +1,6 @@
 //! What a module's types and constants say.
 
-use super::{Id, Module, Op};
+use super::{Id, Module, Op, StorageClass};
 
 impl Module {
     /// How many members a composite type has, unless that can be specialized or is up to the device.
@@ -23,6 +23,11 @@ impl Module {
         u32::try_from(self.integer(index)?).ok().filter(|&index| Some(index) < self.member_count(ty))
     }
 
+    /// The component type of a vector type, and any other type itself.
+    pub fn lane_type(&self, ty: Id) -> Id {
+        if self.op(ty) == Op::TypeVector { self.get(ty).element_type() } else { ty }
+    }
+
     pub fn is_scalar_type(&self, ty: Id) -> bool {
         matches!(self.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat)
     }
@@ -33,6 +38,21 @@ impl Module {
             self.op(id),
             Op::ConstantTrue | Op::ConstantFalse | Op::Constant | Op::ConstantComposite | Op::ConstantNull
         )
+    }
+
+    pub fn is_global_variable(&self, id: Id) -> bool {
+        self.op(id).is_variable() && self.get(id).storage_class() != StorageClass::Function
+    }
+
+    /// The opcode and the operands of a boolean, integer or float constant. The bits beyond its width are ignored.
+    pub fn scalar_words(&self, ty: Id, bits: u64) -> (Op, Vec<u32>) {
+        let ty = self.get(ty);
+        if ty.op == Op::TypeBool {
+            return (if bits & 1 == 1 { Op::ConstantTrue } else { Op::ConstantFalse }, Vec::new());
+        }
+        let (excess, is_signed) = (64 - ty.bit_width().clamp(1, 64), ty.op == Op::TypeInt && ty.is_signed());
+        let bits = if is_signed { ((bits << excess) as i64 >> excess) as u64 } else { bits << excess >> excess };
+        (Op::Constant, [bits as u32, (bits >> 32) as u32][..if excess < 32 { 2 } else { 1 }].to_vec())
     }
 
     /// The bits in an integer type, up to 64, and 1 for a boolean.

@@ -188,6 +188,17 @@ impl Module {
         body.iter().take_while(|&&id| opens(self.op(id))).count()
     }
 
+    pub fn parameters<'a>(&self, body: &'a [Id]) -> &'a [Id] {
+        &body[1..][..body[1..].iter().take_while(|&&id| self.op(id) == Op::FunctionParameter).count()]
+    }
+
+    /// The position in a body that follows the entry block's label and the locals.
+    pub fn first_code_position(&self, body: &[Id]) -> usize {
+        let opening = &body[..self.opening_length(body)];
+        let last_local = opening.iter().rposition(|&id| self.op(id).is_variable());
+        last_local.or(opening.iter().position(|&id| self.op(id) == Op::Label)).map_or(0, |before| before + 1)
+    }
+
     /// Whether the module imports a non-semantic or debug-info set, whose instructions may name anything.
     pub fn has_non_semantic_set(&self) -> bool {
         self.imports().any(|(_, set)| set.non_semantic || set.debug_info)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use spvmin::Options;
+use spvmin::{MapEntry, Options, Shrinker, Specialization};
 
 use crate::inputs::{self, Inputs, Integers};
 use crate::literal::taken_literally;
@@ -109,12 +109,36 @@ fn check_settings(subject: &Subject, coverage: Coverage, evidence: &Evidence) ->
             break;
         }
     }
-    Ok(())
+    let specializes = !baseline.changed.is_empty() && !matches!(coverage, Coverage::Turn(turn) if turn % 3 != 0);
+    if specializes { check_specialized(subject, &baseline, constants[0], evidence) } else { Ok(()) }
+}
+
+/// Specialized by us, the modules have to write what the originals do when the driver specializes them.
+fn check_specialized(
+    subject: &Subject,
+    baseline: &Baseline,
+    constants: Constants,
+    evidence: &Evidence,
+) -> Result<(), String> {
+    let values = baseline.changed.iter().filter(|_| constants == Constants::Changed);
+    let entry = |(&constant_id, index): (&u32, u32)| MapEntry { constant_id, offset: 4 * index, size: 4 };
+    let entries: Vec<MapEntry> = values.clone().map(|(id, _)| id).zip(0..).map(entry).collect();
+    let data: Vec<u8> = values.flat_map(|(_, value)| value.to_ne_bytes()).collect();
+    let specialization = Specialization::from_info(&entries, &data).unwrap().with_defaults();
+    let frozen = shrink(&subject.modules, &Options::default().with_specialization(specialization))?;
+    evidence.save("specialized", &frozen);
+    // Were a constant left, the driver would set it and hide the fault.
+    assert!(inputs::specialization(&frozen.iter().map(|words| Interface::of(words)).collect::<Vec<_>>(), 0).is_empty());
+    subject
+        .validate(&frozen)
+        .and_then(|()| baseline.compare(&frozen, &[constants]))
+        .map_err(|failure| format!("specialized: {failure}"))
 }
 
 fn shrink(modules: &Modules, options: &Options) -> Result<Modules, String> {
     let shrink_one = |words: &Vec<u32>| {
-        let outcome = std::panic::catch_unwind(|| spvmin::shrink(words, options)).map_err(|_| "shrink panics")?;
+        let outcome = std::panic::catch_unwind(|| Shrinker::for_valid_modules().shrink(words, options).cloned())
+            .map_err(|_| "shrink panics")?;
         let shrunk = outcome.map_err(|error| error.to_string())?;
         if shrunk.warnings.is_empty() { Ok(shrunk.words) } else { Err(format!("{:?}", shrunk.warnings)) }
     };

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::debug_out::DebugOut;
 use super::job::{Job, plan_jobs_and};
 use crate::cli::console::{Failure, Outcome};
 use crate::cli::input::file::is_stream;
@@ -53,10 +54,13 @@ impl BuildFlags {
         wanted: Vec<(Source, PathBuf)>,
         suffix: &str,
         product: impl Fn(&Source, &Path) -> Product<'static>,
+        debug_out: &DebugOut,
     ) -> Outcome<(Vec<Job>, Option<Output>)> {
         let request = self.depfile_request(wanted.iter().map(|(_, output)| &**output))?;
-        let (mut jobs, depfile) = plan_jobs_and(wanted, suffix, product, request)?;
-        jobs.iter_mut().filter_map(|job| job.output.as_mut()).for_each(|output| self.adjust(output));
+        let (mut jobs, depfile) = plan_jobs_and(wanted, suffix, product, request, debug_out)?;
+        jobs.iter_mut()
+            .flat_map(|job| job.output.iter_mut().chain(&mut job.twin))
+            .for_each(|output| self.adjust(output));
         match (&self.symbol, &mut jobs[..]) {
             (None, _) => {}
             (Some(symbol), [Job { identifier: Some(identifier), .. }]) => *identifier = symbol.clone(),

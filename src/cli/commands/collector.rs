@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+use super::debug_out::write_twin;
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{self, About, Failure, Outcome};
 use crate::cli::fossilize;
@@ -11,8 +12,11 @@ use crate::cli::input::archive::is_fossilize_part;
 use crate::cli::input::archive::{self, entry_failure, name_of};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
+use crate::cli::output::Output;
+use crate::cli::specialization;
+use crate::hash::Map;
 use crate::pack::{self, Prepared, Reader, Writer};
-use crate::{Options, Shrinker, Warning};
+use crate::{Options, Shrinker, Shrunk, Warning};
 
 /// The containers that go into an archive whole.
 pub const CONTAINERS: [Kind; 2] = [Kind::Fossilize, Kind::Archive];
@@ -21,6 +25,8 @@ pub struct Collector {
     state: Mutex<State>,
     options: Option<Options>,
     renames_clashes: bool,
+    /// Where the debug twin of each entry goes.
+    twins: Map<Vec<u8>, Output>,
 }
 
 #[derive(Default)]
@@ -39,12 +45,16 @@ impl Collector {
     /// With `options`, modules are shrunk first.
     pub fn new(options: Option<Options>) -> Self {
         let state = State { writer: Writer::new().with_threads(batch::threads()), ..State::default() };
-        Self { state: Mutex::new(state), options, renames_clashes: false }
+        Self { state: Mutex::new(state), options, renames_clashes: false, twins: Map::default() }
     }
 
     /// For an estimate, inputs from different folders may share a name.
     pub fn renaming_clashes(self) -> Self {
         Self { renames_clashes: true, ..self }
+    }
+
+    pub fn with_twins(self, twins: Map<Vec<u8>, Output>) -> Self {
+        Self { twins, ..self }
     }
 
     /// Gives the size of all that was added.
@@ -96,10 +106,16 @@ impl Collector {
         self.state.into_inner().unwrap_or_else(PoisonError::into_inner).writer
     }
 
-    fn add(&self, shrinker: &mut Shrinker, name: &[u8], bytes: &[u8]) -> Result<Added, Box<dyn std::error::Error>> {
+    fn add<'s>(
+        &self,
+        shrinker: &'s mut Shrinker,
+        name: &[u8],
+        bytes: &[u8],
+    ) -> Result<(Added, Option<&'s Shrunk>), Box<dyn std::error::Error>> {
         let shrunk = self.options.as_ref().map(|options| shrinker.shrink_bytes(bytes, options)).transpose()?;
         self.store(name, None, &shrunk.map_or(bytes.into(), |shrunk| shrunk.bytes()))?;
-        Ok((bytes.len() as u64, shrunk.map(|shrunk| shrunk.warnings.clone()).unwrap_or_default()))
+        shrunk.into_iter().for_each(specialization::note);
+        Ok(((bytes.len() as u64, shrunk.map(|shrunk| shrunk.warnings.clone()).unwrap_or_default()), shrunk))
     }
 
     /// `fossil` names the Fossilize archive that the entry is a piece of.
@@ -119,7 +135,9 @@ impl Collector {
     fn add_modules(&self, modules: &[&Source], failures: &mut Failures) -> u64 {
         let outcomes = batch::map(modules, Progress::OnATerminal, |workspace, source| {
             source.read(&mut workspace.bytes)?;
-            self.add(&mut workspace.shrinker, &name_of(&source.name()), &workspace.bytes).about(&source.label())
+            let name = name_of(&source.name());
+            let (added, shrunk) = self.add(&mut workspace.shrinker, &name, &workspace.bytes).about(&source.label())?;
+            shrunk.map_or(Ok(()), |shrunk| write_twin(self.twins.get(&name), shrunk)).map(|()| added)
         });
         tally(modules.iter().map(|source| source.label()).zip(outcomes), failures)
     }
@@ -142,7 +160,7 @@ impl Collector {
                     Err(format!("unpack {} before shrinking it", String::from_utf8_lossy(owner).escape_debug()).into())
                 }
                 Some(owner) => Ok(self.store(name, Some(owner), &bytes).map(|()| (bytes.len() as u64, Vec::new()))?),
-                None => self.add(&mut workspace.shrinker, name, &bytes),
+                None => self.add(&mut workspace.shrinker, name, &bytes).map(|(added, _)| added),
             });
             added.map_err(|cause| entry_failure(path, name, cause))
         });

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::build_flags::{BuildFlags, write_depfile};
+use super::debug_out::DebugOut;
 use super::job::{Job, Report, plan_jobs};
 use super::layout::Layout;
 use super::shrink_flags::ShrinkFlags;
@@ -12,6 +13,7 @@ use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::{self, Source};
 use crate::cli::output::{Emit, Product};
+use crate::cli::specialization;
 use crate::formats::c_array::byte_header;
 use crate::{Ids, Options};
 
@@ -81,8 +83,8 @@ impl Compress {
             Emit::Binary => (layout.pair(found, compressed_name)?, Product::Of(Kind::Compressed)),
             Emit::CHeader => (layout.pair(found, |source| source.name().with_extension("h"))?, Product::Header),
         };
-        let (jobs, depfile) = self.build.plan(wanted, "spvz", |_, _| product)?;
-        let options = self.shrink.then(|| Options { ids: Ids::Dense, ..self.flags.options() });
+        let (jobs, depfile) = self.build.plan(wanted, "spvz", |_, _| product, &DebugOut { folder: None })?;
+        let options = self.shrink.then_some(Options { ids: Ids::Dense, ..self.flags.options()? });
         run_all("compressed", &jobs, failures, |workspace, job| compress(workspace, job, options.as_ref()))?;
         write_depfile(depfile.as_ref(), &self.inputs, &jobs)
     }
@@ -103,6 +105,7 @@ fn compress(workspace: &mut Workspace, job: &Job, options: Option<&Options>) -> 
     let Workspace { bytes, shrinker, .. } = workspace;
     job.source.read(bytes)?;
     let shrunk = options.map(|options| shrinker.shrink_bytes(bytes, options)).transpose().about(&job.source.label())?;
+    shrunk.inspect(|shrunk| specialization::note(shrunk));
     let small = job.compressed(&shrunk.map_or(bytes[..].into(), |shrunk| shrunk.bytes()))?;
     match (&job.output, &job.identifier) {
         (Some(output), Some(identifier)) => output.write_text(&byte_header(identifier, &small))?,

@@ -107,7 +107,7 @@ impl Dedupe {
         found.sort_by(|a, b| a.path.cmp(&b.path));
         let (found, aliases) = without_aliases(found);
         let sources = require_some(sources::expand(&found, &[], &mut failures), &self.inputs, &failures)?;
-        let options = self.flags.options();
+        let options = self.flags.options()?;
         let dense = (options != Options::default()).then(|| Options { ids: Ids::Dense, ..options.clone() });
         let mut groups: BTreeMap<_, Vec<Identified>> = BTreeMap::new();
         for module in identify(sources, dense.as_ref(), &mut failures) {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::debug_out::{DebugOut, write_twin};
 use crate::cli::batch::Workspace;
 use crate::cli::console::{self, About, Failure, Outcome, shown};
 use crate::cli::fossilize;
@@ -9,6 +10,7 @@ use crate::cli::input::file::is_stream;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
 use crate::cli::output::{Output, Product, Request, plan};
+use crate::cli::specialization;
 use crate::formats::c_array::{Identifier, word_header};
 use crate::hash::Map;
 use crate::{Options, Warning, spvz};
@@ -17,6 +19,8 @@ pub struct Job {
     pub source: Source,
     /// `None` for a run that only checks.
     pub output: Option<Output>,
+    /// Where its debug twin goes.
+    pub twin: Option<Output>,
     /// The array's name, if the output is a C header.
     pub identifier: Option<Identifier>,
     /// The output is a `.spvz` file.
@@ -29,30 +33,35 @@ pub fn plan_jobs(
     suffix: &str,
     product: impl Fn(&Source, &Path) -> Product<'static>,
 ) -> Outcome<Vec<Job>> {
-    plan_jobs_and(wanted, suffix, product, None).map(|(jobs, _)| jobs)
+    plan_jobs_and(wanted, suffix, product, None, &DebugOut { folder: None }).map(|(jobs, _)| jobs)
 }
 
-/// Like `plan_jobs`, with one more output that is made from all of them.
+/// Like `plan_jobs`, with twins, and with one more output that is made from all of them.
 pub fn plan_jobs_and(
     wanted: Vec<(Source, PathBuf)>,
     suffix: &str,
     product: impl Fn(&Source, &Path) -> Product<'static>,
     other: Option<Request<'static>>,
+    debug_out: &DebugOut,
 ) -> Outcome<(Vec<Job>, Option<Output>)> {
     let inputs: Vec<&Path> = wanted.iter().map(|(source, _)| &*source.input.path).collect();
+    let twins = debug_out.requests(wanted.iter().map(|(source, _)| source))?;
+    let twin_count = twins.len();
     let requests: Vec<Request<'_>> = wanted
         .iter()
         .map(|(source, path)| Request { path: path.clone(), product: product(source, path), source: Some(source) })
+        .chain(twins)
         .chain(other)
         .collect();
     let mut outputs = plan(&inputs, &requests)?;
-    let other = outputs.split_off(wanted.len()).pop().flatten();
+    let other = outputs.split_off(wanted.len() + twin_count).pop().flatten();
+    let mut twins = outputs.split_off(wanted.len()).into_iter();
     let job = |((source, path), output): ((Source, PathBuf), Option<Output>)| {
-        let product = product(&source, &path);
+        let (product, twin) = (product(&source, &path), twins.next().flatten());
         let identifier = matches!(product, Product::Header)
             .then(|| Identifier::new(&source.name().with_extension("").to_string_lossy(), suffix));
         let compresses = matches!(product, Product::Of(Kind::Compressed));
-        Some(Job { output: Some(output?), identifier, compresses, source })
+        Some(Job { output: Some(output?), twin, identifier, compresses, source })
     };
     let jobs: Vec<Job> = wanted.into_iter().zip(outputs).filter_map(job).collect();
     check_identifiers(&jobs).map(|()| (jobs, other))
@@ -91,7 +100,7 @@ pub struct Report {
 impl Job {
     /// One whose output, if it has any, is a plain module.
     pub fn new(source: Source, output: Option<Output>) -> Self {
-        Self { source, output, identifier: None, compresses: false }
+        Self { source, output, twin: None, identifier: None, compresses: false }
     }
 
     /// Shrinks one module, or one whole Fossilize archive.
@@ -106,6 +115,8 @@ impl Job {
             .repeats
             .shrink(&mut workspace.shrinker, &workspace.bytes, options)
             .map_err(|cause| Failure::of(&self.source.label(), cause))?;
+        specialization::note(shrunk);
+        write_twin(self.twin.as_ref(), shrunk)?;
         let bytes = shrunk.bytes();
         let has_changed = *bytes != workspace.bytes;
         match (&self.output, &self.identifier) {

@@ -1,6 +1,7 @@
 //! One file for each command, and what several of them share.
 
 pub mod compress;
+mod debug_out;
 pub mod dedupe;
 pub mod hash;
 pub mod list;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::build_flags::{BuildFlags, write_depfile};
+use super::debug_out::DebugOut;
 use super::job::{Job, Report, binary_of};
 use super::layout::Layout;
 use super::shrink_flags::ShrinkFlags;
@@ -21,6 +22,8 @@ const EXAMPLES: &str = "Examples:
   spvmin shrink --in-place --keep reflection a.spv
   spvmin shrink a.spv --emit c-header -o a.h
   spvmin shrink --check shaders                    exit with 1 if anything would change
+  spvmin shrink shaders -o out --debug-out twins   keep a way back to the source
+  spvmin shrink a.spv -o b.spv --specialize 0=64 --specialize defaults
   spvmin shrink <a.spv >b.spv";
 
 /// Strip modules, remove dead and needless code, and give them canonical ids
@@ -37,7 +40,7 @@ pub struct Shrink {
     #[arg(long, conflicts_with_all = ["output", "emit", "depfile"])]
     in_place: bool,
     /// Write nothing, list what would change, and exit with 1 if anything would (2 on an error)
-    #[arg(long, conflicts_with_all = ["output", "in_place", "emit", "depfile", "symbol"])]
+    #[arg(long, conflicts_with_all = ["output", "in_place", "emit", "depfile", "symbol", "folder"])]
     check: bool,
     /// What to write
     #[arg(long, value_enum, default_value = "binary")]
@@ -54,6 +57,8 @@ pub struct Shrink {
     build: BuildFlags,
     #[command(flatten)]
     flags: ShrinkFlags,
+    #[command(flatten)]
+    debug_out: DebugOut,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -82,7 +87,7 @@ impl Shrink {
             IdsFlag::Dense => Ids::Dense,
             IdsFlag::Keep => Ids::Keep,
         };
-        let options = Options { ids, ..self.flags.options() };
+        let options = Options { ids, debug_twin: self.debug_out.folder.is_some(), ..self.flags.options()? };
         let mut failures = Failures::default();
         let (jobs, depfile) = self.jobs(&mut failures)?;
         let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| job.shrink(workspace, &options));
@@ -117,16 +122,17 @@ impl Shrink {
             return Err(Failure::usage("--json needs standard output to itself: name an output with -o"));
         }
         layout.file().into_iter().try_for_each(|file| self.emit.check_suits(file))?;
-        let found =
+        let mut found =
             self.search.sources(&self.inputs, self.output.as_deref(), &[Kind::Fossilize, Kind::Archive], failures)?;
+        self.debug_out.drop_twins(&mut found, &self.inputs);
         let found = found.into_iter().filter_map(|source| failures.note(self.accept(source))).collect();
         let found = self.build.rename(require_some(found, &self.inputs, failures)?);
         match self.emit {
             _ if self.check => Ok((found.into_iter().map(|source| Job::new(source, None)).collect(), None)),
-            Emit::Binary => self.build.plan(layout.pair(found, Source::name)?, "", binary_of),
+            Emit::Binary => self.build.plan(layout.pair(found, Source::name)?, "", binary_of, &self.debug_out),
             Emit::CHeader => {
                 let wanted = layout.pair(found, |source| source.name().with_extension("h"))?;
-                self.build.plan(wanted, "spv", |_, _| Product::Header)
+                self.build.plan(wanted, "spv", |_, _| Product::Header, &self.debug_out)
             }
         }
     }

@@ -2,6 +2,8 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use crate::cli::console::Outcome;
+use crate::cli::specialization;
 use crate::{Keep, Options, Pass, Passes};
 
 #[derive(clap::Args)]
@@ -26,11 +28,16 @@ pub struct ShrinkFlags {
     /// What to strip besides debug info
     #[arg(long, value_enum, value_name = "WHAT,...", value_delimiter = ',')]
     strip: Vec<StripFlag>,
+    /// Freeze a specialization constant at this value; `defaults` freezes all the others at theirs
+    #[arg(long, visible_alias = "specialise", value_name = "ID=VALUE", value_delimiter = ',', value_parser = specialization::parse)]
+    specialize: Vec<specialization::Setting>,
+    /// Keep only the entry point of this name, and what it needs
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
 }
 
 fn pass_names() -> impl TypedValueParser<Value = Pass> {
-    let find = |name: String| Pass::ALL.iter().copied().find(|pass| pass.name() == name).ok_or("no such pass");
-    PossibleValuesParser::new(Pass::ALL.iter().map(|pass| pass.name())).try_map(find)
+    PossibleValuesParser::new(Pass::ALL.iter().map(|pass| pass.name())).try_map(|name| name.parse::<Pass>())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -54,12 +61,12 @@ enum StripFlag {
 }
 
 impl ShrinkFlags {
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> Outcome<Options> {
         let keeps = |what| self.keep.contains(&what);
         let chosen = self.passes.as_ref().map_or_else(Passes::all, |passes| passes.iter().copied().collect());
         let skipped = self.skip.iter().copied().chain(keeps(KeepFlag::Debug).then_some(Pass::Strip));
         let (interface_names, bindings) = (keeps(KeepFlag::InterfaceNames), keeps(KeepFlag::Bindings));
-        Options {
+        Ok(Options {
             passes: skipped.fold(chosen, Passes::without),
             dead_block_members: self.dead_block_members,
             keep: if keeps(KeepFlag::Reflection) {
@@ -70,7 +77,9 @@ impl ShrinkFlags {
             keep_names_matching: self.keep_name.iter().map(glob::Pattern::to_string).collect(),
             strip_non_semantic: self.strip.contains(&StripFlag::NonSemantic),
             strip_hlsl_reflection: self.strip.contains(&StripFlag::HlslReflection),
+            specialization: specialization::from_settings(&self.specialize)?,
+            entry_point: self.entry.clone(),
             ..Options::default()
-        }
+        })
     }
 }

@@ -9,6 +9,7 @@ use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{About, Failure, Outcome, shown, warn, warn_of_loss};
 use crate::cli::input::sources::Source;
 use crate::cli::output::{Output, Verdict};
+use crate::cli::specialization;
 use crate::formats::fossilize::{Entries, Entry, Header, ModulePayload};
 use crate::{Options, Shrinker};
 pub use parts::{owner, pack, unpack};
@@ -58,6 +59,7 @@ fn shrunk(
         .shrink_bytes(&payload.module, options)
         .inspect_err(|error| say(&format_args!("copied as it is: {error}")))
         .ok()?;
+    specialization::note(shrunk);
     shrunk.warnings.iter().for_each(|warning| say(warning));
     (*shrunk.bytes() != payload.module).then(|| payload.with_module(shrunk.bytes().into_owned()))
 }

@@ -22,6 +22,6 @@ pub use fold::{fold_branches, only_target};
 pub use join::join_blocks;
 
 /// The function's constructs, if it has control flow that this pass can work on.
-fn constructs(editor: &mut Editor<'_>, body: &[Id]) -> Option<Rc<Nesting>> {
+pub fn constructs(editor: &mut Editor<'_>, body: &[Id]) -> Option<Rc<Nesting>> {
     Some(editor.nesting(body)).filter(|nesting| nesting.blocks.len() > 1 && nesting.blocks.is_regular())
 }

@@ -60,6 +60,7 @@ pub fn remove_members(editor: &mut Editor<'_>, plan: &Plan) {
     }
     // The structs themselves change last, since following indices needs them as they were.
     let (structs, others): (Vec<Id>, Vec<Id>) = editor.sections.all().partition(|id| plan.0.contains_key(id));
+    structs.iter().for_each(|&ty| editor.renumber_member_names(ty, |member| plan.new_index(ty, member)));
     let mut bypassed = Vec::new();
     for id in others.into_iter().chain(structs) {
         let inst = editor.get(id);

@@ -78,6 +78,23 @@ impl Folder<'_, '_> {
         Some((Recipe::Lanewise { model, op, leading: inst.operands()[..first].to_vec(), operands }, words))
     }
 
+    /// Turns a product with a vector whose lanes are all one value into `OpVectorTimesScalar`.
+    pub(super) fn multiply_by_scalar(&mut self, id: Id) -> Option<()> {
+        let (editor, product) = (&*self.editor, self.editor.get(id));
+        let scalar_in = |vector: Id| {
+            let inst = editor.get(vector);
+            let is_splat = matches!(inst.op, Op::CompositeConstruct | Op::ConstantComposite)
+                && editor.op(inst.result_type()) == Op::TypeVector
+                && editor.is_scalar_type(editor.type_of(inst.operand()))
+                && inst.ids_from(1).all(|lane| lane == inst.operand());
+            (is_splat && editor.decorations().allow_replacing(vector)).then(|| inst.operand())
+        };
+        let by_right = scalar_in(product.right()).map(|scalar| [product.left(), scalar]);
+        let operands = by_right.or_else(|| scalar_in(product.left()).map(|scalar| [product.right(), scalar]))?;
+        self.rewrite(id, Op::VectorTimesScalar, &operands.map(Id::word));
+        Some(())
+    }
+
     /// Turns `||`, `&&` or an integer sum of products over a few lanes into `OpAny`, `OpAll` or `OpSDot`.
     pub(super) fn reduce_lanes(&mut self, id: Id) -> Option<()> {
         let (editor, module) = (&*self.editor, self.editor.module());

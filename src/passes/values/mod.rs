@@ -1,29 +1,38 @@
 //! Folds values, reuses equal ones, and removes those that nothing uses.
 //!
 //! One walk, dominators first, so an instruction's operands are final when it is reached. A pure instruction gives way
-//! to an equal one, decorated alike, that dominates it. One that observes its surroundings, such as a derivative or an
-//! image sample, does so only within a block and with no effect in between. Subgroup operations count as effects.
+//! to an equal one, decorated alike, that dominates it. One that observes its surroundings, such as a load, a derivative or
+//! an image sample, does so only within a block and with no effect in between. A load may also
+//! pass stores to other memory. Subgroup operations count as effects.
 
 pub mod arithmetic;
 mod composites;
+pub mod constants;
 mod dead;
 mod extracts;
+mod identities;
 pub mod lanes;
 mod parts;
 pub mod recipe;
 
 use super::branches::only_target;
 use crate::analyses::effects::Effect;
-use crate::analyses::{Block, Blocks, Traits, UseCounts};
+use crate::analyses::{Block, Blocks, Traits, UseCounts, are_disjoint};
 use crate::editor::{Editor, Origin};
 use crate::hash::{self, Digest, Map};
 use crate::options::Pass;
 use crate::spirv::{Id, IdMap, Op};
 pub use dead::remove_dead_values;
+use identities::Simpler;
+
+/// How many stores may lie between two loads that are merged. It bounds the work, and how long a value is kept.
+const MAX_STORES_PASSED: usize = 16;
 
 #[derive(Default)]
 struct Tables {
     uses: UseCounts,
+    /// The instructions with effects that the walk has passed.
+    effects: Vec<Id>,
     /// The latest instruction with each digest.
     latest: Map<u64, Id>,
     /// Where each value of the function is defined, if the walk has been there.
@@ -82,6 +91,7 @@ pub fn simplify_values(editor: &mut Editor<'_>, body: &[Id]) {
     let blocks = &*editor.blocks(body);
     editor.with_table(|editor, tables: &mut Tables| {
         tables.uses.count(editor, body);
+        tables.effects.clear();
         hash::reset(&mut tables.latest, body.len());
         body.iter().for_each(|&id| tables.definitions[id] = None);
         let (here, exits) = (Definition { block: Block::ENTRY, effects: 0 }, vec![Exit::NotYetKnown; blocks.len()]);
@@ -119,10 +129,15 @@ impl Folder<'_, '_> {
     fn visit(&mut self, id: Id) {
         self.editor.refresh(id);
         self.tables.definitions[id] = Some(self.here);
-        let op = self.editor.op(id);
         match self.editor.effect(id) {
-            Effect::Unknown => self.here.effects += 1,
-            Effect::Observes if op == Op::Load => {}
+            Effect::Unknown if self.editor.op(id) == Op::BranchConditional && self.scope.values => {
+                self.fold_negated_branch(id)
+            }
+            Effect::Unknown => {
+                self.tables.effects.push(id);
+                self.here.effects += 1;
+            }
+
             effect => {
                 if self.editor.types().is_computable(self.editor.type_of(id)) {
                     self.fold(id);
@@ -141,6 +156,7 @@ impl Folder<'_, '_> {
             Op::LogicalOr | Op::LogicalAnd | Op::IAdd if self.scope.vectors && self.reduce_lanes(id).is_some() => {}
             _ if !self.scope.values => {}
             Op::CompositeExtract => self.fold_extract(id),
+            Op::FMul if self.multiply_by_scalar(id).is_some() => {}
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => _ = self.fold_dynamic_lane(id),
             _ if !self.editor.decorations().allow_replacing(id) => {}
             Op::Undef => {
@@ -153,12 +169,36 @@ impl Folder<'_, '_> {
     }
 
     fn fold_arithmetic(&mut self, id: Id) {
-        let (module, ty) = (self.editor.module(), self.editor.type_of(id));
-        if let Some(value) = arithmetic::identity(module, id).filter(|&value| module.type_of(value) == ty) {
-            self.replace(id, value);
-        } else if let Some(bits) = arithmetic::evaluate(module, id, |operand| module.bits(operand)) {
-            let constant = self.editor.scalar(ty, bits);
+        let ty = self.editor.type_of(id);
+        let lanes = match identities::simplify(self.editor, self.editor.decorations(), id) {
+            Some(Simpler::Value(value)) if self.editor.type_of(value) == ty => return self.replace(id, value),
+            Some(Simpler::Splat(bits)) => Some(vec![bits; self.editor.member_count(ty).unwrap_or(1) as usize]),
+            Some(Simpler::Unary(op, operand)) => return self.rewrite(id, op, &[operand.word()]),
+            // The comparison is longer than its negation, so the old one has to go.
+            Some(Simpler::Binary(op, left, right)) if self.tables.uses.of(self.editor.get(id).operand()) == 1 => {
+                return self.rewrite(id, op, &[left.word(), right.word()]);
+            }
+            Some(Simpler::Select(condition, on_true, on_false)) => {
+                return self.rewrite(id, Op::Select, &[condition, on_true, on_false].map(Id::word));
+            }
+            _ => constants::evaluate_lanes(self.editor, id),
+        };
+        if let Some(lanes) = lanes.filter(|_| self.editor.is_scalar_type(self.editor.lane_type(ty))) {
+            let constant = constants::declare_lanes(self.editor, ty, &lanes);
             self.replace(id, constant);
+        }
+    }
+
+    /// Branches on a condition itself, the other way round, rather than on its negation.
+    fn fold_negated_branch(&mut self, id: Id) {
+        let (branch, condition) = (self.editor.get(id), self.editor.get(id).condition());
+        let has_weights = branch.operands().len() > 3;
+        if self.editor.op(condition) == Op::LogicalNot
+            && self.editor.decorations().allow_replacing(condition)
+            && !has_weights
+        {
+            let operands = [self.editor.get(condition).operand(), branch.false_label(), branch.true_label()];
+            self.rewrite(id, Op::BranchConditional, &operands.map(Id::word));
         }
     }
 
@@ -190,6 +230,9 @@ impl Folder<'_, '_> {
         let is_equal = inst.computes_like(editor.get(earlier)) && editor.decorations().same(editor, earlier, id);
         let reaches = match effect {
             Effect::Pure => definition.block == self.here.block || self.reaches_here(earlier, definition.block),
+            _ if inst.op == Op::Load => {
+                definition.block == self.here.block && self.is_unchanged(inst.pointer(), definition)
+            }
             _ => definition == self.here,
         };
         if is_equal && reaches {
@@ -197,6 +240,19 @@ impl Folder<'_, '_> {
         } else {
             self.tables.latest.insert(key, id);
         }
+    }
+
+    /// Whether the only effects since a definition in this block are stores that cannot touch `pointer`.
+    fn is_unchanged(&self, pointer: Id, since: Definition) -> bool {
+        let is_harmless = |&id: &Id| {
+            let store = self.editor.get(id);
+            store.op == Op::Store
+                && !store.is_special_access()
+                && !self.editor.may_be_volatile(id)
+                && are_disjoint(self.editor, store.pointer(), pointer)
+        };
+        let effects = &self.tables.effects[since.effects as usize..];
+        effects.len() <= MAX_STORES_PASSED && effects.iter().all(is_harmless)
     }
 
     /// Whether a value that another block defines may be used in this one.

@@ -9,6 +9,7 @@
 
 mod expressions;
 mod functions;
+mod idioms;
 mod loops;
 pub mod places;
 mod statements;
@@ -31,6 +32,7 @@ const INVOCATIONS: usize = 8;
 const SLOTS: usize = 8;
 /// In statements, after a driver has inlined and unrolled. Its compile time follows this.
 const MAIN_BUDGET: usize = 45;
+const IDIOMS_EACH: usize = 3;
 
 pub fn program(seed: u64) -> String {
     let mut generator = Generator {
@@ -49,7 +51,7 @@ pub fn program(seed: u64) -> String {
     for _ in 0..generator.between(1..=4) {
         generator.function();
     }
-    generator.main();
+    generator.main(seed as usize);
     generator.text
 }
 
@@ -208,6 +210,7 @@ impl Generator {
         self.add_variable("pushed.used", &INT, false);
         self.line(format!("shared uint tile[{INVOCATIONS}];"));
         self.line("shared uint total;");
+        self.line(idioms::HELPERS);
 
         for _ in 0..self.below(4) {
             let (name, ty) = (self.fresh("g"), self.any_type(12));
@@ -217,7 +220,8 @@ impl Generator {
         }
     }
 
-    fn main(&mut self) {
+    /// Consecutive values of `turn` go round the idioms.
+    fn main(&mut self, turn: usize) {
         self.braces("void main()", "", |this| {
             this.context = Context { budget: this.spent + MAIN_BUDGET, ..Context::default() };
             let globals = this.variables.clone();
@@ -235,6 +239,7 @@ impl Generator {
                 this.exchange();
             }
             this.statements(4);
+            (0..IDIOMS_EACH).for_each(|nth| this.idiom(IDIOMS_EACH * turn + nth));
             for function in this.functions.clone().iter().rev().filter(|function| !function.was_called()) {
                 this.call_statement(function);
             }

@@ -6,17 +6,19 @@ use std::path::{Path, PathBuf};
 
 use super::build_flags::BuildFlags;
 use super::collector::{CONTAINERS, Collector};
+use super::debug_out::DebugOut;
 use super::shrink_flags::ShrinkFlags;
 use crate::cli::batch::Failures;
 use crate::cli::console::{self, About, Failure, Outcome, count, grouped, shown, size_change};
 use crate::cli::input::archive;
-use crate::cli::input::archive::is_fossilize_part;
+use crate::cli::input::archive::{is_fossilize_part, name_of};
 use crate::cli::input::file::{Input, is_stream};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, no_input};
 use crate::cli::input::sources::{Source, look_at};
 use crate::cli::output::{Emit, Output, Product, Request, depfile, plan};
 use crate::formats::c_array::{Identifier, byte_header, entries_header};
+use crate::hash::Map;
 use crate::limits::MAX_BLOCK_BYTES;
 use crate::pack::{Reader, Writer};
 use crate::{Ids, Options};
@@ -31,7 +33,7 @@ const EXAMPLES: &str = "Examples:
 
 /// Pack modules into an archive with random access
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, mut_group("shrinking", |group| group.requires("shrink")))]
+#[command(after_help = EXAMPLES, mut_group("shrinking", |group| group.requires("shrink")), mut_arg("folder", |flag| flag.requires("shrink")))]
 pub struct Pack {
     /// Modules, C headers, .foz files, folders, or archives to merge
     #[arg(value_name = "INPUT", required_unless_present = "remove")]
@@ -72,6 +74,8 @@ pub struct Pack {
     build: BuildFlags,
     #[command(flatten)]
     flags: ShrinkFlags,
+    #[command(flatten)]
+    debug_out: DebugOut,
 }
 
 fn block_size(text: &str) -> Result<usize, String> {
@@ -106,9 +110,10 @@ impl Pack {
         // The search opens the output, which on Windows could keep another update from replacing it.
         let update = updates.then(|| Update::begin(&self.output, &self.remove)).transpose()?;
         let sources = self.sources(&mut failures)?;
-        let outputs = self.plan(&sources)?;
+        let options = Options { ids: Ids::Dense, debug_twin: self.debug_out.folder.is_some(), ..self.flags.options()? };
+        let (outputs, twins) = self.plan(&sources)?;
 
-        let collector = Collector::new(self.shrink.then(|| Options { ids: Ids::Dense, ..self.flags.options() }));
+        let collector = Collector::new(self.shrink.then_some(options)).with_twins(twins);
         let size = collector.add_all(&sources, &mut failures);
         let packed = match &update {
             Some(update) => {
@@ -146,6 +151,7 @@ impl Pack {
             return Ok(Vec::new());
         }
         let mut sources = self.search.sources(&self.inputs, self.earlier_output(), &CONTAINERS, failures)?;
+        self.debug_out.drop_twins(&mut sources, &self.inputs);
         let is_output = |path: &Path| {
             [&self.entries_header, &self.build.depfile]
                 .into_iter()
@@ -172,7 +178,8 @@ impl Pack {
         (kind == Kind::Archive || !kind.has_magic()).then_some(&self.output)
     }
 
-    fn plan(&self, sources: &[Source]) -> Outcome<Outputs> {
+    /// Also gives the output for each entry's debug twin.
+    fn plan(&self, sources: &[Source]) -> Outcome<(Outputs, Map<Vec<u8>, Output>)> {
         // An archive may be merged into itself, since nothing of it is lost.
         let others = sources.iter().filter(|source| source.kind != Kind::Archive);
         let inputs: Vec<&Path> = others.map(|source| &*source.input.path).collect();
@@ -181,11 +188,21 @@ impl Pack {
         let header = self.entries_header.as_ref().map(|path| request(path, Product::Header));
         let mut requests: Vec<Request<'_>> = [request(&self.output, product)].into_iter().chain(header).collect();
         requests.extend(self.build.depfile_request(requests.iter().map(|request| &*request.path))?);
-        let mut outputs = plan(&inputs, &requests)?.into_iter().flatten();
+        let own_count = requests.len();
+        requests.extend(self.debug_out.requests(sources.iter())?);
+        let mut outputs = plan(&inputs, &requests)?;
+        let names = sources.iter().map(|source| name_of(&source.name()));
+        let mut twins: Map<_, _> =
+            names.zip(outputs.split_off(own_count)).filter_map(|(name, twin)| Some((name, twin?))).collect();
+        let mut outputs = outputs.into_iter().flatten();
         let mut archive = outputs.next().ok_or(Failure::Reported)?;
         let mut entries_header = self.entries_header.as_ref().and_then(|_| outputs.next());
-        entries_header.iter_mut().chain([&mut archive]).for_each(|output| self.build.adjust(output));
-        Ok(Outputs { archive, entries_header, depfile: outputs.next() })
+        entries_header
+            .iter_mut()
+            .chain([&mut archive])
+            .chain(twins.values_mut())
+            .for_each(|output| self.build.adjust(output));
+        Ok((Outputs { archive, entries_header, depfile: outputs.next() }, twins))
     }
 
     fn writer(&self, collector: Collector, failures: &mut Failures) -> Outcome<Writer> {

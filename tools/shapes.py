@@ -236,6 +236,32 @@ def unused_parameter_chain(n: int) -> Parts:
 
 
 @shape
+def early_return_chain(n: int) -> Parts:
+    """Each is inlined into the one before, inside a switch, as far as the limit on nesting."""
+    function = "%f{i} = OpFunction %uint None %Three; %p{i} = OpFunctionParameter %uint"
+    others = "%q{i} = OpFunctionParameter %uint; %c{i} = OpFunctionParameter %bool; %start{i} = OpLabel"
+    leave = IF.replace("%maybe", "%c{i}") + "; OpReturnValue %q{i}; %end{i} = OpLabel"
+    links = each(n, function, others, leave, "%r{i} = OpFunctionCall %uint %f{j} %q{i} %p{i} %c{i}", RETURN)
+    end = at(n, function, others, "%r{i} = OpISub %uint %p{i} %q{i}", RETURN)
+    call, three = "%x1 = OpFunctionCall %uint %f0 %x0 %one %maybe", "%Three = OpTypeFunction %uint %uint %uint %bool"
+    return Parts(call, declarations=three, functions=links + end, result="%x1")
+
+
+@shape
+def many_calls(n: int) -> Parts:
+    calls = each(n, "%x{j} = OpFunctionCall %uint %f0 %x{i}")
+    return Parts(calls, functions=at(0, FUNCTION, "%r{i} = OpIMul %uint %p{i} %p{i}", RETURN), result=f"%x{n}")
+
+
+@shape
+def overwritten_stores(n: int) -> Parts:
+    stores = each(n, "%a{i} = OpAccessChain %Local %cells %k{i}; OpStore %a{i} %x0", IF, "OpStore %a{i} %one", END_IF)
+    again = each(n, "OpStore %a{i} %two") + "%any = OpAccessChain %Local %cells %x0; %z = OpLoad %uint %any"
+    types = f"%Cells = OpTypeArray %uint %k{n}; %ToCells = OpTypePointer Function %Cells"
+    return Parts(stores + again, "%cells = OpVariable %ToCells Function", each(n + 1, CONSTANT) + types, result="%z")
+
+
+@shape
 def forwarding_chain(n: int) -> Parts:
     return Parts(each(n, "OpStore %v{i} %x{i}; %x{j} = OpLoad %uint %v{i}"), each(n, LOCAL), result=f"%x{n}")
 

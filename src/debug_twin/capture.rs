@@ -5,7 +5,7 @@ use crate::hash::Map;
 use crate::spirv::{Id, Inst, Module, Op};
 
 // The numbers of the extended instructions, which the debug-info sets share.
-const DEBUG_COMPILATION_UNIT: u32 = 1;
+
 const DEBUG_SOURCE: u32 = 35;
 const DEBUG_SOURCE_CONTINUED: u32 = 102;
 const DEBUG_LINE: u32 = 103;
@@ -18,18 +18,14 @@ struct Reader<'a> {
     files: Map<Id, usize>,
     /// The line in effect.
     line: Option<Line>,
-    /// The language that a compilation unit gives.
-    language: u32,
 }
 
 impl DebugInfo {
     /// For a module as it was read.
     pub fn capture(module: &Module) -> Self {
-        let mut reader = Reader { module, info: Self::default(), files: Map::default(), line: None, language: 0 };
+        let mut reader = Reader { module, info: Self::default(), files: Map::default(), line: None };
         module.ids().for_each(|id| reader.visit(id));
-        let Reader { mut info, language, .. } = reader;
-        info.sources.iter_mut().filter(|source| source.language == 0).for_each(|source| source.language = language);
-        info
+        reader.info
     }
 }
 
@@ -75,10 +71,10 @@ impl Reader<'_> {
         let module = self.module;
         let number = |constant: Id| module.get(constant).value() as u32;
         match (inst.instruction_number(), &Vec::from_iter(inst.ids_from(2))[..]) {
-            (DEBUG_COMPILATION_UNIT, &[_, _, _, language]) => self.language = number(language),
             (DEBUG_SOURCE, &[file, ref text @ ..]) => {
                 let (file, text) =
                     (Some(self.file(file)), text.iter().flat_map(|&text| module.get(text).text(0)).collect());
+                // These sets give no version, and SPIRV-Cross refuses a known language without one.
                 self.info.sources.push(Source { file, text, ..Source::default() });
             }
             (DEBUG_SOURCE_CONTINUED, &[text]) => self.continue_source(module.get(text).text(0)),

@@ -67,8 +67,8 @@ fn has_code(module: &Module, first: Op, last: Op) -> bool {
 }
 
 pub fn remove_unused_capabilities(editor: &mut Editor<'_>) {
-    // Most of these imply Shader, so they can go only if that is declared itself.
-    if !editor.has_capability(C::Shader) {
+    // Most of these imply Shader, so that has to be declared itself. A copy of an odd size needs narrow types' capabilities.
+    if !editor.has_capability(C::Shader) || editor.may_contain(Op::CopyMemorySized) {
         return;
     }
     for family in FAMILIES {

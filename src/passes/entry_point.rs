@@ -21,6 +21,19 @@ pub fn keep_only(editor: &mut Editor<'_>, name: &str) -> Result<()> {
             && !functions.contains(&editor.get(id).target())
     };
     let modes: Vec<Id> = editor.sections.preamble.iter().copied().filter(is_orphan).collect();
-    others.into_iter().chain(modes).for_each(|id| editor.remove(id));
+    // Reflection in a non-semantic set may describe an entry point, and has to go with it.
+    let mut gone: Set<Id> =
+        others.iter().map(|&entry| editor.get(entry).entry_function()).filter(|id| !functions.contains(id)).collect();
+    let mut reflection = Vec::new();
+    for id in editor.sections.all() {
+        let inst = editor.get(id);
+        if editor.set_of(inst).is_some_and(|set| set.non_semantic && !set.debug_info)
+            && inst.uses().any(|used| gone.contains(&used))
+        {
+            gone.insert(id);
+            reflection.push(id);
+        }
+    }
+    others.into_iter().chain(modes).chain(reflection).for_each(|id| editor.remove(id));
     Ok(())
 }

@@ -8,7 +8,7 @@ pub struct Budget(usize);
 impl Budget {
     const ROUNDS: usize = 32;
     /// This gives a module of ordinary size hundreds of rounds more.
-    const MINIMUM: usize = 1 << 22;
+    const MINIMUM: usize = 1 << 20;
 
     pub fn new(module: &Module) -> Self {
         Self(Self::MINIMUM + Self::ROUNDS * module.sections.instruction_count())

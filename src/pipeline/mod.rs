@@ -36,6 +36,7 @@ pub fn optimise(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
             let legalizer = Legalizer::before_passes(editor);
             if std::mem::take(&mut specializes) {
                 frozen = editor.try_edit_module(specialize::specialize)?;
+                editor.try_edit_module(specialize::apply_lengths)?;
                 // Types that have become equal may not be declared twice.
                 editor.edit_module(merge::merge_duplicates);
             }

@@ -38,6 +38,31 @@ static void add_with_lists(void) {
     add("--keep-name=*a*", &containing);
 }
 
+static void add_specialized(void) {
+    const uint32_t value = 5, *twin;
+    spvmin_specialization_entry entry = {3, 0, sizeof value};
+    const spvmin_specialization info = {1, &entry, sizeof value, &value};
+    spvmin_options options = SPVMIN_OPTIONS_INIT;
+    spvmin_shrinker *shrinker;
+    const uint32_t *shrunk;
+    size_t count, twin_count;
+    options.specialization = &info;
+    add("--specialize 3=5", &options);
+    entry.offset = 1;
+    CHECK(spvmin_shrinker_create(&options, &shrinker) == SPVMIN_BAD_ARGUMENT);
+    options.specialization = NULL;
+    options.entry_point = "other";
+    add("--entry other", &options);
+
+    options.bits |= SPVMIN_DEBUG_TWIN;
+    CHECK(spvmin_shrinker_create(&options, &shrinker) == SPVMIN_OK);
+    CHECK(spvmin_shrinker_debug_twin(shrinker, &twin, &twin_count) == SPVMIN_BAD_ARGUMENT);
+    CHECK(spvmin_shrinker_run(shrinker, (uint32_t *)(void *)module.data, module.size / 4, &shrunk, &count) == SPVMIN_OK);
+    CHECK(spvmin_shrinker_debug_twin(shrinker, &twin, &twin_count) == SPVMIN_OK && twin_count > count);
+    CHECK(twin[0] == shrunk[0]);
+    spvmin_shrinker_destroy(shrinker);
+}
+
 static void check_refusals(void) {
     static const char *const nonsense[] = {"nonsense"};
     struct {
@@ -71,6 +96,8 @@ int main(int argc, char **argv) {
     add_with_bits("--dead-block-members", SPVMIN_DEAD_BLOCK_MEMBERS);
     add_with_bits("--strip non-semantic", SPVMIN_STRIP_NON_SEMANTIC);
     add_with_bits("--strip hlsl-reflection", SPVMIN_STRIP_HLSL_REFLECTION);
+    add_with_bits("--specialize defaults", SPVMIN_SPECIALIZE_DEFAULTS);
+    add_specialized();
     add_with_lists();
     check_refusals();
 

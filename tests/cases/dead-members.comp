@@ -1,5 +1,5 @@
 // passes: dead-members
-// The private struct loses members. The buffer and the uniform block do not.
+// The private and the shared struct lose members. The buffer and the uniform block do not.
 #version 450
 #extension GL_EXT_control_flow_attributes : require
 layout(local_size_x = 1) in;
@@ -9,4 +9,7 @@ struct Sample { int unread; int ignored; int value; };
 
 Sample take() { return Sample(1, 2, settings.scale); }
 
-void main() { data.x = take().value; }
+struct Tile { int value; int unread; };
+shared Tile tile;
+
+void main() { tile.value = take().value; barrier(); data.x = tile.value; }

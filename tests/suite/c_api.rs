@@ -68,16 +68,18 @@ fn the_options_reach_what_the_command_line_does() {
     let sandbox = Sandbox::new();
     let text = "OpCapability Shader; OpExtension \"SPV_GOOGLE_hlsl_functionality1\"; OpExtension \"SPV_KHR_non_semantic_info\"
         %printf = OpExtInstImport \"NonSemantic.DebugPrintf\"; OpMemoryModel Logical GLSL450
-        OpEntryPoint Fragment %main \"main\" %out; OpExecutionMode %main OriginUpperLeft; %hello = OpString \"hello\"
+        OpEntryPoint Fragment %main \"main\" %out; OpEntryPoint Fragment %main \"other\" %out OpExecutionMode %main OriginUpperLeft; %hello = OpString \"hello\"
         OpName %main \"main\"; OpName %out \"out\"; OpDecorate %out Location 0; OpDecorateString %out UserSemantic \"S\"
         OpDecorate %Pair Block; OpMemberDecorate %Pair 0 Offset 0; OpMemberDecorate %Pair 1 Offset 4
-        OpDecorate %idle DescriptorSet 0; OpDecorate %idle Binding 0
+        OpDecorate %idle DescriptorSet 0; OpDecorate %idle Binding 0; OpDecorate %open SpecId 3
         %void = OpTypeVoid; %action = OpTypeFunction %void; %int = OpTypeInt 32 1; %zero = OpConstant %int 0
         %Pair = OpTypeStruct %int %int; %Pushed = OpTypePointer PushConstant %Pair; %pair = OpVariable %Pushed PushConstant
+        %open = OpSpecConstant %int 1
         %Sampler = OpTypeSampler; %Bound = OpTypePointer UniformConstant %Sampler; %idle = OpVariable %Bound UniformConstant
         %From = OpTypePointer PushConstant %int; %To = OpTypePointer Output %int; %out = OpVariable %To Output
         %main = OpFunction %void None %action; %entry = OpLabel; %said = OpExtInst %void %printf 1 %hello
-        %first = OpAccessChain %From %pair %zero; %value = OpLoad %int %first; OpStore %out %value; OpReturn; OpFunctionEnd";
+        %first = OpAccessChain %From %pair %zero; %value = OpLoad %int %first; %sum = OpIAdd %int %value %open
+        OpStore %out %sum; OpReturn; OpFunctionEnd";
     sandbox.write("m.spv", to_bytes(&try_assemble(&text.replace(';', "\n"), "vulkan1.1").unwrap()));
     let flags = ["-std=c99", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", &library("libspvmin.so")];
     let ran = sandbox.run(&build(&sandbox, "cc", "tests/c/options.c", &flags), ["m.spv"], &[]).succeeds();

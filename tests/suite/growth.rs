@@ -82,7 +82,8 @@ fn nests_and_chains_of_nothing_go_whatever_their_length() {
         assert!(disassemble(&words).contains(leftover));
         assert!(!disassemble(&shrunk(&words, &Options::default())).contains(leftover), "{name}");
     }
-    let functions = disassemble(&shrunk(&shape("equal-call-chains", 1000), &Options::default()));
+    let functions =
+        disassemble(&shrunk(&shape("equal-call-chains", 1000), &Options::default().without_pass(spvmin::Pass::Inline)));
     assert_eq!(functions.matches("OpFunctionEnd").count(), 1 + 1001);
 }
 

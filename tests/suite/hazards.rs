@@ -1,7 +1,7 @@
 //! The `keep`, `drop` and `count` lines of `corpus/hazards`.
 
 use regex::Regex;
-use spvmin::Options;
+use spvmin::{Options, Pass};
 
 use crate::support::corpus::{HAZARDS, Sample, directives};
 use crate::support::tools::disassemble;
@@ -27,6 +27,9 @@ fn assert_rules_hold<'a>(hazards: impl Iterator<Item = &'a Sample>, options: &Op
 }
 
 fn broken_rules(hazard: &Sample, options: &Options) -> Vec<String> {
+    // A `not inlined` line gives the reason why the rules need the hazard's functions to stay.
+    let keeps_calls = directives(&hazard.text, "not inlined").next().is_some();
+    let options = if keeps_calls { &options.clone().without_pass(Pass::Inline) } else { options };
     let output = disassemble(&shrunk(&hazard.words, options));
     let matches = |pattern: &str| {
         let pattern = Regex::new(pattern).unwrap();

@@ -24,6 +24,7 @@ mod cli_update;
 mod cli_windows;
 mod consumers;
 #[cfg(target_os = "linux")]
+mod debug_twins;
 mod faults;
 mod fingerprints;
 mod fossilize;
@@ -39,6 +40,7 @@ mod properties;
 mod reflection;
 mod released;
 mod source_arrays;
+mod specialize;
 mod spvz;
 mod support;
 mod unknown;

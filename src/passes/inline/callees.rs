@@ -4,7 +4,7 @@ use super::handles::has_only_reloadable_handles;
 use crate::analyses::{Block, Calls, Nesting, Traits, only_called};
 use crate::editor::Editor;
 use crate::hash::Map;
-use crate::spirv::{Id, Module, Op};
+use crate::spirv::{Id, IdSet, Module, Op};
 
 const DONT_INLINE: u32 = 0x2;
 /// Translators recurse on nested constructs, and WGSL allows 127 levels of braces.
@@ -53,7 +53,8 @@ impl Callees {
     /// Returns `None` if nothing can be inlined.
     pub fn find(editor: &mut Editor<'_>, calls: &Calls) -> Option<Self> {
         let count = editor.sections.functions.len();
-        let (only_called, call_counts) = (only_called(editor, editor.decorations()), count_calls(editor, calls));
+        let (only_called, named) = (only_called(editor, editor.decorations()), named_by_non_semantic(editor));
+        let call_counts = count_calls(editor, calls, &named);
         let mut callees = Self { candidates: vec![None; count], sites: Map::default() };
         let mut may_split = None;
         for (index, call_count) in call_counts.into_iter().enumerate() {
@@ -65,7 +66,7 @@ impl Callees {
             if is_wanted
                 && function.prelude.is_empty()
                 && function.has_blocks(editor)
-                && can_move(editor, &function.body)
+                && can_move(editor, &function.body, &named)
             {
                 editor
                     .edit_function(index, |editor, body| callees.candidates[index] = examine(editor, body, call_count));
@@ -119,16 +120,30 @@ impl Callees {
     }
 }
 
-/// How often each function is called. That is `None` if some call's types differ from the function's.
-fn count_calls(module: &Module, calls: &Calls) -> Vec<Option<usize>> {
+/// A non-semantic instruction can name a call or a label, which then cannot go.
+fn named_by_non_semantic(module: &Module) -> IdSet {
+    let code =
+        module.has_non_semantic_set().then(|| module.sections.code()).into_iter().flatten().map(|id| module.get(id));
+    code.filter(|&inst| module.set_of(inst).is_some_and(|set| set.non_semantic)).flat_map(|inst| inst.uses()).collect()
+}
+
+/// How often each function is called. That is `None` if some call cannot be replaced by the function's code.
+fn count_calls(module: &Module, calls: &Calls, named: &IdSet) -> Vec<Option<usize>> {
     let functions = &module.sections.functions;
+    // Such a pointer may be passed, but not used.
+    let is_undefined_pointer = |id: Id| {
+        module.op(id) == Op::Undef
+            && matches!(module.op(module.type_of(id)), Op::TypePointer | Op::TypeUntypedPointerKHR)
+    };
     let mut counts = vec![Some(0); functions.len()];
     for (_, function) in functions.iter().enumerate().filter(|&(index, _)| !calls.callees(index).is_empty()) {
-        for (_, call) in module.with_op(&function.body, Op::FunctionCall) {
+        for (id, call) in module.with_op(&function.body, Op::FunctionCall) {
             let Some(index) = calls.index(call.callee()) else { continue };
             let parameters = module.parameters(&functions[index].body).iter().map(|&id| module.type_of(id));
             let fits = call.result_type() == module.type_of(call.callee())
-                && call.arguments().map(|id| module.type_of(id)).eq(parameters);
+                && call.arguments().map(|id| module.type_of(id)).eq(parameters)
+                && !(named.contains(id) && module.op(call.result_type()) == Op::TypeVoid)
+                && !call.arguments().any(is_undefined_pointer);
             counts[index] = counts[index].filter(|_| fits).map(|count| count + 1);
         }
     }
@@ -136,11 +151,12 @@ fn count_calls(module: &Module, calls: &Calls) -> Vec<Option<usize>> {
 }
 
 /// Whether the function's code would mean the same, and be allowed, within another function.
-fn can_move(editor: &Editor<'_>, body: &[Id]) -> bool {
+fn can_move(editor: &Editor<'_>, body: &[Id], named: &IdSet) -> bool {
     let (types, decorations, result) = (editor.types(), editor.decorations(), editor.type_of(body[0]));
     // An initializer becomes a store, which is a new instruction.
     let can_store = |value: Id| !value.is_some() || can_carry(editor, editor.type_of(value));
     editor.get(body[0]).function_control() & DONT_INLINE == 0
+        && !named.contains(body[1 + editor.parameters(body).len()])
         && (editor.op(result) == Op::TypeVoid || types.is_plain(result))
         && editor.parameters(body).iter().all(|&parameter| decorations.allow_replacing(parameter))
         && editor

@@ -3,10 +3,7 @@
 
 use crate::editor::Editor;
 use crate::hash::Map;
-use crate::spirv::{Id, Module, Op, StorageClass};
-
-/// A sampled image is made from an image, which may be taken from another one. No real shader goes further.
-const MAX_DEPTH: usize = 8;
+use crate::spirv::{Id, Inst, Module, Op, StorageClass};
 
 fn is_handle(module: &Module, ty: Id) -> bool {
     matches!(module.op(ty), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
@@ -14,55 +11,62 @@ fn is_handle(module: &Module, ty: Id) -> bool {
 
 /// Whether every handle is loaded from memory that cannot change, so that loading it later gives the same.
 pub fn has_only_reloadable_handles(module: &Module) -> bool {
-    let is_fit = |(_, pointer): (Id, crate::spirv::Inst<'_>)| {
+    let is_fit = |(_, pointer): (Id, Inst<'_>)| {
         pointer.storage_class() == StorageClass::UniformConstant || !is_handle(module, pointer.pointee())
     };
     !module.may_contain(Op::TypeUntypedPointerKHR)
         && module.with_op(&module.sections.declarations, Op::TypePointer).all(is_fit)
 }
 
-#[derive(Default)]
-struct Handles {
-    /// For each handle: the block that last had it, and what stands for it there.
-    latest: Map<Id, (Id, Id)>,
+/// A handle that an instruction of the function defines.
+#[derive(Clone, Copy)]
+struct Handle {
+    position: usize,
+    /// The last block that has had it, and what stands for it there.
     label: Id,
+    copy: Id,
 }
 
 pub fn reload_handles(editor: &mut Editor<'_>, body: &[Id]) {
-    let mut handles = Handles::default();
+    let (mut handles, mut label): (Map<Id, Handle>, _) = (Map::default(), Id::NONE);
+    // Operands change only at the end, so that a later block can still trace a handle to those that it is made from.
+    let mut changes = Vec::new();
     for (position, &id) in body.iter().enumerate() {
-        match editor.op(id) {
-            Op::Label => handles.label = id,
-            op if op == Op::Phi || op.takes_no_pointer() => {}
-            op => {
-                handles.localise_operands(editor, id, position, MAX_DEPTH);
-                if matches!(op, Op::Load | Op::SampledImage | Op::Image | Op::CopyObject)
-                    && is_handle(editor, editor.type_of(id))
-                {
-                    handles.latest.insert(id, (handles.label, id));
-                }
+        let op = editor.op(id);
+        if op == Op::Label {
+            label = id;
+        } else if op != Op::Phi
+            && !op.takes_no_pointer()
+            && editor.get(id).uses().any(|used| handles.contains_key(&used))
+        {
+            for original in missing_handles(editor, id, label, &mut handles) {
+                let copy = editor.duplicate(original);
+                editor.map_uses(copy, |used| handles.get(&used).map_or(used, |handle| handle.copy));
+                editor.place(position, copy);
+                handles.entry(original).and_modify(|handle| handle.copy = copy);
             }
+            let operands = (0..editor.get(id).operands().len()).map(|operand| (operand, editor.get(id).id(operand)));
+            changes.extend(operands.filter_map(|(operand, used)| Some((id, operand, handles.get(&used)?.copy))));
+        }
+        if matches!(op, Op::Load | Op::SampledImage | Op::Image | Op::CopyObject)
+            && is_handle(editor, editor.type_of(id))
+        {
+            handles.insert(id, Handle { position, label, copy: id });
         }
     }
+    changes.into_iter().for_each(|(user, operand, copy)| editor.set_operand(user, operand, copy));
 }
 
-impl Handles {
-    fn localise_operands(&mut self, editor: &mut Editor<'_>, user: Id, position: usize, depth: usize) {
-        if self.latest.is_empty() || depth == 0 {
-            return;
-        }
-        for operand in 0..editor.get(user).operands().len() {
-            let handle = editor.get(user).id(operand);
-            let Some(&(label, mut local)) = self.latest.get(&handle) else { continue };
-            if label != self.label {
-                local = editor.duplicate(handle);
-                self.localise_operands(editor, local, position, depth - 1);
-                editor.place(position, local);
-                self.latest.extend([handle, local].map(|known| (known, (self.label, local))));
-            }
-            if local != handle {
-                editor.set_operand(user, operand, local);
-            }
+/// The handles that `user` needs, directly or not, and that its block lacks. They are in the order of their definitions.
+fn missing_handles(module: &Module, user: Id, label: Id, handles: &mut Map<Id, Handle>) -> Vec<Id> {
+    let (mut pending, mut missing) = (Vec::from_iter(module.get(user).uses()), Vec::new());
+    while let Some(id) = pending.pop() {
+        if let Some(handle) = handles.get_mut(&id).filter(|handle| handle.label != label) {
+            handle.label = label;
+            missing.push((handle.position, id));
+            pending.extend(module.get(id).uses());
         }
     }
+    missing.sort_unstable();
+    missing.into_iter().map(|(_, id)| id).collect()
 }

@@ -54,7 +54,10 @@ pub fn fold_operation(editor: &mut Editor<'_>, id: Id) -> Option<()> {
 
 fn members(editor: &Editor<'_>, composite: Id) -> Option<Vec<Id>> {
     let inst = editor.get(composite);
-    matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite).then(|| inst.ids_from(0).collect())
+    // A cooperative matrix has one operand for all its elements.
+    let lists_all = editor.member_count(inst.result_type()) == Some(inst.operands().len() as u32);
+    (matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite) && lists_all)
+        .then(|| inst.ids_from(0).collect())
 }
 
 fn make_composite(editor: &mut Editor<'_>, id: Id, parts: &[Id]) -> Option<()> {

@@ -4,18 +4,19 @@
 //! whose result is undefined, or that rounds a float, stays for the driver to work out.
 
 mod fold;
+mod lengths;
 mod values;
 
 use crate::analyses::Traits;
 use crate::editor::Editor;
 use crate::error::{Error, ErrorKind, Result};
-use crate::spirv::{BuiltIn, Decoration, ExecutionMode, Id, Op};
+use crate::spirv::{Decoration, Id, Op};
+pub use lengths::apply_lengths;
 
 /// Returns the ids of the constants that it has frozen, sorted.
 pub fn specialize(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
     let mut frozen = Vec::new();
     for id in editor.sections.declarations.clone() {
-        editor.refresh(id);
         match editor.op(id) {
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => frozen.extend(freeze(editor, id)?),
             Op::SpecConstantComposite if editor.get(id).ids_from(0).all(|member| editor.is_fixed_constant(member)) => {
@@ -26,7 +27,7 @@ pub fn specialize(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
             _ => {}
         }
     }
-    check_sizes(editor)?;
+
     frozen.sort_unstable();
     frozen.dedup();
     Ok(frozen)
@@ -60,31 +61,4 @@ fn freeze(editor: &mut Editor<'_>, id: Id) -> Result<Option<u32>> {
 
 fn refusal(cause: String) -> Error {
     Error::new(ErrorKind::Specialization(cause))
-}
-
-/// A driver would refuse these too, but only once the shader is used.
-fn check_sizes(editor: &Editor<'_>) -> Result<()> {
-    let sections = &editor.sections;
-    let is_workgroup_size = |id: &Id| {
-        let says_so = |decoration| {
-            editor.get(decoration).decoration() == Some((Decoration::BuiltIn, &[BuiltIn::WorkgroupSize.0]))
-        };
-        editor.decorations().of(*id).any(says_so)
-    };
-    let lengths = editor
-        .with_op(&sections.declarations, Op::TypeArray)
-        .map(|(_, array)| ("an array's length", array.array_length()));
-    let modes = editor
-        .with_op(&sections.preamble, Op::ExecutionModeId)
-        .filter(|(_, mode)| mode.execution_mode() == ExecutionMode::LocalSizeId);
-    let built_ins =
-        sections.declarations.iter().copied().filter(is_workgroup_size).flat_map(|id| editor.get(id).ids_from(0));
-    let sizes =
-        modes.flat_map(|(_, mode)| mode.ids_from(1)).chain(built_ins).map(|size| ("the workgroup's size", size));
-    for (what, size) in lengths.chain(sizes) {
-        if let Some(size) = editor.integer(editor.replacement(size)).filter(|&size| size < 1) {
-            return Err(refusal(format!("{what} would be {size}")));
-        }
-    }
-    Ok(())
 }

@@ -5,7 +5,7 @@
 
 use super::arithmetic::evaluate_with;
 use crate::editor::Editor;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::{Capability, Id, Inst, Module, Op};
 
 /// A lane of a constant vector, or a scalar constant for any lane.
 fn lane_bits(module: &Module, value: Id, lane: usize) -> Option<u64> {
@@ -88,7 +88,9 @@ fn evaluate_float(module: &Module, inst: Inst<'_>, bits_of: impl Fn(Id) -> Optio
         op => {
             let (a, b) = (float(inst.left())?, float(inst.right())?);
             // A product of two singles fits in a double. A sum does if it can be undone.
-            let sum = |b: f64| Some(a + b).filter(|sum| sum - a == b && sum - b == a);
+            // Zero would have another sign under rounding toward negative infinity.
+            let has_one_sign = |sum: f64| sum != 0.0 || !module.has_capability(Capability::RoundToInfinityINTEL);
+            let sum = |b: f64| Some(a + b).filter(|&sum| sum - a == b && sum - b == a && has_one_sign(sum));
             match op {
                 Op::FAdd => sum(b)?,
                 Op::FSub => sum(-b)?,

@@ -70,7 +70,7 @@ impl Folder<'_, '_> {
             words += cost + if may_be_new { VECTOR_TYPE_WORDS } else { 0 };
             editor.types().is_computable(operand_type).then_some((recipe, operand_type))
         };
-        let (op, operands) = if inst.op == Op::FMul && is_splat(RIGHT) {
+        let (op, operands) = if inst.op == Op::FMul && is_splat(RIGHT) && editor.decorations().allow_replacing(model) {
             (Op::VectorTimesScalar, vec![vector(LEFT)?, (Recipe::Existing(inst.right()), lane_type)])
         } else {
             (inst.op, (first..inst.operands().len()).map(vector).collect::<Option<_>>()?)

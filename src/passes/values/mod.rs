@@ -156,9 +156,11 @@ impl Folder<'_, '_> {
             Op::LogicalOr | Op::LogicalAnd | Op::IAdd if self.scope.vectors && self.reduce_lanes(id).is_some() => {}
             _ if !self.scope.values => {}
             Op::CompositeExtract => self.fold_extract(id),
-            Op::FMul if self.multiply_by_scalar(id).is_some() => {}
+
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => _ = self.fold_dynamic_lane(id),
             _ if !self.editor.decorations().allow_replacing(id) => {}
+            // This has to be undecorated: for Metal, SPIRV-Cross ignores NoContraction on a product with a scalar.
+            Op::FMul if self.multiply_by_scalar(id).is_some() => {}
             Op::Undef => {
                 let global = self.editor.undef(ty);
                 self.replace(id, global);

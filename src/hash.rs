@@ -26,6 +26,18 @@ impl Hasher for MapHasher {
         self.0.write(bytes);
     }
 
+    fn write_u8(&mut self, value: u8) {
+        self.0.write_u8(value);
+    }
+
+    fn write_u16(&mut self, value: u16) {
+        self.0.write_u16(value);
+    }
+
+    fn write_usize(&mut self, value: usize) {
+        self.0.write_usize(value);
+    }
+
     fn write_u32(&mut self, value: u32) {
         self.0.write_u32(value);
     }

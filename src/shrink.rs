@@ -92,7 +92,15 @@ impl Shrinker {
             return Ok(output);
         }
         let mut editor = Editor::new(module, options).assuming_valid(*assumes_valid).tracking(debug_info.as_mut());
-        output.specialized = pipeline::optimise(&mut editor)?;
+        let read_input = || {
+            let mut input = Module::default();
+            // It has been read before, so this cannot fail. With unknown debug info, that was as the stripped output.
+            if read_for(&mut input, words, options).is_ok() && !input.opaque.is_empty() {
+                _ = input.read(&output.words);
+            }
+            input
+        };
+        output.specialized = pipeline::optimise(&mut editor, &read_input)?;
         let numbering = write(editor, &mut output.words);
         // Without debug info of its own, the twin is the module, which then has not been stripped.
         let twin =
@@ -107,13 +115,9 @@ impl Shrinker {
         let Self { module, output, .. } = self;
         output.warnings.clear();
         output.specialized.clear();
-        let strips = options.passes.contains(Pass::Strip);
-        if strips && !options.keeps_some_names() && !options.debug_twin {
-            module.read_to_strip(words)
-        } else {
-            module.read(words)
-        }?;
-        let mut debug_info = (strips && options.debug_twin).then(|| DebugInfo::capture(module));
+        read_for(module, words, options)?;
+        let mut debug_info =
+            (options.passes.contains(Pass::Strip) && options.debug_twin).then(|| DebugInfo::capture(module));
         let mut editor = Editor::new(module, options);
         pipeline::prepare(&mut editor);
         if editor.opaque.is_empty() {
@@ -134,6 +138,11 @@ impl Shrinker {
         }
         Ok(debug_info)
     }
+}
+
+fn read_for(module: &mut Module, words: &[u32], options: &Options) -> Result<()> {
+    let needs_names = !options.passes.contains(Pass::Strip) || options.keeps_some_names() || options.debug_twin;
+    if needs_names { module.read(words) } else { module.read_to_strip(words) }
 }
 
 fn write(editor: Editor<'_>, output: &mut Vec<u32>) -> Numbering {

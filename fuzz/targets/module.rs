@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use spvmin::{Ids, Keep, Options, Pass};
+use spvmin::{Ids, Keep, Options, Pass, Specialization};
 use spvmin_fuzz::in_proportion;
 use spvmin_fuzz::mutate::{OPTIONS_WORD, mutate_module};
 
@@ -15,6 +15,11 @@ fn options(bits: u32) -> Options {
     options.keep_names_matching.extend(is_set(28).then(|| "*a*".into()));
     [options.dead_block_members, options.strip_non_semantic, options.strip_hlsl_reflection] = [27, 26, 25].map(is_set);
     [options.stable_ids.declarations, options.stable_ids.functions] = [24, 23].map(|bit| !is_set(bit));
+    options.debug_twin = is_set(22);
+    if is_set(22) && is_set(28) {
+        options.specialization = Specialization::default().with_text(0, "2").with_defaults();
+    }
+    options.entry_point = (is_set(22) && is_set(27)).then(|| "main".into());
     options
 }
 

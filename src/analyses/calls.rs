@@ -1,8 +1,8 @@
 //! Which functions each function names, by their places in `Sections::functions`.
 
-use super::Decorations;
+use super::{Decorations, FunctionRefs};
 use crate::hash::Map;
-use crate::spirv::{Function, Id, IdSet, Module, Op};
+use crate::spirv::{Id, IdSet, Module, Op};
 
 pub struct Calls {
     indices: Map<Id, usize>,
@@ -14,28 +14,39 @@ pub struct Calls {
 impl Calls {
     /// A function that only non-semantic instructions name does not count as called.
     pub fn new(module: &Module) -> Self {
-        Self::among(module, |function| {
-            let callers = function.body.iter().filter(|&&id| module.op(id).may_name_a_function());
-            callers.flat_map(|&id| module.get(id).ids_from(0))
-        })
-    }
-
-    /// `candidates` gives ids that a function names, its callees among them.
-    pub fn among<'a, I: Iterator<Item = Id>>(module: &'a Module, candidates: impl Fn(&'a Function) -> I) -> Self {
-        let functions = &module.sections.functions;
-        let indices = functions.iter().enumerate().map(|(index, function)| (function.id(), index)).collect();
-        let mut calls = Self {
-            indices,
-            callees: Vec::with_capacity(2 * functions.len()),
-            starts: Vec::with_capacity(functions.len() + 1),
-        };
-        calls.starts.push(0);
-        for function in functions {
-            let named = candidates(function).filter(|&used| module.op(used) == Op::Function);
-            named.for_each(|used| calls.callees.extend(calls.indices.get(&used)));
+        let mut calls = Self::without_callees(module);
+        for function in &module.sections.functions {
+            for &id in function.body.iter().filter(|&&id| module.op(id).may_name_a_function()) {
+                module.get(id).ids_from(0).for_each(|used| calls.add_callee(module, used));
+            }
             calls.starts.push(calls.callees.len());
         }
         calls
+    }
+
+    /// Like `new`, from references that are known already. This misses no function.
+    pub fn from_refs(module: &Module, refs: &FunctionRefs) -> Self {
+        let mut calls = Self::without_callees(module);
+        for function in &module.sections.functions {
+            refs.of(function.id()).iter().for_each(|&used| calls.add_callee(module, used));
+            calls.starts.push(calls.callees.len());
+        }
+        calls
+    }
+
+    fn without_callees(module: &Module) -> Self {
+        let functions = &module.sections.functions;
+        let indices = functions.iter().enumerate().map(|(index, function)| (function.id(), index)).collect();
+        let mut starts = Vec::with_capacity(functions.len() + 1);
+        starts.push(0);
+        Self { indices, callees: Vec::with_capacity(2 * functions.len()), starts }
+    }
+
+    #[inline]
+    fn add_callee(&mut self, module: &Module, used: Id) {
+        if module.op(used) == Op::Function {
+            self.callees.extend(self.indices.get(&used));
+        }
     }
 
     pub fn index(&self, function: Id) -> Option<usize> {

@@ -16,8 +16,9 @@ impl UseCounts {
         self.0[value] as usize
     }
 
+    #[inline]
     pub fn add_uses_by(&mut self, module: &Module, user: Id) {
-        module.get(user).ids_from(0).for_each(|used| self.0[used] = self.0[used].wrapping_add(1));
+        module.get(user).for_each_operand_id(|used| self.0[used] = self.0[used].wrapping_add(1));
     }
 
     pub fn drop_uses_by(&mut self, module: &Module, user: Id) {

@@ -11,6 +11,8 @@ use crate::spirv::Id;
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Edits {
     pub removes: bool,
+    /// The highest id that has been removed.
+    pub last_removed: Id,
 
     pub replaces: bool,
     pub rewrites: bool,
@@ -117,7 +119,7 @@ impl Editor<'_> {
         if edits.rewrites || removed.declarations {
             self.analyses.constants = None;
         }
-        if edits.removes || edits.replaces {
+        if edits.last_removed >= self.first_code || edits.replaces {
             self.commit_code(edits.replaces);
         }
         #[cfg(debug_assertions)]

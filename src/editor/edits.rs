@@ -7,7 +7,7 @@ impl Editor<'_> {
     /// Removes an instruction with its names and decorations. Nothing that stays may use it.
     #[inline]
     pub fn remove(&mut self, id: Id) {
-        self.edits.removes = true;
+        (self.edits.removes, self.edits.last_removed) = (true, id.max(self.edits.last_removed));
         self.module.remove(id);
     }
 

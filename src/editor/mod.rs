@@ -30,6 +30,8 @@ pub struct Editor<'a> {
     options: &'a Options,
     passes: Passes,
     is_kernel: bool,
+    /// No id below this is in a function.
+    first_code: Id,
     debug_info: Option<&'a mut DebugInfo>,
     analyses: Analyses,
     /// The edits of the step at hand, which is the function's step while there is one.
@@ -64,6 +66,13 @@ impl<'a> Editor<'a> {
         module.sections.functions.iter().for_each(|function| _ = changed_functions.insert(function.id()));
         Self {
             is_kernel: module.has_capability(Capability::Kernel) || module.has_capability(Capability::Addresses),
+            first_code: module
+                .sections
+                .functions
+                .iter()
+                .map(|function| function.id())
+                .min()
+                .unwrap_or(module.next_id()),
             module,
             options,
             passes: options.passes,

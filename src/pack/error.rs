@@ -32,6 +32,8 @@ pub enum Error {
     NameClash(String),
     #[error("zstd failed: {0}")]
     Compression(String),
+    #[error("the temporary file for the entries failed: {0}")]
+    ScratchFile(String),
 }
 
 pub(super) fn within_limit(amount: usize, what: &'static str, limit: usize) -> Result<usize> {

@@ -36,7 +36,9 @@ struct Callee<'a> {
 }
 
 pub fn simplify_parameters(editor: &mut Editor<'_>) {
-    if !editor.may_contain(Op::FunctionParameter) || editor.is_kernel() {
+    if editor.sections.functions.iter().all(|function| editor.parameters(&function.body).is_empty())
+        || editor.is_kernel()
+    {
         return;
     }
     let (mut usage, calls) = survey(editor);

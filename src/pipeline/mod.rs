@@ -7,10 +7,10 @@ mod stages;
 use crate::editor::Editor;
 use crate::error::Result;
 use crate::options::{Passes, Precondition};
-use crate::passes::legalize::Legalizer;
+use crate::passes::legalize::{self, ReadInput};
 use crate::passes::{entry_point, merge, specialize};
 use budget::Budget;
-use stages::{FunctionStage, ModuleStage};
+use stages::{FunctionStage, ModuleStage, Progress};
 
 /// Runs the steps that come before all others.
 pub fn prepare(editor: &mut Editor<'_>) {
@@ -23,7 +23,7 @@ pub fn finish_opaque(editor: &mut Editor<'_>) {
 }
 
 /// Runs all the remaining steps. Returns the ids of the specialization constants that were frozen.
-pub fn optimise(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
+pub fn optimise(editor: &mut Editor<'_>, read_input: ReadInput<'_>) -> Result<Vec<u32>> {
     let (options, requested, mut frozen) = (editor.options(), editor.passes(), Vec::new());
     if let Some(name) = &options.entry_point {
         editor.try_edit_module(|editor| entry_point::keep_only(editor, name))?;
@@ -33,7 +33,7 @@ pub fn optimise(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
         ModuleStage::Start.run(editor);
         let allowed = preconditions::allowed(editor, requested);
         if specializes || allowed.iter().any(|pass| pass.precondition() > Precondition::Nothing) {
-            let legalizer = Legalizer::before_passes(editor);
+            legalize::before_passes(editor);
             if std::mem::take(&mut specializes) {
                 frozen = editor.try_edit_module(specialize::specialize)?;
                 editor.try_edit_module(specialize::apply_lengths)?;
@@ -41,7 +41,7 @@ pub fn optimise(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
                 editor.edit_module(merge::merge_duplicates);
             }
             run_rounds(editor, allowed);
-            legalizer.after_passes(editor);
+            legalize::after_passes(editor, read_input);
         }
         editor.set_passes(requested);
         ModuleStage::DeadCode.run(editor);
@@ -75,13 +75,13 @@ fn run_rounds(editor: &mut Editor<'_>, passes: Passes) {
 
 fn simplify_function(editor: &mut Editor<'_>, index: usize, budget: &mut Budget) {
     use FunctionStage::{ControlFlow, Expressions, Late, Variables};
-    let passes = editor.passes();
+    let (passes, mut progress) = (editor.passes(), Progress::default());
     loop {
-        let mut changed =
-            ControlFlow.run(editor, index) | Variables.run(editor, index) | Expressions.run(editor, index);
-        if !changed && Late.run(editor, index) {
+        let mut run = |stage: FunctionStage| stage.run(editor, index, &mut progress);
+        let mut changed = run(ControlFlow) | run(Variables) | run(Expressions);
+        if !changed && run(Late) {
             changed = true;
-            ControlFlow.run(editor, index);
+            run(ControlFlow);
         }
         if !changed || !budget.spend(editor.sections.functions[index].body.len()) {
             break;

@@ -69,18 +69,23 @@ macro_rules! declare_rows {
 
 pass_table!(declare_rows);
 
-/// Has `run` run each step that is switched on, if it is of the stage at hand. Returns whether any changed something.
-fn run_steps(editor: &mut Editor<'_>, mut run: impl FnMut(&mut Editor<'_>, &Step) -> bool) -> bool {
+/// The steps, by their numbers, that have found nothing to do in a function since it last changed.
+#[derive(Default)]
+pub struct Progress(u64);
+
+/// Offers `run` each step that is switched on, with its number. Returns whether any changed something.
+fn run_steps(editor: &mut Editor<'_>, mut run: impl FnMut(&mut Editor<'_>, &Step, usize) -> bool) -> bool {
     let on = editor.passes();
     let with_steps = ROWS.iter().filter(|row| on.contains(row.pass)).fold(on, |passes, row| passes.union(row.shares));
-    let mut changed = false;
-    for row in ROWS.iter().filter(|row| with_steps.contains(row.pass)) {
-        for step in row.steps {
-            if run(editor, step) {
+    let (mut changed, mut first) = (false, 0);
+    for row in ROWS {
+        for (step, number) in row.steps.iter().zip(first..).filter(|_| with_steps.contains(row.pass)) {
+            if run(editor, step, number) {
                 editor.set_passes(editor.passes().union(row.then));
                 changed = true;
             }
         }
+        first += row.steps.len();
     }
     changed
 }
@@ -94,7 +99,7 @@ impl ModuleStage {
     pub fn run(self, editor: &mut Editor<'_>) -> bool {
         run_steps(
             editor,
-            |editor, step| matches!(*step, Step::Module(stage, run) if stage == self && editor.edit_module(run)),
+            |editor, step, _| matches!(*step, Step::Module(stage, run) if stage == self && editor.edit_module(run)),
         )
     }
 }
@@ -105,10 +110,14 @@ impl FunctionStage {
     }
 
     /// Runs on the function at `index`, and returns whether it changed anything.
-    pub fn run(self, editor: &mut Editor<'_>, index: usize) -> bool {
-        run_steps(
-            editor,
-            |editor, step| matches!(*step, Step::Function(stage, run) if stage == self && editor.edit_function(index, run)),
-        )
+    pub fn run(self, editor: &mut Editor<'_>, index: usize, progress: &mut Progress) -> bool {
+        run_steps(editor, |editor, step, number| match *step {
+            Step::Function(stage, run) if stage == self && progress.0 >> number & 1 == 0 => {
+                let changed = editor.edit_function(index, run);
+                progress.0 = if changed { 0 } else { progress.0 | 1 << number };
+                changed
+            }
+            _ => false,
+        })
     }
 }

@@ -113,6 +113,13 @@ impl<'a> Inst<'a> {
         }
     }
 
+    /// Like `for_each_use`, without the result type.
+    #[inline(always)]
+    pub fn for_each_operand_id(mut self, visit: impl FnMut(Id)) {
+        self.slot.ids &= u16::MAX << self.slot.result_kind as u32;
+        self.for_each_use(visit);
+    }
+
     /// The ids among the operands from `first` on.
     #[inline]
     pub fn ids_from(self, first: usize) -> Uses<'a> {

@@ -43,7 +43,8 @@ impl Op {
 
     /// Names, decorations and non-semantic instructions do not count. Every opcode from `OpEnqueueKernel` on does.
     pub fn may_name_a_function(self) -> bool {
-        self >= Op::EnqueueKernel || matches!(self, Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode)
+        !(Op::Variable..Op::EnqueueKernel).contains(&self)
+            && (self >= Op::EnqueueKernel || matches!(self, Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode))
     }
 
     /// These hold more operands for the instruction before them.

@@ -36,13 +36,18 @@ impl Op {
             | Op::MemberName
             | Op::ModuleProcessed => Section::Debug,
             Op::Decorate | Op::MemberDecorate => Section::Annotations,
-            _ if (Op::TypeVoid..=Op::Variable).contains(&self) => Section::Later,
+            _ if (Op::TypeVoid..Op::Decorate).contains(&self)
+                || (Op::VectorExtractDynamic..=Op::Unreachable).contains(&self) =>
+            {
+                Section::Later
+            }
             Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Section::Annotations,
             _ if self.class() == Class::Annotation => Section::Annotations,
             _ => Section::Later,
         }
     }
 
+    #[inline]
     pub fn precedes_declarations(self) -> bool {
         matches!(self.section(), Section::Preamble | Section::Debug | Section::Annotations)
     }

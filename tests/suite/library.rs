@@ -64,3 +64,29 @@ fn debug_output_is_a_summary() {
     let shown = format!("{:?}", (&reader, reader.get(0), writer(), Prepared::new(&[0; 999]), Shrinker::new()));
     assert!(shown.contains("\"skin\"") && shown.contains("entries: 1") && shown.len() < 300, "{shown}");
 }
+
+fn filled(mut writer: Writer) -> spvmin::pack::Result<Vec<u8>> {
+    crate::support::corpus::samples()
+        .iter()
+        .enumerate()
+        .try_for_each(|(number, sample)| writer.add(number.to_string(), &to_bytes(&sample.words)))?;
+    writer.finish()
+}
+
+#[test]
+fn a_scratch_file_changes_no_byte_and_its_failure_is_an_error() {
+    let in_memory = filled(Writer::new()).unwrap();
+    let threads = 2.try_into().unwrap();
+    assert!(
+        filled(Writer::new().with_threads(threads).with_scratch_file(2000, tempfile::tempfile)).unwrap() == in_memory
+    );
+    let no_file = || Err(std::io::Error::other("no room"));
+    assert!(filled(Writer::new().with_scratch_file(usize::MAX, no_file)).unwrap() == in_memory);
+    assert!(filled(Writer::new().with_scratch_file(2000, no_file)).unwrap_err().to_string().contains("no room"));
+}
+
+#[test]
+fn a_fast_archive_is_larger_and_holds_the_same() {
+    let [usual, fast] = [false, true].map(|is_fast| filled(Writer::new().with_fast(is_fast)).unwrap());
+    assert!(usual.len() < fast.len() && crate::archive::unpacked(&usual) == crate::archive::unpacked(&fast));
+}

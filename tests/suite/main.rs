@@ -34,6 +34,7 @@ mod keys;
 #[cfg(target_os = "linux")]
 mod library;
 mod limits;
+mod manual;
 mod mutations;
 mod passes;
 mod properties;

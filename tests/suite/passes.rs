@@ -7,7 +7,7 @@ use spvmin::{Ids, Options, Pass, Passes};
 
 use crate::support::corpus::{Sample, directives, files, for_each_sample, module, path};
 use crate::support::tools::{assemble, compile, disassemble, tool, try_assemble, unless_too_new, validate};
-use crate::support::words::{BOUND, contains, to_bytes};
+use crate::support::words::{BOUND, contains, instructions, to_bytes};
 use crate::support::{remap_options, shrunk, with_ids};
 
 #[test]
@@ -193,4 +193,38 @@ fn a_constituent_whose_length_is_an_id_is_not_one_lane() {
     };
     let output = disassemble(&shrunk(&words, &Options::default()));
     assert!(output.contains("OpLoad") && output.contains("OpCompositeExtract"), "{output}");
+}
+
+/// The execution tests mark all float arithmetic as precise, so they never reach this.
+#[test]
+fn float_constants_fold_only_where_no_rounding_is_needed() {
+    let values = [0.0f32, -0.0, 1.0, -2.5, 0.1, 3.0, 16_777_216.0, 1e-30, 3e38, f32::MIN_POSITIVE, 1e-40];
+    type Exact = fn(f64, f64) -> f64;
+    let operations: [(&str, Exact); 3] = [("OpFAdd", |a, b| a + b), ("OpFSub", |a, b| a - b), ("OpFMul", |a, b| a * b)];
+    let template = assemble(
+        "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n%float = OpTypeFloat 32
+        %a = OpConstant %float 111\n%b = OpConstant %float 222\n%Maker = OpTypeFunction %float
+        %f = OpFunction %float None %Maker\n%start = OpLabel\n%r = OpFAdd %float %a %b\nOpReturnValue %r\nOpFunctionEnd",
+    );
+    let mut folded = 0;
+    for ((name, exact), opcode) in operations.into_iter().zip([129, 131, 133]) {
+        for (a, b) in values.into_iter().flat_map(|a| values.map(|b| (a, b))) {
+            let swaps =
+                [(111f32.to_bits(), a.to_bits()), (222f32.to_bits(), b.to_bits()), (5 << 16 | 129, 5 << 16 | opcode)];
+            let swapped = |&word: &u32| swaps.iter().find(|swap| swap.0 == word).map_or(word, |swap| swap.1);
+            let output = shrunk(&Vec::from_iter(template.iter().map(swapped)), &Options::only([Pass::Values]));
+            if !output.contains(&(5 << 16 | opcode)) {
+                let returned = instructions(&output).find(|words| words[0] == 2 << 16 | 254).unwrap()[1];
+                let result = f32::from_bits(
+                    instructions(&output).find(|words| words.len() == 4 && words[2] == returned).unwrap()[3],
+                );
+                assert_eq!(f64::from(result).to_bits(), exact(a.into(), b.into()).to_bits(), "{name} {a} {b}");
+                let absorbs =
+                    name != "OpFMul" && a != 0.0 && b != 0.0 && (result.abs() == a.abs() || result.abs() == b.abs());
+                assert!(![a, b, result].iter().any(|value| value.is_subnormal()) && !absorbs, "{name} {a} {b}");
+                folded += 1;
+            }
+        }
+    }
+    assert!((60..200).contains(&folded), "{folded}");
 }

@@ -71,7 +71,7 @@ def main() -> None:
     for name in options.benchmarks or BENCHMARKS:
         sets = options.sets.split(",") if options.sets else BENCHMARKS[name].sets.split()
         if sets:
-            must(sys.executable, Path(__file__).with_name("corpora.py"), *sets)
+            must(sys.executable, ROOT / "tools/corpora.py", *sets)
         TABLES.clear()
         BENCHMARKS[name].run([CORPORA / corpus for corpus in sets])
         if options.record:

@@ -21,7 +21,7 @@ from bench.measure import (
 )
 from reference import modules, must
 
-MODES = {"lossless": [], "shrunk": ["--shrink"]}
+MODES = {"lossless": [], "fast": ["--fast"], "shrunk": ["--shrink"]}
 OP_CONSTANT = 4 << 16 | 43
 
 

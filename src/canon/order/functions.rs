@@ -11,7 +11,7 @@ pub fn sort_functions(module: &mut Module, refs: &FunctionRefs, digests: &Digest
     if functions.len() < 2 || has_fixed_order(module) {
         return;
     }
-    let calls = Calls::among(module, |function| refs.of(function.id()).iter().copied());
+    let calls = Calls::from_refs(module, refs);
     let entries = || module.entry_points().filter_map(|(_, entry)| calls.index(entry.entry_function()));
     let mut order = calls.reached_from(entries());
     if order.len() < functions.len() {

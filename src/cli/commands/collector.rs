@@ -21,6 +21,8 @@ use crate::{Options, Shrinker, Shrunk, Warning};
 /// The containers that go into an archive whole.
 pub const CONTAINERS: [Kind; 2] = [Kind::Fossilize, Kind::Archive];
 
+const HELD_IN_MEMORY: usize = 128 << 20;
+
 pub struct Collector {
     state: Mutex<State>,
     options: Option<Options>,
@@ -44,7 +46,8 @@ type Added = (u64, Vec<Warning>);
 impl Collector {
     /// With `options`, modules are shrunk first.
     pub fn new(options: Option<Options>) -> Self {
-        let state = State { writer: Writer::new().with_threads(batch::threads()), ..State::default() };
+        let writer = Writer::new().with_threads(batch::threads()).with_scratch_file(HELD_IN_MEMORY, tempfile::tempfile);
+        let state = State { writer, ..State::default() };
         Self { state: Mutex::new(state), options, renames_clashes: false, twins: Map::default() }
     }
 

@@ -38,9 +38,11 @@ impl Outline {
         let mut outline = Self { ordinals, first_function, wanted: Vec::new() };
         let (mut needs_tag, mut latest) = (IdSet::new(module.id_count()), 0);
         for user in module.ids() {
-            for used in module.get(user).uses().filter(|&used| outline.prefers_tag(module, user, latest, used)) {
-                needs_tag.insert(used);
-            }
+            module.get(user).for_each_use(|used| {
+                if !needs_tag.contains(used) && outline.prefers_tag(module, user, latest, used) {
+                    needs_tag.insert(used);
+                }
+            });
             latest = latest.max(outline.ordinals[user]);
         }
         outline.wanted = outline.keys(module, &needs_tag);

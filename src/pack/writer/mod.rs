@@ -2,10 +2,13 @@
 
 mod base;
 mod grouping;
+mod store;
 mod update;
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
+use std::fs::File;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
@@ -17,9 +20,12 @@ use super::wire::{compress, decompress};
 use crate::limits::{MAX_BLOCK_BYTES, MAX_MODULE_BYTES, MAX_NAME_BYTES};
 use crate::threads::map_in_order;
 use grouping::Features;
+use store::{Held, Store};
 
 /// zstd's highest level that needs no extra memory.
 const LEVEL: i32 = 19;
+/// The level of a fast writer. `tools/bench/run archive` measures what it costs.
+const FAST_LEVEL: i32 = 3;
 
 /// The decoded bytes in a block. `tools/bench/run blocks` measures what other sizes give.
 const DEFAULT_BLOCK_BYTES: usize = 10 << 20;
@@ -31,7 +37,7 @@ pub struct Prepared {
     key: ContentKey,
     size: u32,
     /// Lightly compressed, since a writer holds every content until the end.
-    held: Box<[u8]>,
+    held: Held,
     features: Features,
 }
 
@@ -48,7 +54,7 @@ impl Prepared {
         Ok(Self {
             key: blake3::hash(bytes).into(),
             size,
-            held: compress(bytes, 1)?.into(),
+            held: Held::InMemory(compress(bytes, 1)?.into()),
             features: Features::of(bytes),
         })
     }
@@ -61,6 +67,8 @@ pub struct Writer {
     contents: HashMap<ContentKey, Prepared>,
     threads: Option<NonZeroUsize>,
     block_size: Option<usize>,
+    is_fast: bool,
+    store: Store,
 }
 
 impl fmt::Debug for Writer {
@@ -94,6 +102,24 @@ impl Writer {
         Self { block_size: Some(bytes.clamp(1, MAX_BLOCK_BYTES / 2)), ..self }
     }
 
+    /// Packs several times as fast, into a larger archive of the same format.
+    #[must_use]
+    pub fn with_fast(self, is_fast: bool) -> Self {
+        Self { is_fast, ..self }
+    }
+
+    /// Holds at most `bytes` of the entries in memory, where they take about a third of their size. The rest go to an empty
+    /// file that `create` opens for reading and writing, if it comes to that. Without this, all stay in memory.
+    #[must_use]
+    pub fn with_scratch_file(mut self, bytes: usize, create: fn() -> io::Result<File>) -> Self {
+        self.store.scratch = Some((bytes, create));
+        self
+    }
+
+    fn level(&self) -> i32 {
+        if self.is_fast { FAST_LEVEL } else { LEVEL }
+    }
+
     fn block_size(&self) -> u64 {
         self.block_size.unwrap_or(DEFAULT_BLOCK_BYTES) as u64
     }
@@ -104,16 +130,21 @@ impl Writer {
     }
 
     /// Like [`add`](Self::add).
-    pub fn add_prepared(&mut self, name: impl AsRef<[u8]>, content: Prepared) -> Result<()> {
+    pub fn add_prepared(&mut self, name: impl AsRef<[u8]>, mut content: Prepared) -> Result<()> {
         let name = name.as_ref();
         let shown = || String::from_utf8_lossy(name).into_owned();
         within_limit(name.len(), "a name's length in bytes", MAX_NAME_BYTES)?;
         if name.contains(&0) || name.split(|&byte| byte == b'/').any(|part| matches!(part, b"" | b"." | b"..")) {
             return Err(Error::BadName(shown()));
-        } else if *self.names.entry(name.to_vec()).or_insert(content.key) != content.key {
+        } else if self.names.get(name).is_some_and(|&key| key != content.key) {
             return Err(Error::NameClash(shown()));
         }
-        self.contents.entry(content.key).or_insert(content);
+        let key = content.key;
+        if let Entry::Vacant(vacant) = self.contents.entry(key) {
+            self.store.admit(&mut content.held)?;
+            vacant.insert(content);
+        }
+        self.names.insert(name.to_vec(), key);
         Ok(())
     }
 
@@ -156,7 +187,7 @@ impl Writer {
             copied.iter().flat_map(|block| &block.contents).map(|(key, _)| key).collect();
         let new: Vec<&Prepared> =
             self.names.values().filter(|&key| placed.insert(key)).map(|key| &self.contents[key]).collect();
-        self.on_threads(&grouping::group(&new, self.block_size()), |group| pack_block(group))
+        self.on_threads(&grouping::group(&new, self.block_size()), |group| self.pack_block(group))
     }
 
     /// The archive of `blocks`, which hold every content.
@@ -178,14 +209,13 @@ impl Writer {
             index.blocks.push(BlockInfo { stored_size, checksum, contents: first..index.sizes.len() });
         }
         self.names.iter().try_for_each(|(name, key)| index.push_entry(name, numbers[key]))?;
-        index.write(LEVEL)
+        index.write(self.level())
     }
-}
 
-fn pack_block(group: &[&Prepared]) -> Result<Packed> {
-    let contents =
-        group.iter().map(|content| decompress(&content.held, MAX_MODULE_BYTES)).collect::<Result<Vec<_>>>()?;
-    let (shapes, streams) = encode_block(&contents);
-    let frame = compress(&block::join(&shapes, &streams), LEVEL)?;
-    Ok(Packed { frame, contents: group.iter().map(|content| (content.key, content.size)).collect() })
+    fn pack_block(&self, group: &[&Prepared]) -> Result<Packed> {
+        let content = |content: &&Prepared| decompress(&self.store.read(&content.held)?, MAX_MODULE_BYTES);
+        let (shapes, streams) = encode_block(&group.iter().map(content).collect::<Result<Vec<_>>>()?);
+        let frame = compress(&block::join(&shapes, &streams), self.level())?;
+        Ok(Packed { frame, contents: group.iter().map(|content| (content.key, content.size)).collect() })
+    }
 }

@@ -1,7 +1,9 @@
 //! Decides which functions can be inlined, and whether that pays.
 
+use std::cell::OnceCell;
+
 use super::handles::has_only_reloadable_handles;
-use crate::analyses::{Block, Calls, Nesting, Traits, only_called};
+use crate::analyses::{Block, Calls, Nesting, Traits};
 use crate::editor::Editor;
 use crate::hash::Map;
 use crate::spirv::{Id, IdSet, Module, Op};
@@ -53,7 +55,7 @@ impl Callees {
     /// Returns `None` if nothing can be inlined.
     pub fn find(editor: &mut Editor<'_>, calls: &Calls) -> Option<Self> {
         let count = editor.sections.functions.len();
-        let (only_called, named) = (only_called(editor, editor.decorations()), named_by_non_semantic(editor));
+        let (only_called, named) = (OnceCell::new(), named_by_non_semantic(editor));
         let call_counts = count_calls(editor, calls, &named);
         let mut callees = Self { candidates: vec![None; count], sites: Map::default() };
         let mut may_split = None;
@@ -61,8 +63,11 @@ impl Callees {
             let function = &editor.sections.functions[index];
             let is_leaf = calls.callees(index).is_empty();
             let call_count = call_count.filter(|&count| count == 1 || (count > 1 && is_leaf));
-            let Some(call_count) = call_count.filter(|_| only_called.contains(function.id())) else { continue };
-            let is_wanted = call_count == 1 || copies_pay(editor, &function.body, call_count);
+            let Some(call_count) = call_count else { continue };
+            let is_wanted = (call_count == 1 || copies_pay(editor, &function.body, call_count))
+                && only_called
+                    .get_or_init(|| crate::analyses::only_called(editor, editor.decorations()))
+                    .contains(function.id());
             if is_wanted
                 && function.prelude.is_empty()
                 && function.has_blocks(editor)

@@ -37,7 +37,7 @@ pub fn reload_handles(editor: &mut Editor<'_>, body: &[Id]) {
             label = id;
         } else if op != Op::Phi
             && !op.takes_no_pointer()
-            && editor.get(id).uses().any(|used| handles.contains_key(&used))
+            && editor.get(id).ids_from(0).any(|used| is_handle(editor, editor.type_of(used)))
         {
             for original in missing_handles(editor, id, label, &mut handles) {
                 let copy = editor.duplicate(original);

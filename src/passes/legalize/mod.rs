@@ -7,25 +7,18 @@ mod out_of_scope;
 mod refused_constants;
 
 use crate::editor::Editor;
-use out_of_scope::OutOfScope;
-use refused_constants::RefusedConstants;
+use crate::spirv::Module;
 
-/// What was unacceptable in the input already. Mending that would only make the module larger.
-pub struct Legalizer {
-    refused: RefusedConstants,
-    out_of_scope: OutOfScope,
+/// Reads the input again, with the same ids. What was unacceptable there is left so, since mending it would only make
+/// the module larger. It is seldom needed, so this is cheaper than searching every input.
+pub type ReadInput<'a> = &'a dyn Fn() -> Module;
+
+pub fn before_passes(editor: &mut Editor<'_>) {
+    editor.edit_module(guards::place_guards);
 }
 
-impl Legalizer {
-    pub fn before_passes(editor: &mut Editor<'_>) -> Self {
-        let input = Self { refused: RefusedConstants::in_input(editor), out_of_scope: OutOfScope::in_input(editor) };
-        editor.edit_module(guards::place_guards);
-        input
-    }
-
-    pub fn after_passes(self, editor: &mut Editor<'_>) {
-        editor.edit_module(guards::lift_guards);
-        editor.edit_module(|editor| self.refused.hide_new_ones(editor));
-        editor.edit_module(|editor| self.out_of_scope.copy_new_ones(editor));
-    }
+pub fn after_passes(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
+    editor.edit_module(guards::lift_guards);
+    editor.edit_module(|editor| refused_constants::hide_new_ones(editor, read_input));
+    editor.edit_module(|editor| out_of_scope::copy_new_ones(editor, read_input));
 }

@@ -3,6 +3,7 @@
 //! naga gives a value a variable when it is used outside the construct that defines it, but forgets to for an atomic's
 //! operand and for a sample index. It does so for a copy. A second run removes the copy and makes it again.
 
+use super::ReadInput;
 use crate::analyses::{Block, Blocks};
 use crate::editor::{Editor, Origin};
 use crate::spirv::{Id, IdMap, Inst, Module, Op};
@@ -25,35 +26,22 @@ const USERS: [Op; 15] = [
     Op::ImageRead,
 ];
 
-/// The instructions whose last operand is out of scope in the input already, sorted.
-pub struct OutOfScope(Vec<Id>);
-
-impl OutOfScope {
-    pub fn in_input(module: &Module) -> Self {
-        Self(users_out_of_scope(module))
+pub fn copy_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
+    let mut users = users_out_of_scope(editor);
+    if users.is_empty() {
+        return;
     }
-
-    pub fn copy_new_ones(&self, editor: &mut Editor<'_>) {
-        let mut users = users_out_of_scope(editor);
-        users.retain(|user| self.0.binary_search(user).is_err());
-        if users.is_empty() {
-            return;
+    let old = users_out_of_scope(&read_input());
+    users.retain(|user| old.binary_search(user).is_err());
+    editor.edit_functions(|editor, body| {
+        for (position, &user) in body.iter().enumerate().filter(|(_, user)| users.binary_search(user).is_ok()) {
+            let last = editor.get(user).operands().len() - 1;
+            let value = editor.get(user).id(last);
+            let copy =
+                editor.insert(position, Origin::Serves(user), Op::CopyObject, editor.type_of(value), &[value.word()]);
+            editor.set_operand(user, last, copy);
         }
-        editor.edit_functions(|editor, body| {
-            for (position, &user) in body.iter().enumerate().filter(|(_, user)| users.binary_search(user).is_ok()) {
-                let last = editor.get(user).operands().len() - 1;
-                let value = editor.get(user).id(last);
-                let copy = editor.insert(
-                    position,
-                    Origin::Serves(user),
-                    Op::CopyObject,
-                    editor.type_of(value),
-                    &[value.word()],
-                );
-                editor.set_operand(user, last, copy);
-            }
-        });
-    }
+    });
 }
 
 /// The last operand, if it is one that naga takes as it finds it.
@@ -66,6 +54,7 @@ fn unfollowed_operand(inst: Inst<'_>) -> Option<Id> {
     is_unfollowed.then(|| inst.id(inst.operands().len().saturating_sub(1)))?.some()
 }
 
+/// The instructions whose last operand is out of scope, sorted.
 fn users_out_of_scope(module: &Module) -> Vec<Id> {
     let mut users = Vec::new();
     if !module.may_contain_any(&USERS) {

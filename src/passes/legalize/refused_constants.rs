@@ -10,8 +10,10 @@
 //! The translators see through copies and glslang folds arithmetic, so the value goes through a local of its own. A
 //! second run forwards it and hides it again.
 
+use super::ReadInput;
 use crate::analyses::{Decorations, Traits};
 use crate::editor::{Editor, Origin};
+use crate::hash::Set;
 use crate::spirv::{Capability, Decoration, Id, Module, Op};
 
 /// How many copies, constructs and inserts are searched for a constant.
@@ -21,37 +23,29 @@ const MAX_LANES: usize = 4;
 /// An instruction, and one of its operands.
 type Use = (Id, usize);
 
-/// The refused operands of the input, sorted.
-pub struct RefusedConstants(Vec<Use>);
-
-impl RefusedConstants {
-    pub fn in_input(editor: &Editor<'_>) -> Self {
-        let mut uses = Finder::new(editor).refused_uses();
-        // The validator does not see through a copy, and the passes may remove it.
-        uses.retain(|&(user, operand)| editor.op(editor.get(user).id(operand)) != Op::CopyObject);
-        uses.sort_unstable();
-        Self(uses)
+pub fn hide_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
+    let mut uses = Finder::new(editor, editor.decorations()).refused_uses();
+    if uses.is_empty() {
+        return;
     }
-
-    pub fn hide_new_ones(&self, editor: &mut Editor<'_>) {
-        let mut uses = Finder::new(editor).refused_uses();
-        uses.retain(|found| self.0.binary_search(found).is_err());
-        if uses.is_empty() {
-            return;
-        }
-        let mut uses = uses.into_iter().peekable();
-        editor.edit_functions(|editor, body| {
-            for (position, &user) in body.iter().enumerate() {
-                while let Some((_, operand)) = uses.next_if(|found| found.0 == user) {
-                    let (value, origin) = (editor.get(user).id(operand), Origin::Serves(user));
-                    let local = editor.add_local(origin, editor.type_of(value));
-                    editor.insert(position, origin, Op::Store, Id::NONE, &[local.word(), value.word()]);
-                    let load = editor.insert(position, origin, Op::Load, editor.type_of(value), &[local.word()]);
-                    editor.set_operand(user, operand, load);
-                }
+    let input = read_input();
+    // The validator does not see through a copy, and the passes may have removed it.
+    let was_bare = |&(user, operand): &Use| input.op(input.get(user).id(operand)) != Op::CopyObject;
+    let old: Set<Use> =
+        Finder::new(&input, &Decorations::new(&input)).refused_uses().into_iter().filter(was_bare).collect();
+    uses.retain(|found| !old.contains(found));
+    let mut uses = uses.into_iter().peekable();
+    editor.edit_functions(|editor, body| {
+        for (position, &user) in body.iter().enumerate() {
+            while let Some((_, operand)) = uses.next_if(|found| found.0 == user) {
+                let (value, origin) = (editor.get(user).id(operand), Origin::Serves(user));
+                let local = editor.add_local(origin, editor.type_of(value));
+                editor.insert(position, origin, Op::Store, Id::NONE, &[local.word(), value.word()]);
+                let load = editor.insert(position, origin, Op::Load, editor.type_of(value), &[local.word()]);
+                editor.set_operand(user, operand, load);
             }
-        });
-    }
+        }
+    });
 }
 
 struct Finder<'a> {
@@ -61,37 +55,35 @@ struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    fn new(editor: &'a Editor<'_>) -> Self {
-        Self { module: editor, decorations: editor.decorations(), is_kernel: editor.has_capability(Capability::Kernel) }
+    fn new(module: &'a Module, decorations: &'a Decorations) -> Self {
+        Self { module, decorations, is_kernel: module.has_capability(Capability::Kernel) }
     }
 
     /// Lists them in the order of the code.
     fn refused_uses(&self) -> Vec<Use> {
         let (module, mut uses) = (self.module, Vec::new());
-        for id in module.sections.code() {
-            match module.op(id) {
-                Op::AccessChain | Op::InBoundsAccessChain => self.check_indices(id, 1, &mut uses),
-                Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
-                    const ELEMENT: usize = 1;
-                    let chain = module.get(id);
-                    let steps = self.scalar(chain.id(ELEMENT)).is_some_and(|element| element != 0);
-                    uses.extend((steps && self.is_block(module.pointee_of(chain.pointer()))).then_some((id, ELEMENT)));
-                    self.check_indices(id, ELEMENT + 1, &mut uses);
-                }
-                Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
-                    let inst = module.get(id);
-                    let is_refused = self.is_refused_index(module.type_of(inst.composite()), inst.dynamic_index());
-                    uses.extend(is_refused.then(|| (id, inst.operands().len() - 1)));
-                }
-                Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => {
-                    const DIVISOR: usize = 1;
-                    let is_numeric = matches!(module.op(module.type_of(id)), Op::TypeInt | Op::TypeVector);
-                    let is_refused = is_numeric && self.has_zero_lane(module.get(id).id(DIVISOR), MAX_DEPTH);
-                    uses.extend(is_refused.then_some((id, DIVISOR)));
-                }
-                _ => {}
+        module.sections.code().for_each(|id| match module.op(id) {
+            Op::AccessChain | Op::InBoundsAccessChain => self.check_indices(id, 1, &mut uses),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                const ELEMENT: usize = 1;
+                let chain = module.get(id);
+                let steps = self.scalar(chain.id(ELEMENT)).is_some_and(|element| element != 0);
+                uses.extend((steps && self.is_block(module.pointee_of(chain.pointer()))).then_some((id, ELEMENT)));
+                self.check_indices(id, ELEMENT + 1, &mut uses);
             }
-        }
+            Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
+                let inst = module.get(id);
+                let is_refused = self.is_refused_index(module.type_of(inst.composite()), inst.dynamic_index());
+                uses.extend(is_refused.then(|| (id, inst.operands().len() - 1)));
+            }
+            Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => {
+                const DIVISOR: usize = 1;
+                let is_numeric = matches!(module.op(module.type_of(id)), Op::TypeInt | Op::TypeVector);
+                let is_refused = is_numeric && self.has_zero_lane(module.get(id).id(DIVISOR), MAX_DEPTH);
+                uses.extend(is_refused.then_some((id, DIVISOR)));
+            }
+            _ => {}
+        });
         uses
     }
 

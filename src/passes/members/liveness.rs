@@ -77,7 +77,13 @@ impl Liveness {
 
     fn visit(&mut self, editor: &Editor<'_>, id: Id, holds_struct: &IdSet) {
         let (module, inst) = (editor.module(), editor.get(id));
-        if let Some(member) = inst.member() {
+        // Most code is arithmetic, which has nothing to do with a struct unless that is its first operand or its result.
+        if inst.op.takes_no_pointer()
+            && !holds_struct.contains(inst.result_type())
+            && !holds_struct.contains(module.type_of(inst.operand()))
+        {
+            return;
+        } else if let Some(member) = inst.member() {
             *self.words.entry((inst.target(), member)).or_default() += module.word_count(id);
             return;
         } else if let Some(indexing) = indexing(module, id) {

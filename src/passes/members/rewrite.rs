@@ -59,7 +59,16 @@ pub fn remove_members(editor: &mut Editor<'_>, plan: &Plan) {
         return;
     }
     // The structs themselves change last, since following indices needs them as they were.
-    let (structs, others): (Vec<Id>, Vec<Id>) = editor.sections.all().partition(|id| plan.0.contains_key(id));
+    let counts_members = |&id: &Id| {
+        let inst = editor.get(id);
+        let lists_members = matches!(
+            inst.op,
+            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite | Op::GroupMemberDecorate
+        );
+        lists_members || inst.op == Op::TypeStruct || inst.member().is_some() || indexing(editor, id).is_some()
+    };
+    let (structs, others): (Vec<Id>, Vec<Id>) =
+        editor.sections.all().filter(counts_members).partition(|id| plan.0.contains_key(id));
     structs.iter().for_each(|&ty| editor.renumber_member_names(ty, |member| plan.new_index(ty, member)));
     let mut bypassed = Vec::new();
     for id in others.into_iter().chain(structs) {

@@ -51,7 +51,7 @@ fn mark(editor: &Editor<'_>, body: &[Id], demands: &mut Demands) {
                 demand(inst.composite(), if covers_it { needed & !member } else { needed });
                 demand(inst.object(), if needed & member == 0 { 0 } else { ALL });
             }
-            _ => inst.ids_from(0).for_each(|value| demand(value, ALL)),
+            _ => inst.for_each_operand_id(|value| demand(value, ALL)),
         }
     }
 }

@@ -183,6 +183,7 @@ impl Folder<'_, '_> {
             Some(Simpler::Select(condition, on_true, on_false)) => {
                 return self.rewrite(id, Op::Select, &[condition, on_true, on_false].map(Id::word));
             }
+            _ if !self.editor.is_fixed_constant(self.editor.get(id).operand()) => return,
             _ => constants::evaluate_lanes(self.editor, id),
         };
         if let Some(lanes) = lanes.filter(|_| self.editor.is_scalar_type(self.editor.lane_type(ty))) {

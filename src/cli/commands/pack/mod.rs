@@ -56,6 +56,9 @@ pub struct Pack {
     /// How many bytes of modules share a block, such as 512K or 32M; less is larger, and quicker to read [default: 10M]
     #[arg(long, value_name = "BYTES", value_parser = block_size)]
     block_size: Option<usize>,
+    /// Pack several times as fast, into a larger archive
+    #[arg(long)]
+    fast: bool,
     /// Store what `spvmin shrink --ids dense` would write, rather than the exact bytes
     #[arg(long)]
     shrink: bool,
@@ -211,7 +214,7 @@ impl Pack {
         failures
             .outcome()
             .map_err(|_| Failure::Work(format!("{} was not written{}", shown(&self.output), failures.suffix())))?;
-        Ok(self.block_size.into_iter().fold(collector.into_writer(), Writer::with_block_size))
+        Ok(self.block_size.into_iter().fold(collector.into_writer().with_fast(self.fast), Writer::with_block_size))
     }
 
     /// The base is closed again by the end, since Windows cannot replace a file that is still mapped.

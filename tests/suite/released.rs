@@ -25,7 +25,8 @@ fn has_default<T: Default>() {}
 fn is_displayed<T: Display>() {}
 fn is_ordered<T: Ord>() {}
 
-const _TRAITS: &[fn()] = &[
+#[allow(dead_code, reason = "it only has to compile")]
+const TRAITS: &[fn()] = &[
     has_auto_traits::<(Shrinker, Reader<'static>, Entry<'static>, Writer, Prepared)>,
     is_data::<(Options, Shrunk, Warning)>,
     is_value::<(Ids, StableIds, Keep, Pass, Passes, Fingerprint, Unknown)>,

@@ -11,15 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import archive
-from bench import blocks
-from bench import c_reader
-from bench import chart
-from bench import passes
-from bench import footprint
-from bench import growth
-from bench import reduce
-from bench import spvz
+from bench import archive, blocks, c_reader, chart, footprint, growth, passes, reduce, spvz
 from bench.measure import ROOT, TABLES
 from reference import CORPORA, must
 

@@ -1838,8 +1838,9 @@ HOT void define_value(spvz_decoder *d, uint32_t id, uint32_t opcode, uint32_t ty
 APART void define_untyped(spvz_decoder *d, uint32_t id, uint32_t opcode, uint32_t link) {
     static const uint8_t CLASSES[5] = {CLASS_VOID, CLASS_BOOLEAN, CLASS_INTEGER, CLASS_FLOAT, CLASS_VECTOR};
     spvz_facts *facts = facts_of(d, id);
-    uint32_t list = LIST_TYPES, rank = 0;
+    uint32_t list = LIST_TYPES;
     if (facts->home == LIST_AWAITED + 1) {
+        uint32_t rank = 0;
         while (rank < d->lengths[LIST_AWAITED] && id_at(d, LIST_AWAITED, rank) != id) rank++;
         if (rank < d->lengths[LIST_AWAITED]) remove_id(d, LIST_AWAITED, rank);
     }
@@ -1863,7 +1864,7 @@ APART void define_untyped(spvz_decoder *d, uint32_t id, uint32_t opcode, uint32_
 HOT uint32_t prediction(const spvz_decoder *d) { return d->tokens[d->followed & d->token_mask]; }
 HOT int is_strong(const spvz_decoder *d) { return d->strength > 3; }
 HOT uint32_t trust(const spvz_decoder *d) { return d->strength / 4 | (d->misses % 16) << 2; }
-HOT void note_hit(spvz_decoder *d, int is_hit) { d->misses = d->misses << 1 | !is_hit; }
+HOT void note_hit(spvz_decoder *d, int is_hit) { d->misses = (d->misses << 1) | (uint32_t)!is_hit; }
 
 HOT void push_token(spvz_decoder *d, uint32_t token) {
     d->tokens[d->token_count++ & d->token_mask] = token;
@@ -1990,8 +1991,8 @@ HOT uint32_t read_id(spvz_decoder *d, spvz_instruction *instruction, uint32_t is
         id = source == FROM_STEP ? id_by_step(d, instruction->shape.opcode, is_label, number) : number;
     }
     /* What is declared once keeps its id while its rank changes, and with values it is the other way round. */
-    token = (source - (LIST_LOCALS + 1) < LIST_AWAITED - (LIST_LOCALS + 1)) & d->is_in_code ? id << 5 | FROM_ITSELF
-                                                                                            : number << 5 | source;
+    token = ((source - (LIST_LOCALS + 1) < LIST_AWAITED - (LIST_LOCALS + 1)) & d->is_in_code) ? id << 5 | FROM_ITSELF
+                                                                                              : number << 5 | source;
     note_hit(d, token == predicted);
     push_token(d, token);
     instruction->ids[least_of(instruction->id_count++, 2)] = id;

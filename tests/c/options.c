@@ -48,7 +48,7 @@ static void add_specialized(void) {
     size_t count, twin_count;
     options.specialization = &info;
     add("--specialize 3=5", &options);
-    entry.offset = 1;
+    entry.offset = 1; /* cppcheck-suppress unreadVariable ; `info` points at it */
     CHECK(spvmin_shrinker_create(&options, &shrinker) == SPVMIN_BAD_ARGUMENT);
     options.specialization = NULL;
     options.entry_point = "other";

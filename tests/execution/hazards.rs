@@ -5,12 +5,12 @@ use rayon::prelude::*;
 use crate::compare::{Subject, assert_all_pass, check};
 use crate::inputs::Integers;
 use crate::link;
-use crate::reflect::{Interface, model, storage};
+use crate::reflect::{Interface, Type, model, storage};
 use crate::settings::Coverage;
 use crate::support::corpus::{HAZARDS, Sample};
 
 /// So that a change to the rules below cannot quietly empty the test.
-const MIN_RUNNABLE: usize = 40;
+const MIN_RUNNABLE: usize = 50;
 
 /// Shader, Int64, Int8 and VulkanMemoryModel.
 const CAPABILITIES: [u32; 4] = [1, 11, 39, 5345];
@@ -27,12 +27,15 @@ const EXCEPTIONS: &[(&str, &str)] = &[
 fn reason_not_to_run(hazard: &Sample, interface: &Interface) -> Option<&'static str> {
     let all_are = |model| interface.entry_points.iter().all(|entry_point| entry_point.model == model);
     let has_buffer = interface.variables.iter().any(|variable| variable.storage == storage::STORAGE_BUFFER);
+    let mut descriptors = interface.variables.iter().filter(|variable| variable.slot.is_some());
     if !hazard.env.starts_with("vulkan") {
         Some("it is not for Vulkan")
     } else if !all_are(model::COMPUTE) && !all_are(model::FRAGMENT) {
         Some("it is neither a compute nor a fragment shader")
     } else if !interface.capabilities.iter().all(|capability| CAPABILITIES.contains(capability)) {
         Some("it needs a capability that lavapipe or the runner lacks")
+    } else if descriptors.any(|variable| !matches!(variable.ty, Type::Texture { .. } | Type::Struct(_))) {
+        Some("it has a kind of descriptor that the runner lacks")
     } else if all_are(model::COMPUTE) && !has_buffer {
         Some("it has no buffer to write to")
     } else {

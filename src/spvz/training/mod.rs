@@ -22,6 +22,12 @@ const LEAST_SHARE: f64 = 24.0;
 /// Modules of one origin. Each corpus has the same say, whatever its size.
 pub struct Corpus(Vec<Input>);
 
+impl std::fmt::Debug for Corpus {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Corpus").field("modules", &self.0.len()).finish_non_exhaustive()
+    }
+}
+
 impl Corpus {
     /// Takes the contents of `.spv` files.
     pub fn new(files: &[Vec<u8>]) -> crate::Result<Self> {

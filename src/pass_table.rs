@@ -57,7 +57,7 @@ macro_rules! pass_table {
             /// Removes the stores that every path overwrites.
             DeadStores "dead-stores" needs NoDebugInfo [Late: dead_stores::remove_dead_stores];
             /// Turns short `if`s that only compute values into selects.
-            Selects "selects" needs NoDebugInfo [Late: selects::convert_ifs] then [Branches];
+            Selects "selects" needs NoDebugInfo [Conditionals: selects::convert_ifs] then [Branches];
             /// Loads input vectors whole, rather than a component at a time.
             Inputs "inputs" needs NoDebugInfo [Variables: inputs::load_inputs_whole];
             /// Removes the capabilities and extensions that nothing needs any longer.

@@ -93,16 +93,13 @@ impl Calls {
 /// The functions with a body that nothing but calls, names and plain decorations refer to.
 pub fn only_called(module: &Module, decorations: &Decorations) -> IdSet {
     let (mut is_named, mut only_called) = (IdSet::default(), IdSet::default());
-    module.sections.all().filter(|&id| module.op(id).may_name_a_function() || module.op(id).is_extended()).for_each(
-        |id| {
+    for list in module.sections.lists() {
+        for &id in list.iter().filter(|&&id| module.op(id).may_name_a_function() || module.op(id).is_extended()) {
             let skipped = usize::from(module.op(id) == Op::FunctionCall || module.op(id).has_target());
-            module
-                .get(id)
-                .ids_from(skipped)
-                .filter(|&used| module.op(used) == Op::Function)
-                .for_each(|used| _ = is_named.insert(used));
-        },
-    );
+            let named = module.get(id).ids_from(skipped).filter(|&used| module.op(used) == Op::Function);
+            named.for_each(|used| _ = is_named.insert(used));
+        }
+    }
     for function in module.sections.functions.iter().map(|function| function.id()) {
         if !is_named.contains(function) && decorations.allow_replacing(function) {
             only_called.insert(function);

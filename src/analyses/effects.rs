@@ -14,44 +14,67 @@ pub enum Effect {
 
 #[inline(always)]
 pub fn effect(module: &Module, inst: Inst<'_>) -> Effect {
-    let within = |first: Op, last: Op| (first..=last).contains(&inst.op);
+    match EFFECTS.get(usize::from(inst.op.0)) {
+        Some(&Some(effect)) => effect,
+        _ if inst.op == Op::Load && !inst.is_special_access() => Effect::Observes,
+        _ => effect_of_operands(module, inst),
+    }
+}
+
+/// The answers of `effect_of_opcode` for the opcodes of ordinary code.
+static EFFECTS: [Option<Effect>; 256] = {
+    let (mut effects, mut opcode) = ([None; 256], 0);
+    while opcode < effects.len() {
+        effects[opcode] = effect_of_opcode(Op(opcode as u16));
+        opcode += 1;
+    }
+    effects
+};
+
+/// Returns `None` if the operands decide.
+const fn effect_of_opcode(op: Op) -> Option<Effect> {
+    const fn within(op: Op, first: Op, last: Op) -> bool {
+        first.0 <= op.0 && op.0 <= last.0
+    }
+    Some(match op {
+        Op::Load | Op::ExtInst => return None,
+        _ if reads_texels(op) => return None,
+        Op::Undef | Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength | Op::CopyLogical | Op::Bitcast => {
+            Effect::Pure
+        }
+        Op::CompositeConstructReplicateEXT | Op::FmaKHR | Op::CooperativeMatrixLengthKHR => Effect::Pure,
+        _ if within(op, Op::VectorExtractDynamic, Op::Transpose)
+            || within(op, Op::ConvertFToU, Op::QuantizeToF16)
+            || within(op, Op::SNegate, Op::SMulExtended)
+            || within(op, Op::Any, Op::FUnordGreaterThanEqual)
+            || within(op, Op::ShiftRightLogical, Op::BitCount)
+            || within(op, Op::SDot, Op::SUDotAccSat) =>
+        {
+            Effect::Pure
+        }
+        Op::Phi | Op::SampledImage => Effect::Observes,
+        // Storage image reads are left out: they may be volatile.
+        _ if within(op, Op::Image, Op::ImageQuerySamples) || within(op, Op::DPdx, Op::FwidthCoarse) => Effect::Observes,
+        _ => Effect::Unknown,
+    })
+}
+
+fn effect_of_operands(module: &Module, inst: Inst<'_>) -> Effect {
     match inst.op {
-        Op::Load if inst.is_special_access() => Effect::Unknown,
-        Op::Load | Op::Phi => Effect::Observes,
         Op::ExtInst if module.set_of(inst).is_some_and(|set| set.glsl) => match Glsl(inst.instruction_number()) {
             // These write through a pointer.
             Glsl::Modf | Glsl::Frexp => Effect::Unknown,
             Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => Effect::Observes,
             _ => Effect::Pure,
         },
-        Op::Undef | Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength | Op::CopyLogical | Op::Bitcast => {
-            Effect::Pure
-        }
-        Op::CompositeConstructReplicateEXT | Op::FmaKHR | Op::CooperativeMatrixLengthKHR => Effect::Pure,
-        _ if within(Op::VectorExtractDynamic, Op::Transpose)
-            || within(Op::ConvertFToU, Op::QuantizeToF16)
-            || within(Op::SNegate, Op::SMulExtended)
-            || within(Op::Any, Op::FUnordGreaterThanEqual)
-            || within(Op::ShiftRightLogical, Op::BitCount)
-            || within(Op::SDot, Op::SUDotAccSat) =>
-        {
-            Effect::Pure
-        }
-        _ if reads_texels(inst.op) && is_special_texel_access(inst) => Effect::Unknown,
-        // Storage image reads are left out: they may be volatile.
-        _ if within(Op::SampledImage, Op::ImageDrefGather)
-            || within(Op::Image, Op::ImageQuerySamples)
-            || within(Op::DPdx, Op::FwidthCoarse) =>
-        {
-            Effect::Observes
-        }
-        _ => Effect::Unknown,
+        op if reads_texels(op) && !is_special_texel_access(inst) => Effect::Observes,
+        op => effect_of_opcode(op).unwrap_or(Effect::Unknown),
     }
 }
 
 /// The samples, fetches and gathers that count as observing. The image is their first operand.
-fn reads_texels(op: Op) -> bool {
-    (Op::ImageSampleImplicitLod..=Op::ImageDrefGather).contains(&op)
+const fn reads_texels(op: Op) -> bool {
+    Op::ImageSampleImplicitLod.0 <= op.0 && op.0 <= Op::ImageDrefGather.0
 }
 
 /// Whether the image operands make the access volatile, or a part of the memory model.

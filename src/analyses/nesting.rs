@@ -110,17 +110,17 @@ impl Nesting {
     }
 
     /// The blocks that really branch to `block`, but for those outside all structure, which never run.
-    pub fn sources(&self, module: &Module, body: &[Id], block: Block) -> Vec<Block> {
+    pub fn real_predecessors(&self, module: &Module, body: &[Id], block: Block) -> impl Iterator<Item = Block> {
         let (blocks, Roles { merge_of, continue_of, .. }) = (&self.blocks, self.roles[block.index()]);
-        let branches =
-            |source| module.get(blocks.terminator(body, source)).successors().any(|to| to == blocks.label(body, block));
-        let is_real = |&source: &Block| (Some(source) != merge_of && Some(source) != continue_of) || branches(source);
-        blocks
-            .predecessors(block)
-            .iter()
-            .copied()
-            .filter(|&source| blocks.is_reachable(source))
-            .filter(is_real)
-            .collect()
+        let branches = move |source| {
+            module.get(blocks.terminator(body, source)).successors().any(|to| to == blocks.label(body, block))
+        };
+        let is_real = move |source| (Some(source) != merge_of && Some(source) != continue_of) || branches(source);
+        blocks.predecessors(block).iter().copied().filter(move |&source| blocks.is_reachable(source) && is_real(source))
+    }
+
+    /// The real predecessors as a list.
+    pub fn sources(&self, module: &Module, body: &[Id], block: Block) -> Vec<Block> {
+        self.real_predecessors(module, body, block).collect()
     }
 }

@@ -129,7 +129,7 @@ impl<'a> Editor<'a> {
     }
 
     /// An instruction's effect. Reading memory that is decorated as volatile counts as one.
-    #[inline]
+    #[inline(always)]
     pub fn effect(&self, id: Id) -> Effect {
         match effect(self, self.get(id)) {
             Effect::Observes if self.may_be_volatile(id) => Effect::Unknown,
@@ -138,6 +138,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Whether an instruction can go once nothing uses its result.
+    #[inline(always)]
     pub fn is_removable(&self, id: Id) -> bool {
         self.op(id) == Op::ArithmeticFenceEXT || self.effect(id) != Effect::Unknown
     }

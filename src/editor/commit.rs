@@ -47,7 +47,7 @@ impl Editor<'_> {
         if sorts_blocks {
             self.sort_blocks(body);
         }
-        self.has_edited_code = true;
+        (self.has_edited_code, self.commits) = (true, self.commits + 1);
         #[cfg(debug_assertions)]
         self.verify_function(body);
         true
@@ -56,6 +56,7 @@ impl Editor<'_> {
     fn mark_changed(&mut self, function: Id) {
         self.analyses.forget_function(function);
         self.changed_functions.insert(function);
+        self.commits_by_function[function] += 1;
     }
 
     /// Returns whether there was anything to apply.
@@ -96,6 +97,7 @@ impl Editor<'_> {
         if !std::mem::take(&mut self.has_edited_code) && !removes_functions && edits == Edits::default() {
             return false;
         }
+        self.commits += 1;
         if removes_functions {
             self.module.drop_removed_functions();
         }

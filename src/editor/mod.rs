@@ -20,10 +20,18 @@ use std::ops::Deref;
 use crate::debug_twin::DebugInfo;
 use crate::error::Result;
 use crate::options::{Options, Pass, Passes};
-use crate::spirv::{Capability, Id, IdSet, Module};
+use crate::spirv::{Capability, Id, IdMap, IdSet, Module};
 use analyses::Analyses;
 pub use build::Origin;
 use commit::{Edits, Layout};
+
+/// Tells the states of a module apart. An unused declaration needs no commit, so the number of ids is a part of it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Revision(u32, usize);
+
+/// For each function, its state when a step last saw it.
+#[derive(Default)]
+pub struct Visits(IdMap<Option<u32>>);
 
 pub struct Editor<'a> {
     module: &'a mut Module,
@@ -43,6 +51,9 @@ pub struct Editor<'a> {
     removes_functions: bool,
     /// The functions that have changed since the function stages last finished with them.
     changed_functions: IdSet,
+    /// How many commits have changed the module, and how many of them each function.
+    commits: u32,
+    commits_by_function: IdMap<u32>,
     /// The passes' own tables, one of each type.
     tables: Vec<Box<dyn Any>>,
     /// Whether the input is known to be valid, so that test builds can check that it stays so.
@@ -83,6 +94,8 @@ impl<'a> Editor<'a> {
             has_edited_code: false,
             removes_functions: false,
             changed_functions,
+            commits: 0,
+            commits_by_function: IdMap::default(),
             tables: Vec::new(),
             is_valid: false,
         }
@@ -118,6 +131,16 @@ impl<'a> Editor<'a> {
 
     pub fn runs(&self, pass: Pass) -> bool {
         self.passes.contains(pass)
+    }
+
+    pub fn revision(&self) -> Revision {
+        Revision(self.commits, self.id_count())
+    }
+
+    /// Notes a visit to a function, and returns whether that has changed since the last one.
+    pub fn visit(&self, visits: &mut Visits, function: Id) -> bool {
+        let commits = self.commits_by_function[function];
+        visits.0[function].replace(commits) != Some(commits)
     }
 
     /// Whether pointers can be cast, and control flow need not be structured.

@@ -81,12 +81,14 @@ fn survey(editor: &Editor<'_>) -> (IdMap<Usage>, CallSites) {
     let (mut usage, mut calls): (IdMap<Usage>, _) = (IdMap::new(module.id_count()), Vec::new());
     module.sections.code().for_each(|id| match module.op(id) {
         Op::FunctionParameter | Op::Variable => usage[id].root = id,
-        op if op.is_access_chain()
-            && constant_path(module, id).is_some()
-            && editor.decorations().allow_replacing(id) =>
-        {
+        op if op.is_access_chain() => {
             let base = module.get(id).pointer();
-            usage[id].root = if usage[base].root == base { base } else { Id::NONE };
+            if usage[base].root == base
+                && constant_path(module, id).is_some()
+                && editor.decorations().allow_replacing(id)
+            {
+                usage[id].root = base;
+            }
         }
         Op::FunctionCall => calls.push((module.get(id).callee(), id)),
         _ => {}

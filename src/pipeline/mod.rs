@@ -14,12 +14,12 @@ use stages::{FunctionStage, ModuleStage, Progress};
 
 /// Runs the steps that come before all others.
 pub fn prepare(editor: &mut Editor<'_>) {
-    ModuleStage::Input.run(editor);
+    ModuleStage::Input.run(editor, &mut Progress::default());
 }
 
 /// Runs the remaining steps that are safe in a module with unknown instructions.
 pub fn finish_opaque(editor: &mut Editor<'_>) {
-    ModuleStage::Leftovers.run(editor);
+    ModuleStage::Leftovers.run(editor, &mut Progress::default());
 }
 
 /// Runs all the remaining steps. Returns the ids of the specialization constants that were frozen.
@@ -28,9 +28,9 @@ pub fn optimise(editor: &mut Editor<'_>, read_input: ReadInput<'_>) -> Result<Ve
     if let Some(name) = &options.entry_point {
         editor.try_edit_module(|editor| entry_point::keep_only(editor, name))?;
     }
-    let mut specializes = !options.specialization.is_empty();
+    let (mut specializes, progress) = (!options.specialization.is_empty(), &mut Progress::default());
     loop {
-        ModuleStage::Start.run(editor);
+        ModuleStage::Start.run(editor, progress);
         let allowed = preconditions::allowed(editor, requested);
         if specializes || allowed.iter().any(|pass| pass.precondition() > Precondition::Nothing) {
             legalize::before_passes(editor);
@@ -40,32 +40,33 @@ pub fn optimise(editor: &mut Editor<'_>, read_input: ReadInput<'_>) -> Result<Ve
                 // Types that have become equal may not be declared twice.
                 editor.edit_module(merge::merge_duplicates);
             }
-            run_rounds(editor, allowed);
+            run_rounds(editor, allowed, progress);
             legalize::after_passes(editor, read_input);
         }
         editor.set_passes(requested);
-        ModuleStage::DeadCode.run(editor);
-        ModuleStage::Leftovers.run(editor);
-        if !ModuleStage::Retry.run(editor) {
+        ModuleStage::DeadCode.run(editor, progress);
+        ModuleStage::Leftovers.run(editor, progress);
+        if !ModuleStage::Retry.run(editor, progress) {
             return Ok(frozen);
         }
     }
 }
 
-fn run_rounds(editor: &mut Editor<'_>, passes: Passes) {
+fn run_rounds(editor: &mut Editor<'_>, passes: Passes, progress: &mut Progress) {
     let (mut budget, is_deep) = (Budget::new(editor), passes.overlaps(Passes::deep()));
     while budget.spend(editor.sections.instruction_count()) {
         editor.set_passes(passes);
-        let mut changed = ModuleStage::Forwarding.run(editor);
+        let mut changed = ModuleStage::Forwarding.run(editor, progress);
         // Forwarding finds all that it can in one run, unless a deep pass gives it more.
         if !is_deep {
             return;
         }
-        changed |=
-            ModuleStage::DeadCode.run(editor) | ModuleStage::Inlining.run(editor) | ModuleStage::Calls.run(editor);
+        changed |= ModuleStage::DeadCode.run(editor, progress)
+            | ModuleStage::Inlining.run(editor, progress)
+            | ModuleStage::Calls.run(editor, progress);
         changed |= editor.edit_changed_functions(|editor, index| simplify_function(editor, index, &mut budget));
         for stage in [ModuleStage::Types, ModuleStage::Globals, ModuleStage::Duplicates] {
-            changed |= stage.run(editor);
+            changed |= stage.run(editor, progress);
         }
         if !changed {
             return;
@@ -74,11 +75,17 @@ fn run_rounds(editor: &mut Editor<'_>, passes: Passes) {
 }
 
 fn simplify_function(editor: &mut Editor<'_>, index: usize, budget: &mut Budget) {
-    use FunctionStage::{ControlFlow, Expressions, Late, Variables};
+    use FunctionStage::{Conditionals, ControlFlow, Expressions, Late, Variables};
     let (passes, mut progress) = (editor.passes(), Progress::default());
     loop {
+        let size = editor.sections.functions[index].body.len();
         let mut run = |stage: FunctionStage| stage.run(editor, index, &mut progress);
-        let mut changed = run(ControlFlow) | run(Variables) | run(Expressions);
+        let mut changed = run(ControlFlow);
+        while run(Conditionals) && budget.spend(size) {
+            changed = true;
+            run(ControlFlow);
+        }
+        changed |= run(Variables) | run(Expressions);
         if !changed && run(Late) {
             changed = true;
             run(ControlFlow);

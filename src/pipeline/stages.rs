@@ -1,6 +1,6 @@
 //! The stages in which steps run, and the steps of the pass table sorted into them.
 
-use crate::editor::Editor;
+use crate::editor::{Editor, Revision};
 use crate::options::{Pass, Passes};
 use crate::pass_table::pass_table;
 use crate::passes::*;
@@ -32,6 +32,8 @@ pub enum ModuleStage {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FunctionStage {
     ControlFlow,
+    /// Repeats with `ControlFlow` while it changes anything, so that a nest of `if`s costs no round of the later stages.
+    Conditionals,
     Variables,
     Expressions,
     /// Runs only when the other stages have nothing left to do, so that its steps can judge code by its size.
@@ -69,9 +71,24 @@ macro_rules! declare_rows {
 
 pass_table!(declare_rows);
 
-/// The steps, by their numbers, that have found nothing to do in a function since it last changed.
+/// The steps, by their numbers, that have found nothing to do in one revision of the module.
 #[derive(Default)]
-pub struct Progress(u64);
+pub struct Progress {
+    idle: u64,
+    revision: Revision,
+}
+
+impl Progress {
+    /// Runs a step unless it is known to be idle. Returns whether it changed anything.
+    fn run(&mut self, editor: &mut Editor<'_>, number: usize, step: impl FnOnce(&mut Editor<'_>) -> bool) -> bool {
+        if std::mem::replace(&mut self.revision, editor.revision()) != self.revision {
+            self.idle = 0;
+        }
+        let changed = self.idle >> number & 1 == 0 && step(editor);
+        self.idle |= u64::from(!changed) << number;
+        changed
+    }
+}
 
 /// Offers `run` each step that is switched on, with its number. Returns whether any changed something.
 fn run_steps(editor: &mut Editor<'_>, mut run: impl FnMut(&mut Editor<'_>, &Step, usize) -> bool) -> bool {
@@ -96,11 +113,11 @@ impl ModuleStage {
     }
 
     /// Returns whether it changed anything.
-    pub fn run(self, editor: &mut Editor<'_>) -> bool {
-        run_steps(
-            editor,
-            |editor, step, _| matches!(*step, Step::Module(stage, run) if stage == self && editor.edit_module(run)),
-        )
+    pub fn run(self, editor: &mut Editor<'_>, progress: &mut Progress) -> bool {
+        run_steps(editor, |editor, step, number| match *step {
+            Step::Module(stage, run) if stage == self => progress.run(editor, number, |editor| editor.edit_module(run)),
+            _ => false,
+        })
     }
 }
 
@@ -112,10 +129,8 @@ impl FunctionStage {
     /// Runs on the function at `index`, and returns whether it changed anything.
     pub fn run(self, editor: &mut Editor<'_>, index: usize, progress: &mut Progress) -> bool {
         run_steps(editor, |editor, step, number| match *step {
-            Step::Function(stage, run) if stage == self && progress.0 >> number & 1 == 0 => {
-                let changed = editor.edit_function(index, run);
-                progress.0 = if changed { 0 } else { progress.0 | 1 << number };
-                changed
+            Step::Function(stage, run) if stage == self => {
+                progress.run(editor, number, |editor| editor.edit_function(index, run))
             }
             _ => false,
         })

@@ -102,8 +102,9 @@ impl Module {
     fn split_instructions(&mut self, definitions: &mut Definitions, names: Names) -> Result<Deferred> {
         let (mut at, end) = (HEADER_WORDS, self.end());
         let (mut is_id, mut long, mut skipped) = (Vec::new(), Vec::new(), Vec::with_capacity(end / 16));
+        let mut glsl = None;
         loop {
-            at = self.split_while_simple(at, definitions.low());
+            at = self.split_while_simple(at, definitions.low(), glsl);
             let Some(&first) = self.words[..end].get(at) else { break };
             let (len, op, id) = ((first >> 16) as u16, Op(first as u16), self.next_id());
             let mut slot = Slot { start: at as u32, len, op, ..Slot::REMOVED };
@@ -128,7 +129,9 @@ impl Module {
                 definitions.insert(number, id).map_err(|fault| Error::at(at, fault))?;
             }
             if op == Op::ExtInstImport {
-                self.imports.push((id, ExtendedSet::named(&self.view(slot).text(0))));
+                let set = ExtendedSet::named(&self.view(slot).text(0));
+                glsl = glsl.or(set.glsl.then_some(self.words[at + 1]));
+                self.imports.push((id, set));
             }
             long.extend(slot.is_long().then_some(id));
             self.slots.push(slot);
@@ -143,10 +146,10 @@ impl Module {
 
     /// The hot loop. It stops at any instruction that needs more than a look-up, or that is faulty.
     #[inline(never)]
-    fn split_while_simple(&mut self, mut at: usize, definitions: &mut [Id]) -> usize {
+    fn split_while_simple(&mut self, mut at: usize, definitions: &mut [Id], glsl: Option<u32>) -> usize {
         let (words, mut slots) = (&self.words[..], std::mem::take(&mut self.slots));
         while let Some(window) = words.get(at..at + Slot::WINDOW)
-            && let Some(shortcut) = Shortcut::find_without_text(window)
+            && let Some(shortcut) = Shortcut::find_without_text(window).or_else(|| Shortcut::find_glsl(window, glsl))
             && at + Slot::WINDOW + (window[0] >> 16) as usize <= words.len()
         {
             if shortcut.result_kind != ResultKind::Nothing {

@@ -1,6 +1,6 @@
 //! The operand walker's answers, worked out at compile time, where the opcode and the word count decide them.
 
-use super::generated::layouts::OPCODES;
+use super::generated::layouts::{EXTENDED_SETS, OPCODES};
 use super::grammar::{Kind, Opcode, Operand, ResultKind};
 use super::slot::Slot;
 use super::{Decoration, Op};
@@ -45,6 +45,18 @@ impl Shortcut {
         let is_common =
             || shortcut.holds == Holds::ForCommonDecorations && decoration().is_some_and(is_common_decoration);
         (shortcut.holds == Holds::Always || is_common()).then_some(shortcut)
+    }
+
+    /// For an instruction of `GLSL.std.450`, which the module imports as the number `import`.
+    #[inline(always)]
+    pub fn find_glsl(words: &[u32], import: Option<u32>) -> Option<Self> {
+        let length = words[0] >> 16;
+        let is_glsl = Op(words[0] as u16) == Op::ExtInst && Some(words[3]) == import;
+        (is_glsl && GLSL_LENGTHS.get(words[4] as usize) == Some(&Some(length))).then(|| Self {
+            ids: 0b1010 | ((1 << length) - (1 << GLSL_LEADING_WORDS)),
+            result_kind: ResultKind::TypedResult,
+            holds: Holds::Always,
+        })
     }
 
     /// For the instruction at `start` whose first word this is.
@@ -112,6 +124,20 @@ fn is_common_decoration(words: &[u32]) -> bool {
     }
 }
 
+/// The opcode, the result's type and id, the import and the instruction's number.
+const GLSL_LEADING_WORDS: u32 = 5;
+
+/// The word count of each instruction of `GLSL.std.450`. Their operands are all ids.
+static GLSL_LENGTHS: [Option<u32>; 128] = {
+    let (mut lengths, mut row) = ([None; 128], 0);
+    while row < EXTENDED_SETS[0].values.len() {
+        let (number, layout) = EXTENDED_SETS[0].values[row];
+        lengths[number as usize] = Some(GLSL_LEADING_WORDS + layout.len() as u32);
+        row += 1;
+    }
+    lengths
+};
+
 /// By opcode and word count.
 static SHORTCUTS: [[Shortcut; Slot::WINDOW]; OPCODE_COUNT] = {
     let mut shortcuts =
@@ -133,11 +159,11 @@ mod tests {
     use crate::spirv::grammar::ExtendedSet;
     use crate::spirv::operands::{Context, locate_ids};
 
-    struct NoContext;
+    struct GlslOnly;
 
-    impl Context for NoContext {
+    impl Context for GlslOnly {
         fn extended_set(&self, _: u32) -> Option<ExtendedSet> {
-            None
+            Some(ExtendedSet::named(b"GLSL.std.450"))
         }
 
         fn literal_width(&self, _: u32) -> Option<usize> {
@@ -150,8 +176,20 @@ mod tests {
         for parameters in (0..100).flat_map(|decoration| [vec![decoration], vec![decoration, 7]]) {
             let words = [&[Op::Decorate.0.into(), 1], &parameters[..]].concat();
             let mut is_id = vec![false; words.len()];
-            let is_plain = locate_ids(&words, &mut is_id, &NoContext).is_ok() && !is_id[2..].contains(&true);
+            let is_plain = locate_ids(&words, &mut is_id, &GlslOnly).is_ok() && !is_id[2..].contains(&true);
             assert!(is_plain || !is_common_decoration(&parameters), "{parameters:?}");
+        }
+    }
+
+    #[test]
+    fn the_glsl_shortcut_agrees_with_the_walker() {
+        for (number, length) in (0..200).flat_map(|number| (3..Slot::WINDOW).map(move |length| (number, length))) {
+            let mut words = [9; Slot::WINDOW];
+            (words[0], words[4]) = ((length as u32) << 16 | u32::from(Op::ExtInst.0), number);
+            let mut is_id = vec![false; length];
+            let walked = locate_ids(&words[..length], &mut is_id, &GlslOnly).ok().map(|()| Slot::mask(&is_id));
+            assert_eq!(Shortcut::find_glsl(&words, Some(9)).map(|shortcut| shortcut.ids), walked, "{number}");
+            assert!(Shortcut::find_glsl(&words, Some(8)).is_none());
         }
     }
 
@@ -164,7 +202,7 @@ mod tests {
             words[0] = (length as u32) << 16 | u32::from(opcode.op.0);
             if let Some(shortcut) = Shortcut::find(&words) {
                 let mut is_id = vec![false; length];
-                assert!(locate_ids(&words, &mut is_id, &NoContext).is_ok(), "{}", opcode.name);
+                assert!(locate_ids(&words, &mut is_id, &GlslOnly).is_ok(), "{}", opcode.name);
                 assert!((0..length).all(|word| is_id[word] == (shortcut.ids >> word & 1 == 1)), "{}", opcode.name);
                 compared += 1;
             }

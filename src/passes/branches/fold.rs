@@ -22,6 +22,9 @@ enum Stub {
 pub fn fold_branches(editor: &mut Editor<'_>, body: &[Id]) {
     let Some(nesting) = &super::constructs(editor, body) else { return };
     let graph = Graph { module: editor, nesting, body };
+    if nesting.blocks.all().all(|block| graph.is_settled(block)) {
+        return;
+    }
     let mut outcomes: Vec<Outcome> =
         graph.nesting.blocks.all().map(|block| graph.decide(block).unwrap_or_default()).collect();
     if graph.mark(&mut outcomes).is_none() || graph.loses_every_return(&outcomes, editor) {
@@ -54,6 +57,21 @@ impl Graph<'_> {
 
     fn sources(&self, label: Id) -> Vec<Block> {
         self.nesting.sources(self.module, self.body, self.nesting.blocks.of_label(label))
+    }
+
+    /// Whether a block has a real edge from an earlier one, and no branch to fold. If all do, all are live.
+    fn is_settled(&self, block: Block) -> bool {
+        let (blocks, terminator) = (&self.nesting.blocks, self.terminator(block));
+        let is_open = || !self.module.is_fixed_constant(terminator.condition());
+        let is_entered = block == Block::ENTRY
+            || self.nesting.real_predecessors(self.module, self.body, block).any(|source| source < block);
+        is_entered
+            && blocks.is_reachable(block)
+            && match terminator.op {
+                Op::BranchConditional => terminator.true_label() != terminator.false_label() && is_open(),
+                Op::Switch => only_target(self.module, terminator).is_none(),
+                _ => self.merge_instruction(block).is_none_or(|merge| merge.op == Op::LoopMerge),
+            }
     }
 
     fn decide(&self, block: Block) -> Option<Outcome> {

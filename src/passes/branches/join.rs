@@ -9,7 +9,11 @@ use crate::spirv::{Id, Op};
 
 pub fn join_blocks(editor: &mut Editor<'_>, body: &[Id]) {
     let Some(nesting) = &super::constructs(editor, body) else { return };
-    let mut joined = body[..nesting.blocks.span(Block::ENTRY).start].to_vec();
+    if !nesting.blocks.all().any(|block| follower(editor, nesting, body, block, block, false).is_some()) {
+        return;
+    }
+    let mut joined = Vec::with_capacity(body.len());
+    joined.extend(&body[..nesting.blocks.span(Block::ENTRY).start]);
     let mut is_taken = vec![false; nesting.blocks.len()];
     let shared = OnceCell::new();
     for first in nesting.blocks.all() {

@@ -12,7 +12,7 @@
 mod survey;
 
 use crate::analyses::{Block, Blocks, Memory, Traits};
-use crate::editor::Editor;
+use crate::editor::{Editor, Visits};
 use crate::hash::{self, Digest, Map};
 use crate::spirv::Id;
 use survey::{Event, Kind, Place, PlaceId, Survey};
@@ -20,10 +20,21 @@ use survey::{Event, Kind, Place, PlaceId, Survey};
 /// Orders the events of the walk. It only ever grows, so old entries need no clearing.
 type Time = u32;
 
+/// The functions in which the pass has nothing left to do.
+#[derive(Default)]
+struct Forwarded(Visits);
+
 pub fn forward_loads_and_stores(editor: &mut Editor<'_>) {
-    let mut survey = Survey::new(editor);
-    let (mut blocks, mut chains, mut now) = (Blocks::structural(), Map::default(), 0);
+    editor.with_table(forward_in_changed_functions);
+}
+
+fn forward_in_changed_functions(editor: &mut Editor<'_>, Forwarded(visits): &mut Forwarded) {
+    let (mut survey, mut blocks, mut chains, mut now) = (None, Blocks::structural(), Map::default(), 0);
     editor.edit_functions(|editor, body| {
+        if !editor.visit(visits, body[0]) {
+            return;
+        }
+        let survey = survey.get_or_insert_with(|| Survey::new(editor));
         let first_own = survey.places.len();
         survey.take_in(editor, body);
         // The editor's graph would take another sweep over the whole body.

@@ -49,9 +49,20 @@ fn unfollowed_operand(inst: Inst<'_>) -> Option<Id> {
     const SAMPLE: u32 = 0x40;
     let is_unfollowed = match inst.op {
         Op::ImageFetch | Op::ImageRead => inst.image_operands() / SAMPLE == 1,
-        op => USERS.contains(&op),
+        op => op >= Op::AtomicExchange && USERS.contains(&op),
     };
     is_unfollowed.then(|| inst.id(inst.operands().len().saturating_sub(1)))?.some()
+}
+
+/// Spares most functions their graph: the operand is usually a constant, or is defined just before its user.
+fn has_user_across_blocks(module: &Module, body: &[Id]) -> bool {
+    const MAX_LOOK_BACK: usize = 64;
+    body.iter().enumerate().filter_map(|(at, &id)| Some((at, unfollowed_operand(module.get(id))?))).any(
+        |(at, value)| {
+            let mut block = body[..at].iter().rev().take(MAX_LOOK_BACK).take_while(|&&id| module.op(id) != Op::Label);
+            !module.is_fixed_constant(value) && !block.any(|&id| id == value)
+        },
+    )
 }
 
 /// The instructions whose last operand is out of scope, sorted.
@@ -62,8 +73,7 @@ fn users_out_of_scope(module: &Module) -> Vec<Id> {
     }
     let (mut blocks, mut defined_in) = (Blocks::structural(), IdMap::<Block>::default());
     for body in module.sections.functions.iter().map(|function| &function.body) {
-        let has_user = body.iter().any(|&id| unfollowed_operand(module.get(id)).is_some());
-        if !has_user {
+        if !has_user_across_blocks(module, body) {
             continue;
         }
         blocks.analyse(module, body);

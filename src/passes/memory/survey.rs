@@ -84,8 +84,8 @@ impl Survey {
         let mut late = Vec::new();
         for (position, &id) in body.iter().enumerate() {
             match editor.op(id) {
+                op if op.takes_no_pointer() || !names_a_pointer(editor, id) => {}
                 Op::Phi | Op::Variable | Op::ExtInstWithForwardRefsKHR => late.push(position),
-                op if op.takes_no_pointer() => {}
                 _ => survey.visit(editor, body, position, owners, places),
             }
         }
@@ -210,6 +210,15 @@ impl Survey {
             }
         }
     }
+}
+
+#[inline(always)]
+fn names_a_pointer(module: &Module, id: Id) -> bool {
+    let mut found = false;
+    module
+        .get(id)
+        .for_each_operand_id(|used| found |= module.op(used) == Op::Variable || module.op(used).is_access_chain());
+    found
 }
 
 fn is_local(module: &Module, variable: Id) -> bool {

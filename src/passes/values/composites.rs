@@ -81,7 +81,7 @@ impl Folder<'_, '_> {
             operands.push(part);
             rest = &rest[length..];
         }
-        let mut options = vec![(Recipe::Construct(operands), words)];
+        let mut best = (Recipe::Construct(operands), words);
 
         let mut sources = parts.iter().filter(|part| !part.is_undefined()).map(|part| part.source);
         if let Some(first) = sources.next().filter(|_| lane_type.is_some()) {
@@ -92,12 +92,15 @@ impl Folder<'_, '_> {
                     source if source == first => part.index,
                     _ => part.index + lanes(first),
                 };
-                let operands = [first.word(), second.word()].into_iter().chain(parts.iter().map(lane)).collect();
-                options.push((Recipe::Shuffle(operands), 5 + count - freed(parts)));
+                let words = 5 + count - freed(parts);
+                if words < best.1 {
+                    let operands = [first.word(), second.word()].into_iter().chain(parts.iter().map(lane)).collect();
+                    best = (Recipe::Shuffle(operands), words);
+                }
             }
         }
-        options.extend(lane_type.and_then(|lane_type| self.lanewise(parts, lane_type, uses, depth)));
-        options.into_iter().min_by_key(|option| option.1).unwrap_or((Recipe::Existing(Id::NONE), isize::MAX))
+        let lanewise = lane_type.and_then(|lane_type| self.lanewise(parts, lane_type, uses, depth));
+        lanewise.filter(|lanewise| lanewise.1 < best.1).unwrap_or(best)
     }
 
     /// Whether a part without a value of its own is null, or undefined and so free to be null.

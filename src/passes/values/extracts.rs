@@ -12,6 +12,12 @@ const MAX_JOINED_INDICES: usize = 199;
 impl Folder<'_, '_> {
     pub(super) fn fold_extract(&mut self, id: Id) {
         let (module, inst) = (self.editor.module(), self.editor.get(id));
+        if !(Op::VectorShuffle..=Op::CompositeInsert).contains(&module.op(inst.composite()))
+            && !matches!(module.op(inst.composite()), Op::ConstantComposite | Op::ConstantNull | Op::Undef)
+            && !inst.indices().is_empty()
+        {
+            return;
+        }
         let (mut source, mut path) = (inst.composite(), inst.indices().to_vec());
         for steps in 0.. {
             match self.look_through(source, &mut path, source == inst.composite()) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Decorations;
 use crate::hash::Map;
-use crate::spirv::{Id, Module};
+use crate::spirv::{Id, Module, Op};
 
 #[derive(Clone, Default)]
 pub struct FunctionRefs {
@@ -40,7 +40,7 @@ impl FunctionRefs {
             self.searches += 1;
             let start = self.ids.len();
             let count = find_first_uses(module, &function.body, self.searches, &mut self.seen_in, &mut self.found);
-            self.ids.extend_from_slice(&self.found[..count]);
+            self.ids.extend(self.found[..count].iter().filter(|&&id| module.op(id) != Op::Label));
             if decorations.name_ids() {
                 let code = function.body.iter().filter(|&&id| !module.op(id).is_variable());
                 self.ids.extend(code.flat_map(|&id| decorations.named_ids(module, id)));
@@ -49,8 +49,8 @@ impl FunctionRefs {
         }
     }
 
-    /// The globals, functions and locals that a function's code names, in order of first use. Forward references
-    /// within the function are among them; what only the locals' declarations name is not.
+    /// The globals, functions and locals that a function's code names, in order of first use. Values that a phi
+    /// names ahead are among them; what only the locals' declarations name is not.
     pub fn of(&self, function: Id) -> &[Id] {
         self.by_function.get(&function).map_or(&[], |range| &self.ids[range.clone()])
     }

@@ -33,13 +33,24 @@ pub(super) struct Analyses {
 #[derive(Default)]
 struct Cached<T> {
     value: Rc<T>,
-    is_current: bool,
+    outdated: Outdated,
+}
+
+/// How much of an analysis of control flow no longer holds.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Outdated {
+    Nothing,
+    Positions,
+    #[default]
+    Graph,
 }
 
 impl<T: Clone> Cached<T> {
-    fn get(&mut self, analyse: impl FnOnce(&mut T)) -> Rc<T> {
-        if !std::mem::replace(&mut self.is_current, true) {
-            analyse(Rc::make_mut(&mut self.value));
+    fn get(&mut self, update_positions: impl FnOnce(&mut T), analyse: impl FnOnce(&mut T)) -> Rc<T> {
+        match std::mem::replace(&mut self.outdated, Outdated::Nothing) {
+            Outdated::Nothing => {}
+            Outdated::Positions => update_positions(Rc::make_mut(&mut self.value)),
+            Outdated::Graph => analyse(Rc::make_mut(&mut self.value)),
         }
         Rc::clone(&self.value)
     }
@@ -48,16 +59,23 @@ impl<T: Clone> Cached<T> {
 impl Analyses {
     pub fn enter_function(&mut self, function: Id) {
         if std::mem::replace(&mut self.function, function) != function {
-            self.forget_control_flow();
+            self.outdate_control_flow(Outdated::Graph);
         }
     }
 
-    pub fn forget_control_flow(&mut self) {
-        (self.blocks.is_current, self.nesting.is_current) = (false, false);
+    pub fn outdate_control_flow(&mut self, outdated: Outdated) {
+        for own in [&mut self.blocks.outdated, &mut self.nesting.outdated] {
+            *own = outdated.max(*own);
+        }
     }
 
-    pub fn forget_function(&mut self, function: Id) {
-        self.forget_control_flow();
+    #[cfg(debug_assertions)]
+    pub fn has_graph_of(&self, function: Id) -> bool {
+        self.function == function && self.blocks.outdated != Outdated::Graph
+    }
+
+    pub fn forget_function(&mut self, function: Id, outdated: Outdated) {
+        self.outdate_control_flow(outdated);
         Rc::make_mut(&mut self.refs).forget(function);
     }
 }
@@ -96,12 +114,16 @@ impl<'a> Editor<'a> {
 
     /// The control flow graph and the dominators of the function at hand.
     pub fn blocks(&mut self, body: &[Id]) -> Rc<Blocks> {
-        self.analyses.blocks.get(|blocks| blocks.analyse(self.module, body))
+        self.analyses
+            .blocks
+            .get(|blocks| blocks.update_spans(self.module, body), |blocks| blocks.analyse(self.module, body))
     }
 
     /// The structured constructs of the function at hand.
     pub fn nesting(&mut self, body: &[Id]) -> Rc<Nesting> {
-        self.analyses.nesting.get(|nesting| nesting.analyse(self.module, body))
+        self.analyses
+            .nesting
+            .get(|nesting| nesting.blocks.update_spans(self.module, body), |nesting| nesting.analyse(self.module, body))
     }
 
     /// For a step on the module, before it edits anything.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Editor;
+use super::analyses::Outdated;
 use crate::analyses::{Block, Decorations, Traits};
 use crate::hash::Map;
 use crate::spirv::Id;
@@ -13,9 +14,10 @@ pub(super) struct Edits {
     pub removes: bool,
     /// The highest id that has been removed.
     pub last_removed: Id,
-
     pub replaces: bool,
     pub rewrites: bool,
+    /// Whether one of the above has befallen a label, a merge instruction or a terminator.
+    pub changes_graph: bool,
 }
 
 /// The changes that a step wants in the order of instructions.
@@ -36,14 +38,17 @@ const RESTRICTIONS: [Traits; 2] = [Traits::INVARIANT, Traits::FAST_MATH];
 impl Editor<'_> {
     pub(super) fn commit_function(&mut self, body: &mut Vec<Id>) -> bool {
         let sorts_blocks = std::mem::take(&mut self.layout.sorts_blocks);
+        let is_new_edge = |&(_, id): &(usize, Id)| self.op(id).shapes_graph();
+        let changes_graph =
+            self.edits.changes_graph || self.layout.order.is_some() || self.layout.insertions.iter().any(is_new_edge);
         if !self.apply_layout(body) && self.edits == Edits::default() {
             return false;
         }
         self.module.drop_removed(body);
         if self.edits.replaces {
-            self.module.refresh_all(body);
+            self.module.refresh_code(body);
         }
-        self.mark_changed(body[0]);
+        self.mark_changed(body[0], if changes_graph { Outdated::Graph } else { Outdated::Positions });
         if sorts_blocks {
             self.sort_blocks(body);
         }
@@ -53,8 +58,8 @@ impl Editor<'_> {
         true
     }
 
-    fn mark_changed(&mut self, function: Id) {
-        self.analyses.forget_function(function);
+    fn mark_changed(&mut self, function: Id, outdated: Outdated) {
+        self.analyses.forget_function(function, outdated);
         self.changed_functions.insert(function);
         self.commits_by_function[function] += 1;
     }
@@ -89,7 +94,7 @@ impl Editor<'_> {
         let blocks = &self.nesting(body).blocks;
         let code = blocks.reverse_postorder().iter().flat_map(|&block| &body[blocks.span(block)]);
         *body = body[..blocks.span(Block::ENTRY).start].iter().chain(code).chain(body.last()).copied().collect();
-        self.analyses.forget_control_flow();
+        self.analyses.outdate_control_flow(Outdated::Graph);
     }
 
     pub(super) fn commit_module(&mut self) -> bool {
@@ -136,7 +141,7 @@ impl Editor<'_> {
         self.analyses.declared.take();
         Rc::make_mut(&mut self.analyses.refs).clear();
         for index in 0..self.sections.functions.len() {
-            self.mark_changed(self.sections.functions[index].id());
+            self.mark_changed(self.sections.functions[index].id(), Outdated::Graph);
         }
     }
 
@@ -145,7 +150,7 @@ impl Editor<'_> {
         for index in 0..self.sections.functions.len() {
             let mut body = std::mem::take(&mut self.module.sections.functions[index].body);
             if self.module.drop_removed(&mut body) | (replaces && self.module.refresh_all(&body)) {
-                self.mark_changed(body[0]);
+                self.mark_changed(body[0], Outdated::Graph);
             }
             self.module.sections.functions[index].body = body;
         }

@@ -8,6 +8,7 @@ impl Editor<'_> {
     #[inline]
     pub fn remove(&mut self, id: Id) {
         (self.edits.removes, self.edits.last_removed) = (true, id.max(self.edits.last_removed));
+        self.touch(id);
         self.module.remove(id);
     }
 
@@ -29,7 +30,10 @@ impl Editor<'_> {
     /// Removes `old`, whose users get `new` when the step ends. Until then, `replacement` and `refresh` tell.
     #[inline]
     pub fn replace(&mut self, old: Id, new: Id) {
-        self.edits.replaces |= self.module.replace(old, new);
+        let shapes_graph = self.op(old).shapes_graph();
+        if self.module.replace(old, new) {
+            (self.edits.replaces, self.edits.changes_graph) = (true, self.edits.changes_graph | shapes_graph);
+        }
     }
 
     /// Has `value` stand in for `id`, which becomes a copy of it if it has decorations to keep.
@@ -52,18 +56,29 @@ impl Editor<'_> {
     /// Gives an instruction new contents. It keeps its place, its users and its decorations.
     pub fn rewrite(&mut self, id: Id, op: Op, result_type: Id, operands: &[u32]) {
         self.edits.rewrites = true;
+        self.touch(id);
         self.module.rewrite(id, op, result_type, operands);
+        self.touch(id);
     }
 
     /// Points one id operand at something else.
     pub fn set_operand(&mut self, id: Id, operand: usize, to: Id) {
         self.edits.rewrites = true;
+        self.touch(id);
         self.module.set_id(id, operand, to);
     }
 
     /// Passes each id that an instruction refers to through `map`.
     pub fn map_uses(&mut self, id: Id, map: impl FnMut(Id) -> Id) {
-        self.edits.rewrites |= self.module.map_uses(id, map);
+        if self.module.map_uses(id, map) {
+            self.edits.rewrites = true;
+            self.touch(id);
+        }
+    }
+
+    #[inline]
+    fn touch(&mut self, id: Id) {
+        self.edits.changes_graph |= self.op(id).shapes_graph();
     }
 
     /// Takes variables off an entry point's interface.

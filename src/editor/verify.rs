@@ -11,6 +11,7 @@ impl Editor<'_> {
     pub(super) fn verify_function(&mut self, body: &[Id]) {
         self.verify_list(body);
         if self.is_valid {
+            self.verify_kept_graph(body);
             self.with_table(|editor, blocks: &mut Blocks| {
                 blocks.analyse(editor, body);
                 editor.verify_blocks(body, blocks);
@@ -41,6 +42,20 @@ impl Editor<'_> {
         for index in 0..self.sections.functions.len() {
             self.verify_function(&self.sections.functions[index].body.clone());
         }
+    }
+
+    /// What the editor has kept of the control flow is what a new analysis finds.
+    fn verify_kept_graph(&mut self, body: &[Id]) {
+        if !self.analyses.has_graph_of(body[0]) {
+            return;
+        }
+        let kept = self.blocks(body);
+        self.with_table(|editor, fresh: &mut Blocks| {
+            fresh.analyse(editor, body);
+            let is_same =
+                |block| kept.span(block) == fresh.span(block) && kept.successors(block) == fresh.successors(block);
+            assert!(kept.len() == fresh.len() && kept.all().all(is_same), "the control flow graph is stale");
+        });
     }
 
     fn verify_list(&self, list: &[Id]) {

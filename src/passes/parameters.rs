@@ -79,37 +79,53 @@ impl CallSites {
 fn survey(editor: &Editor<'_>) -> (IdMap<Usage>, CallSites) {
     let module = editor.module();
     let (mut usage, mut calls): (IdMap<Usage>, _) = (IdMap::new(module.id_count()), Vec::new());
-    module.sections.code().for_each(|id| match module.op(id) {
-        Op::FunctionParameter | Op::Variable => usage[id].root = id,
-        op if op.is_access_chain() => {
-            let base = module.get(id).pointer();
-            if usage[base].root == base
-                && constant_path(module, id).is_some()
-                && editor.decorations().allow_replacing(id)
-            {
-                usage[id].root = base;
-            }
+    for body in module.sections.functions.iter().map(|function| &function.body) {
+        let (has_parameters, calls_before) = (!module.parameters(body).is_empty(), calls.len());
+        calls.extend(module.with_op(body, Op::FunctionCall).map(|(id, call)| (call.callee(), id)));
+        if has_parameters || calls.len() > calls_before {
+            find_roots(editor, body, &mut usage);
+            // Only a parameter's uses in arithmetic count, since no local has any.
+            let users = body.iter().filter(|&&id| has_parameters || !module.op(id).takes_no_pointer());
+            users.for_each(|&id| count_uses(module, id, &mut usage));
         }
-        Op::FunctionCall => calls.push((module.get(id).callee(), id)),
-        _ => {}
-    });
-    module.sections.code().for_each(|id| {
-        let (inst, is_followed) = (module.get(id), usage[id].root.is_some());
-        for (nth, used) in inst.ids_from(0).enumerate() {
-            let Some(root) = usage[used].root.some() else { continue };
-            let root = &mut usage[root];
-            root.uses += 1;
-            match inst.op {
-                Op::Load if !inst.is_special_access() => root.loads += 1,
-                Op::Store if nth == 0 && !inst.is_special_access() => root.stores += 1,
-                op if op.is_access_chain() && is_followed => {}
-                _ => root.escapes += 1,
-            }
-        }
-    });
+    }
     calls.sort_unstable();
     let (callees, calls) = calls.into_iter().unzip();
     (usage, CallSites { callees, calls })
+}
+
+fn find_roots(editor: &Editor<'_>, body: &[Id], usage: &mut IdMap<Usage>) {
+    for &id in body {
+        match editor.op(id) {
+            Op::FunctionParameter | Op::Variable => usage[id].root = id,
+            op if op.is_access_chain() => {
+                let base = editor.get(id).pointer();
+                let is_plain = || constant_path(editor, id).is_some() && editor.decorations().allow_replacing(id);
+                if usage[base].root == base && is_plain() {
+                    usage[id].root = base;
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+#[inline(always)]
+fn count_uses(module: &Module, user: Id, usage: &mut IdMap<Usage>) {
+    let (inst, mut operands) = (module.get(user), 0);
+    inst.for_each_operand_id(|used| {
+        operands += 1;
+        let Some(root) = usage[used].root.some() else { return };
+        let is_followed = usage[user].root.is_some();
+        let root = &mut usage[root];
+        root.uses += 1;
+        match inst.op {
+            Op::Load if !inst.is_special_access() => root.loads += 1,
+            Op::Store if operands == 1 && !inst.is_special_access() => root.stores += 1,
+            op if op.is_access_chain() && is_followed => {}
+            _ => root.escapes += 1,
+        }
+    });
 }
 
 /// A parameter that is only handed on to unused ones is unused too, however long the chain of calls.

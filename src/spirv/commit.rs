@@ -1,5 +1,6 @@
 //! Applying the removals and replacements that have been recorded. Only the editor calls these.
 
+use super::slot::Slot;
 use super::{Function, Id, Module, Op};
 
 /// The sections from which instructions had been removed.
@@ -11,23 +12,31 @@ pub struct Removed {
 
 impl Module {
     /// Applies the replacements so far to one instruction's operands.
-    #[inline]
+    #[inline(always)]
     pub fn refresh(&mut self, id: Id) {
-        self.refresh_all(&[id]);
+        self.refresh_words(&[id], |slot| slot);
     }
 
     /// Applies the replacements so far to a list of instructions. Returns whether any operand changed.
-    #[inline]
     pub fn refresh_all(&mut self, list: &[Id]) -> bool {
+        self.refresh_words(list, |slot| slot)
+    }
+
+    /// Like `refresh_all`, for when no type has been replaced.
+    pub fn refresh_code(&mut self, list: &[Id]) {
+        self.refresh_words(list, Slot::without_result_type);
+    }
+
+    #[inline(always)]
+    fn refresh_words(&mut self, list: &[Id], select: impl Fn(Slot) -> Slot) -> bool {
         let (words, slots, replacements) = (&mut self.words[..], &self.slots[..], &mut self.replacements[..]);
         let mut changed_bits = 0;
         for &id in list {
-            let slot = slots[id.index()];
+            let slot = select(slots[id.index()]);
             let window = slot.window_mut(words);
             slot.early_ids().for_each(|word| changed_bits |= refresh(replacements, &mut window[word]));
             if slot.is_long() {
-                let own = &mut words[slot.range()];
-                slot.late_ids(&self.late_ids).for_each(|word| changed_bits |= refresh(replacements, &mut own[word]));
+                changed_bits |= refresh_late_words(slot, words, &self.late_ids, replacements);
             }
         }
         changed_bits != 0
@@ -124,6 +133,11 @@ fn refresh(replacements: &mut [Id], operand: &mut u32) -> u32 {
         used = compress_path(replacements, Id(*operand));
     }
     std::mem::replace(operand, used.0) ^ used.0
+}
+
+#[cold]
+fn refresh_late_words(slot: Slot, words: &mut [u32], late_ids: &[bool], replacements: &mut [Id]) -> u32 {
+    slot.late_ids(late_ids).fold(0, |bits, word| bits | refresh(replacements, &mut words[slot.range()][word]))
 }
 
 /// Follows a chain of replacements, and points all of it at its end so that it is followed only once.

@@ -116,7 +116,7 @@ impl<'a> Inst<'a> {
     /// Like `for_each_use`, without the result type.
     #[inline(always)]
     pub fn for_each_operand_id(mut self, visit: impl FnMut(Id)) {
-        self.slot.ids &= u16::MAX << self.slot.result_kind as u32;
+        self.slot = self.slot.without_result_type();
         self.for_each_use(visit);
     }
 

@@ -79,6 +79,12 @@ impl Op {
             )
     }
 
+    /// A label, a merge instruction or a terminator.
+    #[inline]
+    pub fn shapes_graph(self) -> bool {
+        (Op::LoopMerge..=Op::Label).contains(&self) || self.ends_block()
+    }
+
     /// An instruction that only says something about its first operand, and does not keep that alive.
     pub fn has_target(self) -> bool {
         matches!(

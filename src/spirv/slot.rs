@@ -50,6 +50,12 @@ impl Slot {
         usize::from(self.len) > Self::WINDOW
     }
 
+    /// The same instruction, as if its result type were no id.
+    #[inline(always)]
+    pub fn without_result_type(self) -> Self {
+        Self { ids: self.ids & u16::MAX << self.result_kind as u32, ..self }
+    }
+
     /// The words in the window that refer to ids.
     #[inline(always)]
     pub fn early_ids(self) -> impl Iterator<Item = usize> {

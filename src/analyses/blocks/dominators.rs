@@ -32,6 +32,10 @@ impl Blocks {
     pub(super) fn find_dominators(&mut self) {
         let mut sources = Vec::new();
         for &block in self.reverse_postorder.iter().skip(1) {
+            if let [only] = *self.predecessors(block) {
+                self.facts[block.index()].dominator = only;
+                continue;
+            }
             sources.clear();
             sources.extend(self.predecessors(block).iter().filter(|&&source| self.rank(source) < self.rank(block)));
             // Deepest first, so that a long chain of early exits is climbed once.

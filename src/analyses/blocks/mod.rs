@@ -57,6 +57,21 @@ fn part<'a>(list: &'a [Block], range: &Range<u32>) -> &'a [Block] {
     &list[range.start as usize..range.end as usize]
 }
 
+#[inline(always)]
+fn for_each_span(module: &Module, body: &[Id], mut visit: impl FnMut(Range<u32>)) {
+    let Some(mut start) = body.iter().position(|&id| module.op(id) == Op::Label) else { return };
+    while start + 1 < body.len() {
+        let end = body[start + 1..]
+            .iter()
+            .position(|&id| module.op(id) == Op::Label)
+            .map_or(body.len() - 1, |at| start + 1 + at);
+        // Lines may stand between blocks.
+        let last = (start..end).rfind(|&at| module.op(body[at]).ends_block()).unwrap_or(start);
+        visit(start as u32..last as u32 + 1);
+        start = end;
+    }
+}
+
 impl Blocks {
     /// For the graph by which structured control flow is defined.
     pub fn structural() -> Self {
@@ -180,12 +195,18 @@ impl Blocks {
         self.facts[block.index()].rank
     }
 
+    /// Follows a change that has moved instructions, but has touched no label, merge instruction or terminator.
+    pub fn update_spans(&mut self, module: &Module, body: &[Id]) {
+        let mut facts = self.facts.iter_mut();
+        for_each_span(module, body, |span| facts.next().into_iter().for_each(|facts| facts.span = span.clone()));
+    }
+
     fn find_blocks(&mut self, module: &Module, body: &[Id]) {
         self.facts.clear();
-        let mut close = |facts: &mut Vec<Facts>, span: Range<usize>| {
-            self.by_label[body[span.start]] = Block(facts.len() as u32);
-            facts.push(Facts {
-                span: span.start as u32..span.end as u32,
+        for_each_span(module, body, |span| {
+            self.by_label[body[span.start as usize]] = Block(self.facts.len() as u32);
+            self.facts.push(Facts {
+                span,
                 successors: 0..0,
                 predecessors: 0..0,
                 rank: UNREACHED,
@@ -193,42 +214,30 @@ impl Blocks {
                 dominated: UNREACHED..UNREACHED,
                 loop_merge: None,
             });
-        };
-        let mut start = None;
-        for (at, &id) in body.iter().enumerate() {
-            if matches!(module.op(id), Op::Label | Op::FunctionEnd)
-                && let Some(start) = start.replace(at)
-            {
-                // Lines may stand between blocks.
-                let last = (start..at).rfind(|&at| module.op(body[at]).ends_block()).unwrap_or(start);
-                close(&mut self.facts, start..last + 1);
-            }
-        }
+        });
     }
 
     fn find_edges(&mut self, module: &Module, body: &[Id]) {
         self.successors.clear();
         self.scratch.clear();
         self.scratch.resize(self.facts.len(), UNREACHED);
+        let last = Block(self.facts.len().saturating_sub(1) as u32);
         for block in self.all() {
-            let start = self.successors.len() as u32;
+            let (start, terminator) = (self.successors.len() as u32, module.get(self.terminator(body, block)));
             // Visited first, a merge block comes after its whole construct in reverse postorder.
             let merge = if self.structural { self.merge_instruction(module, body, block) } else { None };
             self.facts[block.index()].loop_merge = merge
                 .filter(|&id| module.op(id) == Op::LoopMerge)
                 .map(|id| self.of_label(module.get(id).merge_block()));
-            for label in module
-                .get(merge.unwrap_or_default())
-                .uses()
-                .chain(module.get(self.terminator(body, block)).successors())
-            {
-                let target = self.of_label(label);
-                let last_source = &mut self.scratch[target.index()];
-                if std::mem::replace(last_source, block.0) != block.0 {
+            let mut add_edge = |label: Id| {
+                let target = self.by_label[label].min(last);
+                if std::mem::replace(&mut self.scratch[target.index()], block.0) != block.0 {
                     self.successors.push(target);
                     self.facts[target.index()].predecessors.end += 1;
                 }
-            }
+            };
+            merge.into_iter().for_each(|merge| module.get(merge).for_each_use(&mut add_edge));
+            terminator.successors().for_each(add_edge);
             self.facts[block.index()].successors = start..self.successors.len() as u32;
         }
         let mut start = 0;

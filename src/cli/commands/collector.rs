@@ -27,6 +27,7 @@ pub struct Collector {
     state: Mutex<State>,
     options: Option<Options>,
     renames_clashes: bool,
+    is_fast: bool,
     /// Where the debug twin of each entry goes.
     twins: Map<Vec<u8>, Output>,
 }
@@ -48,12 +49,16 @@ impl Collector {
     pub fn new(options: Option<Options>) -> Self {
         let writer = Writer::new().with_threads(batch::threads()).with_scratch_file(HELD_IN_MEMORY, tempfile::tempfile);
         let state = State { writer, ..State::default() };
-        Self { state: Mutex::new(state), options, renames_clashes: false, twins: Map::default() }
+        Self { state: Mutex::new(state), options, renames_clashes: false, is_fast: false, twins: Map::default() }
     }
 
     /// For an estimate, inputs from different folders may share a name.
     pub fn renaming_clashes(self) -> Self {
         Self { renames_clashes: true, ..self }
+    }
+
+    pub fn with_fast(self, is_fast: bool) -> Self {
+        Self { is_fast, ..self }
     }
 
     pub fn with_twins(self, twins: Map<Vec<u8>, Output>) -> Self {
@@ -123,7 +128,7 @@ impl Collector {
 
     /// `fossil` names the Fossilize archive that the entry is a piece of.
     fn store(&self, name: &[u8], fossil: Option<&[u8]>, bytes: &[u8]) -> pack::Result<()> {
-        let content = Prepared::new(bytes)?;
+        let content = if self.is_fast { Prepared::fast(bytes) } else { Prepared::new(bytes) }?;
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         if self.renames_clashes && state.writer.contains(name) {
             return state.writer.add_prepared(state.writer.len().to_string(), content);

@@ -50,11 +50,20 @@ impl fmt::Debug for Prepared {
 impl Prepared {
     /// `bytes` need not be a module.
     pub fn new(bytes: &[u8]) -> Result<Self> {
+        Self::at_level(bytes, 1)
+    }
+
+    /// Like [`new`](Self::new), in less time and about three times the memory.
+    pub fn fast(bytes: &[u8]) -> Result<Self> {
+        Self::at_level(bytes, zstd::zstd_safe::min_c_level())
+    }
+
+    fn at_level(bytes: &[u8], level: i32) -> Result<Self> {
         let size = within_limit(bytes.len(), "an entry's size in bytes", MAX_MODULE_BYTES)? as u32;
         Ok(Self {
             key: blake3::hash(bytes).into(),
             size,
-            held: Held::InMemory(compress(bytes, 1)?.into()),
+            held: Held::InMemory(compress(bytes, level)?.into()),
             features: Features::of(bytes),
         })
     }
@@ -102,7 +111,8 @@ impl Writer {
         Self { block_size: Some(bytes.clamp(1, MAX_BLOCK_BYTES / 2)), ..self }
     }
 
-    /// Packs several times as fast, into a larger archive of the same format.
+    /// Packs several times as fast, into a larger archive of the same format. Entries that are added afterwards are held
+    /// uncompressed.
     #[must_use]
     pub fn with_fast(self, is_fast: bool) -> Self {
         Self { is_fast, ..self }
@@ -126,7 +136,7 @@ impl Writer {
 
     /// Adds an entry. Its name is a relative path with `/` between its parts. Adding the same entry again is harmless.
     pub fn add(&mut self, name: impl AsRef<[u8]>, bytes: &[u8]) -> Result<()> {
-        self.add_prepared(name, Prepared::new(bytes)?)
+        self.add_prepared(name, if self.is_fast { Prepared::fast(bytes) } else { Prepared::new(bytes) }?)
     }
 
     /// Like [`add`](Self::add).

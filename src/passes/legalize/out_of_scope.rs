@@ -49,7 +49,7 @@ fn unfollowed_operand(inst: Inst<'_>) -> Option<Id> {
     const SAMPLE: u32 = 0x40;
     let is_unfollowed = match inst.op {
         Op::ImageFetch | Op::ImageRead => inst.image_operands() / SAMPLE == 1,
-        op => op >= Op::AtomicExchange && USERS.contains(&op),
+        op => USERS.contains(&op),
     };
     is_unfollowed.then(|| inst.id(inst.operands().len().saturating_sub(1)))?.some()
 }
@@ -57,12 +57,16 @@ fn unfollowed_operand(inst: Inst<'_>) -> Option<Id> {
 /// Spares most functions their graph: the operand is usually a constant, or is defined just before its user.
 fn has_user_across_blocks(module: &Module, body: &[Id]) -> bool {
     const MAX_LOOK_BACK: usize = 64;
-    body.iter().enumerate().filter_map(|(at, &id)| Some((at, unfollowed_operand(module.get(id))?))).any(
-        |(at, value)| {
-            let mut block = body[..at].iter().rev().take(MAX_LOOK_BACK).take_while(|&&id| module.op(id) != Op::Label);
-            !module.is_fixed_constant(value) && !block.any(|&id| id == value)
-        },
-    )
+    let may_be_user = |op| {
+        matches!(op, Op::ImageFetch | Op::ImageRead)
+            || (Op::AtomicExchange..=Op::AtomicXor).contains(&op)
+            || op.0 >= Op::FIRST_VENDOR
+    };
+    let users = body.iter().enumerate().filter(|&(_, &id)| may_be_user(module.op(id)));
+    users.filter_map(|(at, &id)| Some((at, unfollowed_operand(module.get(id))?))).any(|(at, value)| {
+        let mut block = body[..at].iter().rev().take(MAX_LOOK_BACK).take_while(|&&id| module.op(id) != Op::Label);
+        !module.is_fixed_constant(value) && !block.any(|&id| id == value)
+    })
 }
 
 /// The instructions whose last operand is out of scope, sorted.

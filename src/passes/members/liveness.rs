@@ -77,20 +77,25 @@ impl Liveness {
 
     fn visit(&mut self, editor: &Editor<'_>, id: Id, holds_struct: &IdSet) {
         let (module, inst) = (editor.module(), editor.get(id));
-        // Most code is arithmetic, which has nothing to do with a struct unless that is its first operand or its result.
-        if inst.op.takes_no_pointer()
+        // Arithmetic and loads have nothing to do with a struct unless their first operand or their result does.
+        if (inst.op.takes_no_pointer() || inst.op == Op::Load)
             && !holds_struct.contains(inst.result_type())
             && !holds_struct.contains(module.type_of(inst.operand()))
         {
             return;
         } else if let Some(member) = inst.member() {
-            *self.words.entry((inst.target(), member)).or_default() += module.word_count(id);
+            if !self.whole.contains(inst.target()) {
+                *self.words.entry((inst.target(), member)).or_default() += module.word_count(id);
+            }
             return;
         } else if let Some(indexing) = indexing(module, id) {
             if inst.op == Op::CompositeInsert && inst.indices().len() > 1 {
                 self.nested_inserts.insert(inst.result_type());
             }
             return for_each_step(module, id, indexing, |ty, member, operand| {
+                if self.whole.contains(ty) {
+                    return;
+                }
                 if indexing.is_insert {
                     *self.words.entry((ty, member)).or_default() += module.word_count(id);
                 } else {

@@ -27,6 +27,7 @@ pub struct Indexing {
     is_chain: bool,
 }
 
+#[inline]
 pub fn indexing(module: &Module, id: Id) -> Option<Indexing> {
     let inst = module.get(id);
     let (op, skipped) = inst.operation();
@@ -65,7 +66,12 @@ pub fn remove_members(editor: &mut Editor<'_>, plan: &Plan) {
             inst.op,
             Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite | Op::GroupMemberDecorate
         );
-        lists_members || inst.op == Op::TypeStruct || inst.member().is_some() || indexing(editor, id).is_some()
+        let mut is_affected =
+            lists_members && (inst.op == Op::GroupMemberDecorate || plan.0.contains_key(&inst.result_type()));
+        if let Some(indexing) = indexing(editor, id) {
+            for_each_step(editor, id, indexing, |ty, _, _| is_affected |= plan.0.contains_key(&ty));
+        }
+        is_affected || inst.op == Op::TypeStruct || (inst.member().is_some() && plan.0.contains_key(&inst.target()))
     };
     let (structs, others): (Vec<Id>, Vec<Id>) =
         editor.sections.all().filter(counts_members).partition(|id| plan.0.contains_key(id));

@@ -93,6 +93,7 @@ pub fn simplify_values(editor: &mut Editor<'_>, body: &[Id]) {
         tables.uses.count(editor, body);
         tables.effects.clear();
         hash::reset(&mut tables.latest, body.len());
+        tables.latest.reserve(body.len());
         body.iter().for_each(|&id| tables.definitions[id] = None);
         let (here, exits) = (Definition { block: Block::ENTRY, effects: 0 }, vec![Exit::NotYetKnown; blocks.len()]);
         let mut folder = Folder { editor, body, blocks, tables, scope, exits, label: Id::NONE, here, position: 0 };

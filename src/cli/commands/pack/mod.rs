@@ -116,7 +116,7 @@ impl Pack {
         let options = Options { ids: Ids::Dense, debug_twin: self.debug_out.folder.is_some(), ..self.flags.options()? };
         let (outputs, twins) = self.plan(&sources)?;
 
-        let collector = Collector::new(self.shrink.then_some(options)).with_twins(twins);
+        let collector = Collector::new(self.shrink.then_some(options)).with_twins(twins).with_fast(self.fast);
         let size = collector.add_all(&sources, &mut failures);
         let packed = match &update {
             Some(update) => {

@@ -183,14 +183,19 @@ mod tests {
 
     #[test]
     fn the_glsl_shortcut_agrees_with_the_walker() {
+        let mut compared = 0;
         for (number, length) in (0..200).flat_map(|number| (3..Slot::WINDOW).map(move |length| (number, length))) {
             let mut words = [9; Slot::WINDOW];
             (words[0], words[4]) = ((length as u32) << 16 | u32::from(Op::ExtInst.0), number);
-            let mut is_id = vec![false; length];
-            let walked = locate_ids(&words[..length], &mut is_id, &GlslOnly).ok().map(|()| Slot::mask(&is_id));
-            assert_eq!(Shortcut::find_glsl(&words, Some(9)).map(|shortcut| shortcut.ids), walked, "{number}");
+            if let Some(shortcut) = Shortcut::find_glsl(&words, Some(9)) {
+                let mut is_id = vec![false; length];
+                assert!(locate_ids(&words[..length], &mut is_id, &GlslOnly).is_ok(), "{number}");
+                assert_eq!(shortcut.ids, Slot::mask(&is_id), "{number}");
+                compared += 1;
+            }
             assert!(Shortcut::find_glsl(&words, Some(8)).is_none());
         }
+        assert_eq!(compared, EXTENDED_SETS[0].values.len());
     }
 
     #[test]

@@ -27,7 +27,7 @@ class Benchmark(NamedTuple):
 BENCHMARKS = {
     "sizes": Benchmark(chart.compare_and_draw, ALL_SETS),
     "filter": Benchmark(passes.compare_filters, "gltf fsr2"),
-    "shrink": Benchmark(passes.compare_optimisers, "gltf"),
+    "shrink": Benchmark(passes.compare_optimisers, "gltf fsr2"),
     "passes": Benchmark(passes.compare_passes, ALL_SETS),
     "reduce": Benchmark(reduce.compare_reducers, "llama gltf wide"),
     "archive": Benchmark(archive.compare_archives, "llama gltf"),

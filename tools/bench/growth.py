@@ -12,6 +12,7 @@ from reference import CORPORA, khronos, modules, must
 
 REPEATS = [500, 5_000, 50_000]
 ROUNDS = 5
+WORST_SHAPES = 8
 PERMUTATIONS = 100_000
 OP_CONSTANT, OP_TYPE_FLOAT = 4 << 16 | 43, 3 << 16 | 22
 
@@ -23,6 +24,7 @@ def steps(figures: list[float]) -> str:
 def compare_sizes(_: list[Path]) -> None:
     columns = "MB at 100x", "CPU ms at 1x, 10x, 100x", "growth", "peak MB", "growth"
     heading(f"`spvmin shrink` on a stack of 256 KiB, with {REPEATS[0]} repeats at 1x", "shape", *columns)
+    rows: list[tuple[float, float, list[object]]] = []
     for name in shapes.SHAPES:
         with scratch() as work:
             sources = [work / f"{repeats}.spv" for repeats in REPEATS]
@@ -42,7 +44,14 @@ def compare_sizes(_: list[Path]) -> None:
             times = [min(run[size][0].cpu for run in runs) * 1000 for size in range(len(sources))]
             peaks = [float(peak) for _, peak in runs[0]]
             size = f"{sources[-1].stat().st_size / 1e6:.1f}"
-            row(name, size, ", ".join(f"{time:.0f}" for time in times), steps(times), int(peaks[-1]), steps(peaks))
+            shown_times = ", ".join(f"{time:.0f}" for time in times)
+            cells: list[object] = [name, size, shown_times, steps(times), int(peaks[-1]), steps(peaks)]
+            rows.append((times[-1] / times[-2], times[-1], cells))
+    rows.sort(key=lambda entry: entry[0], reverse=True)
+    longest = max(time for _, time, _ in rows)
+    for place, (_, time, cells) in enumerate(rows):
+        if place < WORST_SHAPES or time == longest:
+            row(*cells)
 
 
 def float_constants(module: bytes) -> list[int]:

@@ -48,8 +48,8 @@ def compare_sizes(_: list[Path]) -> None:
             cells: list[object] = [name, size, shown_times, steps(times), int(peaks[-1]), steps(peaks)]
             rows.append((times[-1] / times[-2], times[-1], cells))
     rows.sort(key=lambda entry: entry[0], reverse=True)
-    longest = max(time for _, time, _ in rows)
-    for place, (_, time, cells) in enumerate(rows):
+    longest = max(time for _growth, time, _cells in rows)
+    for place, (_growth, time, cells) in enumerate(rows):
         if place < WORST_SHAPES or time == longest:
             row(*cells)
 

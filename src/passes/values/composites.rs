@@ -90,7 +90,7 @@ impl Folder<'_, '_> {
                 let lane = |part: &Part| match part.source {
                     _ if part.is_undefined() => UNDEFINED_LANE,
                     source if source == first => part.index,
-                    _ => part.index + lanes(first),
+                    _ => part.index.saturating_add(lanes(first)),
                 };
                 let words = 5 + count - freed(parts);
                 if words < best.1 {

@@ -7,6 +7,14 @@ use super::arithmetic::evaluate_with;
 use crate::editor::Editor;
 use crate::spirv::{Capability, Id, Inst, Module, Op};
 
+/// How many lanes a vector type has, and 1 for any other. A long vector gives `None`: its null constant takes three
+/// words, and a folded one would take a word for each lane.
+pub fn lane_count(module: &Module, ty: Id) -> Option<usize> {
+    const MAX_LANES: u32 = 16;
+    let count = if module.op(ty) == Op::TypeVector { module.get(ty).component_count() } else { 1 };
+    (count <= MAX_LANES).then_some(count as usize)
+}
+
 /// A lane of a constant vector, or a scalar constant for any lane.
 fn lane_bits(module: &Module, value: Id, lane: usize) -> Option<u64> {
     let inst = module.get(value);
@@ -38,21 +46,21 @@ pub fn evaluate_lanes(module: &Module, id: Id) -> Option<Vec<u64>> {
     if !module.is_fixed_constant(inst.id(inst.operation().1)) || !module.is_scalar_type(module.lane_type(ty)) {
         return None;
     }
-    let lanes = |ty| module.member_count(ty).unwrap_or(1) as usize;
     let first_type = module.type_of(inst.id(inst.operation().1));
+    let (count, first_count) = (lane_count(module, ty)?, lane_count(module, first_type)?);
     let first_lanes =
-        || (0..lanes(first_type)).map(|lane| lane_bits(module, inst.operand(), lane)).collect::<Option<Vec<u64>>>();
+        || (0..first_count).map(|lane| lane_bits(module, inst.operand(), lane)).collect::<Option<Vec<u64>>>();
     match inst.op {
         Op::Any => return Some(vec![first_lanes()?.contains(&1).into()]),
         Op::All => return Some(vec![(!first_lanes()?.contains(&0)).into()]),
-        _ if lanes(first_type) != lanes(ty) || !module.is_scalar_type(module.lane_type(first_type)) => return None,
+        _ if first_count != count || !module.is_scalar_type(module.lane_type(first_type)) => return None,
         _ => {}
     }
     let lane = |lane| {
         let bits_of = |value| lane_bits(module, value, lane);
         evaluate_with(module, id, bits_of).or_else(|| evaluate_float(module, inst, bits_of))
     };
-    (0..lanes(ty)).map(lane).collect()
+    (0..count).map(lane).collect()
 }
 
 /// Declares the scalar or vector that has these lanes.

@@ -175,7 +175,7 @@ impl Folder<'_, '_> {
         let ty = self.editor.type_of(id);
         let lanes = match identities::simplify(self.editor, self.editor.decorations(), id) {
             Some(Simpler::Value(value)) if self.editor.type_of(value) == ty => return self.replace(id, value),
-            Some(Simpler::Splat(bits)) => Some(vec![bits; self.editor.member_count(ty).unwrap_or(1) as usize]),
+            Some(Simpler::Splat(bits)) => constants::lane_count(self.editor, ty).map(|count| vec![bits; count]),
             Some(Simpler::Unary(op, operand)) => return self.rewrite(id, op, &[operand.word()]),
             // The comparison is longer than its negation, so the old one has to go.
             Some(Simpler::Binary(op, left, right)) if self.tables.uses.of(self.editor.get(id).operand()) == 1 => {

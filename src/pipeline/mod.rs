@@ -6,7 +6,7 @@ mod stages;
 
 use crate::editor::Editor;
 use crate::error::Result;
-use crate::options::{Passes, Precondition};
+use crate::options::{Pass, Passes, Precondition};
 use crate::passes::legalize::{self, ReadInput};
 use crate::passes::{entry_point, merge, specialize};
 use budget::Budget;
@@ -44,12 +44,19 @@ pub fn optimise(editor: &mut Editor<'_>, read_input: ReadInput<'_>) -> Result<Ve
             legalize::after_passes(editor, read_input);
         }
         editor.set_passes(requested);
+        if !options.specialization.is_empty() && editor.runs(Pass::DeadVariables) {
+            editor.edit_module(specialize::unlist_unused_workgroup_variables);
+        }
         ModuleStage::DeadCode.run(editor, progress);
         ModuleStage::Leftovers.run(editor, progress);
         if !ModuleStage::Retry.run(editor, progress) {
-            return Ok(frozen);
+            break;
         }
     }
+    if !options.specialization.is_empty() {
+        specialize::check_lengths(editor)?;
+    }
+    Ok(frozen)
 }
 
 fn run_rounds(editor: &mut Editor<'_>, passes: Passes, progress: &mut Progress) {

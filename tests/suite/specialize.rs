@@ -192,3 +192,24 @@ fn an_insert_into_a_cooperative_matrix_is_left_to_the_driver() {
     let output = shrunk(&hazard.words, &Options::default().with_specialization(with(&[]).with_defaults()));
     assert!(disassemble(&output).contains("CompositeInsert"));
 }
+
+#[test]
+fn an_array_may_have_no_elements_if_nothing_uses_it_any_longer() {
+    let source = "#version 450
+        layout(constant_id = 0) const uint TILE = 4u;
+        layout(constant_id = 1) const bool USES_TILE = true;
+        layout(binding = 0) buffer Data { float data[]; };
+        shared float tile[TILE];
+        void main() {
+            uint i = gl_LocalInvocationIndex;
+            if (USES_TILE) { tile[i] = data[i]; barrier(); data[i] = tile[i ^ 1u]; } else { data[i] = 1.0; }
+        }";
+    let module = compile(source);
+    let frozen =
+        |uses_tile| spvmin::shrink(&module, &Options::default().with_specialization(with(&[(0, "0"), (1, uses_tile)])));
+    let words = frozen("false").unwrap().words;
+    validate(&words, "vulkan1.2").unwrap();
+    assert!(disassemble(&module).lines().any(|line| line.contains("OpEntryPoint") && line.matches('%').count() == 4));
+    assert!(!disassemble(&words).contains("Workgroup"));
+    assert!(frozen("true").unwrap_err().to_string().contains("an array's length would be 0"));
+}

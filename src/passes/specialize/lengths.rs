@@ -5,36 +5,45 @@
 use super::refusal;
 use crate::editor::Editor;
 use crate::error::Result;
-use crate::spirv::{BuiltIn, Decoration, ExecutionMode, Id, IdMap, Op};
+use crate::spirv::{BuiltIn, Decoration, ExecutionMode, Id, IdMap, IdSet, Inst, Op, StorageClass};
 
 pub fn apply_lengths(editor: &mut Editor<'_>) -> Result<()> {
-    check_arrays(editor)?;
+    check_constituents(editor)?;
     check_layouts(editor)?;
     state_workgroup_size(editor)?;
     editor.edit_functions(|editor, body| body.iter().for_each(|&id| drop_if_out_of_range(editor, id)));
     Ok(())
 }
 
-fn check_arrays(editor: &Editor<'_>) -> Result<()> {
-    for id in editor.sections.declarations.iter().copied().chain(editor.sections.code()) {
-        let inst = editor.get(id);
-        match inst.op {
-            Op::TypeArray => editor
-                .integer(inst.array_length())
-                .map_or(Ok(()), |length| positive("an array's length", length).map(drop))?,
-            Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct
-                if editor.op(inst.result_type()) == Op::TypeArray =>
-            {
-                let listed = inst.operands().len();
-                if let Some(length) =
-                    editor.member_count(inst.result_type()).filter(|&length| length as usize != listed)
-                {
-                    return Err(refusal(format!(
-                        "an array that is made of {listed} elements would have the length {length}"
-                    )));
-                }
-            }
-            _ => {}
+/// Takes the workgroup variables that nothing uses any longer off the entry points' lists, which would keep them alive.
+pub fn unlist_unused_workgroup_variables(editor: &mut Editor<'_>) {
+    let users = editor.sections.declarations.iter().copied().chain(editor.sections.code());
+    let used: IdSet = users.flat_map(|id| editor.get(id).uses()).collect();
+    let variables = editor.with_op(&editor.sections.declarations, Op::Variable);
+    let is_unused =
+        |&(id, variable): &(Id, Inst<'_>)| variable.storage_class() == StorageClass::Workgroup && !used.contains(id);
+    let unused: IdSet = variables.filter(is_unused).map(|(id, _)| id).collect();
+    for entry in Vec::from_iter(editor.entry_points().map(|(id, _)| id)) {
+        editor.unlist(entry, |id| unused.contains(id));
+    }
+}
+
+/// This comes after the passes, since shaders give the length 0 to an array that a specialization does not use.
+pub fn check_lengths(editor: &Editor<'_>) -> Result<()> {
+    let arrays = editor.with_op(&editor.sections.declarations, Op::TypeArray);
+    let mut lengths = arrays.filter_map(|(_, array)| editor.integer(array.array_length()));
+    lengths.try_for_each(|length| positive("an array's length", length).map(drop))
+}
+
+fn check_constituents(editor: &Editor<'_>) -> Result<()> {
+    for inst in editor.sections.declarations.iter().copied().chain(editor.sections.code()).map(|id| editor.get(id)) {
+        if matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct)
+            && editor.op(inst.result_type()) == Op::TypeArray
+            && let Some(length) = editor.member_count(inst.result_type())
+            && length as usize != inst.operands().len()
+        {
+            let listed = inst.operands().len();
+            return Err(refusal(format!("an array that is made of {listed} elements would have the length {length}")));
         }
     }
     Ok(())

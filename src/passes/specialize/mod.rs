@@ -11,7 +11,7 @@ use crate::analyses::Traits;
 use crate::editor::Editor;
 use crate::error::{Error, ErrorKind, Result};
 use crate::spirv::{Decoration, Id, Op};
-pub use lengths::apply_lengths;
+pub use lengths::{apply_lengths, check_lengths, unlist_unused_workgroup_variables};
 
 /// Returns the ids of the constants that it has frozen, sorted.
 pub fn specialize(editor: &mut Editor<'_>) -> Result<Vec<u32>> {

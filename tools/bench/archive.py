@@ -29,6 +29,12 @@ def pack(source: Path, archive: Path, *flags: object) -> list[object]:
     return [PROGRAMS / "spvmin", "pack", "--jobs", 1, source, *flags, "-o", archive]
 
 
+def time_decoding(*archives: Path) -> str:
+    """Builds in a folder of its own, since it would otherwise replace the release library."""
+    build = ["--no-default-features", "--features=reader", "--target-dir=target/bench"]
+    return must("cargo", "bench", "-q", "--bench=archive", *build, "--", *archives, cwd=ROOT).decode()
+
+
 def edit_a_constant(module: Path) -> None:
     """Changes the last 32-bit constant that is no plausible index or size, or else the generator's version."""
     data = module.read_bytes()
@@ -68,5 +74,5 @@ def compare_archives(corpora: list[Path]) -> None:
         columns = "MB/s", "zstd -3 MB/s", "ratio", "open and read one: median", "p99"
         heading("Decoding, on one thread (percentages are of the time to decode everything)", "archive", *columns)
         archives = sorted(work.glob("*.spvpack"))
-        for text in must("cargo", "bench", "-q", "--bench", "archive", "--", *archives, cwd=ROOT).decode().splitlines():
+        for text in time_decoding(*archives).splitlines():
             line(text)

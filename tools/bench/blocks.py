@@ -4,7 +4,8 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from bench.measure import PROGRAMS, ROOT, heading, row, scratch, timed
+from bench.archive import time_decoding
+from bench.measure import PROGRAMS, heading, row, scratch, timed
 from reference import modules, must
 
 SIZES = ["128K", "512K", "2M", "10M", "32M"]
@@ -30,6 +31,6 @@ def compare_block_sizes(corpora: list[Path]) -> None:
             module = Path(shutil.copy(all_modules[len(all_modules) // 2], work))
             for size in SIZES:
                 whole = timed(partial(pack, corpus, "--block-size", size, "-o", archive))
-                cells = must("cargo", "bench", "-q", "--bench=archive", "--", archive, cwd=ROOT).decode().split(" | ")
+                cells = time_decoding(archive).split(" | ")
                 before, update = archive.stat().st_size, timed(partial(update_one, module, archive), 5)
                 row(corpus.name, size, before, cells[4].split()[0], f"{whole.cpu:.1f}", f"{update.cpu:.3f}")

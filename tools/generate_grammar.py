@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import grammar_capabilities
 import reference
 
 Json = dict[str, Any]
@@ -135,9 +136,16 @@ def names(core: Json) -> str:
     return "\n".join([*types, named_type("Glsl", "u32", [(i["opname"], i["opcode"]) for i in glsl])])
 
 
+def capabilities(core: Json) -> str:
+    requirements = grammar_capabilities.Requirements(core, load("extinst.glsl.std.450"))
+    constants = {kind: constant_name(kind) for kind in requirements.scanned_kinds()}
+    return grammar_capabilities.tables(requirements, constants)
+
+
 def main() -> None:
     core = load("spirv.core")
-    for name, text in (("layouts.rs", layouts(core)), ("names.rs", names(core))):
+    files = {"layouts.rs": layouts(core), "names.rs": names(core), "capabilities.rs": capabilities(core)}
+    for name, text in files.items():
         path = OUTPUT / name
         if sys.argv[1:] != ["--check"]:
             path.write_text(BANNER + text)

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use super::Editor;
 use crate::analyses::{Constants, Decorations};
 use crate::hash::Map;
-use crate::spirv::{Id, Op, StorageClass};
+use crate::spirv::{Capability, Id, Op, StorageClass};
 
 /// What a new instruction stands for. Either way it gets that instruction's source line.
 #[derive(Clone, Copy)]
@@ -127,6 +127,12 @@ impl Editor<'_> {
     pub fn scalar(&mut self, ty: Id, bits: u64) -> Id {
         let (op, words) = self.scalar_words(ty, bits);
         self.declaration(op, ty, &words)
+    }
+
+    /// In a step on the module: declares a capability before the others.
+    pub fn add_capability(&mut self, capability: Capability) {
+        let id = self.module.create(Op::Capability, Id::NONE, &[capability.0]);
+        self.module.sections.preamble.insert(0, id);
     }
 
     /// In a step on the module: like `scalar`, but always a new constant, which another declaration can use.

@@ -20,6 +20,8 @@ struct Sweep {
     types: bool,
     /// Resources, inputs and outputs are roots.
     keeps_bindings: bool,
+    /// Payloads, hit attributes and the like are roots, though nothing names them.
+    keeps_stage_storage: bool,
 }
 
 /// Removes the functions that no call reaches, before their contents can hinder or slow a later pass.
@@ -28,7 +30,9 @@ pub fn remove_uncalled_functions(editor: &mut Editor<'_>) {
         return;
     } else if editor.has_non_semantic_set() || editor.decorations().name_ids() {
         // Calls are then not all that can name a function.
-        return sweep(editor, Sweep { functions: true, variables: false, types: false, keeps_bindings: true });
+        let only_functions =
+            Sweep { functions: true, variables: false, types: false, keeps_bindings: true, keeps_stage_storage: true };
+        return sweep(editor, only_functions);
     }
     let (sections, calls) = (&editor.sections, Calls::new(editor));
     let outside = [&sections.preamble, &sections.declarations, &sections.tail].into_iter().flatten();
@@ -45,7 +49,14 @@ pub fn remove_uncalled_functions(editor: &mut Editor<'_>) {
 pub fn remove_dead_code(editor: &mut Editor<'_>) {
     let [functions, variables, types] =
         [Pass::DeadFunctions, Pass::DeadVariables, Pass::DeadTypes].map(|pass| editor.runs(pass));
-    sweep(editor, Sweep { functions, variables, types, keeps_bindings: editor.options().keep.bindings });
+    let keeps_bindings = editor.options().keep.bindings;
+    let keeps_stage_storage = editor.options().entry_point.is_none() || finds_variables_by_location(editor);
+    sweep(editor, Sweep { functions, variables, types, keeps_bindings, keeps_stage_storage });
+}
+
+fn finds_variables_by_location(module: &Module) -> bool {
+    const FINDERS: [Op; 3] = [Op::TraceNV, Op::TraceMotionNV, Op::ExecuteCallableNV];
+    module.may_contain_any(&FINDERS) && module.sections.code().any(|id| FINDERS.contains(&module.op(id)))
 }
 
 fn sweep(editor: &mut Editor<'_>, sweep: Sweep) {
@@ -158,16 +169,23 @@ impl Marker<'_> {
         let (inst, traits) = (self.module.get(id), self.decorations.traits(id));
         traits.any(Traits::EXPOSED)
             || match inst.op {
-                Op::Variable | Op::UntypedVariableKHR => {
-                    !self.sweep.variables
-                        || !is_found_by_id(inst.storage_class())
-                        || (self.sweep.keeps_bindings && is_interface(inst.storage_class()))
-                }
+                Op::Variable | Op::UntypedVariableKHR => self.keeps_variables_in(inst.storage_class()),
                 Op::ExtInstImport | Op::Undef => !self.sweep.types,
                 op if op.is_type() => !self.sweep.types,
                 op if op.class() == Class::Constant => !self.sweep.types || traits.any(Traits::BUILT_IN),
                 _ => true,
             }
+    }
+
+    fn keeps_variables_in(&self, storage: StorageClass) -> bool {
+        if !self.sweep.variables || (self.sweep.keeps_bindings && is_interface(storage)) {
+            return true;
+        }
+        if is_stage_storage(storage) {
+            return self.sweep.keeps_stage_storage;
+        }
+        // An instruction might reach a vendor's storage without naming the variable.
+        storage > StorageClass::StorageBuffer
     }
 
     #[inline]
@@ -193,7 +211,21 @@ impl Marker<'_> {
     }
 }
 
-/// False for storage that instructions can reach without naming the variable, as `OpTraceNV` does by location.
-fn is_found_by_id(storage: StorageClass) -> bool {
-    storage <= StorageClass::StorageBuffer
+/// The storage classes that only certain stages may have.
+fn is_stage_storage(storage: StorageClass) -> bool {
+    matches!(
+        storage,
+        StorageClass::TaskPayloadWorkgroupEXT
+            | StorageClass::RayPayloadKHR
+            | StorageClass::IncomingRayPayloadKHR
+            | StorageClass::CallableDataKHR
+            | StorageClass::IncomingCallableDataKHR
+            | StorageClass::HitAttributeKHR
+            | StorageClass::HitObjectAttributeNV
+            | StorageClass::HitObjectAttributeEXT
+            | StorageClass::ShaderRecordBufferKHR
+            | StorageClass::TileImageEXT
+            | StorageClass::TileAttachmentQCOM
+            | StorageClass::NodePayloadAMDX
+    )
 }

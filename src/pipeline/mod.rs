@@ -8,7 +8,7 @@ use crate::editor::Editor;
 use crate::error::Result;
 use crate::options::{Pass, Passes, Precondition};
 use crate::passes::legalize::{self, ReadInput};
-use crate::passes::{entry_point, merge, specialize};
+use crate::passes::{capabilities, entry_point, specialize};
 use budget::Budget;
 use stages::{FunctionStage, ModuleStage, Progress};
 
@@ -35,17 +35,14 @@ pub fn optimise(editor: &mut Editor<'_>, read_input: ReadInput<'_>) -> Result<Ve
         if specializes || allowed.iter().any(|pass| pass.precondition() > Precondition::Nothing) {
             legalize::before_passes(editor);
             if std::mem::take(&mut specializes) {
-                frozen = editor.try_edit_module(specialize::specialize)?;
-                editor.try_edit_module(specialize::apply_lengths)?;
-                // Types that have become equal may not be declared twice.
-                editor.edit_module(merge::merge_duplicates);
+                frozen = specialize::specialize(editor)?;
             }
             run_rounds(editor, allowed, progress);
             legalize::after_passes(editor, read_input);
         }
         editor.set_passes(requested);
         if !options.specialization.is_empty() && editor.runs(Pass::DeadVariables) {
-            editor.edit_module(specialize::unlist_unused_workgroup_variables);
+            editor.edit_module(specialize::unlist_unused_variables);
         }
         ModuleStage::DeadCode.run(editor, progress);
         ModuleStage::Leftovers.run(editor, progress);
@@ -55,6 +52,11 @@ pub fn optimise(editor: &mut Editor<'_>, read_input: ReadInput<'_>) -> Result<Ve
     }
     if !options.specialization.is_empty() {
         specialize::check_lengths(editor)?;
+    }
+    let removes_features = options.entry_point.is_some() || !options.specialization.is_empty();
+    if removes_features && editor.runs(Pass::Capabilities) {
+        editor.edit_module(capabilities::remove_optional_capabilities);
+        editor.edit_module(capabilities::remove_unused_capabilities);
     }
     Ok(frozen)
 }

@@ -111,6 +111,7 @@ impl<'a> Inst<'a> {
         /// The address of a load or store, or the base of an access chain.
         pointer = 0;
         stored_value = 1;
+        atomically_stored_value = 3;
         /// The only operand of a copy, a conversion or a negation, or the image that an instruction reads.
         operand = 0;
         left = 0;

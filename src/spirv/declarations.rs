@@ -1,6 +1,7 @@
 //! What a module's types and constants say.
 
-use super::{Id, Module, Op, StorageClass};
+use super::grammar::Class;
+use super::{BuiltIn, Decoration, Id, Module, Op, StorageClass};
 
 impl Module {
     /// How many members a composite type has, unless that can be specialized or is up to the device.
@@ -86,5 +87,15 @@ impl Module {
         let (bits, ty) = (self.bits(id)?, self.get(self.type_of(id)));
         let excess = (ty.op == Op::TypeInt).then(|| 64 - ty.bit_width())?;
         Some(if ty.is_signed() { ((bits << excess) as i64 >> excess).into() } else { bits.into() })
+    }
+
+    /// The decorations that make a constant the `WorkgroupSize` built-in. A linked module can have several.
+    pub fn workgroup_size_decorations(&self) -> Vec<Id> {
+        let is_wanted = |&id: &Id| {
+            let inst = self.get(id);
+            inst.decoration() == Some((Decoration::BuiltIn, &[BuiltIn::WorkgroupSize.0]))
+                && self.op(inst.target()).class() == Class::Constant
+        };
+        self.sections.annotations.iter().copied().filter(is_wanted).collect()
     }
 }

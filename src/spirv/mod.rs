@@ -15,6 +15,7 @@ mod module;
 mod op;
 pub mod operands;
 mod parse;
+pub mod requirements;
 mod resolve_ids;
 mod sections;
 mod shortcut;

@@ -42,6 +42,8 @@ mod reflection;
 mod released;
 mod source_arrays;
 mod specialize;
+mod specialize_edges;
+mod specialize_features;
 mod spvz;
 mod support;
 mod unknown;

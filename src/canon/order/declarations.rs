@@ -1,6 +1,6 @@
 //! The order of types, constants and global variables.
 
-use super::{FirstUses, sort_ids};
+use super::{FirstUses, WorkgroupSizes, sort_ids};
 use crate::analyses::{Decorations, Traits};
 use crate::canon::Digests;
 use crate::spirv::grammar::Class;
@@ -16,7 +16,13 @@ enum State {
 }
 
 /// Sorts the declarations by kind and content, and then moves what each needs in front of it.
-pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests: &Digests, first_uses: &FirstUses) {
+pub fn sort_declarations(
+    module: &mut Module,
+    decorations: &Decorations,
+    digests: &Digests,
+    first_uses: &FirstUses,
+    workgroup_sizes: &WorkgroupSizes,
+) {
     let declarations = &module.sections.declarations;
     if declarations.iter().any(|&id| depends_on_its_place(module, id)) {
         return;
@@ -45,7 +51,8 @@ pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests
     let mut stack = Vec::with_capacity(64);
     for root in preferred {
         let is_placed = |used| states[used] == State::Placed;
-        if states[root] == State::Waiting && !decorations.name_ids() && module.get(root).uses().all(is_placed) {
+        let needs_only_operands = !decorations.name_ids() && workgroup_sizes.before(root).is_none();
+        if states[root] == State::Waiting && needs_only_operands && module.get(root).uses().all(is_placed) {
             states[root] = State::Placed;
             order.push(root);
             continue;
@@ -67,6 +74,7 @@ pub fn sort_declarations(module: &mut Module, decorations: &Decorations, digests
                     let start = stack.len();
                     stack.extend(needs.map(|used| (used, false)));
                     stack[start..].reverse();
+                    stack.extend(workgroup_sizes.before(id).map(|earlier| (earlier, false)));
                 }
                 State::Entered if is_ready => {
                     states[id] = State::Placed;

@@ -6,6 +6,7 @@
 mod declarations;
 mod functions;
 mod sort;
+mod workgroup_sizes;
 
 use std::cmp::Ordering;
 
@@ -14,12 +15,14 @@ use crate::analyses::{Decorations, FunctionRefs};
 use crate::hash::Digest;
 use crate::spirv::{Id, IdMap, Module, Op};
 use sort::sort_ids;
+use workgroup_sizes::WorkgroupSizes;
 
 pub fn put_in_order(module: &mut Module, decorations: &Decorations, refs: &FunctionRefs, digests: &Digests) {
     functions::sort_functions(module, refs, digests);
     let first_uses = first_uses(module, refs, digests);
     functions::sort_locals(module, digests, &first_uses);
-    declarations::sort_declarations(module, decorations, digests, &first_uses);
+    let workgroup_sizes = WorkgroupSizes::new(module);
+    declarations::sort_declarations(module, decorations, digests, &first_uses, &workgroup_sizes);
 
     let mut positions: IdMap<u32> = IdMap::new(module.id_count());
     let mut sections = std::mem::take(&mut module.sections);
@@ -38,6 +41,7 @@ pub fn put_in_order(module: &mut Module, decorations: &Decorations, refs: &Funct
     sorter.sort(&mut sections.preamble, preamble_rank);
     sorter.sort(&mut sections.debug, debug_rank);
     sorter.sort(&mut sections.annotations, annotation_rank);
+    workgroup_sizes.restore_order_of_decorations(&mut sections.annotations);
     module.sections = sections;
     sort_interfaces(module, &positions);
 }

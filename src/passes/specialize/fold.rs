@@ -1,8 +1,14 @@
 //! Folds an `OpSpecConstantOp` whose operands are frozen. It keeps its place, since types may come to depend on it.
+//!
+//! Writing out each link of a chain of inserts would take quadratic memory. So an insert's result stays a list of
+//! members, which its last user takes over, and only the lists that something else needs become constants.
 
+use std::collections::BTreeMap;
+
+use crate::analyses::Traits;
 use crate::editor::Editor;
 use crate::passes::values::constants::evaluate_lanes;
-use crate::spirv::{Id, Op};
+use crate::spirv::{Id, IdMap, Module, Op};
 
 /// Turns a declaration into the ordinary scalar constant with these bits.
 pub fn make_scalar(editor: &mut Editor<'_>, id: Id, bits: u64) {
@@ -11,64 +17,201 @@ pub fn make_scalar(editor: &mut Editor<'_>, id: Id, bits: u64) {
     editor.rewrite(id, op, ty, &words);
 }
 
-/// Returns `None` if the operation stays.
-pub fn fold_operation(editor: &mut Editor<'_>, id: Id) -> Option<()> {
-    let (inst, ty) = (editor.get(id), editor.type_of(id));
-    let (op, first) = inst.operation();
-    let operands: Vec<Id> = inst.ids_from(first).collect();
-    let literals = inst.operands().get(first + operands.len()..)?.to_vec();
-    match (op, &operands[..]) {
-        (Op::Select, &[condition, on_true, on_false]) if editor.bits(condition).is_some() => {
-            copy_constant(editor, id, if editor.bits(condition)? == 1 { on_true } else { on_false })
-        }
-        (Op::CompositeExtract, &[composite]) => {
-            let part = literals
-                .iter()
-                .try_fold(composite, |whole, &index| members(editor, whole)?.get(index as usize).copied())?;
-            copy_constant(editor, id, part)
-        }
-        (Op::CompositeInsert, &[object, composite]) if literals.len() == 1 => {
-            let mut parts = members(editor, composite)?;
-            *parts.get_mut(literals[0] as usize)? = object;
-            make_composite(editor, id, &parts)
-        }
-        (Op::VectorShuffle, &[left, right]) => {
-            let lanes = [members(editor, left)?, members(editor, right)?].concat();
-            let picked: Vec<Id> =
-                literals.iter().map(|&lane| lanes.get(lane as usize).copied()).collect::<Option<_>>()?;
-            make_composite(editor, id, &picked)
-        }
-        _ => match evaluate_lanes(editor, id)?[..] {
-            [bits] => {
-                make_scalar(editor, id, bits);
-                Some(())
+/// Takes the declarations in their order.
+pub struct Folder {
+    /// The members of the folded inserts that are not written out yet. They are all fixed constants.
+    unwritten: BTreeMap<Id, Vec<Id>>,
+    /// For each operation, the uses that folding has not done away with.
+    uses: IdMap<u32>,
+    /// How many more members may be copied. After that, an operation that needs a copy stays.
+    budget: usize,
+}
+
+impl Folder {
+    const MINIMUM_BUDGET: usize = 1 << 16;
+    const BUDGET_PER_INSTRUCTION: usize = 4;
+
+    pub fn new(module: &Module) -> Self {
+        let mut uses = IdMap::default();
+        if module.may_contain(Op::SpecConstantOp) {
+            for id in module.sections.all().filter(|&id| module.op(id) != Op::Name) {
+                for used in module.get(id).uses().filter(|&used| module.op(used) == Op::SpecConstantOp) {
+                    uses[used] += 1;
+                }
             }
-            ref lanes => {
-                let lane_type = editor.lane_type(ty);
-                let parts: Vec<Id> = lanes.iter().map(|&bits| editor.scalar_before(id, lane_type, bits)).collect();
-                make_composite(editor, id, &parts)
+        }
+        let budget = Self::MINIMUM_BUDGET + Self::BUDGET_PER_INSTRUCTION * module.sections.instruction_count();
+        Self { unwritten: BTreeMap::new(), uses, budget }
+    }
+
+    /// For an `OpSpecConstantOp` or an `OpSpecConstantComposite`.
+    pub fn fold(&mut self, editor: &mut Editor<'_>, id: Id) {
+        let inst = editor.get(id);
+        let (op, first) = inst.operation();
+        let operands: Vec<Id> = inst.ids_from(first).collect();
+        let literals = inst.operands().get(first + operands.len()..).unwrap_or_default().to_vec();
+        match (op, &operands[..], &literals[..]) {
+            (Op::CompositeExtract, &[composite], indices) => self.fold_extract(editor, id, composite, indices),
+            (Op::CompositeInsert, &[object, composite], &[index]) => {
+                self.write_out(editor, object);
+                self.fold_insert(editor, id, object, composite, index as usize);
             }
-        },
+            _ => {
+                for &operand in &operands {
+                    self.write_out(editor, operand);
+                }
+                self.fold_other(editor, id, &operands, &literals);
+            }
+        }
+    }
+
+    pub fn finish(self, editor: &mut Editor<'_>) {
+        for (id, members) in self.unwritten {
+            make_composite(editor, id, &members);
+        }
+    }
+
+    fn fold_extract(&mut self, editor: &mut Editor<'_>, id: Id, composite: Id, indices: &[u32]) {
+        let part = indices.iter().try_fold(composite, |whole, &index| self.member(editor, whole, index));
+        let Some(part) = part else {
+            return;
+        };
+        if self.fold_to(editor, id, part) {
+            self.drop_use(editor, composite);
+        }
+    }
+
+    fn fold_insert(&mut self, editor: &mut Editor<'_>, id: Id, object: Id, composite: Id, index: usize) {
+        let count = editor.member_count(editor.type_of(composite)).unwrap_or(0) as usize;
+        if index >= count || !editor.is_fixed_constant(object) {
+            return;
+        }
+        if self.uses[composite] == 1
+            && let Some(mut members) = self.unwritten.remove(&composite)
+        {
+            members[index] = object;
+            self.unwritten.insert(id, members);
+            editor.remove(composite);
+            return;
+        }
+        let Some(mut members) = self.copy_members(editor, composite, count) else {
+            return;
+        };
+        members[index] = object;
+        if members.iter().all(|&member| editor.is_fixed_constant(member)) {
+            self.unwritten.insert(id, members);
+            self.drop_use(editor, composite);
+        }
+    }
+
+    fn fold_other(&mut self, editor: &mut Editor<'_>, id: Id, operands: &[Id], literals: &[u32]) {
+        let (op, _) = editor.get(id).operation();
+        match (op, operands) {
+            (Op::SpecConstantComposite, members) => make_composite(editor, id, members),
+            (Op::Select, &[condition, on_true, on_false]) if editor.bits(condition).is_some() => {
+                let chosen = if editor.bits(condition) == Some(1) { on_true } else { on_false };
+                self.fold_to(editor, id, chosen);
+            }
+            (Op::VectorShuffle, &[left, right]) => {
+                let left_count = editor.member_count(editor.type_of(left)).unwrap_or(u32::MAX);
+                let pick = |&component: &u32| match component.checked_sub(left_count) {
+                    Some(in_right) => self.member(editor, right, in_right),
+                    None => self.member(editor, left, component),
+                };
+                if let Some(picked) = literals.iter().map(pick).collect::<Option<Vec<Id>>>() {
+                    make_composite(editor, id, &picked);
+                }
+            }
+            _ => fold_arithmetic(editor, id),
+        }
+    }
+
+    /// Gives `id` the value of another constant. Returns false if it has to stay as it is.
+    fn fold_to(&mut self, editor: &mut Editor<'_>, id: Id, constant: Id) -> bool {
+        self.write_out(editor, constant);
+        if !editor.is_fixed_constant(constant) {
+            return false;
+        }
+        let source = editor.get(constant);
+        let is_undecorated = |id: Id| editor.decorations().traits(id) == Traits::NONE;
+        if source.op == Op::ConstantComposite && is_undecorated(id) && is_undecorated(constant) {
+            editor.replace(id, constant);
+            return true;
+        }
+        if source.op == Op::ConstantComposite && !self.spend(source.operands().len()) {
+            return false;
+        }
+        let op = source.op;
+        let operands = source.operands().to_vec();
+        editor.rewrite(id, op, editor.type_of(id), &operands);
+        true
+    }
+
+    fn member(&self, module: &Module, composite: Id, index: u32) -> Option<Id> {
+        if let Some(members) = self.unwritten.get(&composite) {
+            return members.get(index as usize).copied();
+        }
+        let inst = module.get(composite);
+        // A cooperative matrix has one operand for all its elements.
+        let lists_all = module.member_count(inst.result_type()) == Some(inst.operands().len() as u32);
+        if !matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite) || !lists_all {
+            return None;
+        }
+        inst.id(index as usize).some()
+    }
+
+    fn copy_members(&mut self, module: &Module, composite: Id, count: usize) -> Option<Vec<Id>> {
+        let has_members = self.member(module, composite, 0).is_some();
+        if !has_members || !self.spend(count) {
+            return None;
+        }
+        (0..count as u32).map(|index| self.member(module, composite, index)).collect()
+    }
+
+    fn spend(&mut self, members: usize) -> bool {
+        if members > self.budget {
+            return false;
+        }
+        self.budget -= members;
+        true
+    }
+
+    /// An unwritten insert goes with its last use.
+    fn drop_use(&mut self, editor: &mut Editor<'_>, composite: Id) {
+        if !self.unwritten.contains_key(&composite) {
+            return;
+        }
+        self.uses[composite] -= 1;
+        if self.uses[composite] == 0 {
+            self.unwritten.remove(&composite);
+            editor.remove(composite);
+        }
+    }
+
+    fn write_out(&mut self, editor: &mut Editor<'_>, id: Id) {
+        if let Some(members) = self.unwritten.remove(&id) {
+            make_composite(editor, id, &members);
+        }
     }
 }
 
-fn members(editor: &Editor<'_>, composite: Id) -> Option<Vec<Id>> {
-    let inst = editor.get(composite);
-    // A cooperative matrix has one operand for all its elements.
-    let lists_all = editor.member_count(inst.result_type()) == Some(inst.operands().len() as u32);
-    (matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite) && lists_all)
-        .then(|| inst.ids_from(0).collect())
+fn fold_arithmetic(editor: &mut Editor<'_>, id: Id) {
+    let Some(lanes) = evaluate_lanes(editor, id) else {
+        return;
+    };
+    if let [bits] = lanes[..] {
+        make_scalar(editor, id, bits);
+        return;
+    }
+    let lane_type = editor.lane_type(editor.type_of(id));
+    let members: Vec<Id> = lanes.iter().map(|&bits| editor.scalar_before(id, lane_type, bits)).collect();
+    make_composite(editor, id, &members);
 }
 
-fn make_composite(editor: &mut Editor<'_>, id: Id, parts: &[Id]) -> Option<()> {
-    let words = Vec::from_iter(parts.iter().map(|part| part.word()));
-    parts
-        .iter()
-        .all(|&part| editor.is_fixed_constant(part))
-        .then(|| editor.rewrite(id, Op::ConstantComposite, editor.type_of(id), &words))
-}
-
-fn copy_constant(editor: &mut Editor<'_>, id: Id, constant: Id) -> Option<()> {
-    let (op, words) = (editor.op(constant), editor.get(constant).operands().to_vec());
-    editor.is_fixed_constant(constant).then(|| editor.rewrite(id, op, editor.type_of(id), &words))
+/// Turns a declaration into an ordinary constant, if all these members are such.
+fn make_composite(editor: &mut Editor<'_>, id: Id, members: &[Id]) {
+    if members.iter().all(|&member| editor.is_fixed_constant(member)) {
+        let words: Vec<u32> = members.iter().map(|member| member.word()).collect();
+        editor.rewrite(id, Op::ConstantComposite, editor.type_of(id), &words);
+    }
 }

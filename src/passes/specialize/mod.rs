@@ -4,29 +4,56 @@
 //! whose result is undefined, or that rounds a float, stays for the driver to work out.
 
 mod fold;
+mod interface;
+mod layout;
 mod lengths;
 mod values;
+mod workgroup_size;
 
+use super::merge::merge_duplicates;
 use crate::analyses::Traits;
 use crate::editor::Editor;
 use crate::error::{Error, ErrorKind, Result};
-use crate::spirv::{Decoration, Id, Op};
-pub use lengths::{apply_lengths, check_lengths, unlist_unused_workgroup_variables};
+use crate::spirv::{Decoration, Id, Module, Op};
+use fold::Folder;
+pub use interface::unlist_unused_variables;
+pub use lengths::check_lengths;
+
+/// A constant's `SpecId`, and the instruction that gives it.
+#[derive(Clone, Copy)]
+struct SpecId {
+    decoration: Id,
+    number: u32,
+}
 
 /// Returns the ids of the constants that it has frozen, sorted.
 pub fn specialize(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
+    let was_size_open = workgroup_size::is_open(editor);
+    let frozen = editor.try_edit_module(freeze_and_fold)?;
+
+    // The validator passes over lengths and sizes while they can be specialized, and checks them once they cannot.
+    lengths::check_constituents(editor)?;
+    layout::check_layouts(editor)?;
+    editor.try_edit_module(|editor| workgroup_size::state_as_local_size(editor, was_size_open))?;
+    editor.edit_module(lengths::drop_accesses_out_of_range);
+
+    // Types that have become equal may not be declared twice.
+    editor.edit_module(merge_duplicates);
+    Ok(frozen)
+}
+
+fn freeze_and_fold(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
     let mut frozen = Vec::new();
+    let mut folder = Folder::new(editor);
     for id in editor.sections.declarations.clone() {
+        editor.refresh(id);
         match editor.op(id) {
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => frozen.extend(freeze(editor, id)?),
-            Op::SpecConstantComposite if editor.get(id).ids_from(0).all(|member| editor.is_fixed_constant(member)) => {
-                let members = editor.get(id).operands().to_vec();
-                editor.rewrite(id, Op::ConstantComposite, editor.type_of(id), &members);
-            }
-            Op::SpecConstantOp => _ = fold::fold_operation(editor, id),
+            Op::SpecConstantComposite | Op::SpecConstantOp => folder.fold(editor, id),
             _ => {}
         }
     }
+    folder.finish(editor);
 
     frozen.sort_unstable();
     frozen.dedup();
@@ -35,28 +62,47 @@ pub fn specialize(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
 
 /// Returns the constant's id, if it has one and is now frozen.
 fn freeze(editor: &mut Editor<'_>, id: Id) -> Result<Option<u32>> {
-    let spec_id = |decoration: Id| match editor.get(decoration).decoration() {
-        Some((Decoration::SpecId, &[number])) => Some((decoration, number)),
-        _ => None,
-    };
-    let (wanted, found) = (&editor.options().specialization, editor.decorations().of(id).find_map(spec_id));
-    let (inst, ty) = (editor.get(id), editor.type_of(id));
     if editor.decorations().traits(id).any(Traits::GROUPED) {
         return Err(refusal("a specialization constant is in a decoration group, which is not supported".into()));
     }
-    let bits = match found.and_then(|(_, number)| Some((number, wanted.values.get(&number)?))) {
-        Some((number, value)) => {
-            values::bits_of(editor.get(ty), value).map_err(|cause| refusal(format!("constant {number} {cause}")))?
-        }
+    let Some(SpecId { decoration, number }) = spec_id(editor, id) else {
         // Nobody can set a constant that has no id.
-        None if wanted.uses_defaults || found.is_none() => inst.value() | u64::from(inst.op == Op::SpecConstantTrue),
+        fold::make_scalar(editor, id, default_bits(editor, id));
+        return Ok(None);
+    };
+    let wanted = &editor.options().specialization;
+    let bits = match wanted.values.get(&number) {
+        Some(value) => {
+            let ty = editor.get(editor.type_of(id));
+            values::bits_of(ty, value).map_err(|cause| refusal(format!("constant {number} {cause}")))?
+        }
+        None if wanted.uses_defaults => default_bits(editor, id),
         None => return Ok(None),
     };
     fold::make_scalar(editor, id, bits);
-    Ok(found.map(|(decoration, number)| {
-        editor.remove(decoration);
-        number
-    }))
+    editor.remove(decoration);
+    Ok(Some(number))
+}
+
+fn spec_id(editor: &Editor<'_>, constant: Id) -> Option<SpecId> {
+    editor.decorations().of(constant).find_map(|decoration| match editor.get(decoration).decoration() {
+        Some((Decoration::SpecId, &[number])) => Some(SpecId { decoration, number }),
+        _ => None,
+    })
+}
+
+fn default_bits(module: &Module, constant: Id) -> u64 {
+    match module.op(constant) {
+        Op::SpecConstantTrue => 1,
+        _ => module.get(constant).value(),
+    }
+}
+
+fn positive(what: &str, size: i128) -> Result<u32> {
+    if size < 1 {
+        return Err(refusal(format!("{what} would be {size}")));
+    }
+    Ok(size as u32)
 }
 
 fn refusal(cause: String) -> Error {

@@ -1,4 +1,4 @@
-//! Removes the capabilities and extensions that nothing in the module needs any longer.
+//! Removes the capabilities for kinds of number and of image that the module does not have.
 //!
 //! Only those in the table go. Each of them allows certain types or instructions and has no other effect, so a driver
 //! behaves the same without it. The members of a family imply each other, so they go together or not at all.

@@ -167,8 +167,8 @@ spvmin_status spvmin_archive_decode(const spvmin_archive *archive, size_t index,
 typedef struct spvmin_writer spvmin_writer;
 
 spvmin_status spvmin_writer_create(spvmin_writer **writer);
-/* Copies the bytes, which need not be a module. The name is a relative path with `/` between its parts; a bad one, or one
- * that other bytes have already, gives SPVMIN_BAD_ARGUMENT. */
+/* Copies the bytes, which need not be a module. The name is a relative path with `/` between its parts; a bad one, one
+ * that other bytes have already, or the second of a pair like `a` and `a/b` gives SPVMIN_BAD_ARGUMENT. */
 spvmin_status spvmin_writer_add(spvmin_writer *writer, const char *name, const void *bytes, size_t size);
 /* Packs the entries as `spvmin pack --block-size` does, with 0 for the default, and leaves the writer empty. Release the
  * archive with spvmin_free_bytes; after a failure it is null. */

@@ -34,6 +34,8 @@ pub enum Error {
     Compression(String),
     #[error("the temporary file for the entries failed: {0}")]
     ScratchFile(String),
+    #[error("{inside:?} could not be unpacked beside the file {file:?}")]
+    FileAsFolder { file: String, inside: String },
 }
 
 pub(super) fn within_limit(amount: usize, what: &'static str, limit: usize) -> Result<usize> {

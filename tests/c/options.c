@@ -81,6 +81,7 @@ static void check_refusals(void) {
     CHECK(spvmin_shrinker_create(&longer.options, &shrinker) == SPVMIN_BAD_ARGUMENT && strstr(spvmin_message(), "nonsense"));
     CHECK(spvmin_writer_add(writer, "../up", "x", 1) == SPVMIN_BAD_ARGUMENT);
     CHECK(spvmin_writer_add(writer, "--ids stable", "x", 1) == SPVMIN_BAD_ARGUMENT);
+    CHECK(spvmin_writer_add(writer, "--ids stable/inside", "x", 1) == SPVMIN_BAD_ARGUMENT);
 }
 
 int main(int argc, char **argv) {

@@ -136,6 +136,41 @@ fn the_writer_refuses_unsafe_and_clashing_names() {
 }
 
 #[test]
+fn no_entry_is_added_in_the_place_of_a_folder() {
+    for (file, inside) in [("a", "a/b"), ("x/a", "x/a/b/c")] {
+        let clash = Error::FileAsFolder { file: file.into(), inside: inside.into() };
+        for [first, second] in [[file, inside], [inside, file]] {
+            let mut writer = Writer::new();
+            // These sort on both sides of the folder's entries.
+            for name in [first, &format!("{file}.spv"), &format!("{file}0")] {
+                writer.add(name, b"ok").unwrap();
+            }
+            assert_eq!(writer.add(second, b"ok"), Err(clash.clone()));
+            let archive = writer.finish().unwrap();
+            let old = Reader::open(&archive).unwrap();
+            assert_eq!(old.len(), 3);
+
+            let update = |keeps_first: bool| {
+                let mut writer = Writer::new();
+                writer.add(second, b"ok").unwrap();
+                writer.finish_update(&old, |entry| keeps_first || entry.name() != first.as_bytes())
+            };
+            assert_eq!(update(true), Err(clash.clone()));
+            assert!(update(false).is_ok());
+        }
+    }
+}
+
+#[test]
+fn an_archive_with_an_entry_in_the_place_of_a_folder_still_opens() {
+    let archive = forged(&["a", "a/b"], &[2; 2], &plain_payload(2));
+    let mut writer = Writer::new();
+    writer.add("c", b"ok").unwrap();
+    let updated = writer.finish_update(&Reader::open(&archive).unwrap(), |_| true).unwrap();
+    assert_eq!(Vec::from_iter(unpacked(&updated).unwrap().into_keys()), ["a", "a/b", "c"]);
+}
+
+#[test]
 fn a_base_lends_its_blocks_only_while_they_are_mostly_used() {
     let (files, archive) = two_blocks();
     let base = packed(&bundled());

@@ -135,19 +135,38 @@ impl Writer {
     }
 
     /// Adds an entry. Its name is a relative path with `/` between its parts. Adding the same entry again is harmless.
+    /// One entry's name cannot be another's folder, as with `a` and `a/b`, since the two could not be unpacked.
     pub fn add(&mut self, name: impl AsRef<[u8]>, bytes: &[u8]) -> Result<()> {
         self.add_prepared(name, if self.is_fast { Prepared::fast(bytes) } else { Prepared::new(bytes) }?)
     }
 
     /// Like [`add`](Self::add).
-    pub fn add_prepared(&mut self, name: impl AsRef<[u8]>, mut content: Prepared) -> Result<()> {
+    pub fn add_prepared(&mut self, name: impl AsRef<[u8]>, content: Prepared) -> Result<()> {
+        check_name(name.as_ref())?;
+        self.check_fits_beside_entries(name.as_ref())?;
+        self.add_beside_any_name(name, content)
+    }
+
+    /// Refuses a name that is an entry's folder, or that has an entry for one of its folders.
+    fn check_fits_beside_entries(&self, name: &[u8]) -> Result<()> {
+        let clash = |file: &[u8], inside: &[u8]| Error::FileAsFolder { file: shown(file), inside: shown(inside) };
+        let mut folders = memchr::memchr_iter(b'/', name).map(|end| &name[..end]);
+        if let Some(file) = folders.find(|&folder| self.names.contains_key(folder)) {
+            return Err(clash(file, name));
+        }
+        let as_folder = [name, b"/"].concat();
+        match self.names.range(as_folder.clone()..).next() {
+            Some((inside, _)) if inside.starts_with(&as_folder) => Err(clash(name, inside)),
+            _ => Ok(()),
+        }
+    }
+
+    /// For a caller that makes sure by itself that no name is another's folder.
+    pub(crate) fn add_beside_any_name(&mut self, name: impl AsRef<[u8]>, mut content: Prepared) -> Result<()> {
         let name = name.as_ref();
-        let shown = || String::from_utf8_lossy(name).into_owned();
-        within_limit(name.len(), "a name's length in bytes", MAX_NAME_BYTES)?;
-        if name.contains(&0) || name.split(|&byte| byte == b'/').any(|part| matches!(part, b"" | b"." | b"..")) {
-            return Err(Error::BadName(shown()));
-        } else if self.names.get(name).is_some_and(|&key| key != content.key) {
-            return Err(Error::NameClash(shown()));
+        check_name(name)?;
+        if self.names.get(name).is_some_and(|&key| key != content.key) {
+            return Err(Error::NameClash(shown(name)));
         }
         let key = content.key;
         if let Entry::Vacant(vacant) = self.contents.entry(key) {
@@ -228,4 +247,16 @@ impl Writer {
         let frame = compress(&block::join(&shapes, &streams), self.level())?;
         Ok(Packed { frame, contents: group.iter().map(|content| (content.key, content.size)).collect() })
     }
+}
+
+fn check_name(name: &[u8]) -> Result<()> {
+    within_limit(name.len(), "a name's length in bytes", MAX_NAME_BYTES)?;
+    if name.contains(&0) || name.split(|&byte| byte == b'/').any(|part| matches!(part, b"" | b"." | b"..")) {
+        return Err(Error::BadName(shown(name)));
+    }
+    Ok(())
+}
+
+fn shown(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).into_owned()
 }

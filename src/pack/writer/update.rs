@@ -38,6 +38,9 @@ impl Writer {
                 kept.push(entry);
             }
         }
+        for entry in &kept {
+            self.check_fits_beside_entries(entry.name())?;
+        }
         let has_changed = !self.names.is_empty() || kept.len() < old.len();
         let is_copied = if has_changed { self.blocks_to_copy(old, &kept) } else { vec![true; old.index.blocks.len()] };
         for equals in kept.chunk_by(|a, b| a.content() == b.content()) {

@@ -101,6 +101,24 @@ fn a_manifest_migrates() {
 }
 
 #[test]
+fn what_hash_printed_as_json_migrates() {
+    let sandbox = released();
+    let inputs = "shaders all.spvpack two.h one.h cache.foz";
+    let expected = migrated(&sandbox, sandbox.spvmin(&format!("hash {inputs}")).succeeds().stdout);
+    let json = sandbox.spvmin(&format!("hash --json {inputs}")).succeeds();
+    assert_eq!(migrated(&sandbox, json.text()), expected);
+    assert_eq!(migrated(&sandbox, utf16(&json.text().replace('\n', "\r\n"))), expected);
+
+    sandbox.write("old", json.text().replacen("\"fingerprint\"", "\"other\"", 1));
+    let ran = sandbox.spvmin("hash --migrate old").fails(1, &["old: module 1 "]);
+    assert_eq!(Vec::from_iter(ran.text().lines()), expected[1..]);
+    sandbox.write("old", &json.stdout[..100]);
+    sandbox.spvmin("hash --migrate old").fails(1, &["old: not valid JSON"]);
+    sandbox.write("old", sandbox.spvmin("hash --key --json shaders").succeeds().stdout);
+    sandbox.spvmin("hash --migrate old").fails(1, &["holds no fingerprints"]);
+}
+
+#[test]
 fn what_cannot_be_migrated_is_named() {
     let sandbox = released();
     let old = format!("v1-{}", "0".repeat(64));

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::listing::{self, Stored};
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::commands::manifest::{self, Manifest};
@@ -59,20 +61,35 @@ fn read(old: &Input, failures: &mut Failures) -> Outcome<Vec<Stored>> {
     let mut bytes = Vec::new();
     old.read(&mut bytes, MAX_TEXT_BYTES)?;
     let text = text_of(&bytes);
-    let entries = if text.trim_start().starts_with('{') {
-        let entry = |(address, copy): (String, String)| {
-            let complaint = format!("the copy of {address} is not named after a fingerprint");
-            manifest::fingerprint_in(&copy).and_then(|fingerprint| Stored::new(fingerprint, address)).ok_or(complaint)
-        };
-        Manifest::parse(&text).about(old.label())?.copies.into_iter().map(entry).collect()
-    } else {
-        listing::read(&text)
-    };
+    let entries =
+        if text.trim_start().starts_with('{') { read_json(&text).about(old.label())? } else { listing::read(&text) };
     if entries.iter().all(Result::is_err) {
         let cause = "holds no fingerprints: expected what `spvmin hash` printed, or a manifest of `spvmin dedupe`";
         return Err(Failure::of(old.label(), cause));
     }
     Ok(entries.into_iter().filter_map(|entry| failures.note(entry.about(old.label()))).collect())
+}
+
+/// An entry or a complaint for each module in what `hash --json` printed, or in a manifest.
+fn read_json(text: &str) -> Result<Vec<Result<Stored, String>>, String> {
+    let json: Value = serde_json::from_str(text).map_err(|cause| format!("not valid JSON: {cause}"))?;
+    if let Some(modules) = json["modules"].as_array() {
+        return Ok(modules.iter().zip(1..).map(|(module, number)| printed_entry(module, number)).collect());
+    }
+    Ok(Manifest::parse(text)?.copies.into_iter().map(|(address, copy)| manifest_entry(address, &copy)).collect())
+}
+
+fn printed_entry(module: &Value, number: usize) -> Result<Stored, String> {
+    let complaint = || format!("module {number} is not a path and a fingerprint, as `spvmin hash --json` prints");
+    let (Some(path), Some(fingerprint)) = (module["path"].as_str(), module["fingerprint"].as_str()) else {
+        return Err(complaint());
+    };
+    Stored::new(fingerprint, path.into()).ok_or_else(complaint)
+}
+
+fn manifest_entry(address: String, copy: &str) -> Result<Stored, String> {
+    let complaint = format!("the copy of {address} is not named after a fingerprint");
+    manifest::fingerprint_in(copy).and_then(|fingerprint| Stored::new(fingerprint, address)).ok_or(complaint)
 }
 
 /// An address is a path, or a path, a colon and a part of that file. Both may hold colons, so the files that exist

@@ -28,7 +28,7 @@ impl DebugInfo {
         let (strings, names) =
             sections.debug.split_at(sections.debug.partition_point(|&id| !module.op(id).has_target()));
         writer.copy(strings);
-        writer.files_and_sources();
+        writer.files_and_sources(strings);
         writer.copy(names);
         writer.names(names);
         writer.copy(&sections.annotations);
@@ -63,15 +63,23 @@ impl Writer<'_> {
         self.numbering.bound.saturating_add(file as u32)
     }
 
-    fn files_and_sources(&mut self) {
+    /// `kept` lists the strings and sources that the shrunk module has itself.
+    fn files_and_sources(&mut self, kept: &[Id]) {
         for (file, name) in self.info.files.iter().enumerate() {
             self.emit(Op::String, &[self.file_number(file)], Some(name));
         }
         for &Source { language, version, file, ref text } in &self.info.sources {
             let mut rest = &text[..];
-            let operands: Vec<u32> =
-                [language, version].into_iter().chain(file.map(|file| self.file_number(file))).collect();
-            self.emit(Op::Source, &operands, next_piece(&mut rest));
+            if let Some(file) = file {
+                self.emit(Op::Source, &[language, version, self.file_number(file)], next_piece(&mut rest));
+            } else {
+                let is_kept = self.module.with_op(kept, Op::Source).any(|(_, it)| it.operands() == [language, version]);
+                if is_kept && text.is_empty() {
+                    continue;
+                }
+                // Text can only follow a file, so here all of it goes into continuations.
+                self.emit(Op::Source, &[language, version], None);
+            }
             while let Some(piece) = next_piece(&mut rest) {
                 self.emit(Op::SourceContinued, &[], Some(piece));
             }

@@ -15,6 +15,14 @@ pub fn is_bgfx(bytes: &[u8]) -> bool {
     matches!(bytes, [b'V' | b'F' | b'C', b'S', b'H', 1..32, ..])
 }
 
+/// What to call a file for which `is_smol_v` holds.
+pub const SMOL_V: &str = "SMOL-V, which spvmin does not read; turn it back into SPIR-V with smolv::Decode";
+
+/// SMOL-V's magic number spells its name, and is stored little-endian.
+pub fn is_smol_v(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"LOMS")
+}
+
 /// The words of a file. Their byte order is left for `Module::read` to settle.
 pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
     if !has_magic(bytes) {
@@ -46,6 +54,7 @@ fn diagnose(bytes: &[u8]) -> ErrorKind {
         [b'D', b'X', b'B', b'C', ..] | [b'B', b'C', 0xC0, 0xDE, ..] => {
             "DXIL, DXBC or LLVM bitcode; have dxc write SPIR-V with -spirv"
         }
+        _ if is_smol_v(bytes) => SMOL_V,
         _ if is_bgfx(bytes) => "a bgfx shader, which is read only as the C header that `shaderc --bin2c` writes",
         _ if text.starts_with("version https://git-lfs") => "a Git LFS pointer; fetch the file with `git lfs pull`",
         _ if mentions(&["; SPIR-V", "OpCapability", "OpMemoryModel"]) => {

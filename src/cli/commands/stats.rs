@@ -1,9 +1,9 @@
 //! `spvmin stats`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use super::collector::{CONTAINERS, Collector};
@@ -55,8 +55,13 @@ impl Stats {
         let mut failures = Failures::default();
         let (files, _) = without_aliases(self.search.files(&self.inputs, None, &mut failures));
         let wholes = sources::expand(&files, &CONTAINERS, &mut failures);
-        let sources = wholes.iter().flat_map(Source::modules).filter_map(|module| failures.note(module)).collect();
-        let sources: Vec<Source> = require_some(sources, &self.inputs, &failures)?;
+        let mut sources = Vec::new();
+        let mut module_counts = Vec::new();
+        for modules in wholes.iter().map(Source::modules) {
+            module_counts.push(modules.len());
+            sources.extend(modules.into_iter().filter_map(|module| failures.note(module)));
+        }
+        let sources = require_some(sources, &self.inputs, &failures)?;
         let opcodes = Mutex::new(Opcodes::new());
         let measured =
             batch::map(&sources, Progress::OnATerminal, |workspace, source| measure(workspace, source, &opcodes));
@@ -65,7 +70,12 @@ impl Stats {
             .zip(measured)
             .filter_map(|(source, measures)| Some((source, failures.note(measures)?)))
             .collect();
-        let statistics = tabulate(&modules, &wholes, opcodes.into_inner().unwrap_or_else(PoisonError::into_inner))?;
+        if modules.is_empty() && !self.json {
+            return failures.outcome();
+        }
+        let packable = without_failures(&wholes, &module_counts, &modules);
+        let statistics =
+            tabulate(&modules, &wholes, &packable, opcodes.into_inner().unwrap_or_else(PoisonError::into_inner))?;
         if self.json { console::print_json(&statistics) } else { console::print(to_text(&statistics)) }?;
         failures.outcome()
     }
@@ -111,7 +121,31 @@ fn measure(workspace: &mut Workspace, source: &Source, opcodes: &Mutex<Opcodes>)
     })
 }
 
-fn tabulate(modules: &[(&Source, Measures)], wholes: &[Source], opcodes: Opcodes) -> Outcome<Statistics> {
+/// What to pack, so that the archive stands for the same modules as the other figures. A container in which some
+/// failed gives way to its other modules. `module_counts` has how many each of `wholes` holds.
+fn without_failures(wholes: &[Source], module_counts: &[usize], measured: &[(&Source, Measures)]) -> Vec<Source> {
+    let mut by_file: HashMap<&Path, Vec<&Source>> = HashMap::new();
+    for (module, _) in measured {
+        by_file.entry(&module.input.path).or_default().push(module);
+    }
+    let mut packable = Vec::new();
+    for (whole, &module_count) in wholes.iter().zip(module_counts) {
+        let modules = by_file.remove(&*whole.input.path).unwrap_or_default();
+        if CONTAINERS.contains(&whole.kind) && modules.len() == module_count {
+            packable.push(whole.clone());
+        } else {
+            packable.extend(modules.into_iter().cloned());
+        }
+    }
+    packable
+}
+
+fn tabulate(
+    modules: &[(&Source, Measures)],
+    wholes: &[Source],
+    packable: &[Source],
+    opcodes: Opcodes,
+) -> Outcome<Statistics> {
     let sum = |part: &dyn Fn(&Measures) -> u64| modules.iter().map(|(_, measures)| part(measures)).sum::<u64>();
     let share = |name: &str, bytes| Share { name: name.into(), bytes };
     let top = |mut table: Vec<Share>| {
@@ -137,8 +171,8 @@ fn tabulate(modules: &[(&Source, Measures)], wholes: &[Source], opcodes: Opcodes
             .collect()),
         size_after: vec![
             share("shrink", sum(&|m| m.shrunk)),
-            share("pack", packed_size(wholes, None)?),
-            share("pack --shrink", packed_size(wholes, Some(Options { ids: Ids::Dense, ..Options::default() }))?),
+            share("pack", packed_size(packable, None)?),
+            share("pack --shrink", packed_size(packable, Some(Options { ids: Ids::Dense, ..Options::default() }))?),
         ],
         archives: wholes.iter().filter(|source| source.kind == Kind::Archive).filter_map(archive_use).collect(),
     })

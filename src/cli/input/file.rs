@@ -48,7 +48,11 @@ impl Input {
         } else if io::stdin().is_terminal() {
             Err(Failure::usage("no input: name files or folders, or pipe a module in"))
         } else {
-            read_stream(io::stdin().lock(), bytes, most).about(self.label())
+            read_stream(io::stdin().lock(), bytes, most).about(self.label())?;
+            if bytes.is_empty() {
+                return Err(Failure::of(self.label(), "the input is empty: name a file, or pipe one in"));
+            }
+            Ok(())
         }
     }
 }

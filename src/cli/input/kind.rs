@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::file::START_BYTES;
-use crate::formats::bytes::has_magic;
+use crate::formats::bytes::{has_magic, is_smol_v};
 use crate::formats::fossilize::is_fossilize;
 use crate::limits::{MAX_MODULE_BYTES, MAX_TEXT_BYTES};
 use crate::{pack, spvz};
@@ -30,6 +30,7 @@ impl Kind {
             _ if spvz::is_spvz(start) => Self::Compressed,
             _ if is_fossilize(start) => Self::Fossilize,
             _ if pack::is_archive(start) => Self::Archive,
+            _ if is_smol_v(start) => Self::Other,
             _ if encoding_rs::Encoding::for_bom(start).is_some() => Self::Text,
             _ if start.iter().filter(|&&byte| byte == 0).count() < START_BYTES / 4 => Self::Text,
             _ => Self::Other,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::corpus::module_bytes;
-use crate::support::programs::{SPVMIN, Sandbox, command};
+use crate::support::programs::{Ran, SPVMIN, Sandbox, command};
 
 #[test]
 fn stats_agree_with_what_the_commands_do() {
@@ -102,5 +102,37 @@ fn help_completions_and_the_manual_cover_the_commands() {
             &[],
         );
         assert_eq!(ran.text().contains('\x1B'), is_styled);
+    }
+}
+
+#[test]
+fn stats_leave_out_what_failed() {
+    let sandbox = Sandbox::new();
+    let sizes_after = |ran: Ran| ran.text().split("size after").nth(1).unwrap().lines().take(4).collect::<String>();
+    let expected = sizes_after(sandbox.spvmin("stats in").succeeds());
+    sandbox.write("in/cut.spv", &sandbox.read("in/a.spv")[..2000]);
+    sandbox.spvmin("pack in -o all.spvpack").succeeds();
+    assert_eq!(sandbox.spvmin("stats in/cut.spv").fails(1, &["cut.spv"]).text(), "");
+    for input in ["in", "all.spvpack"] {
+        assert_eq!(sizes_after(sandbox.spvmin(&format!("stats {input}")).fails(1, &["cut.spv"])), expected);
+    }
+}
+
+#[test]
+fn empty_standard_input_is_named() {
+    let sandbox = Sandbox::new();
+    for command in ["shrink", "compress", "decompress", "hash", "stats", "list -", "verify -", "unpack - -o out"] {
+        sandbox.spvmin(command).fails(1, &["standard input: the input is empty"]);
+    }
+    sandbox.write("nothing.spvz", "");
+    sandbox.spvmin("decompress nothing.spvz -o out").fails(1, &["nothing.spvz: ", "it is empty"]);
+}
+
+#[test]
+fn a_smol_v_file_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.smolv", b"LOMS\0\0\x01\x01\x0B\x01\x08\0 {\"/*");
+    for command in ["shrink -o out", "compress -o out", "decompress -o out", "pack --shrink -o out", "hash", "stats"] {
+        sandbox.spvmin(&format!("{command} a.smolv")).fails(1, &["a.smolv: ", "SMOL-V", "smolv::Decode"]);
     }
 }

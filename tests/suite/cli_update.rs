@@ -97,19 +97,61 @@ fn a_long_chain_of_updates_stays_small_and_right() {
     assert!(archive.len() < 2 * packed(&files).len());
 }
 
+/// Runs `pack N.spv` with `arguments` for twelve modules at once.
 #[cfg(unix)]
-#[test]
-fn updates_at_the_same_time_lose_no_entry() {
-    let sandbox = stocked();
-    let start = |number: usize| {
+fn pack_twelve_at_once(sandbox: &Sandbox, arguments: &str) {
+    for number in 0..12 {
         sandbox.write(&format!("{number}.spv"), number.to_string());
-        let arguments = format!("-q pack {number}.spv --update -o all.spvpack");
+    }
+    let start = |number: usize| {
+        let arguments = format!("-q pack {number}.spv {arguments}");
         Command::new(SPVMIN).args(arguments.split(' ')).current_dir(sandbox.path("")).spawn().unwrap()
     };
     for mut child in (0..12).map(start).collect::<Vec<Child>>() {
         assert!(child.wait().unwrap().success());
     }
-    assert_eq!(unpacked(&sandbox.read("all.spvpack")).unwrap().len(), 2 + 12);
+}
+
+#[cfg(unix)]
+#[test]
+fn updates_and_merges_at_the_same_time_lose_no_entry() {
+    for arguments in ["--update -o all.spvpack", "all.spvpack -o all.spvpack"] {
+        let sandbox = stocked();
+        pack_twelve_at_once(&sandbox, arguments);
+        assert_eq!(unpacked(&sandbox.read("all.spvpack")).unwrap().len(), 2 + 12, "{arguments}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn updates_that_create_the_archive_or_its_folder_lose_no_entry() {
+    let sandbox = Sandbox::new();
+    for round in 0..10 {
+        for archive in [format!("{round}.spvpack"), format!("new-{round}/sub/a.spvpack")] {
+            pack_twelve_at_once(&sandbox, &format!("--update -o {archive}"));
+            assert_eq!(unpacked(&sandbox.read(&archive)).unwrap().len(), 12, "{archive}");
+        }
+    }
+}
+
+#[test]
+fn a_failed_update_makes_no_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.spvmin("pack in gone.spv --update -o new/a.spvpack").fails(1, &["gone.spv"]);
+    sandbox.spvmin("pack --remove a.spv -o new/a.spvpack").fails(1, &["new/a.spvpack"]);
+    assert!(!sandbox.path("new").exists());
+}
+
+#[test]
+fn a_cut_off_archive_comes_with_the_way_on() {
+    let sandbox = stocked();
+    let whole = sandbox.read("all.spvpack");
+    for (length, has_index) in [(0, false), (5, false), (30, false), (whole.len() - 1, true)] {
+        sandbox.write("all.spvpack", &whole[..length]);
+        let ran = sandbox.spvmin("pack in --update -o all.spvpack").fails(1, &["delete it and pack all the inputs"]);
+        assert_eq!(ran.stderr.contains("spvmin unpack all.spvpack"), has_index, "{}", ran.stderr);
+        assert_eq!(sandbox.read("all.spvpack"), whole[..length]);
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use spvmin::{Ids, Keep, Options};
 use crate::support::corpus::for_each_sample;
 use crate::support::programs::Sandbox;
 use crate::support::shrunk;
-use crate::support::tools::{compile_with, disassemble, validate};
+use crate::support::tools::{assemble, compile_with, disassemble, validate};
 use crate::support::words::{contains, from_bytes, instructions, to_bytes};
 
 const OP_STRING: u32 = 7;
@@ -138,4 +138,172 @@ fn the_commands_write_twins_beside_the_same_bytes_and_hash_pairs_them() {
     sandbox.spvmin("pack src/deep -o b.spvpack --debug-out other").fails(2, &["--shrink"]);
     sandbox.spvmin("pack all.spvpack --shrink -o b.spvpack --debug-out other").fails(2, &["all.spvpack", "archive"]);
     assert_eq!(sandbox.tree(""), before);
+}
+
+#[test]
+fn a_source_without_a_file_may_be_continued() {
+    let module = assemble(
+        r#"OpCapability Shader
+        OpCapability Linkage
+        OpMemoryModel Logical GLSL450
+        OpSource GLSL 450
+        OpSourceContinued "void "
+        OpSourceContinued "main() {}""#,
+    );
+    validate(&module, "spv1.5").unwrap();
+    for options in [Options::default(), Options::default().with_keep(Keep::reflection())] {
+        let (_, twin) = twin_of(&module, &options);
+        validate(&twin, "spv1.5").unwrap();
+        assert!(disassemble(&twin).contains("OpSource GLSL 450\nOpSourceContinued \"void main() {}\""));
+    }
+}
+
+/// Has `src/a.spv`, compiled with its source text.
+fn with_source() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("src/a.spv", to_bytes(&compiled(SHADER, "-g")));
+    sandbox
+}
+
+/// Asserts that `twin` has `shipped`'s instructions, and the source text.
+#[track_caller]
+fn assert_full_twin(twin: &[u8], shipped: &[u8]) {
+    assert!(without_debug_info(&from_bytes(twin)) == without_debug_info(&from_bytes(shipped)));
+    assert!(contains(twin, "sum *= sum;"));
+    assert_eq!(lines_of(&disassemble(&from_bytes(twin)), "OpUDiv"), [Some(8)]);
+}
+
+#[test]
+fn a_second_run_in_place_keeps_the_twins() {
+    for flags in ["", "--keep reflection", "--keep-name data", "--keep debug", "--ids keep", "--ids dense"] {
+        let sandbox = with_source();
+        let command = format!("shrink --in-place src in --debug-out twins {flags}");
+        sandbox.write("src/other.spv", sandbox.read("src/a.spv"));
+        std::fs::remove_file(sandbox.path("in/a.spv")).unwrap();
+        sandbox.spvmin(&command).succeeds();
+        assert_full_twin(&sandbox.read("twins/a.spv"), &sandbox.read("src/a.spv"));
+        let once = sandbox.tree("");
+        assert!(!sandbox.spvmin(&command).succeeds().stderr.contains("warning"));
+        assert!(sandbox.tree("") == once, "{flags}");
+    }
+}
+
+#[test]
+fn the_twin_of_a_module_with_an_unknown_instruction_stays_too() {
+    const RETURN: u32 = 1 << 16 | 253;
+    const UNKNOWN_INSTRUCTION: u32 = 1 << 16 | 0xFFF0;
+    let sandbox = Sandbox::new();
+    let mut module = compiled(SHADER, "-g");
+    let first_return = module.iter().position(|&word| word == RETURN).unwrap();
+    module.insert(first_return, UNKNOWN_INSTRUCTION);
+    sandbox.write("a.spv", to_bytes(&module));
+    for _ in 0..2 {
+        sandbox.spvmin("shrink --in-place a.spv --debug-out twins").succeeds();
+        assert!(sandbox.names("twins") == ["a.spv"] && sandbox.read("twins/a.spv") == to_bytes(&module));
+    }
+}
+
+#[test]
+fn a_twin_lends_its_debug_info_to_a_stripped_input() {
+    let sandbox = with_source();
+    sandbox.spvmin("shrink --in-place src --debug-out twins --keep reflection --skip inline").succeeds();
+    for flags in ["--skip inline", "--ids dense", ""] {
+        sandbox.spvmin(&format!("shrink --in-place src --debug-out twins {flags}")).succeeds();
+        assert_full_twin(&sandbox.read("twins/a.spv"), &sandbox.read("src/a.spv"));
+    }
+    for _ in 0..2 {
+        sandbox.spvmin("pack src --shrink --update -o all.spvpack --debug-out twins").succeeds();
+        let entry = sandbox.spvmin("unpack all.spvpack a.spv -o -").succeeds().stdout;
+        assert_full_twin(&sandbox.read("twins/a.spv"), &entry);
+    }
+    assert_eq!(sandbox.names("twins"), ["a.spv"]);
+}
+
+#[test]
+fn a_stale_twin_is_replaced_and_kept_aside_if_the_new_one_has_no_debug_info() {
+    let edited = SHADER.replace("^ sum", "| sum");
+    for command in ["shrink src -o out", "pack src --shrink --update -o all.spvpack"] {
+        let sandbox = with_source();
+        let run = |module: Vec<u32>| {
+            sandbox.write("src/a.spv", to_bytes(&module));
+            sandbox.spvmin(&format!("-q {command} --debug-out twins")).succeeds().stderr
+        };
+        assert_eq!(run(compiled(&edited, "-g")), "");
+        assert_eq!(run(compiled(SHADER, "-g")), "");
+        assert_eq!(sandbox.names("twins"), ["a.spv"]);
+        let earlier = sandbox.read("twins/a.spv");
+        assert!(contains(&earlier, "^ sum"));
+
+        assert!(run(compiled(&edited, "-g0")).contains("kept as twins/a.spv.old"));
+        assert!(sandbox.read("twins/a.spv.old") == earlier);
+        assert!(disassemble(&from_bytes(sandbox.read("twins/a.spv"))).contains("OpBitwiseOr"));
+        // A twin without debug info is no loss.
+        assert_eq!(run(compiled(SHADER, "-g0")), "");
+        run(compiled(SHADER, "-g"));
+        run(compiled(&edited, "-g0"));
+        assert_eq!(sandbox.names("twins"), ["a.spv", "a.spv.old", "a.spv.old-2"]);
+    }
+}
+
+#[test]
+fn a_failed_run_changes_neither_what_is_shipped_nor_its_twins() {
+    let sandbox = with_source();
+    sandbox.spvmin("pack src --shrink -o all.spvpack --debug-out twins").succeeds();
+    sandbox.write("src/a.spv", to_bytes(&compiled(&SHADER.replace("^ sum", "| sum"), "-g")));
+    sandbox.write("bad.spv", "not a module");
+    sandbox.write("cut.spvpack", &sandbox.read("all.spvpack")[..100]);
+    // The twins of `in/deep/b.spv` and `z.spv` cannot be written.
+    sandbox.write("twins/deep", "a file");
+    sandbox.write("z.spv", sandbox.read("in/a.spv"));
+    sandbox.write("twins/z.spv/file", "in a folder");
+    std::fs::remove_file(sandbox.path("in/a.spv")).unwrap();
+    let before = sandbox.tree("");
+    for (command, culprit) in [
+        ("pack --shrink src bad.spv -o all.spvpack", "bad.spv"),
+        ("pack --shrink src bad.spv --update -o all.spvpack", "bad.spv"),
+        ("pack --shrink src --update -o cut.spvpack", "cut.spvpack"),
+        ("pack --shrink src --base bad.spv -o all.spvpack", "bad.spv"),
+        ("pack --shrink src -o bad.spv/all.spvpack", "bad.spv"),
+        ("pack --shrink src -o all.spvpack --entries-header bad.spv/all.h", "all.h"),
+        ("pack --shrink src in -o all.spvpack", "b.spv"),
+        ("pack --shrink src z.spv -o all.spvpack --entries-header all.h", "z.spv"),
+        ("shrink src/a.spv -o bad.spv/a.spv", "bad.spv"),
+        ("shrink --in-place z.spv", "z.spv"),
+    ] {
+        sandbox.spvmin(&format!("{command} --debug-out twins")).fails(1, &[culprit]);
+        assert!(sandbox.tree("") == before, "{command}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_archive_may_have_more_twins_than_files_can_be_open() {
+    let sandbox = Sandbox::new();
+    for number in 0..100 {
+        sandbox.write(&format!("many/{number}.spv"), sandbox.read("in/a.spv"));
+    }
+    let command = "pack -j2 --shrink many -o all.spvpack --debug-out twins";
+    sandbox.write("twins/99.spv/file", "in a folder");
+    sandbox.spvmin_within("ulimit -n 32", command).fails(1, &["99.spv"]);
+    assert_eq!(sandbox.names("twins"), ["99.spv/file"]);
+    std::fs::remove_dir_all(sandbox.path("twins")).unwrap();
+    sandbox.spvmin_within("ulimit -n 32", command).succeeds();
+    assert_eq!(sandbox.names("twins"), sandbox.names("many"));
+}
+
+#[test]
+fn a_twin_is_named_after_the_shipped_module() {
+    for (output, twin) in [
+        ("out.spv", "out.spv"),
+        ("build/sky.frag.bin", "sky.frag.bin"),
+        ("build/", "a.spv"),
+        ("out.spvz", "out.spv"),
+        ("sky.frag.h --emit c-header", "sky.frag.spv"),
+        ("out.spv.h --emit c-header", "out.spv"),
+        ("-", "a.spv"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.spvmin(&format!("shrink in/a.spv -o {output} --debug-out twins")).succeeds();
+        assert_eq!(sandbox.names("twins"), [twin], "{output}");
+    }
 }

@@ -23,8 +23,8 @@ mod cli_update;
 #[cfg(target_os = "linux")]
 mod cli_windows;
 mod consumers;
-#[cfg(target_os = "linux")]
 mod debug_twins;
+#[cfg(target_os = "linux")]
 mod faults;
 mod fingerprints;
 mod fossilize;
@@ -37,6 +37,8 @@ mod limits;
 mod manual;
 mod mutations;
 mod passes;
+#[cfg(target_os = "linux")]
+mod power_cuts;
 mod properties;
 mod reflection;
 mod released;

@@ -206,3 +206,15 @@ fn bad_input_is_named_and_nothing_of_the_users_is_replaced() {
     sandbox.write("in/cut.spv", &sandbox.read("in/a.spv")[..400]);
     sandbox.spvmin("compress in -o again").fails(1, &["cut.spv: ", "truncated", "2 modules"]);
 }
+
+#[test]
+fn no_output_is_named_like_another_kind() {
+    let sandbox = Sandbox::new();
+    sandbox.spvmin("compress in/a.spv -o a.spvz").succeeds();
+    assert_refused(&sandbox, "compress in/a.spv -o plain.spv", &["named like a SPIR-V module", "plain.spvz"]);
+    assert_refused(&sandbox, "compress in/a.spv -o PLAIN.SPV", &["PLAIN.spvz"]);
+    assert_refused(&sandbox, "decompress a.spvz -o b.spvz", &["named like a compressed module", "name it b.spv"]);
+    assert_refused(&sandbox, "reduce in/a.spv -o b.spvz -- true", &["name it b.spv"]);
+    assert_refused(&sandbox, "pack in -o all.spv", &["all.spvpack"]);
+    sandbox.spvmin("compress in/a.spv -o a.bin").succeeds();
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use super::debug_out::write_twin;
+use super::pack::Twins;
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{self, About, Failure, Outcome};
 use crate::cli::fossilize;
@@ -12,9 +12,7 @@ use crate::cli::input::archive::is_fossilize_part;
 use crate::cli::input::archive::{self, entry_failure, name_of};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
-use crate::cli::output::Output;
 use crate::cli::specialization;
-use crate::hash::Map;
 use crate::pack::{self, Prepared, Reader, Writer};
 use crate::{Options, Shrinker, Shrunk, Warning};
 
@@ -23,13 +21,12 @@ pub const CONTAINERS: [Kind; 2] = [Kind::Fossilize, Kind::Archive];
 
 const HELD_IN_MEMORY: usize = 128 << 20;
 
-pub struct Collector {
+pub struct Collector<'a> {
     state: Mutex<State>,
     options: Option<Options>,
     renames_clashes: bool,
     is_fast: bool,
-    /// Where the debug twin of each entry goes.
-    twins: Map<Vec<u8>, Output>,
+    twins: Option<&'a Twins>,
 }
 
 #[derive(Default)]
@@ -44,12 +41,12 @@ struct State {
 /// An input's size, and what shrinking it warned of.
 type Added = (u64, Vec<Warning>);
 
-impl Collector {
+impl<'a> Collector<'a> {
     /// With `options`, modules are shrunk first.
     pub fn new(options: Option<Options>) -> Self {
         let writer = Writer::new().with_threads(batch::threads()).with_scratch_file(HELD_IN_MEMORY, tempfile::tempfile);
         let state = State { writer, ..State::default() };
-        Self { state: Mutex::new(state), options, renames_clashes: false, is_fast: false, twins: Map::default() }
+        Self { state: Mutex::new(state), options, renames_clashes: false, is_fast: false, twins: None }
     }
 
     /// For an estimate, inputs from different folders may share a name.
@@ -61,14 +58,16 @@ impl Collector {
         Self { is_fast, ..self }
     }
 
-    pub fn with_twins(self, twins: Map<Vec<u8>, Output>) -> Self {
-        Self { twins, ..self }
+    pub fn with_twins(self, twins: &'a Twins) -> Self {
+        Self { twins: Some(twins), ..self }
     }
 
     /// Gives the size of all that was added.
     pub fn add_all(&self, sources: &[Source], failures: &mut Failures) -> u64 {
-        let is_container =
-            |source: &&Source| CONTAINERS.contains(&source.kind) || Kind::Archive.suits_name(&source.input.path);
+        let is_container = |source: &&Source| {
+            let is_in_one = source.part().is_some();
+            !is_in_one && (CONTAINERS.contains(&source.kind) || Kind::Archive.suits_name(&source.input.path))
+        };
         let (containers, modules): (Vec<&Source>, Vec<&Source>) = sources.iter().partition(is_container);
         let mut size = self.add_modules(&modules, failures);
         for container in containers {
@@ -131,13 +130,14 @@ impl Collector {
         let content = if self.is_fast { Prepared::fast(bytes) } else { Prepared::new(bytes) }?;
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         if self.renames_clashes && state.writer.contains(name) {
-            return state.writer.add_prepared(state.writer.len().to_string(), content);
+            return state.writer.add_beside_any_name(state.writer.len().to_string(), content);
         }
         match fossil {
             Some(fossil) => state.fossils.insert(fossil.into()),
             None => state.files.insert(name.into()),
         };
-        state.writer.add_prepared(name, content)
+        // `check_names` finds a file in the place of a folder, with the same message whatever the threads' order.
+        state.writer.add_beside_any_name(name, content)
     }
 
     fn add_modules(&self, modules: &[&Source], failures: &mut Failures) -> u64 {
@@ -145,7 +145,10 @@ impl Collector {
             source.read(&mut workspace.bytes)?;
             let name = name_of(&source.name());
             let (added, shrunk) = self.add(&mut workspace.shrinker, &name, &workspace.bytes).about(&source.label())?;
-            shrunk.map_or(Ok(()), |shrunk| write_twin(self.twins.get(&name), shrunk)).map(|()| added)
+            if let (Some(twins), Some(shrunk), Some(options)) = (self.twins, shrunk, &self.options) {
+                twins.hold(&name, &workspace.bytes, shrunk, options)?;
+            }
+            Ok(added)
         });
         tally(modules.iter().map(|source| source.label()).zip(outcomes), failures)
     }

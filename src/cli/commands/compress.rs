@@ -12,8 +12,9 @@ use crate::cli::console::{self, About, Failure, Outcome, count, size_change};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::{self, Source};
-use crate::cli::output::{Emit, Product};
+use crate::cli::output::{Emit, Product, refuse_misleading_name};
 use crate::cli::specialization;
+use crate::formats::bytes::{SMOL_V, is_smol_v};
 use crate::formats::c_array::byte_header;
 use crate::{Ids, Options};
 
@@ -84,10 +85,17 @@ impl Compress {
             Emit::CHeader => (layout.pair(found, |source| source.name().with_extension("h"))?, Product::Header),
         };
         let (jobs, depfile) = self.build.plan(wanted, "spvz", |_, _| product, &DebugOut { folder: None })?;
+        if self.emit == Emit::Binary {
+            refuse_misleading_names(&jobs, Kind::Compressed, Kind::Module)?;
+        }
         let options = self.shrink.then_some(Options { ids: Ids::Dense, ..self.flags.options()? });
         run_all("compressed", &jobs, failures, |workspace, job| compress(workspace, job, options.as_ref()))?;
         write_depfile(depfile.as_ref(), &self.inputs, &jobs)
     }
+}
+
+fn refuse_misleading_names(jobs: &[Job], kind: Kind, other: Kind) -> Outcome {
+    jobs.iter().flat_map(|job| &job.output).try_for_each(|output| refuse_misleading_name(output.path(), kind, other))
 }
 
 /// Any extension but `.spv` stays, so that different names stay different.
@@ -122,17 +130,28 @@ impl Decompress {
         let files = self.search.files_of(Kind::Compressed, &self.inputs, self.output.as_deref(), &mut failures);
         let accept = |source: Source| match source.kind {
             Kind::Compressed => Ok(source),
-            kind => Err(Failure::of(&source.label(), format_args!("not a .spvz file: it holds {}", kind.noun()))),
+            _ => Err(not_compressed(&source)),
         };
         let found = files.iter().filter_map(|file| failures.note(sources::look_at(file).and_then(accept))).collect();
         let found = require_some(found, &self.inputs, &failures)?;
         let jobs = plan_jobs(layout.pair(found, Source::name)?, "", |_, _| Product::Of(Kind::Module))?;
+        refuse_misleading_names(&jobs, Kind::Module, Kind::Compressed)?;
         run_all("decompressed", &jobs, failures, |workspace, job| {
             let size_before = job.source.read_compressed(&mut workspace.bytes)?;
             job.write(&workspace.bytes, true)?;
             Ok(Report { size_before, size_after: workspace.bytes.len() as u64, ..Report::default() })
         })
     }
+}
+
+fn not_compressed(source: &Source) -> Failure {
+    let cause = match source.start() {
+        Err(failure) => return failure,
+        Ok(start) if start.is_empty() => "it is empty".into(),
+        Ok(start) if is_smol_v(&start) => format!("it looks like {SMOL_V}"),
+        Ok(_) => format!("it holds {}", source.kind.noun()),
+    };
+    Failure::of(&source.label(), format_args!("not a .spvz file: {cause}"))
 }
 
 fn run_all(

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::debug_out::{DebugOut, write_twin};
+use super::debug_out::{DebugOut, Successor, twin_name};
 use crate::cli::batch::Workspace;
 use crate::cli::console::{self, About, Failure, Outcome, shown};
 use crate::cli::fossilize;
 use crate::cli::input::file::is_stream;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
-use crate::cli::output::{Output, Product, Request, plan};
+use crate::cli::output::{Durability, Group, Output, Product, Request, plan};
 use crate::cli::specialization;
 use crate::formats::c_array::{Identifier, word_header};
 use crate::hash::Map;
@@ -45,7 +45,8 @@ pub fn plan_jobs_and(
     debug_out: &DebugOut,
 ) -> Outcome<(Vec<Job>, Option<Output>)> {
     let inputs: Vec<&Path> = wanted.iter().map(|(source, _)| &*source.input.path).collect();
-    let twins = debug_out.requests(wanted.iter().map(|(source, _)| source))?;
+    let names = wanted.iter().map(|(source, path)| (source, twin_name(source, path, product(source, path))));
+    let twins = debug_out.requests(names)?;
     let twin_count = twins.len();
     let requests: Vec<Request<'_>> = wanted
         .iter()
@@ -57,11 +58,19 @@ pub fn plan_jobs_and(
     let other = outputs.split_off(wanted.len() + twin_count).pop().flatten();
     let mut twins = outputs.split_off(wanted.len()).into_iter();
     let job = |((source, path), output): ((Source, PathBuf), Option<Output>)| {
-        let (product, twin) = (product(&source, &path), twins.next().flatten());
+        let product = product(&source, &path);
+        let mut twin = twins.next().flatten();
+        let output = output?;
+        // Once the input is replaced, the twin has the only copy of its debug info.
+        if let Some(twin) = &mut twin
+            && output.is_synced()
+        {
+            twin.require(Durability::Lasting);
+        }
         let identifier = matches!(product, Product::Header)
             .then(|| Identifier::new(&source.name().with_extension("").to_string_lossy(), suffix));
         let compresses = matches!(product, Product::Of(Kind::Compressed));
-        Some(Job { output: Some(output?), twin, identifier, compresses, source })
+        Some(Job { output: Some(output), twin, identifier, compresses, source })
     };
     let jobs: Vec<Job> = wanted.into_iter().zip(outputs).filter_map(job).collect();
     check_identifiers(&jobs).map(|()| (jobs, other))
@@ -116,14 +125,22 @@ impl Job {
             .shrink(&mut workspace.shrinker, &workspace.bytes, options)
             .map_err(|cause| Failure::of(&self.source.label(), cause))?;
         specialization::note(shrunk);
-        write_twin(self.twin.as_ref(), shrunk)?;
         let bytes = shrunk.bytes();
         let has_changed = *bytes != workspace.bytes;
-        match (&self.output, &self.identifier) {
-            (Some(output), Some(identifier)) => output.write_text(&word_header(identifier, &shrunk.words))?,
-            _ if self.compresses => self.write(&self.compressed(&bytes)?, has_changed)?,
-            _ => self.write(&bytes, has_changed)?,
+        let mut group = Group::default();
+        if let Some(output) = self.output_to_write(has_changed) {
+            match &self.identifier {
+                Some(identifier) => group.add_text(output, &word_header(identifier, &shrunk.words))?,
+                None if self.compresses => group.add(output, &self.compressed(&bytes)?)?,
+                None => group.add(output, &bytes)?,
+            }
         }
+        if let Some(output) = &self.twin
+            && let Some(twin) = Successor::choose(output.path(), &workspace.bytes, shrunk, options)?
+        {
+            twin.add_to(&mut group, output)?;
+        }
+        group.publish()?;
         let (size_before, size_after) = (workspace.bytes.len() as u64, bytes.len() as u64);
         Ok(Report { size_before, size_after, has_changed, warnings: shrunk.warnings.clone() })
     }
@@ -137,10 +154,13 @@ impl Job {
         Err(Failure::of(&self.source.label(), "a bug in spvmin: the compressed module does not decode to itself"))
     }
 
-    /// An input that would not change is left alone, so that its time and its hard links stay.
     pub fn write(&self, bytes: &[u8], has_changed: bool) -> Outcome {
-        let output = self.output.as_ref().filter(|output| has_changed || !output.is_own_input());
-        output.map_or(Ok(()), |output| output.write(bytes))
+        self.output_to_write(has_changed).map_or(Ok(()), |output| output.write(bytes))
+    }
+
+    /// An input that would not change is left alone, so that its time and its hard links stay.
+    fn output_to_write(&self, has_changed: bool) -> Option<&Output> {
+        self.output.as_ref().filter(|output| has_changed || !output.is_own_input())
     }
 }
 

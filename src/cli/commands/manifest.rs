@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::Fingerprint;
 use crate::cli::console::{About, Outcome, shown, warn};
 use crate::cli::input::kind::{Kind, text_of};
-use crate::cli::output::{Output, Product, plan_one};
+use crate::cli::output::{Durability, Output, Product, plan_one};
 
 const VERSION: u32 = 1;
 
@@ -77,7 +77,9 @@ fn set_aside(path: &Path, contents: &[u8], label: &str) -> Outcome {
         }
         kept = path.with_extension(format!("{label}-{number}.json"));
     }
-    plan_one(&[], &kept, Product::Of(Kind::of(contents)))?.write(contents)?;
+    let mut copy = plan_one(&[], &kept, Product::Of(Kind::of(contents)))?;
+    copy.require(Durability::Lasting);
+    copy.write(contents)?;
     warn(format_args!("{} is no manifest of the present scheme, so it is kept as {}", shown(path), shown(&kept)));
     Ok(())
 }

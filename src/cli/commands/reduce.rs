@@ -15,7 +15,7 @@ use crate::cli::console::{self, About, Failure, Outcome, count, grouped, shown, 
 use crate::cli::input::file::{Input, is_stream};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources;
-use crate::cli::output::{Output, Product, interrupts, plan_one};
+use crate::cli::output::{Output, Product, interrupts, plan_one, refuse_misleading_name};
 use crate::formats::bytes;
 use crate::reduce::{Judge, reduce};
 use crate::{Options, shrink_bytes};
@@ -64,6 +64,7 @@ impl Reduce {
             return Err(Failure::usage("reduce needs a file to write to"));
         }
         let output = plan_one(&[&self.input], &self.output, Product::Of(Kind::Module))?;
+        refuse_misleading_name(&self.output, Kind::Module, Kind::Compressed)?;
         let found = sources::expand(&input, &[], &mut failures);
         failures.outcome()?;
         let [source] = &found[..] else { return Err(Failure::of(&self.input, "it must hold exactly one module")) };

@@ -17,9 +17,17 @@ impl FileId {
     /// `None` for what cannot be opened, and for pipes and devices, which opening could block or disturb.
     pub fn of(path: &Path) -> Option<Self> {
         path.metadata().ok().filter(|metadata| metadata.is_file() || metadata.is_dir())?;
+        Handle::from_path(path).ok().map(Self::of_handle)
+    }
+
+    pub fn of_standard_input() -> Option<Self> {
+        Handle::stdin().ok().map(Self::of_handle)
+    }
+
+    fn of_handle(handle: Handle) -> Self {
         let mut recorder = Recorder(Vec::new());
-        Handle::from_path(path).ok()?.hash(&mut recorder);
-        Some(Self(recorder.0))
+        handle.hash(&mut recorder);
+        Self(recorder.0)
     }
 }
 

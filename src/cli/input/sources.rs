@@ -142,6 +142,13 @@ impl Source {
         Ok(std::mem::replace(bytes, module).len() as u64)
     }
 
+    /// The file's first bytes, which tell its kind.
+    pub fn start(&self) -> Outcome<Vec<u8>> {
+        let mut start = Vec::new();
+        self.open()?.take(START_BYTES as u64).read_to_end(&mut start).about(&self.label())?;
+        Ok(start)
+    }
+
     /// The whole file's bytes.
     pub fn load(&self) -> Outcome<archive::Loaded> {
         match &self.content {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
+use super::interrupts::Deferral;
 use crate::cli::windows::is_device;
 
 /// The file that a link leads to, or the link itself if that is missing.
@@ -13,31 +14,102 @@ pub fn link_target(link: &Path) -> io::Result<PathBuf> {
     link.canonicalize().or_else(|cause| if cause.kind() == ErrorKind::NotFound { Ok(link.into()) } else { Err(cause) })
 }
 
-/// Creates the folder if need be, writes through a link, and keeps the old file's permissions. `fill` is told whether
-/// it writes straight to a device, and says whether what it wrote is wanted.
-pub fn replace(path: &Path, fill: impl FnOnce(&mut File, bool) -> io::Result<bool>) -> io::Result<()> {
-    let (path, old) = match fs::symlink_metadata(path) {
-        Ok(link) if link.is_symlink() => (&*link_target(path)?, fs::metadata(path).ok()),
-        old => (path, old.ok()),
-    };
-    if is_device(path) || old.as_ref().is_some_and(|old| !old.is_file()) {
-        // A device or a pipe, such as /dev/null, must not be renamed over.
-        return fill(&mut File::options().write(true).open(path)?, true).map(drop);
-    }
-    let folder = folder_of(path);
-    let mut draft = match Draft::create(folder) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => {
-            fs::create_dir_all(folder).and_then(|()| Draft::create(folder))
-        }
-        created => created,
-    }?;
-    #[cfg(unix)]
-    old.iter().try_for_each(|old| inherit(draft.file(), old))?;
-    if fill(draft.file(), false)? { draft.publish(folder, path, old.as_ref()) } else { Ok(()) }
+/// What a power cut may do to an output. Each step costs a wait for the disk.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Durability {
+    /// Anything, since it can be made again.
+    Plain,
+    /// It leaves the old file or the new one. For a file that replaces the only copy.
+    Whole,
+    /// It leaves the new file, once that is published. For a copy whose original is replaced next.
+    Lasting,
 }
 
-fn folder_of(path: &Path) -> &Path {
+/// A file that is written in full, and has yet to take its name.
+pub struct Replacement {
+    draft: Draft,
+    path: PathBuf,
+    old: Option<Metadata>,
+    durability: Durability,
+}
+
+impl Replacement {
+    /// Creates the folder if need be, writes through a link, and keeps the old file's permissions. `fill` is told
+    /// whether it writes straight to a device, and says whether what it wrote is wanted. `None` if nothing is left to do.
+    pub fn prepare(
+        path: &Path,
+        durability: Durability,
+        fill: impl FnOnce(&mut File, bool) -> io::Result<bool>,
+    ) -> io::Result<Option<Self>> {
+        let (path, old) = match fs::symlink_metadata(path) {
+            Ok(link) if link.is_symlink() => (link_target(path)?, fs::metadata(path).ok()),
+            old => (path.into(), old.ok()),
+        };
+        if is_device(&path) || old.as_ref().is_some_and(|old| !old.is_file()) {
+            // A device or a pipe, such as /dev/null, must not be renamed over.
+            fill(&mut File::options().write(true).open(path)?, true)?;
+            return Ok(None);
+        }
+        let folder = folder_of(&path);
+        let (mut file, name) = match create_draft(folder) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => {
+                fs::create_dir_all(folder)?;
+                create_draft(folder)
+            }
+            created => created,
+        }?;
+        #[cfg(unix)]
+        if let Some(old) = &old {
+            inherit(&file, old)?;
+        }
+        if !fill(&mut file, false)? {
+            return Ok(None);
+        }
+        // On Linux a draft with a name is likely on a network file system, which may report a full disk no sooner.
+        let may_fail_late = cfg!(target_os = "linux") && name.is_some() && old.is_some();
+        if durability >= Durability::Whole || may_fail_late {
+            file.sync_all()?;
+        }
+        let draft = match name {
+            Some(name) => Draft::Hidden(name),
+            None => Draft::Nameless(file),
+        };
+        Ok(Some(Self { draft, path, old, durability }))
+    }
+
+    /// Frees its file descriptor, for which it needs a temporary name.
+    pub fn close(self, deferral: &mut Deferral) -> io::Result<Self> {
+        let name = self.draft.into_hidden(folder_of(&self.path), deferral)?;
+        Ok(Self { draft: Draft::Hidden(name), ..self })
+    }
+
+    pub fn publish(self, deferral: &mut Deferral) -> io::Result<()> {
+        let folder = folder_of(&self.path);
+        match self.draft {
+            Draft::Nameless(ref file) if self.old.is_none() && nameless::link(file, &self.path).is_ok() => {}
+            // A link cannot replace a file, so for a moment the draft needs a name.
+            draft => rename(draft.into_hidden(folder, deferral)?, &self.path, self.old.as_ref())?,
+        }
+        if self.durability == Durability::Lasting {
+            sync_folder(folder)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Windows cannot sync a folder, nor can the file systems that answer `EINVAL`.
+fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(windows) {
+        return Ok(());
+    }
+    match File::open(folder)?.sync_all() {
+        Err(cause) if cause.kind() == ErrorKind::InvalidInput => Ok(()),
+        synced => synced,
+    }
 }
 
 #[cfg(unix)]
@@ -66,50 +138,43 @@ fn hidden<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Res
     tempfile::Builder::new().prefix(".spvmin-").suffix(".tmp").make_in(folder, make)
 }
 
-/// A file that is being written. Its mode is left to the umask, as for any new file.
+/// An empty file, with a temporary name if it needs one. Its mode is left to the umask, as for any new file.
+fn create_draft(folder: &Path) -> io::Result<(File, Option<TempPath>)> {
+    if let Ok(file) = nameless::create(folder) {
+        return Ok((file, None));
+    }
+    let (file, name) = hidden(folder, |path| File::create_new(path))?.into_parts();
+    Ok((file, Some(name)))
+}
+
 enum Draft {
     /// It vanishes with the process, however that ends.
-    #[cfg(target_os = "linux")]
     Nameless(File),
-    Hidden(NamedTempFile),
+    Hidden(TempPath),
 }
 
 impl Draft {
-    fn create(folder: &Path) -> io::Result<Self> {
-        #[cfg(target_os = "linux")]
-        if let Ok(file) = nameless::create(folder) {
-            return Ok(Self::Nameless(file));
-        }
-        hidden(folder, |path| File::create_new(path)).map(Self::Hidden)
-    }
-
-    fn file(&mut self) -> &mut File {
+    fn into_hidden(self, folder: &Path, deferral: &mut Deferral) -> io::Result<TempPath> {
+        deferral.begin();
         match self {
-            #[cfg(target_os = "linux")]
-            Self::Nameless(file) => file,
-            Self::Hidden(file) => file.as_file_mut(),
+            Self::Nameless(file) => Ok(hidden(folder, |name| nameless::link(&file, name))?.into_temp_path()),
+            Self::Hidden(name) => Ok(name),
         }
     }
+}
 
-    #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-    fn publish(self, folder: &Path, path: &Path, old: Option<&Metadata>) -> io::Result<()> {
-        let rename = |named| rename(named, path, old);
-        match self {
-            #[cfg(target_os = "linux")]
-            Self::Nameless(file) if old.is_none() && nameless::link(&file, path).is_ok() => Ok(()),
-            // A link cannot replace a file, so for a moment the draft needs a name.
-            #[cfg(target_os = "linux")]
-            Self::Nameless(file) => super::interrupts::deferred_during(|| {
-                rename(hidden(folder, |name| nameless::link(&file, name))?.into_temp_path())
-            }),
-            Self::Hidden(file) => {
-                // On Linux this is likely a network file system, which may report a full disk no sooner.
-                if cfg!(target_os = "linux") && old.is_some() {
-                    file.as_file().sync_data()?;
-                }
-                rename(file.into_temp_path())
-            }
-        }
+#[cfg(not(target_os = "linux"))]
+mod nameless {
+    use std::fs::File;
+    use std::io;
+    use std::path::Path;
+
+    pub fn create(_folder: &Path) -> io::Result<File> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn link(_file: &File, _path: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 }
 

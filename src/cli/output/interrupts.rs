@@ -23,13 +23,25 @@ pub fn as_flag() -> io::Result<Arc<AtomicBool>> {
     Ok(flag)
 }
 
-#[cfg(target_os = "linux")]
-pub use deferral::deferred_during;
+/// From `begin` until this is dropped, a signal waits to end the process. A thread may have only one that has begun.
+#[derive(Default)]
+pub struct Deferral {
+    #[cfg(target_os = "linux")]
+    step: Option<std::sync::RwLockReadGuard<'static, ()>>,
+}
+
+impl Deferral {
+    /// Does nothing the second time, or on any system but Linux.
+    pub fn begin(&mut self) {
+        #[cfg(target_os = "linux")]
+        self.step.get_or_insert_with(deferral::begin_step);
+    }
+}
 
 #[cfg(target_os = "linux")]
 mod deferral {
     use std::ffi::c_int;
-    use std::sync::RwLock;
+    use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     use signal_hook::iterator::Signals;
@@ -37,11 +49,9 @@ mod deferral {
     /// Shared by the steps that must not be cut short, and taken whole before the process ends.
     static STEPS: RwLock<()> = RwLock::new(());
 
-    /// Runs `step` so that a signal ends the process before or after it, but not in between.
-    pub fn deferred_during<T>(step: impl FnOnce() -> T) -> T {
+    pub fn begin_step() -> RwLockReadGuard<'static, ()> {
         super::HANDLED.call_once(watch);
-        let _running = STEPS.read();
-        step()
+        STEPS.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The thread comes first, so that no handler is ever left without one.

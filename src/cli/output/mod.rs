@@ -2,6 +2,7 @@
 
 mod atomic;
 pub mod depfile;
+mod group;
 pub mod interrupts;
 mod places;
 mod plan;
@@ -9,10 +10,15 @@ mod plan;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use atomic::Replacement;
+pub use atomic::{Durability, folder_of};
+pub use group::Group;
+use interrupts::Deferral;
 pub use plan::{Product, Request, plan, plan_one};
 
 use crate::cli::console::{self, About, Failure, Outcome, shown};
 use crate::cli::input::file::is_stream;
+use crate::cli::input::kind::Kind;
 
 const NOT_TO_A_TERMINAL: &str = "refusing to write binary data to a terminal: redirect it, or use -o";
 
@@ -20,6 +26,7 @@ const NOT_TO_A_TERMINAL: &str = "refusing to write binary data to a terminal: re
 pub struct Output {
     path: PathBuf,
     is_own_input: bool,
+    durability: Durability,
     /// The file is not touched if it holds the same already.
     pub leaves_equal: bool,
 }
@@ -46,16 +53,19 @@ impl Output {
         self.is_own_input
     }
 
+    /// Makes it at least this durable.
+    pub fn require(&mut self, durability: Durability) {
+        self.durability = self.durability.max(durability);
+    }
+
+    /// Whether it replaces a file that the run reads, or is as precious for another reason.
+    pub fn is_synced(&self) -> bool {
+        self.durability >= Durability::Whole
+    }
+
     /// Replaces the file in one step, creating its folder if need be.
     pub fn write(&self, bytes: &[u8]) -> Outcome {
-        let is_equal = || {
-            let has_size = self.path.metadata().is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
-            has_size && !is_stream(&self.path) && std::fs::read(&self.path).is_ok_and(|old| old == bytes)
-        };
-        if self.leaves_equal && is_equal() {
-            return Ok(());
-        }
-        self.replace(|output| output.write_all(bytes).map(|()| Verdict::Publish).about(self.label()))
+        self.publish(self.draft(bytes)?)
     }
 
     /// Like `write`, but text may go to a terminal.
@@ -66,26 +76,45 @@ impl Output {
     /// Like `write`, for what is made as it goes. If `fill` fails, the old file stays.
     pub fn write_with(&self, fill: impl FnOnce(&mut dyn Write) -> Outcome<Verdict>) -> Outcome {
         if !self.leaves_equal {
-            return self.replace(fill);
+            return self.publish(self.draft_with(fill)?);
         }
         let mut bytes = Vec::new();
         if fill(&mut bytes)? == Verdict::Publish { self.write(&bytes) } else { Ok(()) }
     }
 
-    fn replace(&self, fill: impl FnOnce(&mut dyn Write) -> Outcome<Verdict>) -> Outcome {
+    fn holds(&self, bytes: &[u8]) -> bool {
+        let has_size = self.path.metadata().is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
+        has_size && !is_stream(&self.path) && std::fs::read(&self.path).is_ok_and(|old| old == bytes)
+    }
+
+    /// `None` if nothing is left to do.
+    fn draft(&self, bytes: &[u8]) -> Outcome<Option<Replacement>> {
+        if self.leaves_equal && self.holds(bytes) {
+            return Ok(None);
+        }
+        self.draft_with(|output| output.write_all(bytes).map(|()| Verdict::Publish).about(self.label()))
+    }
+
+    fn draft_with(&self, fill: impl FnOnce(&mut dyn Write) -> Outcome<Verdict>) -> Outcome<Option<Replacement>> {
         if is_stream(&self.path) {
             refuse_terminal()?;
-            return fill(&mut console::Stdout).map(drop);
+            fill(&mut console::Stdout)?;
+            return Ok(None);
         }
         let mut filled = Ok(Verdict::Publish);
-        let replaced = atomic::replace(&self.path, |file, is_device| {
+        let draft = Replacement::prepare(&self.path, self.durability, |file, is_device| {
             if is_device && file.is_terminal() {
                 return Err(io::Error::other(NOT_TO_A_TERMINAL));
             }
             filled = fill(file);
             Ok(matches!(filled, Ok(Verdict::Publish)))
         });
-        filled.and(replaced.about(&self.path))
+        filled.and(draft.about(&self.path))
+    }
+
+    fn publish(&self, draft: Option<Replacement>) -> Outcome {
+        let Some(draft) = draft else { return Ok(()) };
+        draft.publish(&mut Deferral::default()).about(&self.path)
     }
 }
 
@@ -94,6 +123,20 @@ pub fn refuse_terminal() -> Outcome {
         return Err(Failure::usage(NOT_TO_A_TERMINAL));
     }
     Ok(())
+}
+
+/// Refuses to write `kind` under the extension of `other`, since loaders go by that.
+pub fn refuse_misleading_name(path: &Path, kind: Kind, other: Kind) -> Outcome {
+    if !other.suits_name(path) {
+        return Ok(());
+    }
+    Err(Failure::Usage(format!(
+        "{} is named like {}, and would get {}: name it {}",
+        shown(path),
+        other.noun(),
+        kind.noun(),
+        shown(&path.with_extension(kind.extension().unwrap_or_default()))
+    )))
 }
 
 /// Whether a path can only mean a folder.

@@ -7,8 +7,8 @@ use std::collections::hash_map::Entry;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::Output;
 use super::places::{Place, Places, ignores_case};
+use super::{Durability, Output};
 use crate::cli::batch::{self, Progress};
 use crate::cli::console::{About, Failure, Outcome, shown};
 use crate::cli::input::file::{Input, is_stream};
@@ -67,6 +67,8 @@ pub fn plan(inputs: &[&Path], requests: &[Request<'_>]) -> Outcome<Vec<Option<Ou
 
     let mut refusals = Vec::new();
     let is_repeat = find_clashes(&placed, &resolver, ignores_case, &mut refusals);
+    let reads_stream = inputs.iter().any(|path| is_stream(path));
+    let redirected_input = if reads_stream { FileId::of_standard_input() } else { None };
     let may_be_input = occupants.iter().flatten().any(|occupant| !occupant.is_own_input);
     let input_ids = batch::map(if may_be_input { inputs } else { &[] }, Progress::Hidden, |_, path| FileId::of(path));
     let inputs: Map<FileId, &Path> =
@@ -79,9 +81,13 @@ pub fn plan(inputs: &[&Path], requests: &[Request<'_>]) -> Outcome<Vec<Option<Ou
     if !refusals.is_empty() {
         return Err(Failure::Usage(refusals.join("\nerror: ")));
     }
+    let is_input =
+        |occupant: &Occupant| occupant.is_own_input || occupant.id.as_ref().is_some_and(|id| inputs.contains_key(id));
+    let replaces_input =
+        |occupant: &Occupant| is_input(occupant) || (redirected_input.is_some() && occupant.id == redirected_input);
     let output = |((request, _), occupant): (&(&Request<'_>, Place), Option<Occupant>)| Output {
         path: request.path.clone(),
-
+        durability: if occupant.as_ref().is_some_and(replaces_input) { Durability::Whole } else { Durability::Plain },
         is_own_input: occupant.is_some_and(|occupant| occupant.is_own_input),
         leaves_equal: false,
     };

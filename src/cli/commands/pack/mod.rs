@@ -1,5 +1,7 @@
 //! `spvmin pack`.
 
+mod turn;
+mod twins;
 mod update;
 
 use std::path::{Path, PathBuf};
@@ -13,15 +15,18 @@ use crate::cli::console::{self, About, Failure, Outcome, count, grouped, shown, 
 use crate::cli::input::archive;
 use crate::cli::input::archive::{is_fossilize_part, name_of};
 use crate::cli::input::file::{Input, is_stream};
+use crate::cli::input::identity::FileId;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, no_input};
 use crate::cli::input::sources::{Source, look_at};
-use crate::cli::output::{Emit, Output, Product, Request, depfile, plan};
+use crate::cli::output::{Durability, Emit, Group, Output, Product, Request, depfile, plan, refuse_misleading_name};
 use crate::formats::c_array::{Identifier, byte_header, entries_header};
 use crate::hash::Map;
 use crate::limits::MAX_BLOCK_BYTES;
 use crate::pack::{Reader, Writer};
 use crate::{Ids, Options};
+use turn::Turn;
+pub use twins::Twins;
 use update::Update;
 
 const EXAMPLES: &str = "Examples:
@@ -98,6 +103,7 @@ struct Outputs {
     archive: Output,
     entries_header: Option<Output>,
     depfile: Option<Output>,
+    twins: Twins,
 }
 
 impl Pack {
@@ -111,14 +117,16 @@ impl Pack {
         self.emit.check_suits(&self.output)?;
         let mut failures = Failures::default();
         // The search opens the output, which on Windows could keep another update from replacing it.
-        let update = updates.then(|| Update::begin(&self.output, &self.remove)).transpose()?;
+        let mut update = updates.then(|| Update::begin(&self.output, &self.remove)).transpose()?;
+        let merges_into_itself = !updates && self.inputs.iter().any(|input| self.is_the_output(input));
+        let _turn = merges_into_itself.then(|| Turn::wait_for(&self.output));
         let sources = self.sources(&mut failures)?;
         let options = Options { ids: Ids::Dense, debug_twin: self.debug_out.folder.is_some(), ..self.flags.options()? };
-        let (outputs, twins) = self.plan(&sources)?;
+        let outputs = self.plan(&sources, updates || merges_into_itself)?;
 
-        let collector = Collector::new(self.shrink.then_some(options)).with_twins(twins).with_fast(self.fast);
+        let collector = Collector::new(self.shrink.then_some(options)).with_twins(&outputs.twins).with_fast(self.fast);
         let size = collector.add_all(&sources, &mut failures);
-        let packed = match &update {
+        let packed = match &mut update {
             Some(update) => {
                 update.apply(collector, &mut failures, |collector, failures| self.writer(collector, failures))
             }
@@ -132,7 +140,7 @@ impl Pack {
                 Failure::of(&self.output, "no entry would be left")
             });
         }
-        self.write(&outputs, &reader, &packed, &sources)?;
+        self.write(outputs, &reader, &packed, &sources)?;
 
         let (files, dead) = (count(reader.len(), "file"), reader.dead_bytes());
         let sizes = if updates {
@@ -181,8 +189,12 @@ impl Pack {
         (kind == Kind::Archive || !kind.has_magic()).then_some(&self.output)
     }
 
-    /// Also gives the output for each entry's debug twin.
-    fn plan(&self, sources: &[Source]) -> Outcome<(Outputs, Map<Vec<u8>, Output>)> {
+    fn is_the_output(&self, path: &Path) -> bool {
+        FileId::of(path).is_some_and(|id| FileId::of(&self.output) == Some(id))
+    }
+
+    /// `keeps_entries` says that the old archive's entries go into the new one.
+    fn plan(&self, sources: &[Source], keeps_entries: bool) -> Outcome<Outputs> {
         // An archive may be merged into itself, since nothing of it is lost.
         let others = sources.iter().filter(|source| source.kind != Kind::Archive);
         let inputs: Vec<&Path> = others.map(|source| &*source.input.path).collect();
@@ -192,23 +204,28 @@ impl Pack {
         let mut requests: Vec<Request<'_>> = [request(&self.output, product)].into_iter().chain(header).collect();
         requests.extend(self.build.depfile_request(requests.iter().map(|request| &*request.path))?);
         let own_count = requests.len();
-        requests.extend(self.debug_out.requests(sources.iter())?);
+        requests.extend(self.debug_out.requests(sources.iter().map(|source| (source, source.name())))?);
         let mut outputs = plan(&inputs, &requests)?;
+        if self.emit == Emit::Binary && !(keeps_entries && self.output.exists()) {
+            refuse_misleading_name(&self.output, Kind::Archive, Kind::Module)?;
+        }
         let names = sources.iter().map(|source| name_of(&source.name()));
         let mut twins: Map<_, _> =
             names.zip(outputs.split_off(own_count)).filter_map(|(name, twin)| Some((name, twin?))).collect();
         let mut outputs = outputs.into_iter().flatten();
         let mut archive = outputs.next().ok_or(Failure::Reported)?;
         let mut entries_header = self.entries_header.as_ref().and_then(|_| outputs.next());
-        entries_header
-            .iter_mut()
-            .chain([&mut archive])
-            .chain(twins.values_mut())
-            .for_each(|output| self.build.adjust(output));
-        Ok((Outputs { archive, entries_header, depfile: outputs.next() }, twins))
+        let is_only_copy = keeps_entries || self.base.as_deref().is_some_and(|base| self.is_the_output(base));
+        for output in entries_header.iter_mut().chain([&mut archive]).chain(twins.values_mut()) {
+            self.build.adjust(output);
+            if is_only_copy {
+                output.require(Durability::Whole);
+            }
+        }
+        Ok(Outputs { archive, entries_header, depfile: outputs.next(), twins: Twins::new(twins) })
     }
 
-    fn writer(&self, collector: Collector, failures: &mut Failures) -> Outcome<Writer> {
+    fn writer(&self, collector: Collector<'_>, failures: &mut Failures) -> Outcome<Writer> {
         collector.check_names(failures);
         // An archive with entries missing would pass for a whole one.
         failures
@@ -223,22 +240,27 @@ impl Pack {
         Reader::open(&archive::load(base)?).and_then(|reader| writer.finish_with_base(&reader)).about(base)
     }
 
-    fn write(&self, outputs: &Outputs, reader: &Reader<'_>, packed: &[u8], sources: &[Source]) -> Outcome {
+    fn write(&self, outputs: Outputs, reader: &Reader<'_>, packed: &[u8], sources: &[Source]) -> Outcome {
         let stem = self.output.file_stem().unwrap_or_default().to_string_lossy();
         let symbol = self.build.symbol.clone().unwrap_or_else(|| Identifier::new(&stem, "spvpack"));
         let names = reader
             .entries()
             .map(|entry| (!is_fossilize_part(entry.name())).then(|| String::from_utf8_lossy(entry.name())));
-        let constants = outputs
-            .entries_header
-            .as_ref()
-            .map(|output| Ok((output, entries_header(&symbol, names).about(output.label())?)));
-        let constants = constants.transpose()?;
+        let constants = match &outputs.entries_header {
+            Some(output) => Some((output, entries_header(&symbol, names).about(output.label())?)),
+            None => None,
+        };
+        let mut group = Group::default();
         match self.emit {
-            Emit::Binary => outputs.archive.write(packed)?,
-            Emit::CHeader => outputs.archive.write_text(&byte_header(&symbol, packed))?,
+            Emit::Binary => group.add(&outputs.archive, packed)?,
+            Emit::CHeader => group.add_text(&outputs.archive, &byte_header(&symbol, packed))?,
         }
-        constants.iter().try_for_each(|(output, text)| output.write_text(text))?;
+        if let Some((output, text)) = constants {
+            group.add_text(output, &text)?;
+        }
+        outputs.twins.add_to(&mut group)?;
+        group.publish()?;
+
         let Some(file) = &outputs.depfile else { return Ok(()) };
         let targets: Vec<&Path> =
             [&outputs.archive].into_iter().chain(&outputs.entries_header).map(Output::path).collect();

@@ -1,24 +1,23 @@
 //! `spvmin pack --update` and `--remove`: which of the old archive's entries stay.
 
-use std::fs::File;
 use std::path::Path;
 
+use super::turn::Turn;
 use crate::cli::batch::Failures;
 use crate::cli::commands::collector::Collector;
 use crate::cli::console::{About, Failure, Outcome, printable, shown, warn};
 use crate::cli::fossilize;
 use crate::cli::input::archive;
 use crate::cli::input::file::is_stream;
-#[cfg(windows)]
-use crate::cli::windows::lock_folder_of;
+use crate::cli::output::folder_of;
 use crate::cli::windows::pattern_with_slashes;
-use crate::pack::{Reader, Writer};
+use crate::pack::{self, Reader, Writer};
 
 pub struct Update<'a> {
     path: &'a Path,
     removals: &'a [String],
-    /// Held until the new archive is in place, so that updates take turns and none is lost.
-    _lock: Option<File>,
+    /// `None` while the archive's folder is missing, since the folder carries the lock.
+    turn: Option<Turn>,
 }
 
 impl<'a> Update<'a> {
@@ -26,22 +25,30 @@ impl<'a> Update<'a> {
         if is_stream(path) {
             return Err(Failure::usage("only a file can be updated"));
         }
-        Ok(Self { path, removals, _lock: lock_folder_of(path) })
+        let turn = folder_of(path).is_dir().then(|| Turn::wait_for(path));
+        Ok(Self { path, removals, turn })
     }
 
     /// The new archive. `writer` turns the collector into one, once that knows of the entries that stay.
     pub fn apply(
-        &self,
-        collector: Collector,
+        &mut self,
+        collector: Collector<'_>,
         failures: &mut Failures,
-        writer: impl FnOnce(Collector, &mut Failures) -> Outcome<Writer>,
+        writer: impl FnOnce(Collector<'_>, &mut Failures) -> Outcome<Writer>,
     ) -> Outcome<Vec<u8>> {
+        if self.turn.is_none() {
+            // The folder is made no sooner, so that a run with a bad input leaves none behind.
+            if failures.count() > 0 {
+                return writer(collector, failures)?.finish().about(self.path);
+            }
+            self.wait_in_new_folder()?;
+        }
         if !self.path.exists() && self.removals.is_empty() {
             warn(format_args!("{} does not exist, so it is created", shown(self.path)));
             return writer(collector, failures)?.finish().about(self.path);
         }
         let bytes = archive::load(self.path)?;
-        let old = Reader::open(&bytes).about(self.path)?;
+        let old = Reader::open(&bytes).map_err(|cause| self.failure(&cause, &bytes))?;
         // A Fossilize archive stays or goes whole.
         let files: Vec<(&[u8], bool)> = old
             .entries()
@@ -65,14 +72,33 @@ impl<'a> Update<'a> {
             .zip(&stays)
             .filter(|(_, stays)| **stays)
             .for_each(|(&(name, is_fossil), _)| collector.note_file(name, is_fossil));
-        writer(collector, failures)?.finish_update(&old, |entry| stays[entry.index()]).about(self.path)
+        let updated = writer(collector, failures)?.finish_update(&old, |entry| stays[entry.index()]);
+        updated.map_err(|cause| self.failure(&cause, &bytes))
     }
-}
 
-/// The archive itself is replaced, so it cannot carry the lock. Where a folder cannot be locked, there is none.
-#[cfg(unix)]
-fn lock_folder_of(path: &Path) -> Option<File> {
-    let whole = path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?;
-    let folder = File::open(whole.parent()?).ok()?;
-    rustix::fs::flock(&folder, rustix::fs::FlockOperation::LockExclusive).ok().map(|()| folder)
+    fn wait_in_new_folder(&mut self) -> Outcome {
+        let folder = folder_of(self.path);
+        if self.removals.is_empty() {
+            std::fs::create_dir_all(folder).about(self.path)?;
+        } else {
+            // There is nothing to remove from, unless another run has made the archive meanwhile.
+            self.path.metadata().about(self.path)?;
+        }
+        self.turn = Some(Turn::wait_for(self.path));
+        Ok(())
+    }
+
+    /// If the old archive is broken, it says how to go on.
+    fn failure(&self, cause: &pack::Error, old: &[u8]) -> Failure {
+        if !matches!(cause, pack::Error::Truncated { .. } | pack::Error::Damaged(_) | pack::Error::NotAnArchive) {
+            return Failure::of(self.path, cause);
+        }
+        let has_index = Reader::salvage(old).is_ok();
+        let rescue = if has_index {
+            format!("save its whole entries with `spvmin unpack {} -o FOLDER`, then ", shown(self.path))
+        } else {
+            String::new()
+        };
+        Failure::of(self.path, format_args!("{cause}; to go on, {rescue}delete it and pack all the inputs again"))
+    }
 }

@@ -5,16 +5,16 @@ use super::slot::Slot;
 use super::{Capability, HEADER_WORDS, Id, IdMap, Inst, Op, Sections};
 use crate::error::Warning;
 
-/// The opcodes that a module has or had. Vendor opcodes share the upper half of the entries.
+/// The opcodes that a module has or had. Each opcode of the grammar has an entry of its own.
 #[derive(Clone)]
 pub(super) struct OpFilter([bool; Self::SIZE]);
 
 impl OpFilter {
-    const SIZE: usize = 1024;
+    const SIZE: usize = 8192;
 
     #[inline]
     fn entry(op: Op) -> usize {
-        usize::from(op.0) % (Self::SIZE / 2) + if op.0 < Op::FIRST_VENDOR { 0 } else { Self::SIZE / 2 }
+        usize::from(op.0) % Self::SIZE
     }
 
     #[inline]
@@ -134,7 +134,8 @@ impl Module {
     }
 
     pub fn has_vendor_opcodes(&self) -> bool {
-        self.opcodes_seen.0[OpFilter::SIZE / 2..].contains(&true)
+        // A fold has no early exit, so it compiles to vector instructions.
+        self.opcodes_seen.0[Op::FIRST_VENDOR.into()..].iter().fold(false, |any, &seen| any | seen)
     }
 
     pub fn may_contain_any(&self, ops: &[Op]) -> bool {
@@ -231,5 +232,18 @@ impl Module {
     pub fn has_continued_declarations(&self) -> bool {
         self.may_contain_any(&Op::CONTINUATIONS)
             && self.sections.declarations.iter().any(|&id| self.op(id).is_continuation())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::OpFilter;
+    use crate::spirv::generated::layouts::OPCODES;
+
+    /// A module that seems to have a vendor's instruction can lose whole passes.
+    #[test]
+    fn no_two_opcodes_share_an_entry() {
+        let entries: std::collections::HashSet<usize> = OPCODES.iter().map(|row| OpFilter::entry(row.op)).collect();
+        assert_eq!(entries.len(), OPCODES.len());
     }
 }

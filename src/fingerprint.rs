@@ -14,13 +14,13 @@ use crate::shrink::{Shrinker, Shrunk};
 /// one [`SCHEME`](Self::SCHEME), a module keeps its fingerprint in every release. To store a hash for longer than that,
 /// use a [`Key`](crate::Key).
 ///
-/// It is displayed as `v3-` and 64 hexadecimal digits.
+/// It is displayed as `v4-` and 64 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint([u8; 32]);
 
 impl Fingerprint {
     /// The version of the scheme. It goes up whenever a release changes any module's canonical form.
-    pub const SCHEME: u32 = 3;
+    pub const SCHEME: u32 = 4;
 
     /// The hash, without the scheme's version.
     pub fn as_bytes(&self) -> &[u8; 32] {

@@ -1,6 +1,7 @@
-//! `spvmin hash --key`, `--migrate`, and `dedupe` on what scheme 2 left behind.
+//! `spvmin hash --key`, `--migrate`, and `dedupe` on what earlier schemes left behind.
 //!
-//! `tests/golden/scheme-2` holds inputs, and what the release with that scheme wrote for them.
+//! `tests/golden/scheme-2` holds inputs, and what the release with that scheme wrote for them. `scheme-3` holds what the next
+//! release wrote for the same inputs.
 
 use serde_json::Value;
 use spvmin::{Fingerprint, fingerprint_bytes, key_bytes};
@@ -8,12 +9,24 @@ use spvmin::{Fingerprint, fingerprint_bytes, key_bytes};
 use crate::support::corpus::{files, path};
 use crate::support::programs::{SPVMIN, Sandbox, is_unix};
 
-fn released() -> Sandbox {
-    let (sandbox, root) = (Sandbox::new(), path("tests/golden/scheme-2"));
-    for file in files(&root) {
-        sandbox.write(file.strip_prefix(&root).unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
-    }
+const STORED_SCHEMES: [u32; 2] = [2, 3];
+
+fn released_with(scheme: u32) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let copy_folder = |scheme: u32| {
+        let root = path(&format!("tests/golden/scheme-{scheme}"));
+        for file in files(&root) {
+            sandbox.write(file.strip_prefix(&root).unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
+        }
+    };
+    copy_folder(2);
+    std::fs::remove_dir_all(sandbox.path("unique")).unwrap();
+    copy_folder(scheme);
     sandbox
+}
+
+fn released() -> Sandbox {
+    released_with(2)
 }
 
 fn text(sandbox: &Sandbox, name: &str) -> String {
@@ -89,6 +102,21 @@ fn names_are_found_with_backslashes_escapes_and_colons() {
 }
 
 #[test]
+fn what_each_released_scheme_stored_migrates() {
+    for scheme in STORED_SCHEMES {
+        let sandbox = released_with(scheme);
+        let mut expected = expected(&sandbox);
+        assert!(expected.iter().all(|line| line.starts_with(&format!("v{scheme}-"))));
+        assert_eq!(migrated(&sandbox, sandbox.read("listing.txt")), expected);
+
+        let mut from_manifest = migrated(&sandbox, sandbox.read("unique/manifest.json"));
+        from_manifest.sort();
+        expected.sort();
+        assert_eq!(from_manifest, expected);
+    }
+}
+
+#[test]
 fn a_manifest_migrates() {
     let sandbox = released();
     let (manifest, mut expected) = (text(&sandbox, "unique/manifest.json"), expected(&sandbox));
@@ -140,8 +168,8 @@ fn what_cannot_be_migrated_is_named() {
 
 #[test]
 fn dedupe_keeps_what_an_earlier_scheme_stored() {
-    for scheme in 1..Fingerprint::SCHEME.min(3) {
-        let sandbox = released();
+    for scheme in 1..Fingerprint::SCHEME {
+        let sandbox = released_with(scheme.max(2));
         // Scheme 1 wrote the same files under its own number.
         let renamed = |text: &str| text.replace("v2-", &format!("v{scheme}-"));
         let manifest = renamed(&text(&sandbox, "unique/manifest.json")).replace("\": 2,", &format!("\": {scheme},"));

@@ -139,6 +139,11 @@ impl<'a> Inst<'a> {
         self.literal(if self.op == Op::Store { 2 } else { 1 }) & !ALIGNED_OR_NONTEMPORAL != 0
     }
 
+    pub fn is_volatile_store(self) -> bool {
+        const VOLATILE: u32 = 0x1;
+        self.literal(2) & VOLATILE != 0
+    }
+
     /// The mask of image operands of a sample, fetch, gather or read. It is their only literal.
     pub fn image_operands(self) -> u32 {
         (2..=3).find(|&operand| !self.id(operand).is_some()).map_or(0, |operand| self.literal(operand))

@@ -21,7 +21,8 @@ const SHADER: &str = "#version 450
     shared int cells[COUNT * 2 + 1];
     void main() {
         cells[data.number] = FLAG ? PAIR.y : int(SMALL);
-        if (COUNT > 5) data.number = cells[COUNT - 6];
+        data.number = cells[0];
+        if (COUNT > 5) data.number += cells[COUNT - 6];
         data.scale *= SCALE;
         data.large += LARGE + gl_WorkGroupSize.x;
     }";

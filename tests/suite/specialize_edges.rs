@@ -175,3 +175,28 @@ fn an_insert_leaves_the_constant_that_it_starts_from_alone() {
     let output = frozen(&module("", declarations, &format!("{CELL}; OpStore %cell %result")), "50").unwrap();
     assert!(output.contains(" 47\n") && !output.contains("Spec"), "{output}");
 }
+
+#[test]
+fn workgroup_memory_goes_with_its_last_reader() {
+    let shader = compile(
+        "#version 450
+            #pragma use_vulkan_memory_model
+            #extension GL_KHR_memory_scope_semantics : require
+            layout(constant_id = 0) const bool READS = true;
+            layout(binding = 0) buffer Data { uint data[]; };
+            shared uint tile[64];
+            void main() {
+                tile[gl_LocalInvocationIndex] = data[1];
+                barrier();
+                data[0] = 1;
+                if (READS) data[0] = tile[3];
+            }",
+    );
+    let has_tile = |text: String| text.contains("OpTypePointer Workgroup");
+    assert!(has_tile(frozen(&shader, "true").unwrap()));
+    assert!(!has_tile(frozen(&shader, "false").unwrap()));
+
+    let plain = disassemble(&shader);
+    let volatile = assemble(&plain.replace("MakePointerAvailable|", "Volatile|MakePointerAvailable|"));
+    assert!(has_tile(frozen(&volatile, "false").unwrap()));
+}

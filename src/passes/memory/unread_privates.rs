@@ -1,35 +1,80 @@
 //! Removes the stores to Private variables that nothing reads, and takes those off the entry points' lists.
+//!
+//! Specializing can remove all that read a Workgroup variable, so then those count too. Only this module's code can
+//! read them, unless they are blocks, which share their memory.
 
 use crate::analyses::{Traits, is_plain_private, named_outside_code};
 use crate::editor::Editor;
-use crate::spirv::{Id, IdMap, Op};
+use crate::spirv::{Id, IdMap, Op, StorageClass};
 
 pub fn remove_unread_privates(editor: &mut Editor<'_>) {
-    let (module, decorations) = (editor.module(), editor.decorations());
-    // A store to a volatile member has to stay, though nothing reads it.
-    let is_candidate = |&id: &Id| {
-        is_plain_private(module, decorations, id) && !editor.types().traits(module.pointee_of(id)).any(Traits::VOLATILE)
-    };
-    let privates: Vec<Id> = module.sections.declarations.iter().copied().filter(is_candidate).collect();
-    let mut roots: IdMap<Id> = IdMap::default();
-    if privates.is_empty() {
+    let candidates: Vec<Id> =
+        editor.sections.declarations.iter().copied().filter(|&id| is_candidate(editor, id)).collect();
+    if candidates.is_empty() {
         return;
     }
-    privates.iter().for_each(|&id| roots[id] = id);
-    let (mut is_read, mut writers) = (named_outside_code(module), Vec::new());
-    for id in module.sections.code().filter(|&id| module.op(id).is_access_chain()) {
-        roots[id] = roots[module.get(id).pointer()];
+    // For each pointer into a candidate, that variable.
+    let mut roots: IdMap<Id> = IdMap::default();
+    for variable in candidates {
+        roots[variable] = variable;
     }
-    for id in module.sections.code() {
-        let inst = module.get(id);
-        let only_writes = (inst.op.is_access_chain() && decorations.allow_replacing(id))
-            || (inst.op == Op::Store && !inst.is_special_access());
-        writers.extend((only_writes && roots[inst.pointer()].is_some()).then_some((id, roots[inst.pointer()])));
-        inst.ids_from(only_writes.into()).for_each(|used| _ = is_read.insert(roots[used]));
+    for id in editor.sections.code().filter(|&id| editor.op(id).is_access_chain()) {
+        roots[id] = roots[editor.get(id).pointer()];
     }
-    let is_unread = |id: Id| roots[id].is_some() && !is_read.contains(id);
-    writers.into_iter().filter(|&(_, root)| is_unread(root)).for_each(|(id, _)| editor.remove(id));
-    for entry in editor.entry_points().map(|(id, _)| id).collect::<Vec<Id>>() {
-        editor.unlist(entry, is_unread);
+
+    let mut read = named_outside_code(editor);
+    let mut writers = Vec::new();
+    for id in editor.sections.code() {
+        let inst = editor.get(id);
+        let root = roots[inst.pointer()];
+        let only_writes = root.is_some() && only_writes_through_pointer(editor, id, root);
+        if only_writes {
+            writers.push((id, root));
+        }
+        let first_read_operand = usize::from(only_writes);
+        for used in inst.ids_from(first_read_operand) {
+            read.insert(roots[used]);
+        }
+    }
+
+    let is_unread = |id: Id| roots[id].is_some() && !read.contains(id);
+    for (writer, root) in writers {
+        if is_unread(root) {
+            editor.remove(writer);
+        }
+    }
+    let entry_points: Vec<Id> = editor.entry_points().map(|(id, _)| id).collect();
+    for entry_point in entry_points {
+        editor.unlist(entry_point, is_unread);
+    }
+}
+
+fn is_candidate(editor: &Editor<'_>, id: Id) -> bool {
+    if editor.op(id) != Op::Variable {
+        return false;
+    }
+    let contents = || editor.types().traits(editor.pointee_of(id));
+    if is_plain_private(editor, editor.decorations(), id) {
+        // A store to a volatile member has to stay, though nothing reads it.
+        return !contents().any(Traits::VOLATILE);
+    }
+    let is_specializing = !editor.options().specialization.is_empty();
+    is_specializing
+        && is_in_workgroup(editor, id)
+        && editor.decorations().allow_replacing(id)
+        && !contents().any(Traits::OTHER)
+}
+
+fn is_in_workgroup(editor: &Editor<'_>, variable: Id) -> bool {
+    editor.get(variable).storage_class() == StorageClass::Workgroup
+}
+
+fn only_writes_through_pointer(editor: &Editor<'_>, id: Id, root: Id) -> bool {
+    let inst = editor.get(id);
+    match inst.op {
+        // The memory model's operands only make the value available to readers.
+        Op::Store if is_in_workgroup(editor, root) => !inst.is_volatile_store(),
+        Op::Store => !inst.is_special_access(),
+        op => op.is_access_chain() && editor.decorations().allow_replacing(id),
     }
 }

@@ -200,3 +200,11 @@ fn workgroup_memory_goes_with_its_last_reader() {
     let volatile = assemble(&plain.replace("MakePointerAvailable|", "Volatile|MakePointerAvailable|"));
     assert!(has_tile(frozen(&volatile, "false").unwrap()));
 }
+
+#[test]
+fn the_frozen_workgroup_size_reaches_the_code() {
+    let size = "%uvec3 = OpTypeVector %uint 3; %size = OpSpecConstantComposite %uvec3 %n %one %one";
+    let code = format!("{CELL}; %width = OpCompositeExtract %uint %size 0; OpStore %cell %width");
+    let output = frozen(&module("OpDecorate %size BuiltIn WorkgroupSize", size, &code), "32").unwrap();
+    assert!(output.contains("LocalSize 32 1 1") && !output.contains("OpCompositeExtract"), "{output}");
+}

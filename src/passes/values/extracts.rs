@@ -40,7 +40,11 @@ impl Folder<'_, '_> {
     /// An operand of `source` that holds what lies at `path`, which is changed to suit.
     fn look_through(&self, source: Id, path: &mut Vec<u32>, is_direct: bool) -> Option<Id> {
         let (module, inst) = (self.editor.module(), self.editor.get(source));
-        let first = *path.first().filter(|_| self.editor.decorations().allow_replacing(source))?;
+        // A decoration does not change a fixed constant's members, not even `BuiltIn WorkgroupSize`.
+        if inst.op != Op::ConstantComposite && !self.editor.decorations().allow_replacing(source) {
+            return None;
+        }
+        let first = *path.first()?;
         let lanes = |value: Id| module.member_count(module.type_of(value));
         match inst.op {
             Op::CompositeInsert => {

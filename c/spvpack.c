@@ -10,9 +10,6 @@
 #include <string.h>
 
 #ifndef SPVPACK_NO_ZSTD
-#ifndef ZSTD_STATIC_LINKING_ONLY
-#define ZSTD_STATIC_LINKING_ONLY /* For ZSTD_initStaticDCtx, which keeps zstd from calling malloc. */
-#endif
 #include <zstd.h>
 #endif
 
@@ -252,6 +249,31 @@ static bool read_frame_size(Cursor frame, uint64_t *size) {
     return true;
 }
 
+#ifndef SPVPACK_NO_ZSTD
+#ifdef ZSTD_STATIC_LINKING_ONLY
+/* Only zstd's experimental functions can work in the caller's memory, and a shared library does not promise them. */
+static spvpack_status run_zstd(const spvpack_options *options, Cursor frame, void *output, size_t size) {
+    const size_t workspace_size = ZSTD_estimateDCtxSize();
+    void *workspace;
+    TRY(allocate(options, workspace_size, &workspace));
+    ZSTD_DCtx *const zstd = ZSTD_initStaticDCtx(workspace, workspace_size);
+    const bool is_whole = zstd && ZSTD_decompressDCtx(zstd, output, size, frame.at, bytes_left(frame)) == size;
+    release(options, workspace);
+    return is_whole ? SPVPACK_OK : SPVPACK_DAMAGED;
+}
+#else
+/* ZSTD_decompress would make a lack of memory look like damage. */
+static spvpack_status run_zstd(const spvpack_options *options, Cursor frame, void *output, size_t size) {
+    (void)options;
+    ZSTD_DCtx *const zstd = ZSTD_createDCtx();
+    if (!zstd) return SPVPACK_OUT_OF_MEMORY;
+    const bool is_whole = ZSTD_decompressDCtx(zstd, output, size, frame.at, bytes_left(frame)) == size;
+    ZSTD_freeDCtx(zstd);
+    return is_whole ? SPVPACK_OK : SPVPACK_DAMAGED;
+}
+#endif
+#endif
+
 /* The caller releases the buffer, after a failure too. */
 static spvpack_status decompress(const spvpack_options *options, Cursor frame, uint32_t limit, Buffer *buffer) {
     const uint64_t max_ratio = 1u << 15; /* A zstd block of 128 KiB takes at least four bytes. */
@@ -263,16 +285,7 @@ static spvpack_status decompress(const spvpack_options *options, Cursor frame, u
     TRY(allocate(options, size, &buffer->memory));
     buffer->bytes = cursor_over((const uint8_t *)buffer->memory, size);
 #ifndef SPVPACK_NO_ZSTD
-    if (!options->decompress) {
-        const size_t workspace_size = ZSTD_estimateDCtxSize();
-        void *workspace;
-        TRY(allocate(options, workspace_size, &workspace));
-        ZSTD_DCtx *const zstd = ZSTD_initStaticDCtx(workspace, workspace_size);
-        const bool is_whole =
-            zstd && ZSTD_decompressDCtx(zstd, buffer->memory, size, frame.at, bytes_left(frame)) == size;
-        release(options, workspace);
-        return is_whole ? SPVPACK_OK : SPVPACK_DAMAGED;
-    }
+    if (!options->decompress) return run_zstd(options, frame, buffer->memory, size);
 #endif
     const size_t written = options->decompress(options->user, buffer->memory, size, frame.at, bytes_left(frame));
     return written == size ? SPVPACK_OK : SPVPACK_DAMAGED;

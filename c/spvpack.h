@@ -18,6 +18,10 @@
  * An open archive never changes, so any number of threads may share it. A context serves one thread at a time.
  * Damaged or hostile input gives a status. Nothing is global, and nothing locks or prints.
  *
+ * If zstd is linked statically, define ZSTD_STATIC_LINKING_ONLY when you compile spvpack.c, and zstd then works in
+ * memory from spvpack_options.allocate. Otherwise only zstd's stable API is used, which takes one block from malloc
+ * while it decompresses.
+ *
  * Define SPVPACK_NO_ZSTD when you compile spvpack.c to leave out every mention of zstd. You must then supply
  * spvpack_options.decompress. */
 #ifndef SPVPACK_H
@@ -55,8 +59,9 @@ typedef struct spvpack_options {
     /* The first argument of the three functions below. */
     void *user;
 
-    /* Both or neither; by default malloc and free. They serve zstd as well. `allocate` returns memory that is aligned
-     * to eight bytes, or null. It is never asked for zero bytes, and `release` is never given null. */
+    /* Both or neither; by default malloc and free. With ZSTD_STATIC_LINKING_ONLY they serve zstd as well. `allocate`
+     * returns memory that is aligned to eight bytes, or null. It is never asked for zero bytes, and `release` is never
+     * given null. */
     void *(*allocate)(void *user, size_t size);
     void (*release)(void *user, void *memory);
 

@@ -95,7 +95,11 @@ static void each_allocation_and_read_may_fail(size_t cache_limit) {
     Host whole = new_host();
     mallocs = 0;
     CHECK(session(&whole, defaults, cache_limit) == SPVPACK_OK);
+#ifdef ZSTD_STATIC_LINKING_ONLY
     CHECK(mallocs == whole.allocations); /* So zstd took none of its own. */
+#else
+    CHECK(mallocs == whole.allocations + whole.reads); /* The header and the index hold two frames, and a block one. */
+#endif
     CHECK(cache_limit > 0 || whole.most_live <= 9);
     for (size_t failing = 0; failing < whole.allocations; failing++) {
         Host host = new_host();

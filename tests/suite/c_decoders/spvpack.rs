@@ -14,6 +14,7 @@ use crate::support::{shrunk, with_ids};
 mod unsealed;
 
 const READER: &str = "c/spvpack.c";
+const STATIC_ZSTD: &str = "-DZSTD_STATIC_LINKING_ONLY";
 const DUMP: &str = "tests/c/spvpack_dump.c";
 
 /// What `DUMP` prints, if the archive is good.
@@ -110,7 +111,7 @@ fn golden_archives_and_the_bundled_corpus_come_back() {
 
 #[test]
 fn it_works_on_a_32_bit_big_endian_machine_with_zstds_decoder_alone() {
-    assert_reads_like_rust(&Program::big_endian(&[READER, DUMP, "tests/c/zstd_decoder.c"], &[]), []);
+    assert_reads_like_rust(&Program::big_endian(&[READER, DUMP, "tests/c/zstd_decoder.c"], &[STATIC_ZSTD]), []);
 }
 
 #[test]
@@ -121,6 +122,14 @@ fn it_works_as_cpp_and_with_the_callers_zstd() {
 #[test]
 fn no_compiler_warns() {
     assert_no_warnings(&[READER], &[]);
+    assert_no_warnings(&[READER], &[STATIC_ZSTD]);
+}
+
+#[test]
+fn it_calls_only_zstds_stable_functions_unless_zstd_is_static() {
+    let mut imports = footprint("gcc", READER, &[]).imports;
+    imports.retain(|import| import.starts_with("ZSTD"));
+    assert_eq!(imports, ["ZSTD_createDCtx", "ZSTD_decompressDCtx", "ZSTD_freeDCtx"]);
 }
 
 #[test]
@@ -138,9 +147,11 @@ fn it_is_small_and_needs_little() {
 
 #[test]
 fn memory_failures_limits_and_threads_are_as_documented() {
-    let program = Program::sanitized(&[READER, "tests/c/spvpack_api.c"], &["-lzstd", "-pthread"]);
-    program.sandbox.write("archive", two_blocks().1);
-    program.run("archive").succeeds();
+    for flags in [&["-lzstd", "-pthread"][..], &[STATIC_ZSTD, "-l:libzstd.a", "-pthread"]] {
+        let program = Program::sanitized(&[READER, "tests/c/spvpack_api.c"], flags);
+        program.sandbox.write("archive", two_blocks().1);
+        program.run("archive").succeeds();
+    }
 }
 
 #[test]

@@ -16,6 +16,7 @@ function(spvmin_add_archive)
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${arg_TARGET}.spvmin")
   set(entries "${folder}/${arg_TARGET}_entries.h")
+  set(packed_entries "${folder}/entries.txt")
   if(DEFINED arg_OUTPUT)
     cmake_path(ABSOLUTE_PATH arg_OUTPUT BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" OUTPUT_VARIABLE archive)
   elseif(arg_EMBED)
@@ -53,18 +54,26 @@ function(spvmin_add_archive)
   # Only Ninja remembers that a command left its output alone. The others would run it on every build.
   set(touch "")
   if(NOT CMAKE_GENERATOR MATCHES "Ninja")
-    set(touch COMMAND "${CMAKE_COMMAND}" -E touch "${archive}")
+    set(touch COMMAND "${CMAKE_COMMAND}" -E touch "${archive}" "${packed_entries}")
   endif()
   add_custom_command(
-    OUTPUT "${archive}"
-    BYPRODUCTS "${entries}"
+    OUTPUT "${archive}" "${packed_entries}"
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${archive_folder}"
-    COMMAND "$<TARGET_FILE:spvmin::program>" pack "@${folder}/arguments.txt" --entries-header "${entries}" -o "${archive}"
+    COMMAND "$<TARGET_FILE:spvmin::program>" pack "@${folder}/arguments.txt" -o "${archive}"
+      --entries-header "${packed_entries}"
     ${touch}
     DEPENDS ${files} ${arg_DEPENDS} "${folder}/arguments.txt" "${folder}/files.txt" "$<TARGET_FILE:spvmin::program>"
     COMMENT "Packing ${arg_TARGET}"
     VERBATIM)
-  add_custom_target(${arg_TARGET}_pack ALL DEPENDS "${archive}")
+  # The header has a rule of its own. Make has none for a byproduct, and touches a second output whenever the first
+  # changes, which would compile all that includes it.
+  add_custom_command(
+    OUTPUT "${entries}"
+    COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${packed_entries}" "${entries}"
+    DEPENDS "${packed_entries}"
+    COMMENT ""
+    VERBATIM)
+  add_custom_target(${arg_TARGET}_pack ALL DEPENDS "${archive}" "${entries}")
 
   add_library(${arg_TARGET} INTERFACE)
   add_dependencies(${arg_TARGET} ${arg_TARGET}_pack)
@@ -92,7 +101,7 @@ function(_spvmin_find_shaders inputs_variable files_variable pattern)
     list(APPEND inputs "${input}")
     if(IS_DIRECTORY "${input}")
       string(REGEX REPLACE "([][*?])" "[\\1]" literal "${input}")
-      file(GLOB_RECURSE found CONFIGURE_DEPENDS "${literal}/${pattern}")
+      file(GLOB_RECURSE found FOLLOW_SYMLINKS CONFIGURE_DEPENDS "${literal}/${pattern}")
       list(APPEND files ${found})
     else()
       list(APPEND files "${input}")

@@ -60,6 +60,13 @@ class CMake(ReleaseTest):
         self.assertRegex(self.call(self.spvmin, "list", "-q", loose), r"\A\s*\d+\s+b\.spv\s*\Z")
         self.assert_idle()
 
+        for output in ("embedded.spvmin/embedded_entries.h", "embedded.spvmin/embedded.h", "data files/loose.spvpack"):
+            contents = (self.built / output).read_bytes()
+            (self.built / output).unlink()
+            self.build()
+            self.assertEqual((self.built / output).read_bytes(), contents)
+            self.assert_idle()
+
         stripped = loose.stat().st_size
         self.configure("-DLOOSE_OPTIONS=--keep;debug", generator=generator)
         self.build()
@@ -75,6 +82,52 @@ class CMake(ReleaseTest):
     @unittest.skipUnless(LINUX, "macOS's Make compares whole seconds, and Windows has none")
     def test_incremental_builds_with_make(self) -> None:
         self.check_incremental_builds("Unix Makefiles")
+
+    def check_linked_folders(self, generator: str) -> None:
+        self.copy_archive_project()
+        self.put("outside/LIGHTS=4.spv", "skin.vert.spv")
+        (self.source / "folder/linked").symlink_to("../outside")
+        (self.source / "outside/loop").symlink_to(".")
+        self.configure(generator=generator)
+        self.build()
+        self.assert_idle()
+
+        self.put("outside/LIGHTS=4.spv", "tonemap.frag.spv")
+        self.build()
+        self.assert_embeds("linked/LIGHTS=4.spv", "tonemap.frag.spv")
+
+        self.put("outside/new.spv", "sky.rmiss.spv")
+        self.build()
+        self.assert_embeds("linked/new.spv", "sky.rmiss.spv")
+
+        (self.source / "outside/LIGHTS=4.spv").unlink()
+        self.build()
+        self.assertNotIn("LIGHTS", self.call(self.spvmin, "list", self.built / "data files/loose.spvpack"))
+        self.assert_idle()
+
+    @unittest.skipUnless(LINUX, "needs symbolic links and Make")
+    def test_linked_folders_with_ninja(self) -> None:
+        self.check_linked_folders("Ninja")
+
+    @unittest.skipUnless(LINUX, "needs symbolic links and Make")
+    def test_linked_folders_with_make(self) -> None:
+        self.check_linked_folders("Unix Makefiles")
+
+    @unittest.skipUnless(LINUX, "needs the system's zstd, shared and static")
+    def test_only_a_static_zstd_is_asked_for_experimental_functions(self) -> None:
+        self.copy_archive_project()
+        static = self.call("cc", "-print-file-name=libzstd.a").strip()
+        shared = self.call("cc", "-print-file-name=libzstd.so").strip()
+        with (self.source / "CMakeLists.txt").open("a") as project:
+            for kind, library in (("STATIC", static), ("SHARED", shared)):
+                project.write(f"add_library(own::{kind} {kind} IMPORTED)\n")
+                project.write(f"set_target_properties(own::{kind} PROPERTIES IMPORTED_LOCATION {library})\n")
+        for zstd in ("", "zstd", "own::SHARED", "own::STATIC", static, "bundled"):
+            self.configure(f"-DSPVMIN_ZSTD={zstd}")
+            self.build()
+            self.assert_embeds("plain one.spv", "skin.vert.spv")
+            imports = self.call("nm", "--undefined-only", self.built / "libspvmin_spvpack.a")
+            self.assertEqual("ZSTD_initStaticDCtx" in imports, zstd in ("own::STATIC", static, "bundled"), zstd)
 
     @unittest.skipUnless(LINUX, "needs a cross compiler and qemu")
     def test_cross_build_takes_the_program_of_the_host_and_the_bundled_zstd(self) -> None:

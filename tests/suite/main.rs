@@ -25,6 +25,8 @@ mod cli_windows;
 mod consumers;
 mod debug_twins;
 #[cfg(target_os = "linux")]
+mod depfiles;
+#[cfg(target_os = "linux")]
 mod faults;
 mod fingerprints;
 mod fossilize;

@@ -33,15 +33,20 @@ impl BuildFlags {
         sources
     }
 
-    /// To be planned after the other outputs.
+    /// To be planned after the other outputs. `roots` are the inputs as they were named, and `files` all that is read.
     pub fn depfile_request<'a>(
         &self,
-        mut outputs: impl Iterator<Item = &'a Path>,
+        outputs: impl Iterator<Item = &'a Path>,
+        roots: &[PathBuf],
+        files: impl Iterator<Item = &'a Path>,
     ) -> Outcome<Option<Request<'static>>> {
-        if self.depfile.is_some() && outputs.any(is_stream) {
+        let Some(path) = &self.depfile else { return Ok(None) };
+        let outputs: Vec<&Path> = outputs.collect();
+        if outputs.iter().any(|output| is_stream(output)) {
             return Err(Failure::usage("--depfile needs an output that is a file"));
         }
-        self.depfile.as_deref().map(depfile::request).transpose()
+        let files: Vec<&Path> = files.collect();
+        depfile::request(path, &outputs, roots, &files).map(Some)
     }
 
     pub fn adjust(&self, output: &mut Output) {
@@ -51,12 +56,15 @@ impl BuildFlags {
     /// For a command with an output for each module. Also gives the depfile, if there is to be one.
     pub fn plan(
         &self,
+        roots: &[PathBuf],
         wanted: Vec<(Source, PathBuf)>,
         suffix: &str,
         product: impl Fn(&Source, &Path) -> Product<'static>,
         debug_out: &DebugOut,
     ) -> Outcome<(Vec<Job>, Option<Output>)> {
-        let request = self.depfile_request(wanted.iter().map(|(_, output)| &**output))?;
+        let outputs = wanted.iter().map(|(_, output)| &**output);
+        let files = wanted.iter().map(|(source, _)| &*source.input.path);
+        let request = self.depfile_request(outputs, roots, files)?;
         let (mut jobs, depfile) = plan_jobs_and(wanted, suffix, product, request, debug_out)?;
         jobs.iter_mut()
             .flat_map(|job| job.output.iter_mut().chain(&mut job.twin))

@@ -129,10 +129,12 @@ impl Shrink {
         let found = self.build.rename(require_some(found, &self.inputs, failures)?);
         match self.emit {
             _ if self.check => Ok((found.into_iter().map(|source| Job::new(source, None)).collect(), None)),
-            Emit::Binary => self.build.plan(layout.pair(found, Source::name)?, "", binary_of, &self.debug_out),
+            Emit::Binary => {
+                self.build.plan(&self.inputs, layout.pair(found, Source::name)?, "", binary_of, &self.debug_out)
+            }
             Emit::CHeader => {
                 let wanted = layout.pair(found, |source| source.name().with_extension("h"))?;
-                self.build.plan(wanted, "spv", |_, _| Product::Header, &self.debug_out)
+                self.build.plan(&self.inputs, wanted, "spv", |_, _| Product::Header, &self.debug_out)
             }
         }
     }

@@ -202,7 +202,12 @@ impl Pack {
         let product = if self.emit == Emit::CHeader { Product::Header } else { Product::Of(Kind::Archive) };
         let header = self.entries_header.as_ref().map(|path| request(path, Product::Header));
         let mut requests: Vec<Request<'_>> = [request(&self.output, product)].into_iter().chain(header).collect();
-        requests.extend(self.build.depfile_request(requests.iter().map(|request| &*request.path))?);
+        let read = sources.iter().map(|source| &*source.input.path).chain(self.base.as_deref());
+        requests.extend(self.build.depfile_request(
+            requests.iter().map(|request| &*request.path),
+            &self.inputs,
+            read,
+        )?);
         let own_count = requests.len();
         requests.extend(self.debug_out.requests(sources.iter().map(|source| (source, source.name())))?);
         let mut outputs = plan(&inputs, &requests)?;

@@ -99,6 +99,8 @@ pub enum ErrorKind {
     NoSuchEntryPoint { wanted: String, found: Vec<String> },
     #[error("{0}: the module can be neither specialized nor cut down to one entry point")]
     Uneditable(Unknown),
+    #[error("id %{0} is used outside the function that defines it")]
+    ForeignLocal(u32),
 }
 
 /// The module holds something that the grammar tables lack, so its ids cannot all be located. At most its debug info

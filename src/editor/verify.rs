@@ -1,7 +1,6 @@
 //! The invariants that test builds check after every step.
 //!
-//! They hold only for a valid input. In another, a function may use a local of another function, whose steps then leave
-//! edits pending.
+//! The editor's own hold for any input. Those of SSA form are checked only for an input that is known to be valid.
 
 use super::Editor;
 use crate::analyses::{Block, Blocks, Decorations, Types};
@@ -10,8 +9,8 @@ use crate::spirv::{Id, Op};
 
 impl Editor<'_> {
     pub(super) fn verify_function(&mut self, body: &[Id]) {
+        self.verify_list(body);
         if self.is_valid {
-            self.verify_list(body);
             self.verify_kept_graph(body);
             self.with_table(|editor, blocks: &mut Blocks| {
                 blocks.analyse(editor, body);
@@ -22,10 +21,10 @@ impl Editor<'_> {
     }
 
     pub(super) fn verify_module(&mut self) {
+        self.sections.lists().for_each(|list| self.verify_list(list));
         if !self.is_valid || !self.opaque.is_empty() {
             return;
         }
-        self.sections.lists().for_each(|list| self.verify_list(list));
         let (decorations, listed) = (Decorations::new(self), self.sections.all().collect::<Set<Id>>());
         assert_eq!(listed.len(), self.sections.instruction_count(), "an instruction is in two places");
         let types = Types::new(self, &decorations);
@@ -63,7 +62,8 @@ impl Editor<'_> {
         for &id in list {
             assert!(!self.is_removed(id), "a removed instruction is still listed");
             let is_pending = |used| self.replacement(used) != used;
-            assert!(!self.get(id).uses().any(is_pending), "{} missed a replacement", self.op(id).name());
+            let has_missed_replacement = self.is_valid && self.get(id).uses().any(is_pending);
+            assert!(!has_missed_replacement, "{} missed a replacement", self.op(id).name());
         }
     }
 

@@ -60,7 +60,7 @@ impl fmt::Debug for Key {
 /// The key of a module's words. A module that holds something unknown has none: see [`ErrorKind::Unknown`].
 pub fn key(words: &[u32]) -> Result<Key> {
     let mut module = Module::default();
-    module.read(words)?;
+    module.read_as_is(words)?;
     if let Some(opaque) = module.opaque.first() {
         return Err(Error::at(opaque.warning.offset, ErrorKind::Unknown(opaque.warning.unknown)));
     }

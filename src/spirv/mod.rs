@@ -10,7 +10,7 @@ pub mod grammar;
 mod id;
 
 mod inst;
-
+mod locals;
 mod module;
 mod op;
 pub mod operands;

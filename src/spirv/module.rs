@@ -55,6 +55,8 @@ pub struct Module {
     /// Indexed by `Id`: what stands in for the instruction, or itself.
     pub(super) replacements: Vec<Id>,
     pub(super) opcodes_seen: OpFilter,
+    /// Whether the input uses a local outside its function, in an ordinary instruction that never runs.
+    pub(super) has_idle_foreign_uses: bool,
 
     /// Sorted by id.
     pub(super) imports: Vec<(Id, ExtendedSet)>,
@@ -200,12 +202,14 @@ impl Module {
         last_local.or(opening.iter().position(|&id| self.op(id) == Op::Label)).map_or(0, |before| before + 1)
     }
 
-    /// Whether the module imports a non-semantic or debug-info set, whose instructions may name anything.
+    /// Whether the module imports a non-semantic or debug-info set, whose instructions may name anything. Unreachable
+    /// code that names another function's locals counts as one, since it needs the same care.
     pub fn has_non_semantic_set(&self) -> bool {
-        self.imports().any(|(_, set)| set.non_semantic || set.debug_info)
+        self.has_idle_foreign_uses || self.imports().any(|(_, set)| set.non_semantic || set.debug_info)
     }
 
-    /// Whether a non-semantic instruction names a value of a function that it is not in. No pass would look there.
+    /// Whether a non-semantic or unreachable instruction names a value of a function that it is not in. No pass would
+    /// look there.
     pub fn has_cross_function_references(&self) -> bool {
         if !self.has_non_semantic_set() {
             return false;
@@ -216,7 +220,11 @@ impl Module {
         }
         let is_foreign =
             |user: Id, used: Id| owners[used].is_some() && owners[used] != used && owners[used] != owners[user];
-        self.sections.all().any(|id| self.op(id).is_extended() && self.get(id).uses().any(|used| is_foreign(id, used)))
+        let may_be_foreign = |id: Id| {
+            let is_annotation = !owners[id].is_some() && self.op(id).precedes_declarations();
+            self.op(id).is_extended() || (self.has_idle_foreign_uses && !is_annotation)
+        };
+        self.sections.all().any(|id| may_be_foreign(id) && self.get(id).uses().any(|used| is_foreign(id, used)))
     }
 
     pub fn imported_set(&self, import: Id) -> Option<ExtendedSet> {

@@ -3,7 +3,7 @@
 use super::grammar::{ExtendedSet, ResultKind};
 use super::module::{OpFilter, Opaque};
 use super::operands::{Context, Fault, locate_ids};
-use super::resolve_ids::Definitions;
+use super::resolve_ids::{Definitions, Operand};
 use super::shortcut::Shortcut;
 use super::slot::Slot;
 use super::{BOUND_WORD, HEADER_WORDS, Id, MAGIC, Module, Op};
@@ -46,22 +46,36 @@ impl Context for ReadSoFar<'_> {
 impl Module {
     /// Replaces this module with `input`, in either byte order, keeping the buffers.
     pub fn read(&mut self, input: &[u32]) -> Result<()> {
-        self.read_with(input, Names::Keep)
+        self.read_to_edit(input, Names::Keep)
+    }
+
+    /// For a module that is only stored or hashed. It lets a function use another's locals, which harms only edits.
+    pub fn read_as_is(&mut self, input: &[u32]) -> Result<()> {
+        self.read_structure(input, Names::Keep)?;
+        Ok(())
     }
 
     /// Checks the names, but leaves most of them out. They are a sixth of an unstripped module, and this is
     /// much quicker than removing them.
     pub fn read_to_strip(&mut self, input: &[u32]) -> Result<()> {
-        self.read_with(input, Names::Skip)
+        self.read_to_edit(input, Names::Skip)
     }
 
-    fn read_with(&mut self, input: &[u32], names: Names) -> Result<()> {
+    fn read_to_edit(&mut self, input: &[u32], names: Names) -> Result<()> {
+        let unusual = self.read_structure(input, names)?;
+        self.has_idle_foreign_uses = self.check_locals(&unusual)?;
+        Ok(())
+    }
+
+    /// Returns what `resolve_ids` does.
+    fn read_structure(&mut self, input: &[u32], names: Names) -> Result<Vec<Operand>> {
         self.copy_in(input)?;
         let mut definitions = Definitions::new(self.header[BOUND_WORD], input.len());
         let Deferred { skipped, long } = self.split_instructions(&mut definitions, names)?;
         self.check_names(&skipped, &definitions)?;
-        self.resolve_ids(&definitions, &long)?;
-        self.arrange_sections()
+        let unusual = self.resolve_ids(&definitions, &long)?;
+        self.arrange_sections()?;
+        Ok(unusual)
     }
 
     fn copy_in(&mut self, input: &[u32]) -> Result<()> {
@@ -81,6 +95,7 @@ impl Module {
         self.slots.push(Slot::REMOVED);
         self.late_ids.clear();
         self.opcodes_seen = OpFilter::default();
+        self.has_idle_foreign_uses = false;
         self.imports.clear();
         self.opaque.clear();
         match self.header[1] {

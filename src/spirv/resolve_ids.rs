@@ -36,18 +36,27 @@ impl Definitions {
     }
 }
 
+/// One word of an instruction, which refers to an id.
+#[derive(Clone, Copy)]
+pub(super) struct Operand {
+    pub user: Id,
+    pub word: u32,
+}
+
 impl Module {
-    /// `long` lists the instructions that reach beyond their window.
-    pub(super) fn resolve_ids(&mut self, definitions: &Definitions, long: &[Id]) -> Result<()> {
+    /// `long` lists the instructions that reach beyond their window. Returns the operands that the hot loop has left,
+    /// among which are all that refer forward or into an earlier function.
+    pub(super) fn resolve_ids(&mut self, definitions: &Definitions, long: &[Id]) -> Result<Vec<Operand>> {
         for may_use in self.opaque.iter_mut().flat_map(|opaque| &mut opaque.may_use) {
             *may_use = definitions.get(may_use.0);
         }
         let mut forward_declared: Map<Id, Id> = Map::default();
         let mut others = self.resolve_backward_references(&definitions.low);
         for &user in long {
-            others.extend(self.slots[user.index()].late_ids(&self.late_ids).map(|word| (user, word as u32)));
+            let words = self.slots[user.index()].late_ids(&self.late_ids);
+            others.extend(words.map(|word| Operand { user, word: word as u32 }));
         }
-        for (user, word) in others {
+        for &Operand { user, word } in &others {
             let (slot, word) = (self.slots[user.index()], word as usize);
             let place = slot.start as usize + word;
             let (number, used) = (self.words[place], definitions.get(self.words[place]));
@@ -73,21 +82,34 @@ impl Module {
                 return Err(self.error_at(user, ErrorKind::UsedBeforeDefinition(number)));
             }
         }
-        Ok(())
+        Ok(others)
     }
 
-    /// The hot loop, for the early operands that name an earlier instruction by a low number. Gives the other operands.
+    /// The hot loop, for the early operands that name, by a low number, a global or an earlier instruction of their own
+    /// function. Gives the other operands.
     #[inline(never)]
-    fn resolve_backward_references(&mut self, definitions: &[Id]) -> Vec<(Id, u32)> {
-        let (words, mut others) = (&mut self.words[..], Vec::with_capacity(self.slots.len() / 4));
+    fn resolve_backward_references(&mut self, definitions: &[Id]) -> Vec<Operand> {
+        let words = &mut self.words[..];
+        let mut others = Vec::with_capacity(self.slots.len() / 4);
+        // The functions that have ended, as a range of indices that leave out `Id::NONE`.
+        let first_function = self.slots[1..].iter().take_while(|slot| slot.op != Op::Function).count() as u32;
+        let mut ended_length = 0;
         for (slot, before) in self.slots[1..].iter().zip(0u32..) {
             let window = slot.window_mut(words);
             for word in slot.early_ids() {
-                match definitions.get(window[word] as usize) {
-                    // The subtraction wraps for `Id::NONE`, which therefore fails this test.
-                    Some(used) if used.0.wrapping_sub(1) < before => window[word] = used.0,
-                    _ => others.push((Id(before + 1), word as u32)),
+                let used = definitions.get(window[word] as usize).copied().unwrap_or(Id::NONE);
+                // The subtraction wraps for `Id::NONE`, which therefore is not earlier.
+                let index = used.0.wrapping_sub(1);
+                let is_earlier = index < before;
+                let is_in_ended_function = index.wrapping_sub(first_function) < ended_length;
+                if is_earlier && !is_in_ended_function {
+                    window[word] = used.0;
+                } else {
+                    others.push(Operand { user: Id(before + 1), word: word as u32 });
                 }
+            }
+            if slot.op == Op::FunctionEnd {
+                ended_length = before.saturating_sub(first_function);
             }
         }
         others

@@ -132,7 +132,7 @@ struct Input {
 impl Input {
     fn new(file: &[u8]) -> crate::Result<Self> {
         let (mut words, mut module) = (bytes::words(file)?.into_owned(), Module::default());
-        module.read(&words)?;
+        module.read_as_is(&words)?;
         if words[0] != MAGIC {
             words.iter_mut().for_each(|word| *word = word.swap_bytes());
         }

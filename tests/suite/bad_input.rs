@@ -98,19 +98,6 @@ fn a_string_may_have_spare_padding() {
 }
 
 #[test]
-fn a_local_of_another_function_does_not_stop_the_passes() {
-    let code = "%8 = OpVariable %6 Function\nOpStore %8 %7\n%9 = OpFunctionCall %2 %10\nOpReturn\nOpFunctionEnd
-        %10 = OpFunction %2 DontInline %3\n%11 = OpLabel\n%12 = OpVariable %6 Function\n%13 = OpLoad %4 %8
-        OpStore %12 %13\nOpReturn";
-    let module = with_body("%6 = OpTypePointer Function %4\n%7 = OpConstant %4 1", code);
-    let without_forward =
-        Options::only(spvmin::Pass::ALL.iter().copied().filter(|&pass| pass != spvmin::Pass::Forward));
-    for options in [Options::default(), without_forward] {
-        assert!(spvmin::shrink_bytes(&module, &options).is_ok_and(|shrunk| shrunk.bytes().len() < module.len()));
-    }
-}
-
-#[test]
 fn a_vector_of_billions_of_lanes_is_not_spelled_out() {
     let declarations = "%6 = OpTypeVector %4 4000000000\n%7 = OpConstantNull %6\n%8 = OpTypePointer Workgroup %6
         %9 = OpVariable %8 Workgroup";

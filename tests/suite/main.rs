@@ -29,6 +29,7 @@ mod depfiles;
 #[cfg(target_os = "linux")]
 mod faults;
 mod fingerprints;
+mod foreign_locals;
 mod fossilize;
 mod growth;
 mod hazards;

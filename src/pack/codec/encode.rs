@@ -31,7 +31,7 @@ pub fn encode_block(contents: &[Vec<u8>]) -> (Vec<u8>, Vec<Streams<Vec<u8>>>) {
 
 fn parse(content: &[u8]) -> Option<(Module, Outline)> {
     let mut module = Module::default();
-    module.read(&bytes::words(content).ok()?).ok()?;
+    module.read_as_is(&bytes::words(content).ok()?).ok()?;
     let outline = Outline::new(&module);
     Some((module, outline))
 }

@@ -3,6 +3,8 @@
 //! A valid module can still name them elsewhere: in names and decorations, in non-semantic instructions, and in blocks
 //! that never run. So only code that can run is refused, and `has_cross_function_references` tells of the rest.
 
+use std::ops::Range;
+
 use super::resolve_ids::Operand;
 use super::{Function, Id, IdSet, Module, Op};
 use crate::error::{ErrorKind, Result};
@@ -14,6 +16,10 @@ impl Module {
     /// `operands` include all that may name a local of another function. Returns whether one does, and is let pass,
     /// outside non-semantic instructions.
     pub(super) fn check_locals(&self, operands: &[Operand]) -> Result<bool> {
+        // Beside unknown instructions, functions are not told apart, and no code is edited.
+        if !self.opaque.is_empty() {
+            return Ok(false);
+        }
         let mut live_code = None;
         for operand in self.foreign_operands(operands) {
             let live_code = live_code.get_or_insert_with(|| self.live_code());
@@ -28,36 +34,40 @@ impl Module {
     fn foreign_operands(&self, operands: &[Operand]) -> Vec<Operand> {
         let first_function = Id(self.global_id_count() as u32);
         let mut foreign = Vec::new();
-        // Operands come in runs from one function, so the last owner spares most searches.
-        let mut owner: Option<&Function> = None;
+        // Most operands are branches forward, in runs from one function, so the last owner spares most searches.
+        let mut owner = Id::NONE..Id::NONE;
         for &operand in operands {
-            if operand.user < first_function && self.op(operand.user).precedes_declarations() {
-                continue;
-            }
             let used = self.named_by(operand);
-            if !owner.is_some_and(|function| was_read_within(used, function)) {
-                owner = self.function_around(used);
-            }
-            let Some(function) = owner else { continue };
-            if used == function.id() || was_read_within(operand.user, function) {
+            if used < first_function || (owner.contains(&used) && owner.contains(&operand.user)) {
                 continue;
             }
+            let is_annotation = operand.user < first_function && self.op(operand.user).precedes_declarations();
+            if is_annotation || self.op(used) == Op::Function {
+                continue;
+            }
+            let Some(function) = self.function_around(used) else { continue };
+            owner = function;
             let set = self.set_of(self.get(operand.user));
-            if !set.is_some_and(|set| set.non_semantic || set.debug_info) {
+            let is_non_semantic = set.is_some_and(|set| set.non_semantic || set.debug_info);
+            if !owner.contains(&operand.user) && !is_non_semantic {
                 foreign.push(operand);
             }
         }
         foreign
     }
 
+    #[inline]
     fn named_by(&self, operand: Operand) -> Id {
         Id(self.words[self.slots[operand.user.index()].start as usize + operand.word as usize])
     }
 
-    fn function_around(&self, id: Id) -> Option<&Function> {
+    /// Until the module is edited, a function's ids are consecutive.
+    fn function_around(&self, id: Id) -> Option<Range<Id>> {
         let functions = &self.sections.functions;
         let begun = functions.partition_point(|function| function.id() <= id);
-        functions[..begun].last().filter(|function| was_read_within(id, function))
+        let function = functions[..begun].last()?;
+        let ids = function.id()..Id(function.id().0 + function.body.len() as u32);
+        ids.contains(&id).then_some(ids)
     }
 
     /// The instructions that control can reach from the start of their function.
@@ -86,9 +96,4 @@ impl Module {
         }
         live_code.contains(operand.user)
     }
-}
-
-/// Until the module is edited, a function's ids are consecutive.
-fn was_read_within(id: Id, function: &Function) -> bool {
-    id >= function.id() && id.index() < function.id().index() + function.body.len()
 }

@@ -85,34 +85,46 @@ impl Module {
         Ok(others)
     }
 
-    /// The hot loop, for the early operands that name, by a low number, a global or an earlier instruction of their own
+    /// Resolves the early operands that name, by a low number, an earlier instruction that is not in an earlier
     /// function. Gives the other operands.
-    #[inline(never)]
     fn resolve_backward_references(&mut self, definitions: &[Id]) -> Vec<Operand> {
-        let words = &mut self.words[..];
         let mut others = Vec::with_capacity(self.slots.len() / 4);
-        // The functions that have ended, as a range of indices that leave out `Id::NONE`.
-        let first_function = self.slots[1..].iter().take_while(|slot| slot.op != Op::Function).count() as u32;
-        let mut ended_length = 0;
-        for (slot, before) in self.slots[1..].iter().zip(0u32..) {
-            let window = slot.window_mut(words);
-            for word in slot.early_ids() {
-                let used = definitions.get(window[word] as usize).copied().unwrap_or(Id::NONE);
-                // The subtraction wraps for `Id::NONE`, which therefore is not earlier.
-                let index = used.0.wrapping_sub(1);
-                let is_earlier = index < before;
-                let is_in_ended_function = index.wrapping_sub(first_function) < ended_length;
-                if is_earlier && !is_in_ended_function {
-                    window[word] = used.0;
-                } else {
-                    others.push(Operand { user: Id(before + 1), word: word as u32 });
-                }
-            }
-            if slot.op == Op::FunctionEnd {
-                ended_length = before.saturating_sub(first_function);
-            }
+        let mut next = self.resolve_through(Op::Function, Id(1), |_| false, definitions, &mut others);
+        let first_function = next.0 - 1;
+        next = self.resolve_through(Op::FunctionEnd, next, |_| false, definitions, &mut others);
+        while next < self.next_id() {
+            let ended_length = next.0 - first_function;
+            let is_in_earlier_function = move |used: Id| used.0.wrapping_sub(first_function) < ended_length;
+            next = self.resolve_through(Op::FunctionEnd, next, is_in_earlier_function, definitions, &mut others);
         }
         others
+    }
+
+    /// The hot loop, from `first` through the next instruction with the opcode `last`. Returns the id after that.
+    #[inline(never)]
+    fn resolve_through(
+        &mut self,
+        last: Op,
+        first: Id,
+        is_excluded: impl Fn(Id) -> bool,
+        definitions: &[Id],
+        others: &mut Vec<Operand>,
+    ) -> Id {
+        let words = &mut self.words[..];
+        for (slot, before) in self.slots[first.index()..].iter().zip(first.0 - 1..) {
+            let window = slot.window_mut(words);
+            for word in slot.early_ids() {
+                match definitions.get(window[word] as usize) {
+                    // The subtraction wraps for `Id::NONE`, which therefore fails this test.
+                    Some(&used) if used.0.wrapping_sub(1) < before && !is_excluded(used) => window[word] = used.0,
+                    _ => others.push(Operand { user: Id(before + 1), word: word as u32 }),
+                }
+            }
+            if slot.op == last {
+                return Id(before + 2);
+            }
+        }
+        self.next_id()
     }
 }
 

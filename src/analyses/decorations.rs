@@ -5,6 +5,9 @@ use std::ops::{BitOr, BitOrAssign};
 use crate::hash::Digest;
 use crate::spirv::{BuiltIn, Decoration, Id, IdMap, Module, Op};
 
+/// The size of a `RelaxedPrecision` decoration.
+pub const RELAXED_WORDS: usize = 3;
+
 /// What an id's decorations say, its members' and its groups' included.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Traits(u16);
@@ -173,6 +176,24 @@ impl Decorations {
             return false;
         }
         !traits.any(Traits::OTHER) || contents(module, self.of(left)) == contents(module, self.of(right))
+    }
+
+    #[inline]
+    pub fn is_relaxed(&self, value: Id) -> bool {
+        self.traits(value).any(Traits::RELAXED)
+    }
+
+    pub fn is_member_relaxed(&self, module: &Module, ty: Id, member: u32) -> bool {
+        let relaxes_it = |id: Id| {
+            let inst = module.get(id);
+            inst.member() == Some(member) && matches!(inst.decoration(), Some((Decoration::RelaxedPrecision, _)))
+        };
+        self.is_relaxed(ty) && self.of(ty).any(relaxes_it)
+    }
+
+    /// Whether `value` would be computed less precisely if its work were merged into `user`.
+    pub fn is_more_precise(&self, value: Id, user: Id) -> bool {
+        self.is_relaxed(user) && !self.is_relaxed(value)
     }
 
     /// Whether a value may give way to an equal one without anything being lost. `RelaxedPrecision` only permits

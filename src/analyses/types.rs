@@ -4,6 +4,9 @@ use super::fast_math::FastMath;
 use super::{Decorations, Traits};
 use crate::spirv::{Capability, Id, IdMap, IdSet, Module, Op};
 
+/// An array of up to this many elements costs no more to copy than a matrix does.
+const MAX_SMALL_ARRAY: u32 = 4;
+
 /// The kinds of type that a type is, or holds at any depth.
 #[derive(Clone, Copy, Default)]
 struct Contents {
@@ -11,6 +14,7 @@ struct Contents {
     restricted_number: bool,
     matrix: bool,
     cooperative_matrix: bool,
+    large_array: bool,
     /// An array, vector or matrix whose size a specialization constant or the device settles.
     open_size: bool,
 }
@@ -21,6 +25,7 @@ impl Contents {
             restricted_number: self.restricted_number | other.restricted_number,
             matrix: self.matrix | other.matrix,
             cooperative_matrix: self.cooperative_matrix | other.cooperative_matrix,
+            large_array: self.large_array | other.large_array,
             open_size: self.open_size | other.open_size,
         }
     }
@@ -68,6 +73,7 @@ impl Types {
             restricted_number: is_storage_only(module, id) || self.fast_math.assumes_values_of(module, id),
             matrix: inst.op == Op::TypeMatrix,
             cooperative_matrix: matches!(inst.op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV),
+            large_array: inst.op == Op::TypeArray && module.member_count(id) > Some(MAX_SMALL_ARRAY),
             open_size: !module.is_scalar_type(id) && module.member_count(id).is_none(),
         };
         self.contents[id] = parts.clone().fold(own, |contents, part| contents.and(self.contents[part]));
@@ -103,6 +109,10 @@ impl Types {
 
     pub fn holds_matrix(&self, ty: Id) -> bool {
         self.contents[ty].matrix
+    }
+
+    pub fn holds_large_array(&self, ty: Id) -> bool {
+        self.contents[ty].large_array
     }
 
     /// An instruction on such a value may run only where all the invocations of its scope are active.

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use super::Editor;
 use crate::analyses::{Constants, Decorations};
 use crate::hash::Map;
-use crate::spirv::{Capability, Id, Op, StorageClass};
+use crate::spirv::{Capability, Decoration, Id, Op, StorageClass};
 
 /// What a new instruction stands for. Either way it gets that instruction's source line.
 #[derive(Clone, Copy)]
@@ -87,8 +87,20 @@ impl Editor<'_> {
         for decoration in self.decorations().of(model).collect::<Vec<Id>>() {
             let copy = self.module.duplicate(decoration);
             self.module.set_id(copy, 0, id);
-            self.module.sections.annotations.push(copy);
-            self.analyses.decorations.get_mut().into_iter().for_each(|known| known.add(self.module, copy));
+            self.add_decoration(copy);
+        }
+    }
+
+    /// Marks a new instruction as `RelaxedPrecision`. It must hold only what a relaxed variable or result held.
+    pub fn relax(&mut self, id: Id) {
+        let decoration = self.module.create(Op::Decorate, Id::NONE, &[id.word(), Decoration::RelaxedPrecision.0]);
+        self.add_decoration(decoration);
+    }
+
+    fn add_decoration(&mut self, decoration: Id) {
+        self.module.sections.annotations.push(decoration);
+        if let Some(known) = self.analyses.decorations.get_mut() {
+            known.add(self.module, decoration);
         }
     }
 }

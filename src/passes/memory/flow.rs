@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::parts::written_in_part;
 use super::phis::place_phis;
 use super::survey::{Access, Kind, Survey};
-use crate::analyses::{Block, Blocks};
+use crate::analyses::{Block, Blocks, RELAXED_WORDS};
 use crate::editor::Editor;
 use crate::spirv::Id;
 
@@ -120,7 +121,7 @@ impl Flow {
         let mut present: Vec<NodeId> = (0..survey.variables.len()).collect();
         let mut undo: Vec<(Block, usize, NodeId)> = Vec::new();
         for (index, variable) in survey.variables.iter().enumerate() {
-            if let Some(initializer) = editor.get(variable.id).initializer().some() {
+            if let Some(initializer) = variable.initializer.some() {
                 present[index] = self.add(index, Node::Value(initializer));
             }
         }
@@ -220,13 +221,18 @@ impl Flow {
         }
     }
 
-    fn mark_live(&mut self, survey: &Survey) {
+    /// The contents that are loaded, or stored for an escape.
+    pub fn read_nodes(&self, survey: &Survey) -> impl Iterator<Item = NodeId> {
         let is_read = |step: &&Step| match survey.accesses[step.access].kind {
             Kind::Load => true,
             Kind::Store => false,
             Kind::Read | Kind::Write => self.is_dirty(step.before),
         };
-        let mut pending: Vec<NodeId> = self.steps.iter().filter(is_read).map(|step| step.before).collect();
+        self.steps.iter().filter(is_read).map(|step| step.before)
+    }
+
+    fn mark_live(&mut self, survey: &Survey) {
+        let mut pending: Vec<NodeId> = self.read_nodes(survey).collect();
         while let Some(node) = pending.pop().map(|node| self.resolve(node)) {
             if !std::mem::replace(&mut self.nodes[node].is_live, true) {
                 pending.extend(self.inputs_of(node));
@@ -254,6 +260,7 @@ impl Flow {
     pub fn for_each_cost(&self, editor: &Editor<'_>, survey: &Survey, mut charge: impl FnMut(usize, usize)) {
         let extract = |indices: usize| if indices == 0 { 0 } else { 4 + indices };
         self.abandoned.iter().for_each(|&variable| charge(variable, PROHIBITIVE));
+        written_in_part(editor, survey, self).into_iter().for_each(|variable| charge(variable, PROHIBITIVE));
         // Nothing here knows where all invocations are active, so a cooperative matrix gets no new instruction.
         let mut charge = |variable: usize, words: usize| {
             let is_cooperative = editor.types().holds_cooperative_matrix(survey.variables[variable].ty);
@@ -275,6 +282,9 @@ impl Flow {
                 Node::Value(_) | Node::Same(_) => 0,
             };
             charge(variable, words);
+            if survey.variables[variable].is_relaxed && matches!(node, Node::Phi { .. } | Node::Insert { .. }) {
+                charge(variable, RELAXED_WORDS);
+            }
         }
         for step in &self.steps {
             let access = &survey.accesses[step.access];
@@ -286,6 +296,10 @@ impl Flow {
                 _ => 0,
             };
             charge(access.variable, words);
+            let load_stays = access.kind == Kind::Load && words > 0;
+            if load_stays && editor.decorations().is_relaxed(access.id) {
+                charge(access.variable, RELAXED_WORDS);
+            }
         }
     }
 }

@@ -7,10 +7,11 @@
 //!
 //! The flow is first worked out without any edit, and is applied only to the variables for which it takes no more words.
 //! An uninitialised variable starts as a null constant, since mobile drivers have crashed on `OpUndef`.
+//! The phis and inserts that stand for a `RelaxedPrecision` variable are relaxed too.
 
 mod flow;
+mod parts;
 mod phis;
-
 mod survey;
 mod unread_privates;
 
@@ -18,24 +19,21 @@ use crate::analyses::Blocks;
 use crate::editor::{Editor, Origin};
 use crate::spirv::{Id, Op};
 use flow::{Flow, Node, NodeId};
-use survey::{Access, Kind, Survey};
+use survey::{Access, Kind, Survey, Variable};
 pub use unread_privates::remove_unread_privates;
 
 pub fn promote_variables(editor: &mut Editor<'_>, body: &[Id]) {
-    let Some(survey) = editor.with_table(|editor, places| Survey::new(editor, body, places)) else { return };
+    let Some(mut survey) = editor.with_table(|editor, places| Survey::new(editor, body, places)) else { return };
     let blocks = editor.blocks(body);
     if !blocks.is_regular() {
         return;
     }
+    parts::divide_large_arrays(editor, &mut survey);
     let flow = Flow::new(editor, &blocks, &survey);
     let mut gains: Vec<isize> = survey.variables.iter().map(|variable| variable.words_saved as isize).collect();
-    flow.for_each_cost(editor, &survey, |variable, words| gains[variable] -= words as isize);
-    let chosen: Vec<bool> = survey
-        .variables
-        .iter()
-        .zip(gains)
-        .map(|(variable, gain)| variable.is_usable && gain >= isize::from(variable.escapes))
-        .collect();
+    flow.for_each_cost(editor, &survey, |variable, words| gains[survey.variables[variable].whole] -= words as isize);
+    let pays = |variable: &Variable| variable.is_usable && gains[variable.whole] >= isize::from(variable.escapes);
+    let chosen: Vec<bool> = survey.variables.iter().map(pays).collect();
     if chosen.contains(&true) {
         let values = vec![Id::NONE; flow.nodes.len()];
         Rewriter { editor, blocks: &blocks, survey: &survey, flow: &flow, values }.rewrite(body, &chosen);
@@ -61,6 +59,7 @@ impl Rewriter<'_, '_> {
                 let (position, origin) =
                     (self.blocks.span(block).start + 1, Origin::Serves(self.blocks.label(body, block)));
                 self.values[id] = self.editor.insert(position, origin, Op::Phi, survey.variables[variable].ty, &[]);
+                self.keep_precision(self.values[id], variable);
             }
         }
         for step in flow.steps.iter().filter(|step| chosen[survey.accesses[step.access].variable]) {
@@ -72,6 +71,7 @@ impl Rewriter<'_, '_> {
                     if flow.is_live(step.after) && matches!(flow.nodes[step.after].kind, Node::Insert { .. }) =>
                 {
                     self.values[step.after] = self.insert(access, step.before);
+                    self.keep_precision(self.values[step.after], access.variable);
                     self.editor.remove(access.id);
                 }
                 Kind::Store => self.editor.remove(access.id),
@@ -103,6 +103,13 @@ impl Rewriter<'_, '_> {
             }
         }
         survey.removable.iter().filter(|(variable, _)| chosen[*variable]).for_each(|&(_, id)| self.editor.remove(id));
+    }
+
+    /// For a new instruction that holds a variable's content.
+    fn keep_precision(&mut self, content: Id, variable: usize) {
+        if self.survey.variables[variable].is_relaxed {
+            self.editor.relax(content);
+        }
     }
 
     fn value(&mut self, node: NodeId) -> Id {

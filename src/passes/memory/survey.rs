@@ -1,6 +1,6 @@
 //! Finds a function's candidate variables, and every access to them.
 
-use crate::analyses::{PrivateOwners, Traits};
+use crate::analyses::{PrivateOwners, RELAXED_WORDS, Traits};
 use crate::editor::Editor;
 use crate::spirv::{Id, IdMap, Module, Op, StorageClass};
 
@@ -32,15 +32,20 @@ pub struct Place {
 #[derive(Default)]
 pub struct Places(IdMap<Place>);
 
+/// A variable, or a part of one that has a flow of its own.
 pub struct Variable {
     pub id: Id,
+    /// The index of the variable that it is a part of, or else its own. A variable's parts are promoted together.
+    pub whole: usize,
     pub ty: Id,
+    pub initializer: Id,
+    pub is_relaxed: bool,
     pub is_usable: bool,
     /// The variable survives its promotion, so that has to gain words, or it could repeat for ever.
     pub escapes: bool,
     /// The size of all that would go, before anything comes in its place.
     pub words_saved: usize,
-    last_user: Id,
+    pub last_user: Id,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,6 +63,14 @@ pub struct Access {
     pub variable: usize,
     pub kind: Kind,
     pub place: Place,
+}
+
+impl Access {
+    /// Makes it an access to the part that its first index picks.
+    pub fn move_to_part(&mut self, part: usize) {
+        self.variable = part;
+        self.place.path.0 += 1;
+    }
 }
 
 #[derive(Default)]
@@ -152,7 +165,7 @@ impl Survey {
                 continue;
             };
             if matches!(kind, Kind::Load | Kind::Store) {
-                self.variables[variable].words_saved += module.word_count(id);
+                self.variables[variable].words_saved += decorated_words(editor, id);
             } else {
                 places.0[pointer].is_needed = true;
                 self.variables[variable].escapes = true;
@@ -167,7 +180,17 @@ impl Survey {
         let is_usable = editor.types().is_computable(ty)
             && editor.decorations().allow_replacing(id)
             && !editor.types().traits(ty).any(Traits::VOLATILE);
-        self.variables.push(Variable { id, ty, is_usable, escapes: false, words_saved: 0, last_user: Id::NONE });
+        self.variables.push(Variable {
+            id,
+            whole: self.variables.len(),
+            ty,
+            initializer: editor.get(id).initializer(),
+            is_relaxed: editor.decorations().is_relaxed(id),
+            is_usable,
+            escapes: false,
+            words_saved: 0,
+            last_user: Id::NONE,
+        });
         self.pointers.push(id);
         Place { variable: self.variables.len() as u32, ty, ..Place::default() }
     }
@@ -197,19 +220,23 @@ impl Survey {
         Place { path: (start as u32, self.paths.len() as u32), ..place }
     }
 
-    fn find_removable(&mut self, module: &Module, function: Id, owners: &PrivateOwners, places: &mut Places) {
+    fn find_removable(&mut self, editor: &Editor<'_>, function: Id, owners: &PrivateOwners, places: &mut Places) {
         for &id in self.pointers.iter().rev() {
             let place = std::mem::take(&mut places.0[id]);
             let variable = place.variable as usize - 1;
             if !place.is_needed {
-                self.variables[variable].words_saved += module.word_count(id);
+                self.variables[variable].words_saved += decorated_words(editor, id);
                 // A Private variable may be on an entry point's list, so it is left for later.
                 self.removable.extend((owners.owner(id) != function).then_some((variable, id)));
-            } else if module.op(id).is_access_chain() {
-                places.0[module.get(id).pointer()].is_needed = true;
+            } else if editor.op(id).is_access_chain() {
+                places.0[editor.get(id).pointer()].is_needed = true;
             }
         }
     }
+}
+
+fn decorated_words(editor: &Editor<'_>, id: Id) -> usize {
+    editor.word_count(id) + if editor.decorations().is_relaxed(id) { RELAXED_WORDS } else { 0 }
 }
 
 #[inline(always)]

@@ -73,6 +73,7 @@ pub fn simplify(module: &Module, decorations: &Decorations, id: Id) -> Option<Si
             })
         }
         Op::Not | Op::LogicalNot | Op::SNegate if module.op(a) == inst.op => Some(Value(module.get(a).operand())),
+        Op::LogicalNot if decorations.is_more_precise(a, id) => None,
         Op::LogicalNot => inner(a).and_then(|test| Some(Binary(negated(test.op)?, test.left(), test.right()))),
         _ => None,
     }

@@ -106,7 +106,10 @@ impl Folder<'_, '_> {
             return None;
         }
         let is_inner = |value: Id, op: Op| {
-            module.op(value) == op && self.is_absorbable(value, 1) && editor.decorations().allow_replacing(value)
+            module.op(value) == op
+                && self.is_absorbable(value, 1)
+                && editor.decorations().allow_replacing(value)
+                && !editor.decorations().is_more_precise(value, id)
         };
         let (mut leaves, mut pending, mut gain) = (Vec::new(), vec![id], 0);
         while let Some(value) = pending.pop().filter(|_| leaves.len() + pending.len() < *LANES.end()) {

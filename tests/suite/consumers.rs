@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::consumers::Consumer::{Glsl, Hlsl, Msl, Naga};
+use crate::support::consumers::Consumer::{Essl, Glsl, Hlsl, Msl, Naga};
 use crate::support::consumers::assert_still_accepted;
 use crate::support::corpus::{HAZARDS, MODULES, Sample, files, module_bytes, path};
 use crate::support::programs::Sandbox;
@@ -14,9 +14,14 @@ fn case(file: &Path) -> Option<(String, Vec<u32>)> {
     let text = std::fs::read_to_string(file).unwrap();
     let words = match file.extension().unwrap().to_str().unwrap() {
         "spvasm" => Sample::assembled(file, text)?.words,
-        stage => compile_with(&text, &["-V", "-S", stage]),
+        stage => compile_with(&text, &["-V", "--target-env", environment(&text), "-S", stage]),
     };
     Some((file.file_name().unwrap().display().to_string(), words))
+}
+
+/// Subgroup operations need a later version than the default.
+fn environment(glsl: &str) -> &'static str {
+    if glsl.contains("GL_KHR_shader_subgroup") { "vulkan1.1" } else { "vulkan1.0" }
 }
 
 fn named(sample: &Sample) -> (String, Vec<u32>) {
@@ -26,7 +31,7 @@ fn named(sample: &Sample) -> (String, Vec<u32>) {
 #[test]
 fn the_cases_are_still_accepted() {
     let cases: Vec<_> = files(&path("corpus/consumers")).iter().filter_map(|file| case(file)).collect();
-    assert_still_accepted(&cases, &[(Naga, 100), (Msl, 100), (Hlsl, 100), (Glsl, 100)]);
+    assert_still_accepted(&cases, &[(Naga, 100), (Msl, 100), (Hlsl, 100), (Glsl, 100), (Essl, 75)]);
 }
 
 #[test]

@@ -2,16 +2,20 @@
 //!
 //! This is no pass: it cannot be switched off, and it runs around all the passes that change code.
 
+mod for_loops;
 mod guards;
 mod out_of_scope;
 mod refused_constants;
 
 use crate::editor::Editor;
-use crate::spirv::Module;
+use crate::spirv::{Id, Module};
 
 /// Reads the input again, with the same ids. What was unacceptable there is left so, since mending it would only make
 /// the module larger. It is seldom needed, so this is cheaper than searching every input.
 pub type ReadInput<'a> = &'a dyn Fn() -> Module;
+
+/// An instruction, and one of its operands.
+type Use = (Id, usize);
 
 pub fn before_passes(editor: &mut Editor<'_>) {
     editor.edit_module(guards::place_guards);
@@ -21,4 +25,5 @@ pub fn after_passes(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
     editor.edit_module(guards::lift_guards);
     editor.edit_module(|editor| refused_constants::hide_new_ones(editor, read_input));
     editor.edit_module(|editor| out_of_scope::copy_new_ones(editor, read_input));
+    editor.edit_module(|editor| for_loops::disguise_new_ones(editor, read_input));
 }

@@ -10,7 +10,7 @@
 //! The translators see through copies and glslang folds arithmetic, so the value goes through a local of its own. A
 //! second run forwards it and hides it again.
 
-use super::ReadInput;
+use super::{ReadInput, Use};
 use crate::analyses::{Decorations, Traits};
 use crate::editor::{Editor, Origin};
 use crate::hash::Set;
@@ -19,9 +19,6 @@ use crate::spirv::{Capability, Decoration, Id, Module, Op};
 /// How many copies, constructs and inserts are searched for a constant.
 const MAX_DEPTH: usize = 4;
 const MAX_LANES: usize = 4;
-
-/// An instruction, and one of its operands.
-type Use = (Id, usize);
 
 pub fn hide_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
     let mut uses = Finder::new(editor, editor.decorations()).refused_uses();

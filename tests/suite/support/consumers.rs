@@ -18,6 +18,8 @@ pub enum Consumer {
     Hlsl,
     /// The GLSL must also compile, which takes longer than all the others together.
     Glsl,
+    /// GLSL ES, which has precision qualifiers.
+    Essl,
 }
 
 impl Consumer {
@@ -28,6 +30,10 @@ impl Consumer {
             Self::Hlsl => format!("spirv-cross {file} --hlsl --shader-model 60"),
             Self::Glsl => format!(
                 "spirv-cross {file} -V --version 460 --no-es --output out.{stage} \
+                 && glslangValidator --target-env vulkan1.2 out.{stage}"
+            ),
+            Self::Essl => format!(
+                "spirv-cross {file} -V --version 310 --es --output out.{stage} \
                  && glslangValidator --target-env vulkan1.2 out.{stage}"
             ),
         }

@@ -30,7 +30,9 @@ fn has_ordinary_layout(module: &Module) -> bool {
     };
     let mut pairs = module.sections.functions.iter().flat_map(|function| function.body.windows(2));
     let unsupported = [Op::CompositeConstructContinuedINTEL, Op::ConditionalCopyObjectINTEL, Op::LoopControlINTEL];
+    let has_unsupported =
+        module.may_contain_any(&unsupported) && module.sections.code().any(|id| unsupported.contains(&module.op(id)));
     !((module.has_non_semantic_set() && pairs.any(has_misplaced_non_semantic))
         || module.has_continued_declarations()
-        || module.may_contain_any(&unsupported))
+        || has_unsupported)
 }

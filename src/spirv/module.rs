@@ -135,6 +135,11 @@ impl Module {
         self.opcodes_seen.0[OpFilter::entry(op)]
     }
 
+    /// Unlike `may_contain`, this forgets what has been removed, so a pass may decline on it and still settle in one run.
+    pub fn declares(&self, op: Op) -> bool {
+        self.may_contain(op) && self.sections.declarations.iter().any(|&id| self.op(id) == op)
+    }
+
     pub fn has_vendor_opcodes(&self) -> bool {
         // A fold has no early exit, so it compiles to vector instructions.
         self.opcodes_seen.0[Op::FIRST_VENDOR.into()..].iter().fold(false, |any, &seen| any | seen)

@@ -14,7 +14,7 @@ pub fn has_only_reloadable_handles(module: &Module) -> bool {
     let is_fit = |(_, pointer): (Id, Inst<'_>)| {
         pointer.storage_class() == StorageClass::UniformConstant || !is_handle(module, pointer.pointee())
     };
-    !module.may_contain(Op::TypeUntypedPointerKHR)
+    !module.declares(Op::TypeUntypedPointerKHR)
         && module.with_op(&module.sections.declarations, Op::TypePointer).all(is_fit)
 }
 

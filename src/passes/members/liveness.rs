@@ -31,11 +31,14 @@ pub struct Liveness {
     composites: Map<Id, usize>,
     /// The types of the inserts that reach into a member.
     nested_inserts: IdSet,
+    /// A struct may then be moved to memory that is read as another type.
+    has_untyped_pointers: bool,
 }
 
 impl Liveness {
     pub fn find(editor: &Editor<'_>, reach: Reach) -> Self {
-        let (module, mut liveness) = (editor.module(), Self::default());
+        let module = editor.module();
+        let mut liveness = Self { has_untyped_pointers: module.declares(Op::TypeUntypedPointerKHR), ..Self::default() };
         let mut holds_struct = IdSet::new(module.id_count());
         for &id in module.sections.declarations.iter().filter(|&&id| module.op(id).is_type()) {
             let inst = module.get(id);
@@ -126,7 +129,7 @@ impl Liveness {
             | Op::Select
             | Op::FunctionCall
             | Op::ReturnValue
-                if is_plain_move && !module.may_contain(Op::TypeUntypedPointerKHR) => {}
+                if is_plain_move && !self.has_untyped_pointers => {}
             Op::EntryPoint
             | Op::Name
             | Op::Decorate

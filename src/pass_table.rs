@@ -62,6 +62,9 @@ macro_rules! pass_table {
             Inputs "inputs" needs NoDebugInfo [Variables: inputs::load_inputs_whole];
             /// Removes the capabilities and extensions that nothing needs any longer.
             Capabilities "capabilities" needs NoDebugInfo [Globals: capabilities::remove_unused_capabilities];
+            /// Lets `inline` put a switch around a function whose early returns can only become breaks.
+            // It has no step and shares none, so that it does nothing without `inline`.
+            InlineSwitch "inline-switch" needs NoDebugInfo [];
         }
     };
 }

@@ -105,6 +105,11 @@ impl Nesting {
         self.roles[block.index()].depth as usize
     }
 
+    /// The header of the innermost construct around a block. A header is not inside its own.
+    pub fn innermost_construct(&self, block: Block) -> Option<Block> {
+        self.roles[block.index()].within
+    }
+
     pub fn innermost_loop(&self, block: Block) -> Option<Block> {
         self.roles[block.index()].innermost_loop
     }

@@ -30,6 +30,7 @@ mod depfiles;
 mod faults;
 mod fingerprints;
 mod foreign_locals;
+mod forms;
 mod fossilize;
 mod growth;
 mod hazards;
@@ -42,6 +43,7 @@ mod mutations;
 mod passes;
 #[cfg(target_os = "linux")]
 mod power_cuts;
+mod precision;
 mod properties;
 mod reflection;
 mod released;

@@ -1,11 +1,14 @@
 //! Decides which functions can be inlined, and whether that pays.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
+use super::exits::ExitPlan;
 use super::handles::has_only_reloadable_handles;
 use crate::analyses::{Block, Calls, Nesting, Traits};
 use crate::editor::Editor;
-use crate::hash::Map;
+use crate::hash::{Map, Set};
+use crate::options::Pass;
 use crate::spirv::{Id, IdSet, Module, Op};
 
 const DONT_INLINE: u32 = 0x2;
@@ -13,6 +16,10 @@ const DONT_INLINE: u32 = 0x2;
 const MAX_DEPTH: usize = 32;
 /// A merge instruction, a switch, two labels and the opening of a phi, with a constant and a type for the selector.
 const SWITCH_WORDS: usize = 3 + 3 + 2 * 2 + 3 + 4;
+const LABEL_WORDS: usize = 2;
+const BRANCH_WORDS: usize = 2;
+const PHI_WORDS: usize = 3;
+const PHI_INPUT_WORDS: usize = 2;
 
 /// Where a call stands.
 #[derive(Clone, Copy, Default)]
@@ -21,27 +28,69 @@ pub struct Site {
     pub depth: usize,
     /// It is in a loop header or a continue construct, so its block cannot be split.
     pub is_rigid: bool,
+    pub is_in_loop: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+impl Site {
+    /// Where a call comes to stand once its function has been inlined at `outer`.
+    pub fn within(self, outer: Self) -> Self {
+        Self {
+            depth: self.depth + outer.depth,
+            is_rigid: self.is_rigid || outer.is_rigid,
+            is_in_loop: self.is_in_loop || outer.is_in_loop,
+        }
+    }
+}
+
+#[derive(Clone)]
 pub enum Shape {
     OneBlock,
     /// It returns in one place, outside all its constructs.
     OneReturn,
-    EarlyReturns,
+    /// Its early returns meet through its own selections.
+    Selections(Rc<ExitPlan>),
+    /// Its early returns become breaks from a switch around it.
+    Switch(Rc<ExitPlan>),
 }
 
-#[derive(Clone, Copy)]
+impl Shape {
+    pub fn splits_block(&self) -> bool {
+        !matches!(self, Self::OneBlock)
+    }
+
+    /// How many constructs deeper the callee's code may come to lie.
+    pub fn added_depth(&self) -> usize {
+        match self {
+            Self::OneBlock | Self::OneReturn => 0,
+            Self::Selections(plan) => plan.exits.iter().map(|exit| exit.depth).max().unwrap_or(0),
+            Self::Switch(_) => 1,
+        }
+    }
+
+    pub fn plan(&self) -> Option<&Rc<ExitPlan>> {
+        match self {
+            Self::OneBlock | Self::OneReturn => None,
+            Self::Selections(plan) | Self::Switch(plan) => Some(plan),
+        }
+    }
+}
+
+#[derive(Clone)]
 pub struct Callee {
     pub shape: Shape,
     /// It has several calls, so each gets a copy. Such a function has one block and no calls.
     pub is_copied: bool,
     depth: usize,
+    has_dead_end: bool,
 }
 
 impl Callee {
-    pub fn fits(self, site: Site) -> bool {
-        self.shape == Shape::OneBlock || (!site.is_rigid && site.depth + self.depth <= MAX_DEPTH)
+    pub fn fits(&self, site: Site) -> bool {
+        if !self.shape.splits_block() {
+            return true;
+        }
+        let brings_dead_end_into_loop = self.has_dead_end && site.is_in_loop;
+        !site.is_rigid && !brings_dead_end_into_loop && site.depth + self.depth <= MAX_DEPTH
     }
 }
 
@@ -76,10 +125,10 @@ impl Callees {
                 editor
                     .edit_function(index, |editor, body| callees.candidates[index] = examine(editor, body, call_count));
                 let mut can_split = || *may_split.get_or_insert_with(|| has_only_reloadable_handles(editor));
-                callees.candidates[index].take_if(|callee| callee.shape != Shape::OneBlock && !can_split());
+                callees.candidates[index].take_if(|callee| callee.shape.splits_block() && !can_split());
             }
         }
-        if callees.candidates.iter().flatten().any(|callee| callee.shape != Shape::OneBlock) {
+        if callees.candidates.iter().flatten().any(|callee| callee.shape.splits_block()) {
             for index in (0..count).filter(|&index| !calls.callees(index).is_empty()) {
                 editor.edit_function(index, |editor, body| callees.find_sites(editor, body));
             }
@@ -97,6 +146,7 @@ impl Callees {
             let site = Site {
                 depth: nesting.depth(block),
                 is_rigid: heads_loop || nesting.is_in_continue(block) || !is_structured,
+                is_in_loop: nesting.innermost_loop(block).is_some(),
             };
             self.sites
                 .extend(editor.with_op(&body[blocks.span(block)], Op::FunctionCall).map(|(call, _)| (call, site)));
@@ -108,7 +158,7 @@ impl Callees {
     }
 
     pub fn get(&self, index: usize) -> Option<Callee> {
-        self.candidates[index]
+        self.candidates[index].clone()
     }
 
     pub fn is_candidate(&self, index: usize) -> bool {
@@ -121,7 +171,8 @@ impl Callees {
     }
 
     pub fn copied(&self) -> impl Iterator<Item = usize> {
-        (0..self.candidates.len()).filter(|&index| self.candidates[index].is_some_and(|callee| callee.is_copied))
+        (0..self.candidates.len())
+            .filter(|&index| self.candidates[index].as_ref().is_some_and(|callee| callee.is_copied))
     }
 }
 
@@ -167,7 +218,12 @@ fn can_move(editor: &Editor<'_>, body: &[Id], named: &IdSet) -> bool {
         && editor
             .with_op(&body[..editor.opening_length(body)], Op::Variable)
             .all(|(_, local)| can_store(local.initializer()))
-        && !editor.may_contain_any(&[Op::UntypedVariableKHR, Op::VariableLengthArrayINTEL])
+        && !has_unusual_locals(editor, body)
+}
+
+fn has_unusual_locals(module: &Module, body: &[Id]) -> bool {
+    const UNUSUAL: [Op; 2] = [Op::UntypedVariableKHR, Op::VariableLengthArrayINTEL];
+    module.may_contain_any(&UNUSUAL) && body.iter().any(|&id| UNUSUAL.contains(&module.op(id)))
 }
 
 /// Whether a new store or phi may hold a value of this type.
@@ -203,19 +259,58 @@ fn examine(editor: &mut Editor<'_>, body: &[Id], call_count: usize) -> Option<Ca
         _ if !returns.iter().any(is_entered) => return None,
         [_] if blocks.len() == 1 => Shape::OneBlock,
         [last] if nesting.depth(last) == 0 && last.index() == blocks.len() - 1 => Shape::OneReturn,
-        _ => switch_pays(editor, &nesting, body, &returns).then_some(Shape::EarlyReturns)?,
+        _ => shape_with_early_returns(editor, &nesting, body, &returns)?,
     };
     let deepest = blocks.all().map(|block| nesting.depth(block)).max().unwrap_or(0);
-    Some(Callee { shape, is_copied: call_count > 1, depth: deepest + usize::from(shape == Shape::EarlyReturns) })
+    let depth = deepest + shape.added_depth();
+    let has_dead_end = has_dead_end(editor, &nesting, body, &shape);
+    Some(Callee { shape, is_copied: call_count > 1, depth, has_dead_end })
 }
 
-/// Whether the returns can become breaks, for no more words than the function and its call take.
-fn switch_pays(editor: &Editor<'_>, nesting: &Nesting, body: &[Id], returns: &[Block]) -> bool {
-    let (result, parameters) = (editor.type_of(body[0]), editor.parameters(body).len());
-    let can_break = |&block: &Block| nesting.innermost_loop(block).is_none() && !nesting.is_in_switch(block);
+/// Returns `None` if the returns cannot be merged for fewer words than the function and its call take.
+fn shape_with_early_returns(editor: &Editor<'_>, nesting: &Nesting, body: &[Id], returns: &[Block]) -> Option<Shape> {
+    let result = editor.type_of(body[0]);
+    let has_result = editor.op(result) != Op::TypeVoid;
+    if has_result && !can_carry(editor, result) {
+        return None;
+    }
     // The function's opening and end, its first label and its call go, and often its type.
+    let parameters = editor.parameters(body).len();
     let saved = 5 + 1 + 2 + 4 + 4 * parameters + (3 + parameters);
-    returns.iter().all(can_break)
-        && (editor.op(result) == Op::TypeVoid || can_carry(editor, result))
-        && SWITCH_WORDS + 2 * returns.len() <= saved
+    if let Some(plan) = ExitPlan::through_selections(editor, nesting, body, returns) {
+        let pays = exit_words(&plan, has_result) <= saved;
+        return pays.then(|| Shape::Selections(Rc::new(plan)));
+    }
+    let can_break = |&block: &Block| nesting.innermost_loop(block).is_none() && !nesting.is_in_switch(block);
+    let pays = SWITCH_WORDS + PHI_INPUT_WORDS * returns.len() <= saved;
+    if !editor.runs(Pass::InlineSwitch) || !pays || !returns.iter().all(can_break) {
+        return None;
+    }
+    let terminators = returns.iter().map(|&block| nesting.blocks.terminator(body, block));
+    Some(Shape::Switch(Rc::new(ExitPlan::as_breaks(terminators))))
+}
+
+/// What the selections' exits add. The outermost one is joined to the last exit, and so needs no branch.
+fn exit_words(plan: &ExitPlan, has_result: bool) -> usize {
+    let selections = plan.exits.len() - 1;
+    let inner_exits = selections.saturating_sub(1);
+    let new_labels = plan.exits[1..].iter().filter(|exit| exit.replaced.is_empty()).count();
+    let control_flow = LABEL_WORDS * new_labels + BRANCH_WORDS * inner_exits;
+    if has_result {
+        control_flow + PHI_WORDS * selections + PHI_INPUT_WORDS * (plan.leaves.len() + inner_exits)
+    } else {
+        // A branch is one word longer than the return that it replaces.
+        control_flow + plan.leaves.len()
+    }
+}
+
+/// Whether inlining would bring an `OpUnreachable` along, or a merge block that `branches` would turn into one.
+fn has_dead_end(editor: &Editor<'_>, nesting: &Nesting, body: &[Id], shape: &Shape) -> bool {
+    let blocks = &nesting.blocks;
+    let exits = shape.plan().map_or(&[][..], |plan| &plan.exits);
+    let replaced: Set<Id> = exits.iter().filter_map(|exit| exit.replaced.first().copied()).collect();
+    blocks.all().filter(|&block| !replaced.contains(&blocks.label(body, block))).any(|block| {
+        let is_stub = nesting.is_merge(block) && nesting.real_predecessors(editor, body, block).next().is_none();
+        is_stub || editor.op(blocks.terminator(body, block)) == Op::Unreachable
+    })
 }

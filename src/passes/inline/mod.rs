@@ -1,14 +1,17 @@
 //! Inlines the functions that are called once, and those that take fewer words than their calls.
 //!
 //! Only a function that nothing but calls name is inlined, and always at every call, so that it goes. A callee's locals
-//! join the caller's, and an initializer becomes a store, so that it takes effect each time. Early returns become
-//! breaks from a switch that has only a default case.
+//! join the caller's, and an initializer becomes a store, so that it takes effect each time. Early returns meet
+//! through the callee's own selections. Where they cannot, and `inline-switch` is on, they become breaks from a switch that
+//! has only a default case.
 //!
-//! The pass leaves a function alone if it is marked `DontInline`, returns from within a loop or a switch, or has
+//! The pass leaves a function alone if it is marked `DontInline`, returns from within a loop, or has
 //! decorations other than `RelaxedPrecision` on itself or its parameters. A callee with control flow is not inlined into
-//! a loop header or a continue construct, where most control flow is forbidden. Kernels are left alone.
+//! a loop header or a continue construct, where most control flow is forbidden, and one with a dead end is not inlined
+//! into a loop, where drivers have hung on `OpUnreachable`. Kernels are left alone.
 
 mod callees;
+mod exits;
 mod handles;
 mod splice;
 

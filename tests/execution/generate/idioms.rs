@@ -11,6 +11,9 @@ struct Mixed { uint plain; uint cells[4]; uint other; };
 uint less(uint a, uint b) { return a - b; }
 uint peek() { return LATER; }
 uint early(uint a, uint b, inout uint c) { if (a % 3u == 0u) return b; c ^= a; if (b % 2u == 0u) { c += 9u; return a - b; } return c; }
+uint nested(uint a, inout uint c) { if (a % 2u == 0u) { if (c % 3u == 0u) return a; c += 5u; } c ^= a; return c * 3u; }
+uint picked(uint a, uint b, inout uint c) { switch (a % 4u) { case 0u: return b; case 1u: c += b; return a; } c *= 3u; return c - b; }
+void leaves(uint a, inout uint c) { if (a % 2u == 0u) { if (c % 3u == 0u) return; c += a; } else if (a % 3u == 0u) { c ^= 5u; return; } }
 uint fresh(uint a) { uint cells[2] = uint[](3u, 4u); cells[a & 1u] += a; if (a % 4u == 1u) cells[0] *= 5u; return cells[0] - cells[1]; }";
 
 /// `@` stands for an operator, `#` for a small number, `?` for a condition, and `$A` and `$B` for result slots.
@@ -19,6 +22,12 @@ const IDIOMS: &[&str] = &[
     "sum += less(x, y) * #u + less(y, #u) * less(#u, x);",
     "for (uint n = 0u; n < 2u + (x & 1u); ++n) sum = sum * 3u + early(x + n, y, y);",
     "for (uint n = 0u; n < 2u + (y & 1u); ++n) sum = sum * 3u + fresh(x + n);",
+    "for (uint n = 0u; n < 2u + (x & 1u); ++n) { sum = sum * 3u + picked(x + n, sum, y); leaves(y + n, sum); }",
+    // inline-switch
+    "for (uint n = 0u; n < 2u + (x & 1u); ++n) sum = sum * 3u + nested(x + n, y);",
+    // memory
+    "uvec2 a[6]; a[4].x = x; a[4].y = #u; a[1] = uvec2(y); if (?) a[4].y = y; for (uint n = 0u; n < (x & 3u); ++n) a[1].x += a[4].y;
+     uvec2 r = a[4] * 3u + a[1]; sum += r.x * 5u + r.y;",
     // selects
     "uint r = x; if (?) r = x @ y; sum ^= r; if (!(?)) { r = y @ #u; } else { r = r @ x; } sum += r * 7u;",
     "uvec2 r = uvec2(x, y); uint s = #u; if (?) { s = y; } else { r = r.yx @ r; } sum += r.x * 3u + r.y * 5u + s;",

@@ -28,7 +28,7 @@ struct Sweep {
 pub fn remove_uncalled_functions(editor: &mut Editor<'_>) {
     if editor.sections.functions.len() < 2 {
         return;
-    } else if editor.has_non_semantic_set() || editor.decorations().name_ids() {
+    } else if editor.may_name_anything() || editor.decorations().name_ids() {
         // Calls are then not all that can name a function.
         let only_functions =
             Sweep { functions: true, variables: false, types: false, keeps_bindings: true, keeps_stage_storage: true };
@@ -131,7 +131,7 @@ impl Marker<'_> {
 
     /// A non-semantic instruction may name something inside a function that is otherwise dead.
     fn reach_annotated_functions(&mut self) {
-        if !self.module.has_non_semantic_set() {
+        if !self.module.may_name_anything() {
             return;
         }
         // Such instructions refer backward, so one walk from the last function finds them all.

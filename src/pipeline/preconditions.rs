@@ -32,7 +32,7 @@ fn has_ordinary_layout(module: &Module) -> bool {
     let unsupported = [Op::CompositeConstructContinuedINTEL, Op::ConditionalCopyObjectINTEL, Op::LoopControlINTEL];
     let has_unsupported =
         module.may_contain_any(&unsupported) && module.sections.code().any(|id| unsupported.contains(&module.op(id)));
-    !((module.has_non_semantic_set() && pairs.any(has_misplaced_non_semantic))
+    !((module.may_name_anything() && pairs.any(has_misplaced_non_semantic))
         || module.has_continued_declarations()
         || has_unsupported)
 }

@@ -207,16 +207,16 @@ impl Module {
         last_local.or(opening.iter().position(|&id| self.op(id) == Op::Label)).map_or(0, |before| before + 1)
     }
 
-    /// Whether the module imports a non-semantic or debug-info set, whose instructions may name anything. Unreachable
-    /// code that names another function's locals counts as one, since it needs the same care.
-    pub fn has_non_semantic_set(&self) -> bool {
+    /// Whether some instructions are free of the rules of scope: those of a non-semantic or debug-info set, and
+    /// unreachable ones that name another function's locals.
+    pub fn may_name_anything(&self) -> bool {
         self.has_idle_foreign_uses || self.imports().any(|(_, set)| set.non_semantic || set.debug_info)
     }
 
     /// Whether a non-semantic or unreachable instruction names a value of a function that it is not in. No pass would
     /// look there.
     pub fn has_cross_function_references(&self) -> bool {
-        if !self.has_non_semantic_set() {
+        if !self.may_name_anything() {
             return false;
         }
         let mut owners: IdMap<Id> = IdMap::new(self.id_count());

@@ -22,6 +22,7 @@ const EXCEPTIONS: &[(&str, &str)] = &[
     ("arms-meet-early", "lavapipe 22 rejects its control flow"),
     ("fold-declines-same-labels", "it writes nothing"),
     ("ext-inst-forward-refs", "lavapipe 22 does not know OpExtInstWithForwardRefsKHR"),
+    ("specialize-last-vector-overlaps-member", "the runner fills no buffer with 64-bit integers"),
 ];
 
 fn reason_not_to_run(hazard: &Sample, interface: &Interface) -> Option<&'static str> {

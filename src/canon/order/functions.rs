@@ -33,7 +33,7 @@ fn has_fixed_order(module: &Module) -> bool {
     let names_a_function =
         |id: Id| module.op(id).is_extended() && module.get(id).uses().any(|used| module.op(used) == Op::Function);
     functions.iter().any(|function| !function.prelude.is_empty())
-        || (module.has_non_semantic_set()
+        || (module.may_name_anything()
             && (module.sections.code().any(names_a_function) || module.has_cross_function_references()))
 }
 

@@ -84,7 +84,8 @@ impl Compress {
             Emit::Binary => (layout.pair(found, compressed_name)?, Product::Of(Kind::Compressed)),
             Emit::CHeader => (layout.pair(found, |source| source.name().with_extension("h"))?, Product::Header),
         };
-        let (jobs, depfile) = self.build.plan(&self.inputs, wanted, "spvz", |_, _| product, &DebugOut { folder: None })?;
+        let (jobs, depfile) =
+            self.build.plan(&self.inputs, wanted, "spvz", |_, _| product, &DebugOut { folder: None })?;
         if self.emit == Emit::Binary {
             refuse_misleading_names(&jobs, Kind::Compressed, Kind::Module)?;
         }

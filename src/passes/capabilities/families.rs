@@ -62,13 +62,17 @@ fn has_number(module: &Module, op: Op, width: u32) -> bool {
     module.with_op(&module.sections.declarations, op).any(|(_, ty)| ty.bit_width() == width)
 }
 
+fn has_sized_copy(module: &Module) -> bool {
+    module.may_contain(Op::CopyMemorySized) && has_code(module, Op::CopyMemorySized, Op::CopyMemorySized)
+}
+
 fn has_code(module: &Module, first: Op, last: Op) -> bool {
     module.sections.code().any(|id| (first..=last).contains(&module.op(id)))
 }
 
 pub fn remove_unused_capabilities(editor: &mut Editor<'_>) {
     // Most of these imply Shader, so that has to be declared itself. A copy of an odd size needs narrow types' capabilities.
-    if !editor.has_capability(C::Shader) || editor.may_contain(Op::CopyMemorySized) {
+    if !editor.has_capability(C::Shader) || has_sized_copy(editor) {
         return;
     }
     for family in FAMILIES {

@@ -179,7 +179,7 @@ impl Callees {
 /// A non-semantic instruction can name a call or a label, which then cannot go.
 fn named_by_non_semantic(module: &Module) -> IdSet {
     let code =
-        module.has_non_semantic_set().then(|| module.sections.code()).into_iter().flatten().map(|id| module.get(id));
+        module.may_name_anything().then(|| module.sections.code()).into_iter().flatten().map(|id| module.get(id));
     code.filter(|&inst| module.set_of(inst).is_some_and(|set| set.non_semantic)).flat_map(|inst| inst.uses()).collect()
 }
 

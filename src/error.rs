@@ -22,7 +22,10 @@ impl Error {
 
     #[cold]
     pub(crate) fn at(offset: usize, kind: ErrorKind) -> Self {
-        Self { kind, offset: Some(offset) }
+        Self {
+            kind,
+            offset: Some(offset),
+        }
     }
 
     /// What is wrong.
@@ -76,7 +79,10 @@ pub enum ErrorKind {
     #[error("{0} has too few operands")]
     TooFewOperands(&'static str),
     #[error("{what} stands {place}")]
-    Misplaced { what: &'static str, place: &'static str },
+    Misplaced {
+        what: &'static str,
+        place: &'static str,
+    },
     #[error("id %{0} is undefined; the module may be truncated")]
     UndefinedId(u32),
     #[error("id %{0} is used before its definition")]
@@ -91,7 +97,9 @@ pub enum ErrorKind {
     NestedTooDeeply(&'static str),
     #[error("{0}: no key can be given, because a newer grammar might change it")]
     Unknown(Unknown),
-    #[error("declarations that no code uses form a chain longer than the key's limit of {MAX_KEY_ROUNDS}")]
+    #[error(
+        "declarations that no code uses form a chain longer than the key's limit of {MAX_KEY_ROUNDS}"
+    )]
     UnusedChainTooLong,
     #[error("cannot specialize: {0}")]
     Specialization(String),
@@ -116,7 +124,11 @@ pub struct Warning {
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} (at word {}): all but debug info is kept as it is", self.unknown, self.offset)
+        write!(
+            f,
+            "{} (at word {}): all but debug info is kept as it is",
+            self.unknown, self.offset
+        )
     }
 }
 
@@ -147,6 +159,9 @@ pub struct ParseError {
 
 impl ParseError {
     pub(crate) fn new(text: &str, expected: &'static str) -> Self {
-        Self { text: text.into(), expected }
+        Self {
+            text: text.into(),
+            expected,
+        }
     }
 }

@@ -28,7 +28,10 @@ impl Fingerprint {
     }
 
     fn options() -> Options {
-        Options { ids: Ids::Dense, ..Options::default() }
+        Options {
+            ids: Ids::Dense,
+            ..Options::default()
+        }
     }
 
     fn of(canonical: &Shrunk) -> Self {
@@ -47,7 +50,9 @@ impl FromStr for Fingerprint {
 
     /// Takes what it is displayed as. One of another scheme is refused, since it could never be equal to ours.
     fn from_str(text: &str) -> std::result::Result<Self, ParseError> {
-        let hash = text.strip_prefix(&format!("v{}-", Self::SCHEME)).and_then(|hex| blake3::Hash::from_hex(hex).ok());
+        let hash = text
+            .strip_prefix(&format!("v{}-", Self::SCHEME))
+            .and_then(|hex| blake3::Hash::from_hex(hex).ok());
         hash.map(|hash| Self(hash.into()))
             .ok_or_else(|| ParseError::new(text, "a fingerprint of this release's scheme"))
     }
@@ -61,17 +66,22 @@ impl fmt::Debug for Fingerprint {
 
 /// The fingerprint of a module's words. If it holds something unknown, only its debug info is ignored.
 pub fn fingerprint(words: &[u32]) -> Result<Fingerprint> {
-    Shrinker::new().shrink(words, &Fingerprint::options()).map(Fingerprint::of)
+    Shrinker::new()
+        .shrink(words, &Fingerprint::options())
+        .map(Fingerprint::of)
 }
 
 /// The fingerprint of a `.spv` file's contents.
 pub fn fingerprint_bytes(bytes: &[u8]) -> Result<Fingerprint> {
-    Shrinker::new().fingerprint_bytes(bytes).map(|(fingerprint, _)| fingerprint)
+    Shrinker::new()
+        .fingerprint_bytes(bytes)
+        .map(|(fingerprint, _)| fingerprint)
 }
 
 impl Shrinker {
     /// Like [`fingerprint_bytes`], and also gives the canonical form that was hashed, with its warnings.
     pub fn fingerprint_bytes(&mut self, bytes: &[u8]) -> Result<(Fingerprint, &Shrunk)> {
-        self.shrink_bytes(bytes, &Fingerprint::options()).map(|canonical| (Fingerprint::of(canonical), canonical))
+        self.shrink_bytes(bytes, &Fingerprint::options())
+            .map(|canonical| (Fingerprint::of(canonical), canonical))
     }
 }

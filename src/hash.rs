@@ -91,6 +91,9 @@ mod tests {
     #[test]
     fn digests_are_pinned() {
         assert_eq!(Digest::of(0u32).finish(), 0x7f9fcd6d6a73dbe8);
-        assert_eq!(Digest::of(43u32).with_all([0u32, 1, u32::MAX]).finish(), 0xe914c06cea2972bc);
+        assert_eq!(
+            Digest::of(43u32).with_all([0u32, 1, u32::MAX]).finish(),
+            0xe914c06cea2972bc
+        );
     }
 }

@@ -13,7 +13,10 @@
 //! [`shrink`] takes words, and a [`Shrinker`] keeps its buffers from one module to the next. The library never
 //! prints or exits, starts no thread unless asked to, and no input makes it panic.
 
-#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+#![cfg_attr(
+    not(test),
+    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)
+)]
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
 mod analyses;

@@ -70,7 +70,10 @@ impl Shrinker {
     /// For this crate's tests: with debug assertions, it panics at the first step that breaks a valid module.
     #[doc(hidden)]
     pub fn for_valid_modules() -> Self {
-        Self { assumes_valid: true, ..Self::default() }
+        Self {
+            assumes_valid: true,
+            ..Self::default()
+        }
     }
 
     /// Like [`shrink_bytes`]. The result is valid until the next call.
@@ -81,17 +84,34 @@ impl Shrinker {
     /// Like [`shrink`]. The result is valid until the next call.
     pub fn shrink(&mut self, words: &[u32], options: &Options) -> Result<&Shrunk> {
         let mut debug_info = self.read(words, options)?;
-        let Self { module, output, assumes_valid } = self;
+        let Self {
+            module,
+            output,
+            assumes_valid,
+        } = self;
         if let Some(warning) = output.warnings.first() {
             if options.entry_point.is_some() || !options.specialization.is_empty() {
-                return Err(Error::at(warning.offset, ErrorKind::Uneditable(warning.unknown)));
+                return Err(Error::at(
+                    warning.offset,
+                    ErrorKind::Uneditable(warning.unknown),
+                ));
             }
             // Only debug info has gone, so the input is the twin.
-            let in_host_order = |&word: &u32| if words[0] == MAGIC { word } else { word.swap_bytes() };
-            output.debug_twin = options.debug_twin.then(|| words.iter().map(in_host_order).collect());
+            let in_host_order = |&word: &u32| {
+                if words[0] == MAGIC {
+                    word
+                } else {
+                    word.swap_bytes()
+                }
+            };
+            output.debug_twin = options
+                .debug_twin
+                .then(|| words.iter().map(in_host_order).collect());
             return Ok(output);
         }
-        let mut editor = Editor::new(module, options).assuming_valid(*assumes_valid).tracking(debug_info.as_mut());
+        let mut editor = Editor::new(module, options)
+            .assuming_valid(*assumes_valid)
+            .tracking(debug_info.as_mut());
         let read_input = || {
             let mut input = Module::default();
             // It has been read before, so this cannot fail. With unknown debug info, that was as the stripped output.
@@ -103,8 +123,12 @@ impl Shrinker {
         output.specialized = pipeline::optimise(&mut editor, &read_input)?;
         let numbering = write(editor, &mut output.words);
         // Without debug info of its own, the twin is the module, which then has not been stripped.
-        let twin =
-            || debug_info.map_or_else(|| output.words.clone(), |info| info.twin(module, &numbering, &output.words));
+        let twin = || {
+            debug_info.map_or_else(
+                || output.words.clone(),
+                |info| info.twin(module, &numbering, &output.words),
+            )
+        };
         output.debug_twin = options.debug_twin.then(twin);
         Ok(output)
     }
@@ -116,33 +140,44 @@ impl Shrinker {
         output.warnings.clear();
         output.specialized.clear();
         read_for(module, words, options)?;
-        let mut debug_info =
-            (options.passes.contains(Pass::Strip) && options.debug_twin).then(|| DebugInfo::capture(module));
+        let mut debug_info = (options.passes.contains(Pass::Strip) && options.debug_twin)
+            .then(|| DebugInfo::capture(module));
         let mut editor = Editor::new(module, options);
         pipeline::prepare(&mut editor);
         if editor.opaque.is_empty() {
             return Ok(debug_info);
         }
         let mut seen = HashSet::new();
-        let left = editor.opaque.iter().filter(|opaque| !opaque.id.is_some() || !editor.is_removed(opaque.id));
-        output
-            .warnings
-            .extend(left.map(|opaque| opaque.warning.clone()).filter(|warning| seen.insert(warning.unknown)));
+        let left = editor
+            .opaque
+            .iter()
+            .filter(|opaque| !opaque.id.is_some() || !editor.is_removed(opaque.id));
+        output.warnings.extend(
+            left.map(|opaque| opaque.warning.clone())
+                .filter(|warning| seen.insert(warning.unknown)),
+        );
         pipeline::finish_opaque(&mut editor);
         module.write(&input_numbering(module), &mut output.words);
         if output.warnings.is_empty() {
             // All that was unknown was debug info, so the stripped module can be read in full.
             let old_ids = module.sections.tail.clone();
             module.read(&output.words)?;
-            debug_info.iter_mut().for_each(|info| info.renumber(old_ids.iter().copied().zip(module.ids())));
+            debug_info
+                .iter_mut()
+                .for_each(|info| info.renumber(old_ids.iter().copied().zip(module.ids())));
         }
         Ok(debug_info)
     }
 }
 
 fn read_for(module: &mut Module, words: &[u32], options: &Options) -> Result<()> {
-    let needs_names = !options.passes.contains(Pass::Strip) || options.keeps_some_names() || options.debug_twin;
-    if needs_names { module.read(words) } else { module.read_to_strip(words) }
+    let needs_names =
+        !options.passes.contains(Pass::Strip) || options.keeps_some_names() || options.debug_twin;
+    if needs_names {
+        module.read(words)
+    } else {
+        module.read_to_strip(words)
+    }
 }
 
 fn write(editor: Editor<'_>, output: &mut Vec<u32>) -> Numbering {

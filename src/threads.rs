@@ -13,14 +13,26 @@ pub fn map_in_order<T: Sync, State: Default, R: Send>(
     let work_through = || {
         let mut state = State::default();
         let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        turns.map_while(|index| Some((index, work(&mut state, items.get(index)?)))).collect::<Vec<_>>()
+        turns
+            .map_while(|index| Some((index, work(&mut state, items.get(index)?))))
+            .collect::<Vec<_>>()
     };
     let mut results = std::thread::scope(|scope| {
-        let start = |_| std::thread::Builder::new().spawn_scoped(scope, work_through).ok();
-        let helpers: Vec<_> = (1..threads.get().min(items.len())).map_while(start).collect();
+        let start = |_| {
+            std::thread::Builder::new()
+                .spawn_scoped(scope, work_through)
+                .ok()
+        };
+        let helpers: Vec<_> = (1..threads.get().min(items.len()))
+            .map_while(start)
+            .collect();
         let mut results = work_through();
         for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            results.extend(
+                helper
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
         }
         results
     });

@@ -16,6 +16,9 @@ pub fn in_proportion<T>(size: usize, work: impl FnOnce() -> T) -> T {
     HEAP.reset_peak_usage();
     let result = work();
     let peak = HEAP.peak_usage().saturating_sub(before);
-    assert!(peak <= FIXED_BYTES + BYTES_PER_BYTE * size, "{peak} bytes were allocated for {size}");
+    assert!(
+        peak <= FIXED_BYTES + BYTES_PER_BYTE * size,
+        "{peak} bytes were allocated for {size}"
+    );
     result
 }

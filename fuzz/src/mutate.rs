@@ -12,7 +12,12 @@ pub const OPTIONS_WORD: usize = 4;
 /// A libFuzzer mutator.
 pub fn mutate_module(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
     let mut random = SmallRng::seed_from_u64(seed.into());
-    let words: Vec<u32> = data[..size].as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
+    let words: Vec<u32> = data[..size]
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&bytes| u32::from_le_bytes(bytes))
+        .collect();
     let Some(mut module) = Module::split(&words).filter(|_| random.random_ratio(7, 8)) else {
         return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
     };
@@ -35,12 +40,21 @@ impl Module {
         while let Some(first) = rest.first() {
             instructions.push(rest.split_off(..(*first as usize >> 16).max(1))?.to_vec());
         }
-        (instructions.len() > 4).then_some(Self { header, instructions })
+        (instructions.len() > 4).then_some(Self {
+            header,
+            instructions,
+        })
     }
 
     fn join(mut self) -> Vec<u8> {
-        self.instructions.iter_mut().for_each(|words| words[0] = (words.len() as u32) << 16 | words[0] & 0xFFFF);
-        self.header.into_iter().chain(self.instructions.concat()).flat_map(u32::to_le_bytes).collect()
+        self.instructions
+            .iter_mut()
+            .for_each(|words| words[0] = (words.len() as u32) << 16 | words[0] & 0xFFFF);
+        self.header
+            .into_iter()
+            .chain(self.instructions.concat())
+            .flat_map(u32::to_le_bytes)
+            .collect()
     }
 
     fn change(&mut self, random: &mut SmallRng) {
@@ -54,11 +68,17 @@ impl Module {
             0 => self.header[OPTIONS_WORD] = random.random::<u32>() & random.random::<u32>(),
             1 => words[0] = random.random_range(0..404),
             2 => words[0] = model[0],
-            3 => words[word] = *[0, 1, 2, 3, 4, 8, 16, 32, 64, 255, 1 << 31, u32::MAX].choose(random).unwrap_or(&0),
+            3 => {
+                words[word] = *[0, 1, 2, 3, 4, 8, 16, 32, 64, 255, 1 << 31, u32::MAX]
+                    .choose(random)
+                    .unwrap_or(&0)
+            }
             4 => words.push(borrowed),
             5 => words.truncate(word.max(1)),
             6 => _ = self.instructions.remove(at),
-            7 => self.instructions.swap(at, at.saturating_sub(random.random_range(1..8))),
+            7 => self
+                .instructions
+                .swap(at, at.saturating_sub(random.random_range(1..8))),
             8 | 9 => self.insert_copy(at, model, random),
             10 => words[word] = model.get(word).copied().unwrap_or(borrowed),
             _ => words[word] = borrowed,

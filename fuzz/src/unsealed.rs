@@ -10,9 +10,19 @@ pub fn seal(unsealed: &[u8]) -> Option<Vec<u8>> {
     let (names, rest) = rest.split_at_checked(u16::from_le_bytes([a, b]).into())?;
     let (table, block) = rest.split_at_checked(u16::from_le_bytes([c, d]).into())?;
     let (names, block) = (frame(names), frame(block));
-    let table = [&[1], &long_number(block.len())[..], &crc32fast::hash(&block).to_le_bytes(), table].concat();
+    let table = [
+        &[1],
+        &long_number(block.len())[..],
+        &crc32fast::hash(&block).to_le_bytes(),
+        table,
+    ]
+    .concat();
     let index = [&long_number(names.len())[..], &names, &frame(&table)].concat();
-    let start = [&b"\x89SPVPACK\x01\0\0\0"[..], &(index.len() as u32).to_le_bytes()].concat();
+    let start = [
+        &b"\x89SPVPACK\x01\0\0\0"[..],
+        &(index.len() as u32).to_le_bytes(),
+    ]
+    .concat();
     let checksum = crc32fast::hash(&[&start[..], &index].concat());
     Some([&start[..], &checksum.to_le_bytes(), &index, &block].concat())
 }
@@ -25,7 +35,14 @@ pub fn unseal(archive: &[u8]) -> Vec<u8> {
         zstd::decode_all(frames.split_off(..size).unwrap()).unwrap()
     });
     let table = &after_number(&table[1..])[4..];
-    [&(names.len() as u16).to_le_bytes()[..], &(table.len() as u16).to_le_bytes(), &names, table, &block].concat()
+    [
+        &(names.len() as u16).to_le_bytes()[..],
+        &(table.len() as u16).to_le_bytes(),
+        &names,
+        table,
+        &block,
+    ]
+    .concat()
 }
 
 fn frame(bytes: &[u8]) -> Vec<u8> {

@@ -10,6 +10,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for array in in_proportion(bytes.len(), || read_arrays(&text)).unwrap_or_default() {
         let identifier = Identifier::new(&array.name, "spv");
         let again = read_arrays(&byte_header(&identifier, &array.bytes)).unwrap();
-        assert!(matches!(&again[..], [only] if only.name == identifier.as_str() && only.bytes == array.bytes));
+        assert!(
+            matches!(&again[..], [only] if only.name == identifier.as_str() && only.bytes == array.bytes)
+        );
     }
 });

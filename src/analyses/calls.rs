@@ -16,8 +16,15 @@ impl Calls {
     pub fn new(module: &Module) -> Self {
         let mut calls = Self::without_callees(module);
         for function in &module.sections.functions {
-            for &id in function.body.iter().filter(|&&id| module.op(id).may_name_a_function()) {
-                module.get(id).ids_from(0).for_each(|used| calls.add_callee(module, used));
+            for &id in function
+                .body
+                .iter()
+                .filter(|&&id| module.op(id).may_name_a_function())
+            {
+                module
+                    .get(id)
+                    .ids_from(0)
+                    .for_each(|used| calls.add_callee(module, used));
             }
             calls.starts.push(calls.callees.len());
         }
@@ -28,7 +35,9 @@ impl Calls {
     pub fn from_refs(module: &Module, refs: &FunctionRefs) -> Self {
         let mut calls = Self::without_callees(module);
         for function in &module.sections.functions {
-            refs.of(function.id()).iter().for_each(|&used| calls.add_callee(module, used));
+            refs.of(function.id())
+                .iter()
+                .for_each(|&used| calls.add_callee(module, used));
             calls.starts.push(calls.callees.len());
         }
         calls
@@ -36,10 +45,18 @@ impl Calls {
 
     fn without_callees(module: &Module) -> Self {
         let functions = &module.sections.functions;
-        let indices = functions.iter().enumerate().map(|(index, function)| (function.id(), index)).collect();
+        let indices = functions
+            .iter()
+            .enumerate()
+            .map(|(index, function)| (function.id(), index))
+            .collect();
         let mut starts = Vec::with_capacity(functions.len() + 1);
         starts.push(0);
-        Self { indices, callees: Vec::with_capacity(2 * functions.len()), starts }
+        Self {
+            indices,
+            callees: Vec::with_capacity(2 * functions.len()),
+            starts,
+        }
     }
 
     #[inline]
@@ -61,7 +78,8 @@ impl Calls {
     /// Every function once, after its callees.
     pub fn callees_first(&self) -> Vec<usize> {
         let (mut order, mut visited) = (Vec::new(), vec![false; self.starts.len() - 1]);
-        let mut stack: Vec<(usize, bool)> = (0..visited.len()).map(|index| (index, false)).collect();
+        let mut stack: Vec<(usize, bool)> =
+            (0..visited.len()).map(|index| (index, false)).collect();
         while let Some((index, is_ready)) = stack.pop() {
             if is_ready {
                 order.push(index);
@@ -75,7 +93,10 @@ impl Calls {
 
     /// Depth first from each root in turn, with every function once, before its callees.
     pub fn reached_from(&self, roots: impl Iterator<Item = usize>) -> Vec<usize> {
-        let (mut order, mut stack) = (Vec::with_capacity(self.starts.len()), Vec::with_capacity(self.callees.len()));
+        let (mut order, mut stack) = (
+            Vec::with_capacity(self.starts.len()),
+            Vec::with_capacity(self.callees.len()),
+        );
         let mut visited = vec![false; self.starts.len() - 1];
         for root in roots {
             stack.push(root);
@@ -94,13 +115,25 @@ impl Calls {
 pub fn only_called(module: &Module, decorations: &Decorations) -> IdSet {
     let (mut is_named, mut only_called) = (IdSet::default(), IdSet::default());
     for list in module.sections.lists() {
-        for &id in list.iter().filter(|&&id| module.op(id).may_name_a_function() || module.op(id).is_extended()) {
-            let skipped = usize::from(module.op(id) == Op::FunctionCall || module.op(id).has_target());
-            let named = module.get(id).ids_from(skipped).filter(|&used| module.op(used) == Op::Function);
+        for &id in list
+            .iter()
+            .filter(|&&id| module.op(id).may_name_a_function() || module.op(id).is_extended())
+        {
+            let skipped =
+                usize::from(module.op(id) == Op::FunctionCall || module.op(id).has_target());
+            let named = module
+                .get(id)
+                .ids_from(skipped)
+                .filter(|&used| module.op(used) == Op::Function);
             named.for_each(|used| _ = is_named.insert(used));
         }
     }
-    for function in module.sections.functions.iter().map(|function| function.id()) {
+    for function in module
+        .sections
+        .functions
+        .iter()
+        .map(|function| function.id())
+    {
         if !is_named.contains(function) && decorations.allow_replacing(function) {
             only_called.insert(function);
         }

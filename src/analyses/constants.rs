@@ -8,7 +8,10 @@ pub struct Constants(Map<u64, Id>);
 
 impl Constants {
     pub fn new(module: &Module, decorations: &Decorations) -> Self {
-        let mut constants = Self(Map::with_capacity_and_hasher(module.sections.declarations.len(), Default::default()));
+        let mut constants = Self(Map::with_capacity_and_hasher(
+            module.sections.declarations.len(),
+            Default::default(),
+        ));
         for &id in &module.sections.declarations {
             let is_plain = decorations.traits(id) == Traits::NONE;
             let is_wanted = match module.op(id) {
@@ -38,7 +41,10 @@ impl Constants {
 
     /// Returns the declaration, or else the key under which it belongs.
     fn probe(&self, module: &Module, op: Op, ty: Id, operands: &[u32]) -> Result<Id, u64> {
-        let mut key = Digest::of(op.0).with(ty.word()).with_all(operands.iter().copied()).finish();
+        let mut key = Digest::of(op.0)
+            .with(ty.word())
+            .with_all(operands.iter().copied())
+            .finish();
         while let Some(&id) = self.0.get(&key) {
             let inst = module.get(id);
             if (inst.op, inst.result_type(), inst.operands()) == (op, ty, operands) {

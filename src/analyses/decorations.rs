@@ -46,7 +46,9 @@ impl Traits {
             Decoration::Invariant => Self::INVARIANT,
             Decoration::FPFastMathMode => Self::FAST_MATH,
             // A demote changes it, and only SPIR-V 1.6 makes modules say so.
-            Decoration::BuiltIn if parameters == [BuiltIn::HelperInvocation.0] => Self::BUILT_IN | Self::VOLATILE,
+            Decoration::BuiltIn if parameters == [BuiltIn::HelperInvocation.0] => {
+                Self::BUILT_IN | Self::VOLATILE
+            }
             Decoration::BuiltIn => Self::BUILT_IN,
             Decoration::LinkageAttributes if parameters.last() == Some(&IMPORT) => Self::IMPORTED,
             Decoration::LinkageAttributes
@@ -99,7 +101,12 @@ impl Decorations {
         for &id in module.sections.annotations.iter().rev() {
             map.add(module, id);
         }
-        for &id in module.sections.annotations.iter().filter(|_| module.may_contain(Op::DecorationGroup)) {
+        for &id in module
+            .sections
+            .annotations
+            .iter()
+            .filter(|_| module.may_contain(Op::DecorationGroup))
+        {
             if matches!(module.op(id), Op::GroupDecorate | Op::GroupMemberDecorate) {
                 let applied = map.traits[module.get(id).group()] | Traits::GROUPED | Traits::OTHER;
                 for target in module.get(id).ids_from(1) {
@@ -113,7 +120,9 @@ impl Decorations {
     #[inline(always)]
     pub fn add(&mut self, module: &Module, id: Id) {
         let inst = module.get(id);
-        let Some((decoration, parameters)) = inst.decoration() else { return };
+        let Some((decoration, parameters)) = inst.decoration() else {
+            return;
+        };
         let target = inst.target();
         let traits = Traits::of(decoration, parameters);
         self.traits[target] |= traits;
@@ -123,8 +132,11 @@ impl Decorations {
         }
         self.next[id] = std::mem::replace(&mut self.next[target], id);
         let names_id = inst.ids_from(1).next().is_some();
-        let literals = &inst.operands()[1..inst.operands().len() - if names_id { parameters.len() } else { 0 }];
-        let digest = Digest::of(inst.op.0).with_all(literals.iter().copied()).finish();
+        let literals = &inst.operands()
+            [1..inst.operands().len() - if names_id { parameters.len() } else { 0 }];
+        let digest = Digest::of(inst.op.0)
+            .with_all(literals.iter().copied())
+            .finish();
         let sum = &mut self.digests[target];
         *sum = sum.wrapping_add(digest);
         self.name_ids |= names_id;
@@ -132,8 +144,12 @@ impl Decorations {
 
     /// Brings `anywhere` up to date, after decorations have gone with their targets.
     pub fn forget_removed(&mut self, module: &Module) {
-        self.rare.retain(|&(decoration, _)| !module.is_removed(decoration));
-        self.rare_traits = self.rare.iter().fold(Traits::NONE, |all, &(_, traits)| all | traits);
+        self.rare
+            .retain(|&(decoration, _)| !module.is_removed(decoration));
+        self.rare_traits = self
+            .rare
+            .iter()
+            .fold(Traits::NONE, |all, &(_, traits)| all | traits);
     }
 
     /// Whether any id in the module is volatile, invariant or has fast-math flags, as `traits` asks.
@@ -166,7 +182,8 @@ impl Decorations {
 
     /// The ids among the parameters of `target`'s decorations.
     pub fn named_ids<'a>(&'a self, module: &'a Module, target: Id) -> impl Iterator<Item = Id> {
-        self.of(target).flat_map(|decoration| module.get(decoration).ids_from(1))
+        self.of(target)
+            .flat_map(|decoration| module.get(decoration).ids_from(1))
     }
 
     /// Whether two ids are certain to be decorated alike.
@@ -175,7 +192,8 @@ impl Decorations {
         if traits != self.traits(right) || traits.any(Traits::GROUPED) {
             return false;
         }
-        !traits.any(Traits::OTHER) || contents(module, self.of(left)) == contents(module, self.of(right))
+        !traits.any(Traits::OTHER)
+            || contents(module, self.of(left)) == contents(module, self.of(right))
     }
 
     #[inline]
@@ -186,7 +204,8 @@ impl Decorations {
     pub fn is_member_relaxed(&self, module: &Module, ty: Id, member: u32) -> bool {
         let relaxes_it = |id: Id| {
             let inst = module.get(id);
-            inst.member() == Some(member) && matches!(inst.decoration(), Some((Decoration::RelaxedPrecision, _)))
+            inst.member() == Some(member)
+                && matches!(inst.decoration(), Some((Decoration::RelaxedPrecision, _)))
         };
         self.is_relaxed(ty) && self.of(ty).any(relaxes_it)
     }
@@ -206,8 +225,15 @@ impl Decorations {
 
 /// What some names or decorations say about their target, in an order that can be compared.
 pub fn contents(module: &Module, annotations: impl Iterator<Item = Id>) -> Vec<(Op, Vec<u64>)> {
-    let content =
-        |id| (module.op(id), module.get(id).operands_with(1, |id| module.replacement(id).word().into()).collect());
+    let content = |id| {
+        (
+            module.op(id),
+            module
+                .get(id)
+                .operands_with(1, |id| module.replacement(id).word().into())
+                .collect(),
+        )
+    };
     let mut contents: Vec<_> = annotations.map(content).collect();
     contents.sort_unstable();
     contents.dedup();

@@ -39,10 +39,15 @@ const fn effect_of_opcode(op: Op) -> Option<Effect> {
     Some(match op {
         Op::Load | Op::ExtInst => return None,
         _ if reads_texels(op) => return None,
-        Op::Undef | Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength | Op::CopyLogical | Op::Bitcast => {
+        Op::Undef
+        | Op::AccessChain
+        | Op::InBoundsAccessChain
+        | Op::ArrayLength
+        | Op::CopyLogical
+        | Op::Bitcast => Effect::Pure,
+        Op::CompositeConstructReplicateEXT | Op::FmaKHR | Op::CooperativeMatrixLengthKHR => {
             Effect::Pure
         }
-        Op::CompositeConstructReplicateEXT | Op::FmaKHR | Op::CooperativeMatrixLengthKHR => Effect::Pure,
         _ if within(op, Op::VectorExtractDynamic, Op::Transpose)
             || within(op, Op::ConvertFToU, Op::QuantizeToF16)
             || within(op, Op::SNegate, Op::SMulExtended)
@@ -54,19 +59,27 @@ const fn effect_of_opcode(op: Op) -> Option<Effect> {
         }
         Op::Phi | Op::SampledImage => Effect::Observes,
         // Storage image reads are left out: they may be volatile.
-        _ if within(op, Op::Image, Op::ImageQuerySamples) || within(op, Op::DPdx, Op::FwidthCoarse) => Effect::Observes,
+        _ if within(op, Op::Image, Op::ImageQuerySamples)
+            || within(op, Op::DPdx, Op::FwidthCoarse) =>
+        {
+            Effect::Observes
+        }
         _ => Effect::Unknown,
     })
 }
 
 fn effect_of_operands(module: &Module, inst: Inst<'_>) -> Effect {
     match inst.op {
-        Op::ExtInst if module.set_of(inst).is_some_and(|set| set.glsl) => match Glsl(inst.instruction_number()) {
-            // These write through a pointer.
-            Glsl::Modf | Glsl::Frexp => Effect::Unknown,
-            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => Effect::Observes,
-            _ => Effect::Pure,
-        },
+        Op::ExtInst if module.set_of(inst).is_some_and(|set| set.glsl) => {
+            match Glsl(inst.instruction_number()) {
+                // These write through a pointer.
+                Glsl::Modf | Glsl::Frexp => Effect::Unknown,
+                Glsl::InterpolateAtCentroid
+                | Glsl::InterpolateAtSample
+                | Glsl::InterpolateAtOffset => Effect::Observes,
+                _ => Effect::Pure,
+            }
+        }
         op if reads_texels(op) && !is_special_texel_access(inst) => Effect::Observes,
         op => effect_of_opcode(op).unwrap_or(Effect::Unknown),
     }
@@ -95,12 +108,20 @@ pub fn may_be_volatile(module: &Module, decorations: &Decorations, types: &Types
         _ => return false,
     };
     let derived_from = |&id: &Id| {
-        let is_image = matches!(module.op(module.type_of(id)), Op::TypeImage | Op::TypeSampledImage);
-        let passes_on = matches!(module.op(id), Op::Load | Op::SampledImage | Op::Image | Op::CopyObject);
+        let is_image = matches!(
+            module.op(module.type_of(id)),
+            Op::TypeImage | Op::TypeSampledImage
+        );
+        let passes_on = matches!(
+            module.op(id),
+            Op::Load | Op::SampledImage | Op::Image | Op::CopyObject
+        );
         (module.op(id).is_access_chain() || (is_image && passes_on))
             .then(|| module.replacement(module.get(id).operand()))
     };
     let path = std::iter::successors(Some(source), derived_from).take(LONGEST_PATH);
     let traits = |id| decorations.traits(id) | types.traits(module.pointee_of(id));
-    !path.take_while(|&id| !traits(id).any(Traits::VOLATILE)).any(|id| module.op(id) == Op::Variable)
+    !path
+        .take_while(|&id| !traits(id).any(Traits::VOLATILE))
+        .any(|id| module.op(id) == Op::Variable)
 }

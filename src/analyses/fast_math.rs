@@ -31,7 +31,9 @@ impl FastMath {
                 && let (Some(target_type), Some(flags)) = (parameters.next(), parameters.next())
             {
                 let flags = module.bits(flags);
-                if flags.is_none_or(|flags| flags & (NOT_NAN | NOT_INF | NO_SIGNED_ZERO | FAST) != 0) {
+                if flags
+                    .is_none_or(|flags| flags & (NOT_NAN | NOT_INF | NO_SIGNED_ZERO | FAST) != 0)
+                {
                     widths.push(module.get(target_type).bit_width());
                 }
                 with_default.push(mode.target());
@@ -39,13 +41,22 @@ impl FastMath {
         }
         widths.sort_unstable();
         with_default.sort_unstable();
-        let has_client_default =
-            module.entry_points().any(|(_, entry)| with_default.binary_search(&entry.entry_function()).is_err());
-        Self { widths, opts_out_of_client_default: has_client_default && decorations.anywhere(Traits::FAST_MATH) }
+        let has_client_default = module
+            .entry_points()
+            .any(|(_, entry)| with_default.binary_search(&entry.entry_function()).is_err());
+        Self {
+            widths,
+            opts_out_of_client_default: has_client_default
+                && decorations.anywhere(Traits::FAST_MATH),
+        }
     }
 
     pub fn assumes_values_of(&self, module: &Module, ty: Id) -> bool {
         module.op(ty) == Op::TypeFloat
-            && (self.opts_out_of_client_default || self.widths.binary_search(&module.get(ty).bit_width()).is_ok())
+            && (self.opts_out_of_client_default
+                || self
+                    .widths
+                    .binary_search(&module.get(ty).bit_width())
+                    .is_ok())
     }
 }

@@ -23,10 +23,18 @@ pub fn global_variables(
 ) -> impl Iterator<Item = (Id, Memory)> {
     use ExecutionModel as Stage;
     let all_stages = |allowed: &[Stage]| {
-        let mut stages = module.entry_points().map(|(_, entry)| entry.execution_model()).peekable();
+        let mut stages = module
+            .entry_points()
+            .map(|(_, entry)| entry.execution_model())
+            .peekable();
         stages.peek().is_some() && stages.all(|stage| allowed.contains(&stage))
     };
-    let own_outputs = [Stage::Vertex, Stage::TessellationEvaluation, Stage::Geometry, Stage::Fragment];
+    let own_outputs = [
+        Stage::Vertex,
+        Stage::TessellationEvaluation,
+        Stage::Geometry,
+        Stage::Fragment,
+    ];
     let shared_outputs = [
         Stage::TessellationControl,
         Stage::GLCompute,
@@ -40,19 +48,29 @@ pub fn global_variables(
     // In ray tracing, a trace or a reported hit changes some built-in inputs.
     let built_ins_are_constant = all_stages(&[&own_outputs[..], &shared_outputs].concat());
 
-    module.with_op(&module.sections.declarations, Op::Variable).map(move |(id, variable)| {
-        let pointee = module.pointee_of(id);
-        let traits = decorations.traits(id) | types.traits(pointee);
-        let memory = match variable.storage_class() {
-            _ if !pointee.is_some() || traits.any(Traits::VOLATILE | Traits::BUFFER_BLOCK) => Memory::Shared,
-            StorageClass::Input if built_ins_are_constant || !traits.any(Traits::BUILT_IN) => Memory::ReadOnly,
-            StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::PushConstant => Memory::ReadOnly,
-            // Linking may turn two of these into one.
-            _ if traits.any(Traits::EXPOSED | Traits::IMPORTED) || !types.is_plain(pointee) => Memory::Shared,
-            StorageClass::Private => Memory::PerInvocation,
-            StorageClass::Output if outputs_are_private => Memory::PerInvocation,
-            _ => Memory::Shared,
-        };
-        (id, memory)
-    })
+    module
+        .with_op(&module.sections.declarations, Op::Variable)
+        .map(move |(id, variable)| {
+            let pointee = module.pointee_of(id);
+            let traits = decorations.traits(id) | types.traits(pointee);
+            let memory = match variable.storage_class() {
+                _ if !pointee.is_some() || traits.any(Traits::VOLATILE | Traits::BUFFER_BLOCK) => {
+                    Memory::Shared
+                }
+                StorageClass::Input if built_ins_are_constant || !traits.any(Traits::BUILT_IN) => {
+                    Memory::ReadOnly
+                }
+                StorageClass::Uniform
+                | StorageClass::UniformConstant
+                | StorageClass::PushConstant => Memory::ReadOnly,
+                // Linking may turn two of these into one.
+                _ if traits.any(Traits::EXPOSED | Traits::IMPORTED) || !types.is_plain(pointee) => {
+                    Memory::Shared
+                }
+                StorageClass::Private => Memory::PerInvocation,
+                StorageClass::Output if outputs_are_private => Memory::PerInvocation,
+                _ => Memory::Shared,
+            };
+            (id, memory)
+        })
 }

@@ -26,7 +26,10 @@ pub struct Nesting {
 
 impl Default for Nesting {
     fn default() -> Self {
-        Self { blocks: Blocks::structural(), roles: Vec::new() }
+        Self {
+            blocks: Blocks::structural(),
+            roles: Vec::new(),
+        }
     }
 }
 
@@ -37,14 +40,29 @@ impl Nesting {
         roles.clear();
         roles.resize(blocks.len(), Roles::default());
         for &block in blocks.preorder() {
-            let Roles { merge_of, continue_of, .. } = roles[block.index()];
+            let Roles {
+                merge_of,
+                continue_of,
+                ..
+            } = roles[block.index()];
             let above = merge_of.unwrap_or(blocks.dominator(block));
-            let opened =
-                blocks.merge_instruction(module, body, above).filter(|_| merge_of.is_none() && block != Block::ENTRY);
-            let Roles { mut within, mut innermost_loop, mut is_in_switch, mut depth, .. } = roles[above.index()];
+            let opened = blocks
+                .merge_instruction(module, body, above)
+                .filter(|_| merge_of.is_none() && block != Block::ENTRY);
+            let Roles {
+                mut within,
+                mut innermost_loop,
+                mut is_in_switch,
+                mut depth,
+                ..
+            } = roles[above.index()];
             if let Some(merge) = opened {
                 (within, depth) = (Some(above), depth + 1);
-                innermost_loop = if module.op(merge) == Op::LoopMerge { within } else { innermost_loop };
+                innermost_loop = if module.op(merge) == Op::LoopMerge {
+                    within
+                } else {
+                    innermost_loop
+                };
                 is_in_switch |= module.op(blocks.terminator(body, above)) == Op::Switch;
                 is_in_switch &= module.op(merge) != Op::LoopMerge;
             }
@@ -60,12 +78,19 @@ impl Nesting {
                 has_inner_join: false,
             };
             let dominator = blocks.dominator(block);
-            roles[dominator.index()].has_inner_join |=
-                block != dominator && blocks.predecessors(block).binary_search(&dominator).is_err();
-            if let Some(merge) = blocks.merge_instruction(module, body, block).map(|id| module.get(id)) {
+            roles[dominator.index()].has_inner_join |= block != dominator
+                && blocks
+                    .predecessors(block)
+                    .binary_search(&dominator)
+                    .is_err();
+            if let Some(merge) = blocks
+                .merge_instruction(module, body, block)
+                .map(|id| module.get(id))
+            {
                 roles[blocks.of_label(merge.merge_block()).index()].merge_of = Some(block);
                 if merge.op == Op::LoopMerge {
-                    roles[blocks.of_label(merge.continue_target()).index()].continue_of = Some(block);
+                    roles[blocks.of_label(merge.continue_target()).index()].continue_of =
+                        Some(block);
                 }
             }
         }
@@ -115,13 +140,34 @@ impl Nesting {
     }
 
     /// The blocks that really branch to `block`, but for those outside all structure, which never run.
-    pub fn real_predecessors(&self, module: &Module, body: &[Id], block: Block) -> impl Iterator<Item = Block> {
-        let (blocks, Roles { merge_of, continue_of, .. }) = (&self.blocks, self.roles[block.index()]);
+    pub fn real_predecessors(
+        &self,
+        module: &Module,
+        body: &[Id],
+        block: Block,
+    ) -> impl Iterator<Item = Block> {
+        let (
+            blocks,
+            Roles {
+                merge_of,
+                continue_of,
+                ..
+            },
+        ) = (&self.blocks, self.roles[block.index()]);
         let branches = move |source| {
-            module.get(blocks.terminator(body, source)).successors().any(|to| to == blocks.label(body, block))
+            module
+                .get(blocks.terminator(body, source))
+                .successors()
+                .any(|to| to == blocks.label(body, block))
         };
-        let is_real = move |source| (Some(source) != merge_of && Some(source) != continue_of) || branches(source);
-        blocks.predecessors(block).iter().copied().filter(move |&source| blocks.is_reachable(source) && is_real(source))
+        let is_real = move |source| {
+            (Some(source) != merge_of && Some(source) != continue_of) || branches(source)
+        };
+        blocks
+            .predecessors(block)
+            .iter()
+            .copied()
+            .filter(move |&source| blocks.is_reachable(source) && is_real(source))
     }
 
     /// The real predecessors as a list.

@@ -52,7 +52,11 @@ impl Types {
             has_dot_product: module.has_capability(Capability::DotProduct)
                 && module.has_capability(Capability::DotProductInputAll),
         };
-        module.sections.declarations.iter().for_each(|&id| types.add(module, decorations, id));
+        module
+            .sections
+            .declarations
+            .iter()
+            .for_each(|&id| types.add(module, decorations, id));
         types
     }
 
@@ -68,17 +72,26 @@ impl Types {
         };
         let inst = module.get(id);
         let parts = inst.ids_from(0).take(part_count);
-        self.traits[id] = parts.clone().fold(decorations.traits(id), |traits, part| traits | self.traits[part]);
+        self.traits[id] = parts.clone().fold(decorations.traits(id), |traits, part| {
+            traits | self.traits[part]
+        });
         let own = Contents {
-            restricted_number: is_storage_only(module, id) || self.fast_math.assumes_values_of(module, id),
+            restricted_number: is_storage_only(module, id)
+                || self.fast_math.assumes_values_of(module, id),
             matrix: inst.op == Op::TypeMatrix,
-            cooperative_matrix: matches!(inst.op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV),
-            large_array: inst.op == Op::TypeArray && module.member_count(id) > Some(MAX_SMALL_ARRAY),
+            cooperative_matrix: matches!(
+                inst.op,
+                Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV
+            ),
+            large_array: inst.op == Op::TypeArray
+                && module.member_count(id) > Some(MAX_SMALL_ARRAY),
             open_size: !module.is_scalar_type(id) && module.member_count(id).is_none(),
         };
-        self.contents[id] = parts.clone().fold(own, |contents, part| contents.and(self.contents[part]));
-        let is_whole =
-            inst.op != Op::TypeRuntimeArray && !(self.has_continued_declarations && inst.op == Op::TypeStruct);
+        self.contents[id] = parts
+            .clone()
+            .fold(own, |contents, part| contents.and(self.contents[part]));
+        let is_whole = inst.op != Op::TypeRuntimeArray
+            && !(self.has_continued_declarations && inst.op == Op::TypeStruct);
         if is_whole && parts.clone().all(|part| self.is_plain(part)) {
             self.plain.insert(id);
         }

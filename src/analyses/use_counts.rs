@@ -18,11 +18,16 @@ impl UseCounts {
 
     #[inline]
     pub fn add_uses_by(&mut self, module: &Module, user: Id) {
-        module.get(user).for_each_operand_id(|used| self.0[used] = self.0[used].wrapping_add(1));
+        module
+            .get(user)
+            .for_each_operand_id(|used| self.0[used] = self.0[used].wrapping_add(1));
     }
 
     pub fn drop_uses_by(&mut self, module: &Module, user: Id) {
-        module.get(user).ids_from(0).for_each(|used| self.0[used] = self.0[used].saturating_sub(1));
+        module
+            .get(user)
+            .ids_from(0)
+            .for_each(|used| self.0[used] = self.0[used].saturating_sub(1));
     }
 
     pub fn transfer(&mut self, from: Id, to: Id) {

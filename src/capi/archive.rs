@@ -16,7 +16,9 @@ pub fn refusal(error: Error) -> Refusal {
 }
 
 fn entry<'a>(archive: Option<&'a Reader<'_>>, index: usize) -> Result<Entry<'a>, Refusal> {
-    required(archive)?.get(index).ok_or_else(|| (Status::NotFound, format!("there is no entry {index}")))
+    required(archive)?
+        .get(index)
+        .ok_or_else(|| (Status::NotFound, format!("there is no entry {index}")))
 }
 
 #[unsafe(no_mangle)]
@@ -29,7 +31,9 @@ pub unsafe extern "C" fn spvmin_archive_open(
         let archive = required(archive)?;
         *archive = std::ptr::null_mut();
         // SAFETY: the header asks for `size` bytes that stay as they are until the archive is closed.
-        *archive = Box::into_raw(Box::new(Reader::open(unsafe { slice(bytes, size) }?).map_err(refusal)?));
+        *archive = Box::into_raw(Box::new(
+            Reader::open(unsafe { slice(bytes, size) }?).map_err(refusal)?,
+        ));
         Ok(())
     })
 }
@@ -76,7 +80,11 @@ pub extern "C" fn spvmin_archive_name(
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn spvmin_archive_size(archive: Option<&Reader<'_>>, index: usize, size: Option<&mut usize>) -> Status {
+pub extern "C" fn spvmin_archive_size(
+    archive: Option<&Reader<'_>>,
+    index: usize,
+    size: Option<&mut usize>,
+) -> Status {
     guarded(|| {
         *required(size)? = entry(archive, index)?.size();
         Ok(())

@@ -48,9 +48,12 @@ fn say(message: &str) {
 
 fn guarded(call: impl FnOnce() -> Outcome) -> Status {
     say("");
-    let outcome =
-        catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err((Status::Internal, "a bug in spvmin".into())));
-    outcome.map_or_else(|(status, message)| (say(&message), status).1, |()| Status::Ok)
+    let outcome = catch_unwind(AssertUnwindSafe(call))
+        .unwrap_or_else(|_| Err((Status::Internal, "a bug in spvmin".into())));
+    outcome.map_or_else(
+        |(status, message)| (say(&message), status).1,
+        |()| Status::Ok,
+    )
 }
 
 fn bad_argument(what: &str) -> Refusal {
@@ -65,8 +68,13 @@ fn required<T>(pointer: Option<T>) -> Result<T, Refusal> {
 unsafe fn slice<'a, T>(start: *const T, length: usize) -> Result<&'a [T], Refusal> {
     match length {
         0 => Ok(&[]),
-        _ if start.is_null() || !start.is_aligned() || length > isize::MAX as usize / size_of::<T>() => {
-            Err(bad_argument("a buffer is null, misaligned or impossibly long"))
+        _ if start.is_null()
+            || !start.is_aligned()
+            || length > isize::MAX as usize / size_of::<T>() =>
+        {
+            Err(bad_argument(
+                "a buffer is null, misaligned or impossibly long",
+            ))
         }
         // SAFETY: checked above, and promised by the caller.
         _ => Ok(unsafe { std::slice::from_raw_parts(start, length) }),
@@ -75,7 +83,9 @@ unsafe fn slice<'a, T>(start: *const T, length: usize) -> Result<&'a [T], Refusa
 
 #[unsafe(no_mangle)]
 pub extern "C" fn spvmin_message() -> *const c_char {
-    MESSAGE.try_with(|cell| cell.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+    MESSAGE
+        .try_with(|cell| cell.borrow().as_ptr())
+        .unwrap_or(c"".as_ptr())
 }
 
 #[unsafe(no_mangle)]
@@ -124,7 +134,10 @@ pub unsafe extern "C" fn spvmin_fingerprint(
         // SAFETY: the header asks for `count` readable words.
         let found = crate::fingerprint(unsafe { slice(words, count) }?)
             .map_err(|error| (Status::BadModule, error.to_string()))?;
-        *required(result)? = Fingerprint { scheme: crate::Fingerprint::SCHEME, hash: *found.as_bytes() };
+        *required(result)? = Fingerprint {
+            scheme: crate::Fingerprint::SCHEME,
+            hash: *found.as_bytes(),
+        };
         Ok(())
     })
 }
@@ -137,12 +150,18 @@ pub struct Key {
 
 #[cfg(feature = "fingerprint")]
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn spvmin_key(words: *const u32, count: usize, result: Option<&mut Key>) -> Status {
+pub unsafe extern "C" fn spvmin_key(
+    words: *const u32,
+    count: usize,
+    result: Option<&mut Key>,
+) -> Status {
     guarded(|| {
         // SAFETY: the header asks for `count` readable words.
-        let found =
-            crate::key(unsafe { slice(words, count) }?).map_err(|error| (Status::BadModule, error.to_string()))?;
-        *required(result)? = Key { hash: *found.as_bytes() };
+        let found = crate::key(unsafe { slice(words, count) }?)
+            .map_err(|error| (Status::BadModule, error.to_string()))?;
+        *required(result)? = Key {
+            hash: *found.as_bytes(),
+        };
         Ok(())
     })
 }

@@ -25,10 +25,16 @@ pub fn from_bits(bits: u32) -> Result<Options, Refusal> {
     if has(!KNOWN_BITS) {
         return Err(bad_argument("an option bit is unknown"));
     } else if has(DENSE_IDS) && has(KEEP_IDS) {
-        return Err(bad_argument("SPVMIN_DENSE_IDS and SPVMIN_KEEP_IDS exclude each other"));
+        return Err(bad_argument(
+            "SPVMIN_DENSE_IDS and SPVMIN_KEEP_IDS exclude each other",
+        ));
     }
     let mut options = Options::from_remap_bits(bits);
-    options.passes = options.passes.union(if has(DEEP) { Passes::deep() } else { Passes::none() });
+    options.passes = options.passes.union(if has(DEEP) {
+        Passes::deep()
+    } else {
+        Passes::none()
+    });
     options.ids = if has(DENSE_IDS) {
         Ids::Dense
     } else if has(KEEP_IDS) {
@@ -60,10 +66,15 @@ impl Strings {
         let text = |&item: &*const c_char| {
             // SAFETY: promised by the caller.
             let text = required((!item.is_null()).then(|| unsafe { CStr::from_ptr(item) }))?;
-            text.to_str().map(String::from).map_err(|_| bad_argument("a name is not UTF-8"))
+            text.to_str()
+                .map(String::from)
+                .map_err(|_| bad_argument("a name is not UTF-8"))
         };
         // SAFETY: promised by the caller.
-        unsafe { slice(self.items, self.count) }?.iter().map(text).collect()
+        unsafe { slice(self.items, self.count) }?
+            .iter()
+            .map(text)
+            .collect()
     }
 }
 
@@ -80,10 +91,15 @@ impl SpecializationInfo {
     /// Its pointers lead to as many entries and bytes as it says.
     unsafe fn read(self) -> Result<Specialization, Refusal> {
         // SAFETY: promised by the caller.
-        let (entries, data) =
-            unsafe { (slice(self.entries, self.entry_count as usize)?, slice(self.data, self.data_size)?) };
-        Specialization::from_info(entries, data)
-            .ok_or_else(|| bad_argument("a specialization entry repeats an id or lies outside the data"))
+        let (entries, data) = unsafe {
+            (
+                slice(self.entries, self.entry_count as usize)?,
+                slice(self.data, self.data_size)?,
+            )
+        };
+        Specialization::from_info(entries, data).ok_or_else(|| {
+            bad_argument("a specialization entry repeats an id or lies outside the data")
+        })
     }
 }
 
@@ -107,31 +123,64 @@ pub unsafe fn from_struct(given: *const COptions) -> Result<Options, Refusal> {
         return Ok(Options::default());
     }
     // SAFETY: the struct starts with its size, and has that many bytes.
-    let newer =
-        unsafe { slice(given.cast::<u8>(), given.cast::<usize>().read_unaligned()) }?.get(size_of::<COptions>()..);
-    if newer.ok_or_else(|| bad_argument("the options' size is too small"))?.iter().any(|&byte| byte != 0) {
-        return Err(bad_argument("the options set a field that needs a newer spvmin"));
+    let newer = unsafe { slice(given.cast::<u8>(), given.cast::<usize>().read_unaligned()) }?
+        .get(size_of::<COptions>()..);
+    if newer
+        .ok_or_else(|| bad_argument("the options' size is too small"))?
+        .iter()
+        .any(|&byte| byte != 0)
+    {
+        return Err(bad_argument(
+            "the options set a field that needs a newer spvmin",
+        ));
     }
     // SAFETY: it is large enough, and the caller promises the lists.
     let given = unsafe { given.read_unaligned() };
-    let lists = [given.only_passes, given.skipped_passes, given.names_containing, given.names_matching];
+    let lists = [
+        given.only_passes,
+        given.skipped_passes,
+        given.names_containing,
+        given.names_matching,
+    ];
     let [only, skipped, containing, matching] = lists.map(|list| unsafe { list.read() });
     let (only, mut options) = (passes_named(only?)?, from_bits(given.bits)?);
-    let chosen = if only.is_empty() { options.passes } else { only.into_iter().collect() };
-    options.passes = passes_named(skipped?)?.into_iter().fold(chosen, Passes::without);
+    let chosen = if only.is_empty() {
+        options.passes
+    } else {
+        only.into_iter().collect()
+    };
+    options.passes = passes_named(skipped?)?
+        .into_iter()
+        .fold(chosen, Passes::without);
     (options.keep_names_containing, options.keep_names_matching) = (containing?, matching?);
     // SAFETY: the caller promises that these two are null or valid.
     if let Some(info) = unsafe { given.specialization.as_ref() } {
         options.specialization.values = unsafe { info.read() }?.values;
     }
-    options.entry_point =
-        unsafe { Strings { items: &given.entry_point, count: (!given.entry_point.is_null()).into() }.read() }?.pop();
-    match options.keep_names_matching.iter().find(|pattern| NamePattern::parse(pattern).is_none()) {
+    options.entry_point = unsafe {
+        Strings {
+            items: &given.entry_point,
+            count: (!given.entry_point.is_null()).into(),
+        }
+        .read()
+    }?
+    .pop();
+    match options
+        .keep_names_matching
+        .iter()
+        .find(|pattern| NamePattern::parse(pattern).is_none())
+    {
         Some(pattern) => Err(bad_argument(&format!("{pattern:?} is not a pattern"))),
         None => Ok(options),
     }
 }
 
 fn passes_named(names: Vec<String>) -> Result<Vec<Pass>, Refusal> {
-    names.iter().map(|name| name.parse().map_err(|error: ParseError| bad_argument(&error.to_string()))).collect()
+    names
+        .iter()
+        .map(|name| {
+            name.parse()
+                .map_err(|error: ParseError| bad_argument(&error.to_string()))
+        })
+        .collect()
 }

@@ -13,7 +13,13 @@ pub struct CShrinker {
 /// Leaves the warnings as the thread's message.
 fn report<T: std::borrow::Borrow<Shrunk>>(outcome: crate::Result<T>) -> Result<T, Refusal> {
     let shrunk = outcome.map_err(|error| (Status::BadModule, error.to_string()))?;
-    say(&shrunk.borrow().warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+    say(&shrunk
+        .borrow()
+        .warnings
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join("\n"));
     Ok(shrunk)
 }
 
@@ -55,7 +61,11 @@ pub unsafe extern "C" fn spvmin_shrinker_create(
         *shrinker = std::ptr::null_mut();
         // SAFETY: the header asks for null, or for options as it describes them.
         let options = unsafe { from_struct(options) }?;
-        *shrinker = Box::into_raw(Box::new(CShrinker { shrinker: Shrinker::new(), options, twin: None }));
+        *shrinker = Box::into_raw(Box::new(CShrinker {
+            shrinker: Shrinker::new(),
+            options,
+            twin: None,
+        }));
         Ok(())
     })
 }
@@ -71,7 +81,11 @@ pub unsafe extern "C" fn spvmin_shrinker_run(
     guarded(|| {
         let (output, output_count) = (required(shrunk)?, required(shrunk_count)?);
         (*output, *output_count) = (std::ptr::null(), 0);
-        let CShrinker { shrinker, options, twin } = required(shrinker)?;
+        let CShrinker {
+            shrinker,
+            options,
+            twin,
+        } = required(shrinker)?;
         *twin = None;
         // SAFETY: the header asks for `count` readable words, which are not this shrinker's last result.
         let shrunk = report(shrinker.shrink(unsafe { slice(words, count) }?, options))?;
@@ -90,7 +104,10 @@ pub extern "C" fn spvmin_shrinker_debug_twin(
     guarded(|| {
         let (output, output_count) = (required(twin)?, required(twin_count)?);
         (*output, *output_count) = (std::ptr::null(), 0);
-        let words = required(shrinker)?.twin.as_ref().ok_or_else(|| bad_argument("the last run made no debug twin"))?;
+        let words = required(shrinker)?
+            .twin
+            .as_ref()
+            .ok_or_else(|| bad_argument("the last run made no debug twin"))?;
         (*output, *output_count) = (words.as_ptr(), words.len());
         Ok(())
     })

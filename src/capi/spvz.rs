@@ -22,8 +22,10 @@ pub unsafe extern "C" fn spvmin_spvz_encode(
 ) -> Status {
     guarded(|| {
         // SAFETY: the header asks for `size` readable bytes.
-        let encode =
-            || spvz::encode(unsafe { slice(module, size) }?).map_err(|error| (Status::BadModule, error.to_string()));
+        let encode = || {
+            spvz::encode(unsafe { slice(module, size) }?)
+                .map_err(|error| (Status::BadModule, error.to_string()))
+        };
         hand_over(file, file_size, encode)
     })
 }
@@ -36,7 +38,8 @@ pub unsafe extern "C" fn spvmin_spvz_decoded_size(
 ) -> Status {
     guarded(|| {
         // SAFETY: the header asks for `file_size` readable bytes.
-        *required(size)? = spvz::decoded_size(unsafe { slice(file, file_size) }?).map_err(refusal)?;
+        *required(size)? =
+            spvz::decoded_size(unsafe { slice(file, file_size) }?).map_err(refusal)?;
         Ok(())
     })
 }
@@ -51,7 +54,12 @@ pub unsafe extern "C" fn spvmin_spvz_decode(
     guarded(|| {
         // SAFETY: the header asks for `file_size` readable bytes, and for `capacity` writable ones.
         let file = unsafe { slice(file, file_size) }?;
-        let buffer = unsafe { zeroed_buffer(buffer, capacity.min(spvz::decoded_size(file).map_err(refusal)?)) }?;
+        let buffer = unsafe {
+            zeroed_buffer(
+                buffer,
+                capacity.min(spvz::decoded_size(file).map_err(refusal)?),
+            )
+        }?;
         spvz::decode(file, buffer).map(drop).map_err(refusal)
     })
 }

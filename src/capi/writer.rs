@@ -40,7 +40,13 @@ pub extern "C" fn spvmin_writer_finish(
     guarded(|| {
         hand_over(archive, size, || {
             let writer = std::mem::take(required(writer)?);
-            if block_size == 0 { writer } else { writer.with_block_size(block_size) }.finish().map_err(refusal)
+            if block_size == 0 {
+                writer
+            } else {
+                writer.with_block_size(block_size)
+            }
+            .finish()
+            .map_err(refusal)
         })
     })
 }

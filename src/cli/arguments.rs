@@ -34,7 +34,12 @@ fn expand(is_list: impl Fn(&Path) -> bool) -> Outcome<Vec<OsString>> {
 fn add_lines(list: &Path, file: &[u8], arguments: &mut Vec<OsString>) -> Outcome {
     let text = encoding_rs::Encoding::for_bom(file).map(|_| text_of(file));
     let mut takes_options = !arguments.iter().any(|argument| argument == "--");
-    for (lines, number) in text.as_ref().map_or(file, |text| text.as_bytes()).split(|&byte| byte == b'\n').zip(1..) {
+    for (lines, number) in text
+        .as_ref()
+        .map_or(file, |text| text.as_bytes())
+        .split(|&byte| byte == b'\n')
+        .zip(1..)
+    {
         for line in lines.split(|&byte| byte == b'\r').map(<[u8]>::trim_ascii) {
             let argument = argument(line, takes_options).ok_or_else(|| {
                 Failure::Usage(format!(
@@ -54,7 +59,9 @@ fn add_lines(list: &Path, file: &[u8], arguments: &mut Vec<OsString>) -> Outcome
 fn argument(line: &[u8], takes_options: bool) -> Option<OsString> {
     let exists = |name: &[u8]| Path::new(&os_string(name)).exists();
     if let [b'"', inside @ .., b'"'] = line {
-        let is_several = inside.windows(2).any(|pair| pair[0] == b'"' && pair[1].is_ascii_whitespace());
+        let is_several = inside
+            .windows(2)
+            .any(|pair| pair[0] == b'"' && pair[1].is_ascii_whitespace());
         return (!is_several || exists(inside)).then(|| os_string(inside));
     } else if takes_options && line.starts_with(b"-") {
         return option(line);
@@ -65,18 +72,27 @@ fn argument(line: &[u8], takes_options: bool) -> Option<OsString> {
     let is_file = |name: &[u8]| Path::new(&os_string(unquoted(name).unwrap_or(name))).is_file();
     let is_several = words(line).nth(1).is_some_and(|second| {
         line.starts_with(b"\"")
-            || (is_file(first_word(line)) && (starts_an_option(second) || second.starts_with(b"\"") || is_file(second)))
+            || (is_file(first_word(line))
+                && (starts_an_option(second) || second.starts_with(b"\"") || is_file(second)))
     });
     (!is_several || exists(line)).then(|| os_string(line))
 }
 
 /// `--name=value` and `-xvalue` are one argument, and lose the quotes around the value.
 fn option(line: &[u8]) -> Option<OsString> {
-    let (flag, value) = line.split_at(line.iter().position(|byte| b"\"'".contains(byte)).unwrap_or(line.len()));
+    let (flag, value) = line.split_at(
+        line.iter()
+            .position(|byte| b"\"'".contains(byte))
+            .unwrap_or(line.len()),
+    );
     let takes_a_value = flag.ends_with(b"=") || flag.len() == 2;
     match unquoted(value) {
-        Some(value) if takes_a_value && words(flag).count() == 1 => Some(os_string(&[flag, value].concat())),
-        _ if words(line).count() > 1 && (is_flag(first_word(line)) || words(line).skip(1).any(starts_an_option)) => {
+        Some(value) if takes_a_value && words(flag).count() == 1 => {
+            Some(os_string(&[flag, value].concat()))
+        }
+        _ if words(line).count() > 1
+            && (is_flag(first_word(line)) || words(line).skip(1).any(starts_an_option)) =>
+        {
             None
         }
         _ if takes_a_value && value.starts_with(b"\"") => None,
@@ -98,7 +114,8 @@ fn starts_an_option(word: &[u8]) -> bool {
 }
 
 fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+    line.split(u8::is_ascii_whitespace)
+        .filter(|word| !word.is_empty())
 }
 
 fn first_word(line: &[u8]) -> &[u8] {
@@ -107,7 +124,9 @@ fn first_word(line: &[u8]) -> &[u8] {
 
 fn unquoted(text: &[u8]) -> Option<&[u8]> {
     match text {
-        [first @ (b'"' | b'\''), inside @ .., last] if first == last && !inside.contains(first) => Some(inside),
+        [first @ (b'"' | b'\''), inside @ .., last] if first == last && !inside.contains(first) => {
+            Some(inside)
+        }
         _ => None,
     }
 }

@@ -36,14 +36,19 @@ pub enum Progress {
 }
 
 /// The results are in the order of `items`, whatever the number of threads.
-pub fn map<T: Sync, R: Send>(items: &[T], progress: Progress, work: impl Fn(&mut Workspace, &T) -> R + Sync) -> Vec<R> {
+pub fn map<T: Sync, R: Send>(
+    items: &[T],
+    progress: Progress,
+    work: impl Fn(&mut Workspace, &T) -> R + Sync,
+) -> Vec<R> {
     let bar = (progress == Progress::OnATerminal
         && items.len() > 1
         && !console::is_quiet()
         && std::io::stderr().is_terminal())
     .then(|| {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}");
-        ProgressBar::new(items.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        ProgressBar::new(items.len() as u64)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
     });
     let results = map_in_order(items, threads(), |workspace, item| {
         let result = work(workspace, item);
@@ -70,10 +75,18 @@ impl Failures {
 
     /// What to add to a summary line.
     pub fn suffix(&self) -> String {
-        if self.0 == 0 { String::new() } else { format!("; {} failed", self.0) }
+        if self.0 == 0 {
+            String::new()
+        } else {
+            format!("; {} failed", self.0)
+        }
     }
 
     pub fn outcome(&self) -> Outcome {
-        if self.0 == 0 { Ok(()) } else { Err(Failure::Reported) }
+        if self.0 == 0 {
+            Ok(())
+        } else {
+            Err(Failure::Reported)
+        }
     }
 }

@@ -24,7 +24,11 @@ impl Failure {
     /// One failure that reports them all, if there are any.
     pub fn all(failures: Vec<Self>) -> Outcome {
         failures.iter().for_each(error);
-        if failures.is_empty() { Ok(()) } else { Err(Self::Reported) }
+        if failures.is_empty() {
+            Ok(())
+        } else {
+            Err(Self::Reported)
+        }
     }
 
     /// For when status 1 has another meaning.
@@ -53,7 +57,15 @@ impl<T, E: Display> About<T> for Result<T, E> {
 
 /// Escapes control characters, which a terminal would obey.
 pub fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_default().collect() } else { String::from(c) }).collect()
+    text.chars()
+        .map(|c| {
+            if c.is_control() {
+                c.escape_default().collect()
+            } else {
+                String::from(c)
+            }
+        })
+        .collect()
 }
 
 pub fn shown(path: &Path) -> String {
@@ -103,7 +115,9 @@ pub fn warn_of_loss(line: impl Display) {
 }
 
 pub fn warn_about(path: &Path, warnings: &[crate::Warning]) {
-    warnings.iter().for_each(|warning| warn(format_args!("{}: {warning}", shown(path))));
+    warnings
+        .iter()
+        .for_each(|warning| warn(format_args!("{}: {warning}", shown(path))));
 }
 
 pub fn error(failure: &Failure) {
@@ -119,7 +133,10 @@ impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
         let mut stdout = std::io::stdout().lock();
         match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-            Err(cause) if cause.kind() != ErrorKind::BrokenPipe && !super::windows::is_disconnected(&cause) => {
+            Err(cause)
+                if cause.kind() != ErrorKind::BrokenPipe
+                    && !super::windows::is_disconnected(&cause) =>
+            {
                 Err(cause)
             }
             _ => Ok(bytes.len()),
@@ -132,7 +149,9 @@ impl Write for Stdout {
 }
 
 pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
-    Stdout.write_all(bytes.as_ref()).about(Path::new("standard output"))
+    Stdout
+        .write_all(bytes.as_ref())
+        .about(Path::new("standard output"))
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Outcome {
@@ -140,7 +159,11 @@ pub fn print_json(value: &impl serde::Serialize) -> Outcome {
 }
 
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number as u64), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(number as u64),
+        if number == 1 { "" } else { "s" }
+    )
 }
 
 /// 1234567 as `1,234,567`.
@@ -153,5 +176,10 @@ pub fn grouped(number: u64) -> String {
 
 /// A change in size, as `1,000 -> 250 bytes (25.0%)`.
 pub fn size_change(before: u64, after: u64) -> String {
-    format!("{} -> {} bytes ({:.1}%)", grouped(before), grouped(after), 100.0 * after as f64 / before.max(1) as f64)
+    format!(
+        "{} -> {} bytes ({:.1}%)",
+        grouped(before),
+        grouped(after),
+        100.0 * after as f64 / before.max(1) as f64
+    )
 }

@@ -65,20 +65,34 @@ enum Command {
 
 pub fn spvmin_main() -> ExitCode {
     output::interrupts::survive_size_limit();
-    let outcome = arguments::expanded().and_then(|arguments| run(Arguments::try_parse_from(arguments).map_err(usage)?));
-    let Err(failure) = outcome.inspect(|()| specialization::warn_of_unseen_ids()) else { return ExitCode::SUCCESS };
+    let outcome = arguments::expanded()
+        .and_then(|arguments| run(Arguments::try_parse_from(arguments).map_err(usage)?));
+    let Err(failure) = outcome.inspect(|()| specialization::warn_of_unseen_ids()) else {
+        return ExitCode::SUCCESS;
+    };
     console::error(&failure);
-    ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+    ExitCode::from(if matches!(failure, Failure::Usage(_)) {
+        2
+    } else {
+        1
+    })
 }
 
 /// clap would echo an argument's control characters, so only its other messages are left to it.
 fn usage(error: clap::Error) -> Failure {
     let text = error.render().to_string();
-    if !std::env::args_os().any(|argument| argument.to_string_lossy().contains(char::is_control)) || !error.use_stderr()
+    if !std::env::args_os().any(|argument| argument.to_string_lossy().contains(char::is_control))
+        || !error.use_stderr()
     {
         error.exit();
     }
-    Failure::Usage(text.trim_start_matches("error: ").lines().map(console::printable).collect::<Vec<_>>().join("\n"))
+    Failure::Usage(
+        text.trim_start_matches("error: ")
+            .lines()
+            .map(console::printable)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
 }
 
 fn expand_wildcards(command: &mut Command) -> Outcome {
@@ -131,7 +145,11 @@ fn manual(output: &mut dyn Write) -> std::io::Result<()> {
         let mut options = Vec::new();
         clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
         writeln!(output, ".SH SPVMIN {}", command.get_name().to_uppercase())?;
-        output.write_all(String::from_utf8_lossy(&options).replace(".SH ", ".SS ").as_bytes())?;
+        output.write_all(
+            String::from_utf8_lossy(&options)
+                .replace(".SH ", ".SS ")
+                .as_bytes(),
+        )?;
     }
     Ok(())
 }

@@ -15,7 +15,12 @@ const MOST_INPUTS: usize = 64;
 pub struct Repeats(Map<Box<[u8]>, Shrunk>);
 
 impl Repeats {
-    pub fn shrink<'a>(&'a mut self, shrinker: &'a mut Shrinker, bytes: &[u8], options: &Options) -> Result<&'a Shrunk> {
+    pub fn shrink<'a>(
+        &'a mut self,
+        shrinker: &'a mut Shrinker,
+        bytes: &[u8],
+        options: &Options,
+    ) -> Result<&'a Shrunk> {
         if bytes.len() > LARGEST_INPUT {
             return shrinker.shrink_bytes(bytes, options);
         } else if !self.0.contains_key(bytes) {

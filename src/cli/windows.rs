@@ -5,8 +5,11 @@ use std::path::{Component, Path, PathBuf, Prefix};
 /// `path` with `/` between its parts, so that listings and manifests are the same on every system.
 pub fn with_slashes(path: &Path) -> PathBuf {
     // After `\\?\`, Windows takes a slash for part of a name.
-    let can_change = |_: &&str| cfg!(windows) && !prefix(path).is_some_and(|prefix| prefix.is_verbatim());
-    path.to_str().filter(can_change).map_or_else(|| path.into(), |text| text.replace('\\', "/").into())
+    let can_change =
+        |_: &&str| cfg!(windows) && !prefix(path).is_some_and(|prefix| prefix.is_verbatim());
+    path.to_str()
+        .filter(can_change)
+        .map_or_else(|| path.into(), |text| text.replace('\\', "/").into())
 }
 
 /// A glob or an entry's name as the user typed it, with `/` between its parts.
@@ -15,7 +18,11 @@ pub fn pattern_with_slashes(text: &str) -> String {
 }
 
 fn prefix(path: &Path) -> Option<Prefix<'_>> {
-    if let Component::Prefix(prefix) = path.components().next()? { Some(prefix.kind()) } else { None }
+    if let Component::Prefix(prefix) = path.components().next()? {
+        Some(prefix.kind())
+    } else {
+        None
+    }
 }
 
 /// `NUL` or a named pipe. Windows gives no metadata for these, so they are known by name.
@@ -29,7 +36,9 @@ pub fn objection_to_name(name: &[u8]) -> Option<&'static str> {
     if !cfg!(windows) {
         return None;
     }
-    let Ok(name) = std::str::from_utf8(name) else { return Some("a name on Windows must be Unicode") };
+    let Ok(name) = std::str::from_utf8(name) else {
+        return Some("a name on Windows must be Unicode");
+    };
     if name.contains(|c| c < ' ' || r#"<>:"\|?*"#.contains(c)) {
         Some(r#"a name on Windows cannot hold < > : " \ | ? * or a control character"#)
     } else if name.ends_with(['.', ' ']) {
@@ -45,12 +54,19 @@ pub fn objection_to_output(path: &Path) -> Option<&'static str> {
         return None;
     }
     let to_make = |part: &&Path| *part == path || !part.is_dir();
-    path.ancestors().take_while(to_make).find_map(|part| objection_to_name(part.file_name()?.as_encoded_bytes()))
+    path.ancestors()
+        .take_while(to_make)
+        .find_map(|part| objection_to_name(part.file_name()?.as_encoded_bytes()))
 }
 
 /// Before Windows 11, an extension does not make a device's name a file's.
 fn is_reserved(name: &str) -> bool {
-    let stem = name.split('.').next().unwrap_or_default().trim_end_matches(' ').to_ascii_uppercase();
+    let stem = name
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(' ')
+        .to_ascii_uppercase();
     match stem.strip_prefix("COM").or(stem.strip_prefix("LPT")) {
         Some(port) => matches!(port.parse(), Ok('1'..='9' | '¹' | '²' | '³')),
         None => ["CON", "CONIN$", "CONOUT$", "PRN", "AUX", "NUL"].contains(&&*stem),
@@ -66,9 +82,16 @@ pub fn lock_folder_of(path: &Path) -> Option<std::fs::File> {
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
 
-    let lock = path.canonicalize().unwrap_or(path.into()).with_file_name(".spvmin-lock.tmp");
+    let lock = path
+        .canonicalize()
+        .unwrap_or(path.into())
+        .with_file_name(".spvmin-lock.tmp");
     let (mut options, mut denials) = (std::fs::File::options(), 0);
-    options.write(true).create(true).share_mode(0).custom_flags(DELETE_ON_CLOSE);
+    options
+        .write(true)
+        .create(true)
+        .share_mode(0)
+        .custom_flags(DELETE_ON_CLOSE);
     loop {
         match options.open(&lock).map_err(|cause| cause.raw_os_error()) {
             Err(Some(SHARING_VIOLATION)) => denials = 0,

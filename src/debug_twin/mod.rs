@@ -41,24 +41,32 @@ impl DebugInfo {
     }
 
     pub fn copy_name(&mut self, from: Id, to: Id) {
-        self.names.extend(self.names.get(&from).cloned().map(|name| (to, name)));
+        self.names
+            .extend(self.names.get(&from).cloned().map(|name| (to, name)));
     }
 
     /// `new_index` gives `None` for a member that has been removed.
     pub fn renumber_members(&mut self, ty: Id, new_index: impl Fn(u32) -> Option<u32>) {
         if let Some(names) = self.member_names.get_mut(&ty) {
-            names.retain_mut(|(member, _)| new_index(*member).map(|index| *member = index).is_some());
+            names.retain_mut(|(member, _)| {
+                new_index(*member).map(|index| *member = index).is_some()
+            });
         }
     }
 
     /// For a module that has been written and read again. `ids` pairs each old id with its new one.
     pub fn renumber(&mut self, ids: impl Iterator<Item = (Id, Id)>) {
-        let (lines, mut names, mut member_names) =
-            (std::mem::take(&mut self.lines), std::mem::take(&mut self.names), std::mem::take(&mut self.member_names));
+        let (lines, mut names, mut member_names) = (
+            std::mem::take(&mut self.lines),
+            std::mem::take(&mut self.names),
+            std::mem::take(&mut self.member_names),
+        );
         for (old, new) in ids {
             self.lines[new] = lines[old];
-            self.names.extend(names.remove(&old).map(|name| (new, name)));
-            self.member_names.extend(member_names.remove(&old).map(|names| (new, names)));
+            self.names
+                .extend(names.remove(&old).map(|name| (new, name)));
+            self.member_names
+                .extend(member_names.remove(&old).map(|names| (new, names)));
         }
     }
 }

@@ -20,13 +20,24 @@ impl DebugInfo {
     /// `shrunk` is `module` as it was written with `numbering`. The files' strings take the ids from its bound on.
     pub fn twin(&self, module: &Module, numbering: &Numbering, shrunk: &[u32]) -> Vec<u32> {
         let (header, rest) = shrunk.split_at(HEADER_WORDS);
-        let (mut writer, sections) =
-            (Writer { info: self, module, numbering, rest, twin: header.to_vec() }, &module.sections);
+        let (mut writer, sections) = (
+            Writer {
+                info: self,
+                module,
+                numbering,
+                rest,
+                twin: header.to_vec(),
+            },
+            &module.sections,
+        );
         writer.twin[BOUND_WORD] = numbering.bound.saturating_add(self.files.len() as u32);
         writer.copy(&sections.preamble);
         // Strings and sources come before names. Stripping has left nothing that comes after those.
-        let (strings, names) =
-            sections.debug.split_at(sections.debug.partition_point(|&id| !module.op(id).has_target()));
+        let (strings, names) = sections.debug.split_at(
+            sections
+                .debug
+                .partition_point(|&id| !module.op(id).has_target()),
+        );
         writer.copy(strings);
         writer.files_and_sources(strings);
         writer.copy(names);
@@ -45,7 +56,8 @@ impl DebugInfo {
 impl Writer<'_> {
     fn copy(&mut self, list: &[Id]) {
         let length: usize = list.iter().map(|&id| self.module.word_count(id)).sum();
-        self.twin.extend(self.rest.split_off(..length).unwrap_or_default());
+        self.twin
+            .extend(self.rest.split_off(..length).unwrap_or_default());
     }
 
     fn emit(&mut self, op: Op, operands: &[u32], text: Option<&[u8]>) {
@@ -53,8 +65,12 @@ impl Writer<'_> {
         self.twin.push(0);
         self.twin.extend(operands);
         if let Some((words, last)) = text.map(<[u8]>::as_chunks::<4>) {
-            self.twin.extend(words.iter().map(|&bytes| u32::from_le_bytes(bytes)));
-            self.twin.push(last.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
+            self.twin
+                .extend(words.iter().map(|&bytes| u32::from_le_bytes(bytes)));
+            self.twin.push(
+                last.iter()
+                    .rfold(0, |word, &byte| word << 8 | u32::from(byte)),
+            );
         }
         self.twin[start] = ((self.twin.len() - start) as u32) << 16 | u32::from(op.0);
     }
@@ -68,12 +84,25 @@ impl Writer<'_> {
         for (file, name) in self.info.files.iter().enumerate() {
             self.emit(Op::String, &[self.file_number(file)], Some(name));
         }
-        for &Source { language, version, file, ref text } in &self.info.sources {
+        for &Source {
+            language,
+            version,
+            file,
+            ref text,
+        } in &self.info.sources
+        {
             let mut rest = &text[..];
             if let Some(file) = file {
-                self.emit(Op::Source, &[language, version, self.file_number(file)], next_piece(&mut rest));
+                self.emit(
+                    Op::Source,
+                    &[language, version, self.file_number(file)],
+                    next_piece(&mut rest),
+                );
             } else {
-                let is_kept = self.module.with_op(kept, Op::Source).any(|(_, it)| it.operands() == [language, version]);
+                let is_kept = self
+                    .module
+                    .with_op(kept, Op::Source)
+                    .any(|(_, it)| it.operands() == [language, version]);
                 if is_kept && text.is_empty() {
                     continue;
                 }
@@ -89,15 +118,18 @@ impl Writer<'_> {
     /// `kept` lists the names that the shrunk module has itself.
     fn names(&mut self, kept: &[Id]) {
         let (module, info) = (self.module, self.info);
-        let kept: Set<(Id, Option<u32>)> =
-            kept.iter().map(|&id| (module.get(id).target(), module.get(id).member())).collect();
+        let kept: Set<(Id, Option<u32>)> = kept
+            .iter()
+            .map(|&id| (module.get(id).target(), module.get(id).member()))
+            .collect();
         for id in module.sections.all().filter(|&id| module.has_result(id)) {
             let number = self.numbering.numbers[id];
             if let Some(name) = info.names.get(&id).filter(|_| !kept.contains(&(id, None))) {
                 self.emit(Op::Name, &[number], Some(name));
             }
             let members = info.member_names.get(&id).into_iter().flatten();
-            for (member, name) in members.filter(|(member, _)| !kept.contains(&(id, Some(*member)))) {
+            for (member, name) in members.filter(|(member, _)| !kept.contains(&(id, Some(*member))))
+            {
                 self.emit(Op::MemberName, &[number, *member], Some(name));
             }
         }
@@ -108,9 +140,16 @@ impl Writer<'_> {
         for (position, &id) in body.iter().enumerate() {
             let op = self.module.op(id);
             // Nothing may stand between a merge instruction and its branch, so the branch's line goes before both.
-            let line = self.info.lines[if op.is_merge() { body[position + 1] } else { id }];
+            let line = self.info.lines[if op.is_merge() {
+                body[position + 1]
+            } else {
+                id
+            }];
             let follows_merge = position > 0 && self.module.op(body[position - 1]).is_merge();
-            if line != current && !follows_merge && !matches!(op, Op::Label | Op::FunctionParameter | Op::FunctionEnd) {
+            if line != current
+                && !follows_merge
+                && !matches!(op, Op::Label | Op::FunctionParameter | Op::FunctionEnd)
+            {
                 match line {
                     Some(Line { file, line, column }) => {
                         self.emit(Op::Line, &[self.file_number(file), line, column], None)
@@ -129,6 +168,9 @@ impl Writer<'_> {
 fn next_piece<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
     let starts_character = |&end: &usize| text.get(end).is_none_or(|byte| byte & 0xC0 != 0x80);
     let longest = text.len().min(MAX_TEXT_BYTES);
-    let end = (longest.saturating_sub(3)..=longest).rfind(starts_character).filter(|&end| end > 0).unwrap_or(longest);
+    let end = (longest.saturating_sub(3)..=longest)
+        .rfind(starts_character)
+        .filter(|&end| end > 0)
+        .unwrap_or(longest);
     text.split_off(..end).filter(|piece| !piece.is_empty())
 }

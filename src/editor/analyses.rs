@@ -9,7 +9,8 @@ use std::rc::Rc;
 use super::Editor;
 use crate::analyses::effects::{Effect, effect, may_be_volatile};
 use crate::analyses::{
-    Blocks, Constants, Decorations, FunctionRefs, Memory, Nesting, PrivateOwners, Traits, Types, global_variables,
+    Blocks, Constants, Decorations, FunctionRefs, Memory, Nesting, PrivateOwners, Traits, Types,
+    global_variables,
 };
 use crate::spirv::{Id, IdMap, IdSet, Module, Op};
 
@@ -46,7 +47,11 @@ pub(super) enum Outdated {
 }
 
 impl<T: Clone> Cached<T> {
-    fn get(&mut self, update_positions: impl FnOnce(&mut T), analyse: impl FnOnce(&mut T)) -> Rc<T> {
+    fn get(
+        &mut self,
+        update_positions: impl FnOnce(&mut T),
+        analyse: impl FnOnce(&mut T),
+    ) -> Rc<T> {
         match std::mem::replace(&mut self.outdated, Outdated::Nothing) {
             Outdated::Nothing => {}
             Outdated::Positions => update_positions(Rc::make_mut(&mut self.value)),
@@ -83,19 +88,24 @@ impl Analyses {
 impl<'a> Editor<'a> {
     #[inline]
     pub fn decorations(&self) -> &Decorations {
-        self.analyses.decorations.get_or_init(|| Decorations::new(self.module))
+        self.analyses
+            .decorations
+            .get_or_init(|| Decorations::new(self.module))
     }
 
     #[inline]
     pub fn types(&self) -> &Types {
-        self.analyses.types.get_or_init(|| Types::new(self.module, self.decorations()))
+        self.analyses
+            .types
+            .get_or_init(|| Types::new(self.module, self.decorations()))
     }
 
     /// What can change the memory behind a global variable.
     pub fn memory(&self, variable: Id) -> Memory {
         let classify = || {
             let mut memory = IdMap::default();
-            global_variables(self, self.decorations(), self.types()).for_each(|(id, kind)| memory[id] = kind);
+            global_variables(self, self.decorations(), self.types())
+                .for_each(|(id, kind)| memory[id] = kind);
             memory
         };
         self.analyses.memory.get_or_init(classify)[variable]
@@ -104,31 +114,40 @@ impl<'a> Editor<'a> {
     /// Whether an instruction may access a variable that a decoration makes volatile.
     #[inline]
     pub fn may_be_volatile(&self, id: Id) -> bool {
-        self.decorations().anywhere(Traits::VOLATILE) && may_be_volatile(self, self.decorations(), self.types(), id)
+        self.decorations().anywhere(Traits::VOLATILE)
+            && may_be_volatile(self, self.decorations(), self.types(), id)
     }
 
     /// Whether every function can use `value`.
     pub fn is_global(&self, value: Id) -> bool {
-        self.analyses.declared.get_or_init(|| self.sections.declarations.iter().copied().collect()).contains(value)
+        self.analyses
+            .declared
+            .get_or_init(|| self.sections.declarations.iter().copied().collect())
+            .contains(value)
     }
 
     /// The control flow graph and the dominators of the function at hand.
     pub fn blocks(&mut self, body: &[Id]) -> Rc<Blocks> {
-        self.analyses
-            .blocks
-            .get(|blocks| blocks.update_spans(self.module, body), |blocks| blocks.analyse(self.module, body))
+        self.analyses.blocks.get(
+            |blocks| blocks.update_spans(self.module, body),
+            |blocks| blocks.analyse(self.module, body),
+        )
     }
 
     /// The structured constructs of the function at hand.
     pub fn nesting(&mut self, body: &[Id]) -> Rc<Nesting> {
-        self.analyses
-            .nesting
-            .get(|nesting| nesting.blocks.update_spans(self.module, body), |nesting| nesting.analyse(self.module, body))
+        self.analyses.nesting.get(
+            |nesting| nesting.blocks.update_spans(self.module, body),
+            |nesting| nesting.analyse(self.module, body),
+        )
     }
 
     /// For a step on the module, before it edits anything.
     pub fn function_refs(&mut self) -> Rc<FunctionRefs> {
-        let decorations = self.analyses.decorations.get_or_init(|| Decorations::new(self.module));
+        let decorations = self
+            .analyses
+            .decorations
+            .get_or_init(|| Decorations::new(self.module));
         Rc::make_mut(&mut self.analyses.refs).update(self.module, decorations);
         Rc::clone(&self.analyses.refs)
     }
@@ -168,7 +187,11 @@ impl<'a> Editor<'a> {
     /// Ends the editing, and hands over the analyses that writing the module needs.
     pub fn finish(mut self) -> (&'a mut Module, Decorations, Rc<FunctionRefs>) {
         let refs = self.function_refs();
-        let decorations = self.analyses.decorations.take().unwrap_or_else(|| Decorations::new(self.module));
+        let decorations = self
+            .analyses
+            .decorations
+            .take()
+            .unwrap_or_else(|| Decorations::new(self.module));
         (self.module, decorations, refs)
     }
 }

@@ -38,7 +38,14 @@ impl Editor<'_> {
     }
 
     /// Makes an instruction and places it.
-    pub fn insert(&mut self, position: usize, origin: Origin, op: Op, ty: Id, operands: &[u32]) -> Id {
+    pub fn insert(
+        &mut self,
+        position: usize,
+        origin: Origin,
+        op: Op,
+        ty: Id,
+        operands: &[u32],
+    ) -> Id {
         let id = self.create(origin, op, ty, operands);
         self.place(position, id);
         id
@@ -46,7 +53,11 @@ impl Editor<'_> {
 
     /// Makes a variable after the function's other ones.
     pub fn add_local(&mut self, origin: Origin, pointee: Id) -> Id {
-        let pointer = self.declaration(Op::TypePointer, Id::NONE, &[StorageClass::Function.0, pointee.word()]);
+        let pointer = self.declaration(
+            Op::TypePointer,
+            Id::NONE,
+            &[StorageClass::Function.0, pointee.word()],
+        );
         let local = self.create(origin, Op::Variable, pointer, &[StorageClass::Function.0]);
         self.place_local(local);
         local
@@ -66,24 +77,35 @@ impl Editor<'_> {
                 region.push(*vacant.insert(self.duplicate(id)));
             }
         }
-        region.iter().for_each(|&copy| self.map_uses(copy, |used| copies.get(&used).copied().unwrap_or(used)));
+        region.iter().for_each(|&copy| {
+            self.map_uses(copy, |used| copies.get(&used).copied().unwrap_or(used))
+        });
         region
     }
 
     /// Like `take_function`, but this gives a copy and leaves the function as it is.
     pub fn copy_function(&mut self, index: usize) -> Vec<Id> {
-        let body = self.copy_region(&self.sections.functions[index].body.clone(), &mut Map::default());
-        [body[0], body[body.len() - 1]].into_iter().for_each(|id| self.remove(id));
+        let body = self.copy_region(
+            &self.sections.functions[index].body.clone(),
+            &mut Map::default(),
+        );
+        [body[0], body[body.len() - 1]]
+            .into_iter()
+            .for_each(|id| self.remove(id));
         body
     }
 
     fn inherit(&mut self, id: Id, origin: Origin) {
         let (Origin::Computes(model) | Origin::Serves(model)) = origin;
-        self.debug_info.iter_mut().for_each(|info| info.copy_line(model, id));
+        self.debug_info
+            .iter_mut()
+            .for_each(|info| info.copy_line(model, id));
         if let Origin::Serves(_) = origin {
             return;
         }
-        self.debug_info.iter_mut().for_each(|info| info.copy_name(model, id));
+        self.debug_info
+            .iter_mut()
+            .for_each(|info| info.copy_name(model, id));
         for decoration in self.decorations().of(model).collect::<Vec<Id>>() {
             let copy = self.module.duplicate(decoration);
             self.module.set_id(copy, 0, id);
@@ -93,7 +115,11 @@ impl Editor<'_> {
 
     /// Marks a new instruction as `RelaxedPrecision`. It must hold only what a relaxed variable or result held.
     pub fn relax(&mut self, id: Id) {
-        let decoration = self.module.create(Op::Decorate, Id::NONE, &[id.word(), Decoration::RelaxedPrecision.0]);
+        let decoration = self.module.create(
+            Op::Decorate,
+            Id::NONE,
+            &[id.word(), Decoration::RelaxedPrecision.0],
+        );
         self.add_decoration(decoration);
     }
 
@@ -110,16 +136,28 @@ impl Editor<'_> {
     /// Finds an undecorated type or constant by its content, and declares it if the module lacks it.
     pub fn declaration(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let (module, analyses) = (&mut *self.module, &mut self.analyses);
-        let decorations = analyses.decorations.get_or_init(|| Decorations::new(module));
-        let constants = analyses.constants.get_or_insert_with(|| Constants::new(module, decorations));
+        let decorations = analyses
+            .decorations
+            .get_or_init(|| Decorations::new(module));
+        let constants = analyses
+            .constants
+            .get_or_insert_with(|| Constants::new(module, decorations));
         if let Some(found) = constants.find(module, op, ty, operands) {
             return found;
         }
         let id = module.create(op, ty, operands);
         module.sections.declarations.push(id);
         constants.add(module, id);
-        analyses.types.get_mut().into_iter().for_each(|types| types.add(module, decorations, id));
-        analyses.declared.get_mut().into_iter().for_each(|declared| _ = declared.insert(id));
+        analyses
+            .types
+            .get_mut()
+            .into_iter()
+            .for_each(|types| types.add(module, decorations, id));
+        analyses
+            .declared
+            .get_mut()
+            .into_iter()
+            .for_each(|declared| _ = declared.insert(id));
         id
     }
 
@@ -143,7 +181,9 @@ impl Editor<'_> {
 
     /// In a step on the module: declares a capability before the others.
     pub fn add_capability(&mut self, capability: Capability) {
-        let id = self.module.create(Op::Capability, Id::NONE, &[capability.0]);
+        let id = self
+            .module
+            .create(Op::Capability, Id::NONE, &[capability.0]);
         self.module.sections.preamble.insert(0, id);
     }
 

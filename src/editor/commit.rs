@@ -39,8 +39,9 @@ impl Editor<'_> {
     pub(super) fn commit_function(&mut self, body: &mut Vec<Id>) -> bool {
         let sorts_blocks = std::mem::take(&mut self.layout.sorts_blocks);
         let is_new_edge = |&(_, id): &(usize, Id)| self.op(id).shapes_graph();
-        let changes_graph =
-            self.edits.changes_graph || self.layout.order.is_some() || self.layout.insertions.iter().any(is_new_edge);
+        let changes_graph = self.edits.changes_graph
+            || self.layout.order.is_some()
+            || self.layout.insertions.iter().any(is_new_edge);
         if !self.apply_layout(body) && self.edits == Edits::default() {
             return false;
         }
@@ -48,7 +49,14 @@ impl Editor<'_> {
         if self.edits.replaces {
             self.module.refresh_code(body);
         }
-        self.mark_changed(body[0], if changes_graph { Outdated::Graph } else { Outdated::Positions });
+        self.mark_changed(
+            body[0],
+            if changes_graph {
+                Outdated::Graph
+            } else {
+                Outdated::Positions
+            },
+        );
         if sorts_blocks {
             self.sort_blocks(body);
         }
@@ -66,7 +74,12 @@ impl Editor<'_> {
 
     /// Returns whether there was anything to apply.
     fn apply_layout(&mut self, body: &mut Vec<Id>) -> bool {
-        let Layout { insertions, locals, order, .. } = &mut self.layout;
+        let Layout {
+            insertions,
+            locals,
+            order,
+            ..
+        } = &mut self.layout;
         let has_changes = order.is_some() || !insertions.is_empty() || !locals.is_empty();
         if let Some(order) = order.take() {
             *body = order;
@@ -77,7 +90,10 @@ impl Editor<'_> {
         }
         if !insertions.is_empty() {
             insertions.sort_by_key(|&(position, _)| position);
-            let (old, mut copied) = (std::mem::replace(body, Vec::with_capacity(body.len() + insertions.len())), 0);
+            let (old, mut copied) = (
+                std::mem::replace(body, Vec::with_capacity(body.len() + insertions.len())),
+                0,
+            );
             for (position, id) in insertions.drain(..) {
                 body.extend(&old[std::mem::replace(&mut copied, position)..position]);
                 body.push(id);
@@ -92,14 +108,28 @@ impl Editor<'_> {
             return;
         }
         let blocks = &self.nesting(body).blocks;
-        let code = blocks.reverse_postorder().iter().flat_map(|&block| &body[blocks.span(block)]);
-        *body = body[..blocks.span(Block::ENTRY).start].iter().chain(code).chain(body.last()).copied().collect();
+        let code = blocks
+            .reverse_postorder()
+            .iter()
+            .flat_map(|&block| &body[blocks.span(block)]);
+        *body = body[..blocks.span(Block::ENTRY).start]
+            .iter()
+            .chain(code)
+            .chain(body.last())
+            .copied()
+            .collect();
         self.analyses.outdate_control_flow(Outdated::Graph);
     }
 
     pub(super) fn commit_module(&mut self) -> bool {
-        let (edits, removes_functions) = (std::mem::take(&mut self.edits), std::mem::take(&mut self.removes_functions));
-        if !std::mem::take(&mut self.has_edited_code) && !removes_functions && edits == Edits::default() {
+        let (edits, removes_functions) = (
+            std::mem::take(&mut self.edits),
+            std::mem::take(&mut self.removes_functions),
+        );
+        if !std::mem::take(&mut self.has_edited_code)
+            && !removes_functions
+            && edits == Edits::default()
+        {
             return false;
         }
         self.commits += 1;
@@ -107,16 +137,22 @@ impl Editor<'_> {
             self.module.drop_removed_functions();
         }
         if !self.layout.declarations.is_empty() {
-            let (mut new, list) =
-                (std::mem::take(&mut self.layout.declarations), &mut self.module.sections.declarations);
-            *list = list.iter().flat_map(|id| new.remove(id).unwrap_or_default().into_iter().chain([*id])).collect();
+            let (mut new, list) = (
+                std::mem::take(&mut self.layout.declarations),
+                &mut self.module.sections.declarations,
+            );
+            *list = list
+                .iter()
+                .flat_map(|id| new.remove(id).unwrap_or_default().into_iter().chain([*id]))
+                .collect();
         }
         let removed = self.module.commit_globals(edits.replaces);
         if edits.rewrites || removed.annotations {
             self.analyses.decorations.take();
             self.forget_all_code();
         } else if let Some(decorations) = self.analyses.decorations.get_mut() {
-            let restrictions = |decorations: &Decorations| RESTRICTIONS.map(|traits| decorations.anywhere(traits));
+            let restrictions =
+                |decorations: &Decorations| RESTRICTIONS.map(|traits| decorations.anywhere(traits));
             let before = restrictions(decorations);
             decorations.forget_removed(self.module);
             if restrictions(decorations) != before || (edits.replaces && decorations.name_ids()) {

@@ -32,7 +32,8 @@ impl Editor<'_> {
     pub fn replace(&mut self, old: Id, new: Id) {
         let shapes_graph = self.op(old).shapes_graph();
         if self.module.replace(old, new) {
-            (self.edits.replaces, self.edits.changes_graph) = (true, self.edits.changes_graph | shapes_graph);
+            (self.edits.replaces, self.edits.changes_graph) =
+                (true, self.edits.changes_graph | shapes_graph);
         }
     }
 
@@ -85,18 +86,22 @@ impl Editor<'_> {
     pub fn unlist(&mut self, entry: Id, is_unwanted: impl Fn(Id) -> bool) {
         let inst = self.get(entry);
         let first = inst.operands().len() - inst.interface().count();
-        let kept = (0..inst.operands().len()).filter(|&operand| operand < first || !is_unwanted(inst.id(operand)));
+        let kept = (0..inst.operands().len())
+            .filter(|&operand| operand < first || !is_unwanted(inst.id(operand)));
         let operands: Vec<u32> = kept.map(|operand| inst.literal(operand)).collect();
         if operands.len() < inst.operands().len() {
             // No analysis depends on an interface, so this outdates no more than a removal does.
             self.edits.removes = true;
-            self.module.rewrite(entry, Op::EntryPoint, Id::NONE, &operands);
+            self.module
+                .rewrite(entry, Op::EntryPoint, Id::NONE, &operands);
         }
     }
 
     /// Tells a twin's debug info that a struct's members have new indices, or none.
     pub fn renumber_member_names(&mut self, ty: Id, new_index: impl Fn(u32) -> Option<u32>) {
-        self.debug_info.iter_mut().for_each(|info| info.renumber_members(ty, &new_index));
+        self.debug_info
+            .iter_mut()
+            .for_each(|info| info.renumber_members(ty, &new_index));
     }
 
     /// Gives the function at hand's instructions a new order. Such a step inserts nothing, since positions change.

@@ -74,9 +74,14 @@ impl Deref for Editor<'_> {
 impl<'a> Editor<'a> {
     pub fn new(module: &'a mut Module, options: &'a Options) -> Self {
         let mut changed_functions = IdSet::new(module.id_count());
-        module.sections.functions.iter().for_each(|function| _ = changed_functions.insert(function.id()));
+        module
+            .sections
+            .functions
+            .iter()
+            .for_each(|function| _ = changed_functions.insert(function.id()));
         Self {
-            is_kernel: module.has_capability(Capability::Kernel) || module.has_capability(Capability::Addresses),
+            is_kernel: module.has_capability(Capability::Kernel)
+                || module.has_capability(Capability::Addresses),
             first_code: module
                 .sections
                 .functions
@@ -150,9 +155,18 @@ impl<'a> Editor<'a> {
 
     /// Lends `work` the module's table of type `T`, as the last borrower left it. A table that is indexed by id is as
     /// large as the module, so making one for each function would take quadratic time.
-    pub fn with_table<T: Any + Default, R>(&mut self, work: impl FnOnce(&mut Self, &mut T) -> R) -> R {
-        let stored = self.tables.iter().position(|table| table.is::<T>()).map(|at| self.tables.swap_remove(at));
-        let mut table: Box<T> = stored.and_then(|table| table.downcast().ok()).unwrap_or_default();
+    pub fn with_table<T: Any + Default, R>(
+        &mut self,
+        work: impl FnOnce(&mut Self, &mut T) -> R,
+    ) -> R {
+        let stored = self
+            .tables
+            .iter()
+            .position(|table| table.is::<T>())
+            .map(|at| self.tables.swap_remove(at));
+        let mut table: Box<T> = stored
+            .and_then(|table| table.downcast().ok())
+            .unwrap_or_default();
         let result = work(self, &mut table);
         self.tables.push(table);
         result

@@ -15,10 +15,18 @@ fn edit(test: impl FnOnce(&mut Editor<'_>, &[Id])) {
     let (label, a, b) = (FREE, FREE + 1, FREE + 2);
     let mut module = with_code(
         &[(Op::Decorate, &[a, Decoration::FPFastMathMode.0, 0])],
-        &[(Op::Label, &[label]), (Op::IAdd, &[INT, a, ONE, ONE]), (Op::IMul, &[INT, b, a, a]), (Op::Return, &[])],
+        &[
+            (Op::Label, &[label]),
+            (Op::IAdd, &[INT, a, ONE, ONE]),
+            (Op::IMul, &[INT, b, a, a]),
+            (Op::Return, &[]),
+        ],
     );
     let body = module.sections.functions[0].body.clone();
-    test(&mut Editor::new(&mut module, &Options::default()).assuming_valid(true), &body);
+    test(
+        &mut Editor::new(&mut module, &Options::default()).assuming_valid(true),
+        &body,
+    );
 }
 
 fn on_function(editor: &mut Editor<'_>, step: impl FnMut(&mut Editor<'_>, &[Id])) -> bool {
@@ -26,7 +34,12 @@ fn on_function(editor: &mut Editor<'_>, step: impl FnMut(&mut Editor<'_>, &[Id])
 }
 
 fn code(editor: &Editor<'_>) -> Vec<Op> {
-    editor.sections.code().skip(A).map(|id| editor.op(id)).collect()
+    editor
+        .sections
+        .code()
+        .skip(A)
+        .map(|id| editor.op(id))
+        .collect()
 }
 
 #[test]
@@ -47,10 +60,19 @@ fn a_replacement_reaches_the_users_when_the_step_ends_and_takes_the_decorations_
         assert!(editor.decorations().anywhere(Traits::FAST_MATH));
         assert!(on_function(editor, |editor, body| {
             editor.replace(body[A], one);
-            assert_eq!((editor.get(body[B]).left(), editor.replacement(body[A])), (body[A], one));
+            assert_eq!(
+                (editor.get(body[B]).left(), editor.replacement(body[A])),
+                (body[A], one)
+            );
         }));
-        assert_eq!((code(editor), editor.get(old[B]).left()), (vec![Op::IMul, Op::Return, Op::FunctionEnd], one));
-        assert!(editor.sections.annotations.is_empty() && !editor.decorations().anywhere(Traits::FAST_MATH));
+        assert_eq!(
+            (code(editor), editor.get(old[B]).left()),
+            (vec![Op::IMul, Op::Return, Op::FunctionEnd], one)
+        );
+        assert!(
+            editor.sections.annotations.is_empty()
+                && !editor.decorations().anywhere(Traits::FAST_MATH)
+        );
     });
 }
 
@@ -60,14 +82,36 @@ fn new_instructions_keep_their_order_and_inherit_only_from_what_they_compute() {
         let (ty, mut new) = (editor.type_of(old[A]), Vec::new());
         on_function(editor, |editor, body| {
             let before = editor.blocks(body);
-            new.push(editor.insert(RETURN, Origin::Computes(body[A]), Op::Not, ty, &[body[A].word()]));
-            new.push(editor.insert(RETURN, Origin::Serves(body[A]), Op::SNegate, ty, &[body[A].word()]));
+            new.push(editor.insert(
+                RETURN,
+                Origin::Computes(body[A]),
+                Op::Not,
+                ty,
+                &[body[A].word()],
+            ));
+            new.push(editor.insert(
+                RETURN,
+                Origin::Serves(body[A]),
+                Op::SNegate,
+                ty,
+                &[body[A].word()],
+            ));
             editor.add_local(Origin::Serves(body[A]), ty);
             assert!(Rc::ptr_eq(&before, &editor.blocks(body)));
         });
-        assert_eq!(code(editor)[..5], [Op::Variable, Op::IAdd, Op::IMul, Op::Not, Op::SNegate]);
-        assert_eq!(new.iter().map(|&id| editor.decorations().of(id).count()).collect::<Vec<_>>(), [1, 0]);
-        on_function(editor, |editor, body| assert_eq!(editor.blocks(body).span(Default::default()).len(), 7));
+        assert_eq!(
+            code(editor)[..5],
+            [Op::Variable, Op::IAdd, Op::IMul, Op::Not, Op::SNegate]
+        );
+        assert_eq!(
+            new.iter()
+                .map(|&id| editor.decorations().of(id).count())
+                .collect::<Vec<_>>(),
+            [1, 0]
+        );
+        on_function(editor, |editor, body| {
+            assert_eq!(editor.blocks(body).span(Default::default()).len(), 7)
+        });
     });
 }
 
@@ -78,7 +122,10 @@ fn the_analyses_know_a_declaration_at_once_and_forget_a_removed_one() {
         assert!(editor.types().is_plain(int) && editor.is_global(one));
         let (vector, undefined) = (editor.vector_type(int, 2), editor.undef(int));
         assert!(editor.types().is_plain(vector) && editor.is_global(undefined));
-        assert_eq!((editor.scalar(int, 1), editor.vector_type(int, 2)), (one, vector));
+        assert_eq!(
+            (editor.scalar(int, 1), editor.vector_type(int, 2)),
+            (one, vector)
+        );
         editor.edit_module(|editor| editor.remove(vector));
         assert_ne!(editor.vector_type(int, 2), vector);
     });
@@ -93,7 +140,10 @@ fn only_changed_functions_are_visited_again() {
             count
         };
         assert_eq!([visits(editor), visits(editor)], [1, 0]);
-        let (two, one) = (editor.scalar(editor.type_of(old[A]), 2), editor.get(old[A]).left());
+        let (two, one) = (
+            editor.scalar(editor.type_of(old[A]), 2),
+            editor.get(old[A]).left(),
+        );
         editor.edit_module(|editor| editor.replace(one, two));
         assert_eq!([visits(editor), visits(editor)], [1, 0]);
         assert!(editor.function_refs().of(old[0]).contains(&two));

@@ -16,7 +16,8 @@ pub fn is_bgfx(bytes: &[u8]) -> bool {
 }
 
 /// What to call a file for which `is_smol_v` holds.
-pub const SMOL_V: &str = "SMOL-V, which spvmin does not read; turn it back into SPIR-V with smolv::Decode";
+pub const SMOL_V: &str =
+    "SMOL-V, which spvmin does not read; turn it back into SPIR-V with smolv::Decode";
 
 /// SMOL-V's magic number spells its name, and is stored little-endian.
 pub fn is_smol_v(bytes: &[u8]) -> bool {
@@ -32,7 +33,10 @@ pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
     } else if !bytes.len().is_multiple_of(4) {
         return Err(Error::new(ErrorKind::UnevenSize(bytes.len())));
     }
-    Ok(bytemuck::try_cast_slice(bytes).map_or_else(|_| Cow::Owned(bytemuck::pod_collect_to_vec(bytes)), Cow::Borrowed))
+    Ok(bytemuck::try_cast_slice(bytes).map_or_else(
+        |_| Cow::Owned(bytemuck::pod_collect_to_vec(bytes)),
+        Cow::Borrowed,
+    ))
 }
 
 pub fn little_endian(words: &[u32]) -> Cow<'_, [u8]> {
@@ -55,16 +59,24 @@ fn diagnose(bytes: &[u8]) -> ErrorKind {
             "DXIL, DXBC or LLVM bitcode; have dxc write SPIR-V with -spirv"
         }
         _ if is_smol_v(bytes) => SMOL_V,
-        _ if is_bgfx(bytes) => "a bgfx shader, which is read only as the C header that `shaderc --bin2c` writes",
-        _ if text.starts_with("version https://git-lfs") => "a Git LFS pointer; fetch the file with `git lfs pull`",
+        _ if is_bgfx(bytes) => {
+            "a bgfx shader, which is read only as the C header that `shaderc --bin2c` writes"
+        }
+        _ if text.starts_with("version https://git-lfs") => {
+            "a Git LFS pointer; fetch the file with `git lfs pull`"
+        }
         _ if mentions(&["; SPIR-V", "OpCapability", "OpMemoryModel"]) => {
             "SPIR-V assembly text; assemble it with spirv-as"
         }
         _ if mentions(&["#version", "void main", "layout(", "layout (", "SV_"]) => {
             "GLSL or HLSL source text; compile it first"
         }
-        _ if mentions(&["#include", "#pragma", "#define", "static const"]) => "C source, with no SPIR-V array in it",
-        _ if mentions(&["const ", "= [", "= {", "[] "]) => "source text, with no SPIR-V array in it",
+        _ if mentions(&["#include", "#pragma", "#define", "static const"]) => {
+            "C source, with no SPIR-V array in it"
+        }
+        _ if mentions(&["const ", "= [", "= {", "[] "]) => {
+            "source text, with no SPIR-V array in it"
+        }
         [a, b, c, d, ..] => return ErrorKind::WrongMagic(u32::from_le_bytes([*a, *b, *c, *d])),
         _ => return ErrorKind::Truncated("the header"),
     })

@@ -12,12 +12,23 @@ use crate::formats::bytes::little_endian;
 use crate::limits::MAX_KEY_ROUNDS;
 use crate::spirv::{Id, IdMap};
 
-pub fn refine(items: &Items<'_>, unnumbered: &[Id], numbers: &IdMap<Option<u32>>) -> Result<IdMap<Digest>> {
+pub fn refine(
+    items: &Items<'_>,
+    unnumbered: &[Id],
+    numbers: &IdMap<Option<u32>>,
+) -> Result<IdMap<Digest>> {
     let (mut digests, mut classes) = (IdMap::default(), unnumbered.len().min(1));
     for _ in 0..MAX_KEY_ROUNDS {
-        let digest_of = |&item: &Id| digest(&record(items, item, &|used| Reference::to(used, numbers, &digests)));
+        let digest_of = |&item: &Id| {
+            digest(&record(items, item, &|used| {
+                Reference::to(used, numbers, &digests)
+            }))
+        };
         let round: Vec<Digest> = unnumbered.iter().map(digest_of).collect();
-        unnumbered.iter().zip(&round).for_each(|(&item, &digest)| digests[item] = digest);
+        unnumbered
+            .iter()
+            .zip(&round)
+            .for_each(|(&item, &digest)| digests[item] = digest);
         let distinct = round.into_iter().collect::<HashSet<_>>().len();
         if distinct == classes {
             return Ok(digests);

@@ -13,7 +13,11 @@ pub enum Operand {
 
 impl Operand {
     pub fn id(self) -> Option<Id> {
-        if let Self::Id(id) = self { Some(id) } else { None }
+        if let Self::Id(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 }
 
@@ -44,12 +48,20 @@ pub struct Items<'a> {
 impl<'a> Items<'a> {
     pub fn new(module: &'a Module) -> Self {
         let (instructions, attachments) = (IdMap::default(), IdMap::default());
-        let mut items = Self { module, all: Vec::new(), instructions, places: IdMap::default(), attachments };
+        let mut items = Self {
+            module,
+            all: Vec::new(),
+            instructions,
+            places: IdMap::default(),
+            attachments,
+        };
         let debug_info = debug_info::find(module);
         let (mut open, mut labels) = (None, 0);
         for id in module.ids().filter(|&id| !debug_info.contains(id)) {
             match (module.op(id), open) {
-                (Op::Variable | Op::UntypedVariableKHR, Some(_)) if labels == 1 => items.add(id, id),
+                (Op::Variable | Op::UntypedVariableKHR, Some(_)) if labels == 1 => {
+                    items.add(id, id)
+                }
                 (op, Some(function)) => {
                     items.add(id, function);
                     labels += usize::from(op == Op::Label);
@@ -67,13 +79,21 @@ impl<'a> Items<'a> {
 
     fn add(&mut self, id: Id, item: Id) {
         self.all.extend((id == item).then_some(item));
-        self.places[id] = Place { item, position: self.instructions[item].len() as u32 };
+        self.places[id] = Place {
+            item,
+            position: self.instructions[item].len() as u32,
+        };
         self.instructions[item].push(id);
     }
 
     fn add_global(&mut self, id: Id) {
         let inst = self.module.get(id);
-        let mut attach = |target: Id, operands| self.attachments[target].push(Attachment { op: inst.op, operands });
+        let mut attach = |target: Id, operands| {
+            self.attachments[target].push(Attachment {
+                op: inst.op,
+                operands,
+            })
+        };
         match inst.op {
             // Which pointers need one depends on the order of declarations.
             Op::TypeForwardPointer => {}
@@ -85,15 +105,25 @@ impl<'a> Items<'a> {
             | Op::MemberDecorateString
             | Op::ExecutionMode
             | Op::ExecutionModeId => attach(inst.target(), operands(inst).skip(1).collect()),
-            Op::GroupDecorate => inst.ids_from(1).for_each(|target| attach(target, vec![Operand::Id(inst.group())])),
+            Op::GroupDecorate => inst
+                .ids_from(1)
+                .for_each(|target| attach(target, vec![Operand::Id(inst.group())])),
             Op::GroupMemberDecorate => {
                 for at in (1..inst.operands().len()).step_by(2) {
-                    attach(inst.id(at), vec![Operand::Id(inst.group()), Operand::Literal(inst.literal(at + 1))]);
+                    attach(
+                        inst.id(at),
+                        vec![
+                            Operand::Id(inst.group()),
+                            Operand::Literal(inst.literal(at + 1)),
+                        ],
+                    );
                 }
             }
             Op::TypeStructContinuedINTEL
             | Op::ConstantCompositeContinuedINTEL
-            | Op::SpecConstantCompositeContinuedINTEL => self.add(id, self.all.last().copied().unwrap_or(id)),
+            | Op::SpecConstantCompositeContinuedINTEL => {
+                self.add(id, self.all.last().copied().unwrap_or(id))
+            }
             _ => self.add(id, id),
         }
     }
@@ -101,8 +131,16 @@ impl<'a> Items<'a> {
 
 /// The result type, if there is one, and then each word after the result.
 pub fn operands(inst: Inst<'_>) -> impl Iterator<Item = Operand> {
-    let operand = move |(at, &word)| inst.id(at).some().map_or(Operand::Literal(word), Operand::Id);
-    inst.result_type().some().map(Operand::Id).into_iter().chain(inst.operands().iter().enumerate().map(operand))
+    let operand = move |(at, &word)| {
+        inst.id(at)
+            .some()
+            .map_or(Operand::Literal(word), Operand::Id)
+    };
+    inst.result_type()
+        .some()
+        .map(Operand::Id)
+        .into_iter()
+        .chain(inst.operands().iter().enumerate().map(operand))
 }
 
 /// The last operands of an entry point, whose order means nothing. A graph's entry point has none such, as it matches

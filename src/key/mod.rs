@@ -46,8 +46,11 @@ impl FromStr for Key {
 
     /// Takes what it is displayed as.
     fn from_str(text: &str) -> std::result::Result<Self, ParseError> {
-        let hash = text.strip_prefix("key-").and_then(|hex| blake3::Hash::from_hex(hex).ok());
-        hash.map(|hash| Self(hash.into())).ok_or_else(|| ParseError::new(text, "a key"))
+        let hash = text
+            .strip_prefix("key-")
+            .and_then(|hex| blake3::Hash::from_hex(hex).ok());
+        hash.map(|hash| Self(hash.into()))
+            .ok_or_else(|| ParseError::new(text, "a key"))
     }
 }
 
@@ -62,22 +65,43 @@ pub fn key(words: &[u32]) -> Result<Key> {
     let mut module = Module::default();
     module.read_as_is(words)?;
     if let Some(opaque) = module.opaque.first() {
-        return Err(Error::at(opaque.warning.offset, ErrorKind::Unknown(opaque.warning.unknown)));
+        return Err(Error::at(
+            opaque.warning.offset,
+            ErrorKind::Unknown(opaque.warning.unknown),
+        ));
     }
     let items = Items::new(&module);
     let roots = reach::roots(&items);
     let reachable = reach::reachable(&items, &roots)?;
     let (numbered, numbers) = numbering::number(&items, &roots, &reachable);
-    let unnumbered: Vec<Id> = reachable.into_iter().filter(|&item| numbers[item].is_none()).collect();
+    let unnumbered: Vec<Id> = reachable
+        .into_iter()
+        .filter(|&item| numbers[item].is_none())
+        .collect();
     let digests = digests::refine(&items, &unnumbered, &numbers)?;
 
-    let record_of = |&item: &Id| record(&items, item, &|used| Reference::to(used, &numbers, &digests));
+    let record_of = |&item: &Id| {
+        record(&items, item, &|used| {
+            Reference::to(used, &numbers, &digests)
+        })
+    };
     let mut sorted: Vec<Vec<u32>> = unnumbered.iter().map(record_of).collect();
     sorted.sort_unstable();
     let [magic, version, generator, _bound, schema] = module.header();
-    let header = vec![magic, version, generator, schema, numbered.len() as u32, sorted.len() as u32];
+    let header = vec![
+        magic,
+        version,
+        generator,
+        schema,
+        numbered.len() as u32,
+        sorted.len() as u32,
+    ];
     let mut hasher = blake3::Hasher::new();
-    for words in [header].into_iter().chain(numbered.iter().map(record_of)).chain(sorted) {
+    for words in [header]
+        .into_iter()
+        .chain(numbered.iter().map(record_of))
+        .chain(sorted)
+    {
         hasher.update(&bytes::little_endian(&words));
     }
     Ok(Key(hasher.finalize().into()))

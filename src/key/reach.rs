@@ -23,12 +23,22 @@ pub fn roots(items: &Items<'_>) -> Vec<Id> {
     let (mut listed, mut own) = (IdSet::default(), IdMap::<Exposure>::default());
     for &item in &items.all {
         interface(module.get(item)).for_each(|variable| _ = listed.insert(variable));
-        own[item] = items.attachments[item].iter().map(exposure).max().unwrap_or_default();
+        own[item] = items.attachments[item]
+            .iter()
+            .map(exposure)
+            .max()
+            .unwrap_or_default();
     }
     let is_root = |&item: &Id| {
-        let groups = items.attachments[item].iter().filter(|attachment| attachment.op == Op::GroupDecorate);
-        let groups = groups.flat_map(|attachment| &attachment.operands).filter_map(|group| group.id());
-        let exposure = groups.map(|group| own[group]).fold(own[item], Exposure::max);
+        let groups = items.attachments[item]
+            .iter()
+            .filter(|attachment| attachment.op == Op::GroupDecorate);
+        let groups = groups
+            .flat_map(|attachment| &attachment.operands)
+            .filter_map(|group| group.id());
+        let exposure = groups
+            .map(|group| own[group])
+            .fold(own[item], Exposure::max);
         let inst = module.get(item);
         match inst.op {
             Op::DecorationGroup => false,
@@ -46,15 +56,19 @@ pub fn roots(items: &Items<'_>) -> Vec<Id> {
 }
 
 fn exposure(attachment: &Attachment) -> Exposure {
-    let (Op::Decorate | Op::DecorateId | Op::DecorateString, [Operand::Literal(decoration), parameters @ ..]) =
-        (attachment.op, &attachment.operands[..])
+    let (
+        Op::Decorate | Op::DecorateId | Op::DecorateString,
+        [Operand::Literal(decoration), parameters @ ..],
+    ) = (attachment.op, &attachment.operands[..])
     else {
         return Exposure::Hidden;
     };
     match (Decoration(*decoration), parameters) {
         (Decoration::LinkageAttributes, [.., Operand::Literal(IMPORT)]) => Exposure::Hidden,
         (Decoration::LinkageAttributes | Decoration::SpecId, _) => Exposure::Always,
-        (Decoration::ReferencedIndirectlyINTEL | Decoration::HostAccessINTEL, _) => Exposure::Always,
+        (Decoration::ReferencedIndirectlyINTEL | Decoration::HostAccessINTEL, _) => {
+            Exposure::Always
+        }
         (Decoration::BuiltIn, _) => Exposure::UnlessAVariable,
         _ => Exposure::Hidden,
     }
@@ -66,14 +80,31 @@ pub fn reachable(items: &Items<'_>, roots: &[Id]) -> Result<Vec<Id>> {
     roots.iter().for_each(|&root| _ = reached.insert(root));
     while let Some(item) = pending.pop() {
         for &id in &items.instructions[item] {
-            let attached = items.attachments[id].iter().flat_map(|attachment| &attachment.operands);
-            for used in items.module.get(id).uses().chain(attached.filter_map(|operand| operand.id())) {
+            let attached = items.attachments[id]
+                .iter()
+                .flat_map(|attachment| &attachment.operands);
+            for used in items
+                .module
+                .get(id)
+                .uses()
+                .chain(attached.filter_map(|operand| operand.id()))
+            {
                 let what = items.module.op(id).name();
-                let misplaced = || Error::new(ErrorKind::Misplaced { what, place: "with debug info as an operand" });
+                let misplaced = || {
+                    Error::new(ErrorKind::Misplaced {
+                        what,
+                        place: "with debug info as an operand",
+                    })
+                };
                 let item = items.places[used].item.some().ok_or_else(misplaced)?;
                 pending.extend(reached.insert(item).then_some(item));
             }
         }
     }
-    Ok(items.all.iter().copied().filter(|&item| reached.contains(item)).collect())
+    Ok(items
+        .all
+        .iter()
+        .copied()
+        .filter(|&item| reached.contains(item))
+        .collect())
 }

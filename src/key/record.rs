@@ -42,7 +42,13 @@ pub fn record(items: &Items<'_>, item: Id, refer: &dyn Fn(Id) -> Reference) -> V
             words
         });
         append_sorted(variables.collect(), &mut words);
-        append_sorted(items.attachments[id].iter().map(|attached| writer.attachment(attached)).collect(), &mut words);
+        append_sorted(
+            items.attachments[id]
+                .iter()
+                .map(|attached| writer.attachment(attached))
+                .collect(),
+            &mut words,
+        );
     }
     words
 }
@@ -53,7 +59,12 @@ pub fn outline(items: &Items<'_>, item: Id) -> Vec<u32> {
 
 /// `item` is the one that holds its target.
 pub fn attachment_outline(items: &Items<'_>, item: Id, attachment: &Attachment) -> Vec<u32> {
-    Writer { items, item, refer: &|_| Reference::Blank }.attachment(attachment)
+    Writer {
+        items,
+        item,
+        refer: &|_| Reference::Blank,
+    }
+    .attachment(attachment)
 }
 
 fn append_sorted(mut sequences: Vec<Vec<u32>>, words: &mut Vec<u32>) {
@@ -71,7 +82,11 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn attachment(&self, attachment: &Attachment) -> Vec<u32> {
         let mut words = Vec::new();
-        self.instruction(attachment.op, attachment.operands.iter().copied(), &mut words);
+        self.instruction(
+            attachment.op,
+            attachment.operands.iter().copied(),
+            &mut words,
+        );
         words
     }
 
@@ -92,7 +107,9 @@ impl Writer<'_> {
         match (place.item != self.item).then(|| (self.refer)(place.item)) {
             None => words.push(Tag::SameItem as u32),
             Some(Reference::Numbered(number)) => words.extend([Tag::Numbered as u32, number]),
-            Some(Reference::Digested(digest)) => words.extend([Tag::Digested as u32].into_iter().chain(digest)),
+            Some(Reference::Digested(digest)) => {
+                words.extend([Tag::Digested as u32].into_iter().chain(digest))
+            }
             Some(Reference::Blank) => words.push(Tag::Blank as u32),
         }
         words.push(place.position);

@@ -12,13 +12,19 @@ impl Options {
     /// Also runs `pass`.
     #[must_use]
     pub fn with_pass(self, pass: Pass) -> Self {
-        Self { passes: self.passes.with(pass), ..self }
+        Self {
+            passes: self.passes.with(pass),
+            ..self
+        }
     }
 
     /// Skips `pass`.
     #[must_use]
     pub fn without_pass(self, pass: Pass) -> Self {
-        Self { passes: self.passes.without(pass), ..self }
+        Self {
+            passes: self.passes.without(pass),
+            ..self
+        }
     }
 
     /// Sets [`ids`](Self::ids).
@@ -50,31 +56,46 @@ impl Options {
     /// Sets [`dead_block_members`](Self::dead_block_members).
     #[must_use]
     pub fn with_dead_block_members(self, dead_block_members: bool) -> Self {
-        Self { dead_block_members, ..self }
+        Self {
+            dead_block_members,
+            ..self
+        }
     }
 
     /// Sets [`strip_non_semantic`](Self::strip_non_semantic).
     #[must_use]
     pub fn with_strip_non_semantic(self, strip_non_semantic: bool) -> Self {
-        Self { strip_non_semantic, ..self }
+        Self {
+            strip_non_semantic,
+            ..self
+        }
     }
 
     /// Sets [`strip_hlsl_reflection`](Self::strip_hlsl_reflection).
     #[must_use]
     pub fn with_strip_hlsl_reflection(self, strip_hlsl_reflection: bool) -> Self {
-        Self { strip_hlsl_reflection, ..self }
+        Self {
+            strip_hlsl_reflection,
+            ..self
+        }
     }
 
     /// Sets [`specialization`](Self::specialization).
     #[must_use]
     pub fn with_specialization(self, specialization: Specialization) -> Self {
-        Self { specialization, ..self }
+        Self {
+            specialization,
+            ..self
+        }
     }
 
     /// Sets [`entry_point`](Self::entry_point).
     #[must_use]
     pub fn with_entry_point(self, name: impl Into<String>) -> Self {
-        Self { entry_point: Some(name.into()), ..self }
+        Self {
+            entry_point: Some(name.into()),
+            ..self
+        }
     }
 
     /// Sets [`debug_twin`](Self::debug_twin).

@@ -49,7 +49,11 @@ pub struct Keep {
 impl Keep {
     /// All of it, so that reflection finds the same before and after.
     pub fn reflection() -> Self {
-        Self { interface_names: true, bindings: true, members: true }
+        Self {
+            interface_names: true,
+            bindings: true,
+            members: true,
+        }
     }
 }
 
@@ -115,21 +119,41 @@ impl Options {
             (DCE_TYPES, Pass::Merge),
             (OPT_LOADSTORE, Pass::Forward),
         ];
-        let [declarations, names, functions] = [MAP_TYPES, MAP_NAMES, MAP_FUNCS].map(|bit| bits & bit != 0);
+        let [declarations, names, functions] =
+            [MAP_TYPES, MAP_NAMES, MAP_FUNCS].map(|bit| bits & bit != 0);
         Self {
-            ids: if declarations || names || functions { Ids::Stable } else { Ids::Keep },
-            stable_ids: StableIds { declarations, names, functions },
-            ..Self::only(passes.into_iter().filter(|(bit, _)| bits & bit != 0).map(|(_, pass)| pass))
+            ids: if declarations || names || functions {
+                Ids::Stable
+            } else {
+                Ids::Keep
+            },
+            stable_ids: StableIds {
+                declarations,
+                names,
+                functions,
+            },
+            ..Self::only(
+                passes
+                    .into_iter()
+                    .filter(|(bit, _)| bits & bit != 0)
+                    .map(|(_, pass)| pass),
+            )
         }
     }
 
     pub(crate) fn keeps_some_names(&self) -> bool {
-        self.keep.interface_names || !self.keep_names_containing.is_empty() || !self.keep_names_matching.is_empty()
+        self.keep.interface_names
+            || !self.keep_names_containing.is_empty()
+            || !self.keep_names_matching.is_empty()
     }
 
     /// Runs only `passes`, and keeps the input's ids.
     pub fn only(passes: impl IntoIterator<Item = Pass>) -> Self {
-        Self { passes: passes.into_iter().collect(), ids: Ids::Keep, ..Self::default() }
+        Self {
+            passes: passes.into_iter().collect(),
+            ids: Ids::Keep,
+            ..Self::default()
+        }
     }
 }
 
@@ -138,7 +162,11 @@ impl Default for Options {
         Self {
             passes: Passes::all(),
             ids: Ids::Stable,
-            stable_ids: StableIds { declarations: true, names: true, functions: true },
+            stable_ids: StableIds {
+                declarations: true,
+                names: true,
+                functions: true,
+            },
             keep_names_containing: Vec::new(),
             dead_block_members: false,
             keep_names_matching: Vec::new(),

@@ -94,7 +94,10 @@ impl Passes {
 
     /// The passes that `spirv-remap` does not run.
     pub(crate) fn deep() -> Self {
-        Self::all().iter().filter(|pass| pass.precondition() == Precondition::NoDebugInfo).collect()
+        Self::all()
+            .iter()
+            .filter(|pass| pass.precondition() == Precondition::NoDebugInfo)
+            .collect()
     }
 
     pub(crate) const fn of(passes: &[Pass]) -> Self {
@@ -113,7 +116,10 @@ impl Passes {
     }
 
     pub(crate) fn iter(self) -> impl Iterator<Item = Pass> {
-        Pass::ALL.iter().copied().filter(move |&pass| self.contains(pass))
+        Pass::ALL
+            .iter()
+            .copied()
+            .filter(move |&pass| self.contains(pass))
     }
 }
 

@@ -44,10 +44,16 @@ impl Specialization {
     /// Takes the contents of a `VkSpecializationInfo`. Gives `None` if an entry lies outside the data or an id repeats.
     pub fn from_info(entries: &[MapEntry], data: &[u8]) -> Option<Self> {
         let value = |entry: &MapEntry| {
-            Some((entry.constant_id, Value::Bytes(data.get(entry.offset as usize..)?.get(..entry.size)?.into())))
+            Some((
+                entry.constant_id,
+                Value::Bytes(data.get(entry.offset as usize..)?.get(..entry.size)?.into()),
+            ))
         };
         let values: BTreeMap<u32, Value> = entries.iter().map(value).collect::<Option<_>>()?;
-        (values.len() == entries.len()).then_some(Self { values, uses_defaults: false })
+        (values.len() == entries.len()).then_some(Self {
+            values,
+            uses_defaults: false,
+        })
     }
 
     /// Sets a constant from text: `true` or `false`, a decimal or `0x` integer, or a decimal float.
@@ -60,7 +66,10 @@ impl Specialization {
     /// Freezes every constant that has no value here at its default.
     #[must_use]
     pub fn with_defaults(self) -> Self {
-        Self { uses_defaults: true, ..self }
+        Self {
+            uses_defaults: true,
+            ..self
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -25,11 +25,22 @@ impl Block {
         let mut cursor = Cursor(&payload);
         let separator: Separator = cursor.word()?.to_le_bytes();
         let shapes = Shapes::read(Cursor(cursor.bytes()?))?;
-        let (base, part_count) = (payload.len() - cursor.0.len(), content_count * Streams::<()>::COUNT);
+        let (base, part_count) = (
+            payload.len() - cursor.0.len(),
+            content_count * Streams::<()>::COUNT,
+        );
         let mut start = base as u32;
-        let ends = memchr::memmem::find_iter(cursor.0, &separator).take(part_count).map(|end| (base + end) as u32);
-        let parts: Vec<_> = ends.map(|end| std::mem::replace(&mut start, end + separator.len() as u32)..end).collect();
-        (parts.len() == part_count && start as usize == payload.len()).then_some(Self { payload, shapes, parts })
+        let ends = memchr::memmem::find_iter(cursor.0, &separator)
+            .take(part_count)
+            .map(|end| (base + end) as u32);
+        let parts: Vec<_> = ends
+            .map(|end| std::mem::replace(&mut start, end + separator.len() as u32)..end)
+            .collect();
+        (parts.len() == part_count && start as usize == payload.len()).then_some(Self {
+            payload,
+            shapes,
+            parts,
+        })
     }
 
     pub fn streams(&self, content: usize) -> Streams<Cursor<'_>> {
@@ -48,13 +59,20 @@ impl Block {
 #[cfg(feature = "writer")]
 pub fn join(shapes: &[u8], contents: &[Streams<Vec<u8>>]) -> Vec<u8> {
     use super::wire::Sink;
-    let parts =
-        || (0..Streams::<()>::COUNT).flat_map(|stream| contents.iter().map(move |content| content.all()[stream]));
+    let parts = || {
+        (0..Streams::<()>::COUNT)
+            .flat_map(|stream| contents.iter().map(move |content| content.all()[stream]))
+    };
     // A first byte that differs from the others keeps a separator from overlapping itself.
-    let candidates =
-        (0..u32::MAX).map(|n| (0xFAFB_FCFD ^ n).to_le_bytes()).filter(|bytes| !bytes[1..].contains(&bytes[0]));
-    let occurs = |separator: &Separator| parts().any(|part| memchr::memmem::find(part, separator).is_some());
-    let separator = candidates.into_iter().find(|separator| !occurs(separator)).unwrap_or_default();
+    let candidates = (0..u32::MAX)
+        .map(|n| (0xFAFB_FCFD ^ n).to_le_bytes())
+        .filter(|bytes| !bytes[1..].contains(&bytes[0]));
+    let occurs =
+        |separator: &Separator| parts().any(|part| memchr::memmem::find(part, separator).is_some());
+    let separator = candidates
+        .into_iter()
+        .find(|separator| !occurs(separator))
+        .unwrap_or_default();
     let mut payload = separator.to_vec();
     payload.bytes(shapes);
     parts().for_each(|part| payload.extend(part.iter().chain(&separator)));

@@ -26,7 +26,9 @@ pub enum Error {
     OverLimit { what: &'static str, limit: usize },
     #[error("out of memory")]
     OutOfMemory,
-    #[error("{0:?} cannot be an entry's name: it must be a relative path, without empty, `.` or `..` parts")]
+    #[error(
+        "{0:?} cannot be an entry's name: it must be a relative path, without empty, `.` or `..` parts"
+    )]
     BadName(String),
     #[error("two different contents have the name {0:?}")]
     NameClash(String),
@@ -39,5 +41,9 @@ pub enum Error {
 }
 
 pub(super) fn within_limit(amount: usize, what: &'static str, limit: usize) -> Result<usize> {
-    if amount <= limit { Ok(amount) } else { Err(Error::OverLimit { what, limit }) }
+    if amount <= limit {
+        Ok(amount)
+    } else {
+        Err(Error::OverLimit { what, limit })
+    }
 }

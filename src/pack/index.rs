@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::error::{Error, Result, within_limit};
 use super::wire::{Cursor, decompress, unzigzag};
 use crate::limits::{
-    MAX_ALL_NAMES_BYTES, MAX_BLOCK_BYTES, MAX_ENTRIES, MAX_INDEX_BYTES, MAX_MODULE_BYTES, MAX_NAME_BYTES,
+    MAX_ALL_NAMES_BYTES, MAX_BLOCK_BYTES, MAX_ENTRIES, MAX_INDEX_BYTES, MAX_MODULE_BYTES,
+    MAX_NAME_BYTES,
 };
 
 /// The format that this release writes, and the newest that it reads.
@@ -58,32 +59,45 @@ impl Index {
     }
 
     pub fn find(&self, name: &[u8]) -> Option<usize> {
-        self.entries.binary_search_by(|entry| self.text(&entry.0).cmp(name)).ok()
+        self.entries
+            .binary_search_by(|entry| self.text(&entry.0).cmp(name))
+            .ok()
     }
 
     pub fn block_of(&self, content: usize) -> usize {
-        self.blocks.partition_point(|block| block.contents.end <= content)
+        self.blocks
+            .partition_point(|block| block.contents.end <= content)
     }
 
     /// Of all that a block holds.
     pub fn decoded_size(&self, block: usize) -> usize {
-        self.sizes[self.blocks[block].contents.clone()].iter().fold(0, |sum, &size| sum.saturating_add(size as usize))
+        self.sizes[self.blocks[block].contents.clone()]
+            .iter()
+            .fold(0, |sum, &size| sum.saturating_add(size as usize))
     }
 
     /// Also returns where the first block starts.
     pub fn read(archive: &[u8]) -> Result<(Self, usize)> {
-        let truncated = |expected: u64| Error::Truncated { found: archive.len() as u64, expected };
+        let truncated = |expected: u64| Error::Truncated {
+            found: archive.len() as u64,
+            expected,
+        };
         if archive.is_empty() || !MAGIC.starts_with(&archive[..archive.len().min(MAGIC.len())]) {
             return Err(Error::NotAnArchive);
         }
         let mut header = Cursor(archive.get(MAGIC.len()..).unwrap_or_default());
-        let (Some(version), Some(size), Some(checksum)) = (header.word(), header.word(), header.word()) else {
+        let (Some(version), Some(size), Some(checksum)) =
+            (header.word(), header.word(), header.word())
+        else {
             return Err(truncated(HEADER_BYTES as u64));
         };
         if version > FORMAT_VERSION {
             return Err(Error::NewerFormat(version));
         }
-        let frames = header.0.get(..size as usize).ok_or(truncated(HEADER_BYTES as u64 + u64::from(size)))?;
+        let frames = header
+            .0
+            .get(..size as usize)
+            .ok_or(truncated(HEADER_BYTES as u64 + u64::from(size)))?;
         if version == 0 || checksum != header_checksum(archive, frames) {
             return Err(Error::Damaged("the index fails its checksum"));
         }
@@ -98,47 +112,78 @@ impl Index {
 
     fn read_blocks(&mut self, table: &mut Cursor<'_>) -> Result<()> {
         let mut end = 0;
-        for _ in 0..within_limit(table.size().ok_or(MALFORMED)?, "the number of blocks", MAX_ENTRIES)? {
-            let (Some(stored_size), Some(checksum), Some(count)) = (table.number(), table.word(), table.size()) else {
+        for _ in 0..within_limit(
+            table.size().ok_or(MALFORMED)?,
+            "the number of blocks",
+            MAX_ENTRIES,
+        )? {
+            let (Some(stored_size), Some(checksum), Some(count)) =
+                (table.number(), table.word(), table.size())
+            else {
                 return Err(MALFORMED);
             };
             // A base archive's blocks may hold as much again that is no longer named.
-            let contents = end..within_limit(count.saturating_add(end), "the number of contents", 2 * MAX_ENTRIES)?;
+            let contents = end..within_limit(
+                count.saturating_add(end),
+                "the number of contents",
+                2 * MAX_ENTRIES,
+            )?;
             end = contents.end;
             self.blocks.try_reserve(1).or(Err(Error::OutOfMemory))?;
-            self.blocks.push(BlockInfo { stored_size, checksum, contents });
+            self.blocks.push(BlockInfo {
+                stored_size,
+                checksum,
+                contents,
+            });
         }
-        self.sizes.try_reserve_exact(end.min(table.0.len())).or(Err(Error::OutOfMemory))?;
+        self.sizes
+            .try_reserve_exact(end.min(table.0.len()))
+            .or(Err(Error::OutOfMemory))?;
         for _ in 0..end {
             let size = table.number().ok_or(MALFORMED)?.rotate_left(2);
             within_limit(size as usize, "an entry's size in bytes", MAX_MODULE_BYTES)?;
             self.sizes.push(size);
         }
-        let largest = (0..self.blocks.len()).map(|block| self.decoded_size(block)).max().unwrap_or(0);
+        let largest = (0..self.blocks.len())
+            .map(|block| self.decoded_size(block))
+            .max()
+            .unwrap_or(0);
         within_limit(largest, "a block's decoded size in bytes", MAX_BLOCK_BYTES).map(drop)
     }
 
     fn read_entries(&mut self, mut names: Cursor<'_>, mut table: Cursor<'_>) -> Result<()> {
         let (mut previous, mut content) = (0..0, 0u32);
         while !names.0.is_empty() {
-            let (Some(shared), Some(rest), Some(step)) = (names.size(), names.text(), table.number()) else {
+            let (Some(shared), Some(rest), Some(step)) =
+                (names.size(), names.text(), table.number())
+            else {
                 return Err(MALFORMED);
             };
             content = content.wrapping_add(unzigzag(step));
-            let is_later = self.text(&previous).get(shared..).is_some_and(|replaced| rest > replaced);
+            let is_later = self
+                .text(&previous)
+                .get(shared..)
+                .is_some_and(|replaced| rest > replaced);
             if !is_later || content as usize >= self.sizes.len() {
                 return Err(MALFORMED);
             }
             let start = self.names.len();
             check_room(self.entries.len(), start, shared + rest.len())?;
-            self.names.try_reserve(shared + rest.len()).or(Err(Error::OutOfMemory))?;
+            self.names
+                .try_reserve(shared + rest.len())
+                .or(Err(Error::OutOfMemory))?;
             self.entries.try_reserve(1).or(Err(Error::OutOfMemory))?;
-            self.names.extend_from_within(previous.start as usize..previous.start as usize + shared);
+            self.names
+                .extend_from_within(previous.start as usize..previous.start as usize + shared);
             self.names.extend_from_slice(rest);
             previous = start as u32..self.names.len() as u32;
             self.entries.push((previous.clone(), content));
         }
-        if table.0.is_empty() { Ok(()) } else { Err(MALFORMED) }
+        if table.0.is_empty() {
+            Ok(())
+        } else {
+            Err(MALFORMED)
+        }
     }
 }
 
@@ -146,7 +191,12 @@ impl Index {
 fn check_room(entries: usize, name_bytes: usize, length: usize) -> Result<()> {
     within_limit(entries + 1, "the number of entries", MAX_ENTRIES)?;
     within_limit(length, "a name's length in bytes", MAX_NAME_BYTES)?;
-    within_limit(name_bytes + length, "the size of all names in bytes", MAX_ALL_NAMES_BYTES).map(drop)
+    within_limit(
+        name_bytes + length,
+        "the size of all names in bytes",
+        MAX_ALL_NAMES_BYTES,
+    )
+    .map(drop)
 }
 
 fn header_checksum(header: &[u8], frames: &[u8]) -> u32 {
@@ -163,7 +213,8 @@ impl Index {
         let start = self.names.len();
         check_room(self.entries.len(), start, name.len())?;
         self.names.extend_from_slice(name);
-        self.entries.push((start as u32..self.names.len() as u32, content as u32));
+        self.entries
+            .push((start as u32..self.names.len() as u32, content as u32));
         Ok(())
     }
 
@@ -176,10 +227,20 @@ impl Index {
             table.extend(block.checksum.to_le_bytes());
             table.number(block.contents.len() as u32);
         }
-        self.sizes.iter().for_each(|size| table.number(size.rotate_right(2)));
+        self.sizes
+            .iter()
+            .for_each(|size| table.number(size.rotate_right(2)));
         let mut previous: (&[u8], u32) = (&[], 0);
-        for (name, content) in self.entries.iter().map(|(name, content)| (self.text(name), *content)) {
-            let shared = name.iter().zip(previous.0).take_while(|(a, b)| a == b).count();
+        for (name, content) in self
+            .entries
+            .iter()
+            .map(|(name, content)| (self.text(name), *content))
+        {
+            let shared = name
+                .iter()
+                .zip(previous.0)
+                .take_while(|(a, b)| a == b)
+                .count();
             names.number(shared as u32);
             names.extend(name[shared..].iter().chain(&[0]));
             table.number(zigzag(previous.1, content));
@@ -188,7 +249,12 @@ impl Index {
         let mut frames = Vec::new();
         frames.bytes(&compress(&names, level)?);
         frames.extend(compress(&table, level)?);
-        let mut archive = [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &(frames.len() as u32).to_le_bytes()].concat();
+        let mut archive = [
+            &MAGIC[..],
+            &FORMAT_VERSION.to_le_bytes(),
+            &(frames.len() as u32).to_le_bytes(),
+        ]
+        .concat();
         archive.extend(header_checksum(&archive, &frames).to_le_bytes());
         archive.extend(frames);
         Ok(archive)

@@ -98,14 +98,25 @@ impl<'a> Reader<'a> {
         for block in &index.blocks {
             offsets.push(offsets[offsets.len() - 1] + u64::from(block.stored_size));
         }
-        Ok(Self { archive, index, offsets, cache: Mutex::default(), cache_limit: None })
+        Ok(Self {
+            archive,
+            index,
+            offsets,
+            cache: Mutex::default(),
+            cache_limit: None,
+        })
     }
 
     /// Whether the archive has exactly the length that its index gives.
     pub fn check_length(&self) -> Result<()> {
-        match (self.archive.len() as u64, self.offsets[self.offsets.len() - 1]) {
+        match (
+            self.archive.len() as u64,
+            self.offsets[self.offsets.len() - 1],
+        ) {
             (found, expected) if found < expected => Err(Error::Truncated { found, expected }),
-            (found, expected) if found > expected => Err(Error::Damaged("stray bytes follow the last block")),
+            (found, expected) if found > expected => {
+                Err(Error::Damaged("stray bytes follow the last block"))
+            }
             _ => Ok(()),
         }
     }
@@ -114,7 +125,11 @@ impl<'a> Reader<'a> {
     /// that is larger.
     #[must_use]
     pub fn with_cache_limit(self, bytes: usize) -> Self {
-        Self { cache: Mutex::default(), cache_limit: Some(bytes), ..self }
+        Self {
+            cache: Mutex::default(),
+            cache_limit: Some(bytes),
+            ..self
+        }
     }
 
     /// How many bytes the cache holds now.
@@ -134,7 +149,10 @@ impl<'a> Reader<'a> {
 
     /// The entry at `index`, in order of name.
     pub fn get(&self, index: usize) -> Option<Entry<'_>> {
-        (index < self.len()).then_some(Entry { reader: self, index })
+        (index < self.len()).then_some(Entry {
+            reader: self,
+            index,
+        })
     }
 
     /// The entry with this name.
@@ -144,7 +162,10 @@ impl<'a> Reader<'a> {
 
     /// Every entry, in order of name.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = Entry<'_>> {
-        (0..self.len()).map(|index| Entry { reader: self, index })
+        (0..self.len()).map(|index| Entry {
+            reader: self,
+            index,
+        })
     }
 
     /// Every entry, in the order that is quickest to decode.
@@ -160,7 +181,11 @@ impl<'a> Reader<'a> {
         let mut dead_sizes = self.index.sizes.clone();
         (0..self.len()).for_each(|entry| dead_sizes[self.index.content(entry)] = 0);
         let dead_part = |(number, block): (usize, &BlockInfo)| {
-            let dead: u64 = dead_sizes[block.contents.clone()].iter().copied().map(u64::from).sum();
+            let dead: u64 = dead_sizes[block.contents.clone()]
+                .iter()
+                .copied()
+                .map(u64::from)
+                .sum();
             u64::from(block.stored_size) * dead / self.index.decoded_size(number).max(1) as u64
         };
         self.index.blocks.iter().enumerate().map(dead_part).sum()
@@ -172,13 +197,18 @@ impl<'a> Reader<'a> {
 
     /// A block's stored bytes, once they have passed their checksum.
     pub(super) fn frame(&self, block: usize) -> Result<&[u8]> {
-        let (found, expected) = (self.archive.len() as u64, self.offsets[self.offsets.len() - 1]);
+        let (found, expected) = (
+            self.archive.len() as u64,
+            self.offsets[self.offsets.len() - 1],
+        );
         if self.offsets[block + 1] > found {
             return Err(Error::Truncated { found, expected });
         }
         let frame = &self.archive[self.offsets[block] as usize..self.offsets[block + 1] as usize];
         let is_whole = crc32fast::hash(frame) == self.index.blocks[block].checksum;
-        is_whole.then_some(frame).ok_or(Error::Damaged("a block fails its checksum"))
+        is_whole
+            .then_some(frame)
+            .ok_or(Error::Damaged("a block fails its checksum"))
     }
 
     fn block(&self, number: usize) -> Result<Arc<Block>> {
@@ -191,13 +221,18 @@ impl<'a> Reader<'a> {
         // Unlocked meanwhile, so that a miss holds up no other thread.
         drop(cache);
         let count = self.index.blocks[number].contents.len();
-        let payload = decompress(self.frame(number)?, Block::largest_payload(self.index.decoded_size(number), count))?;
+        let payload = decompress(
+            self.frame(number)?,
+            Block::largest_payload(self.index.decoded_size(number), count),
+        )?;
         let block = Arc::new(Block::new(payload, count).ok_or(MALFORMED)?);
         let mut cache = self.cache();
         cache.retain(|entry| entry.0 != number);
         cache.push((number, block.clone()));
         let mut total: usize = cache.iter().map(|entry| entry.1.memory()).sum();
-        let limit = self.cache_limit.unwrap_or(DEFAULT_CACHE_BYTES.max(if count > 1 { block.memory() } else { 0 }));
+        let limit = self
+            .cache_limit
+            .unwrap_or(DEFAULT_CACHE_BYTES.max(if count > 1 { block.memory() } else { 0 }));
         while total > limit || cache.len() > MAX_CACHED_BLOCKS {
             total -= cache.remove(0).1.memory();
         }
@@ -205,13 +240,21 @@ impl<'a> Reader<'a> {
     }
 
     /// `buffer` gives one of exactly the content's size, and is asked only once the block has been found to agree.
-    fn decode<B: AsMut<[u8]>>(&self, content: usize, buffer: impl FnOnce(usize) -> Result<B>) -> Result<B> {
+    fn decode<B: AsMut<[u8]>>(
+        &self,
+        content: usize,
+        buffer: impl FnOnce(usize) -> Result<B>,
+    ) -> Result<B> {
         let number = self.index.block_of(content);
         let block = self.block(number)?;
         let mut streams = block.streams(content - self.index.blocks[number].contents.start);
         let form = read_form(&mut streams).ok_or(MALFORMED)?;
         let size = self.index.sizes[content] as usize;
-        let agrees = if form == Form::Plain { streams.text.0.len() == size } else { size.is_multiple_of(4) };
+        let agrees = if form == Form::Plain {
+            streams.text.0.len() == size
+        } else {
+            size.is_multiple_of(4)
+        };
         if !agrees {
             return Err(MALFORMED);
         }
@@ -229,7 +272,9 @@ impl<'a> Reader<'a> {
             Err(_) => {
                 let mut aligned = zeroed(size / 4)?;
                 decode(&mut aligned)?;
-                buffer.as_mut().copy_from_slice(bytemuck::cast_slice(&aligned));
+                buffer
+                    .as_mut()
+                    .copy_from_slice(bytemuck::cast_slice(&aligned));
             }
         }
         Ok(buffer)
@@ -268,8 +313,12 @@ impl<'a> Entry<'a> {
     /// Writes its bytes to the start of `buffer`, and returns how many they are. After an error they are unspecified.
     pub fn decode(&self, buffer: &mut [u8]) -> Result<usize> {
         let (found, needed) = (buffer.len(), self.size());
-        let buffer = buffer.get_mut(..needed).ok_or(Error::BufferTooSmall { found, needed })?;
-        self.reader.decode(self.content(), |_| Ok(buffer)).map(|_| needed)
+        let buffer = buffer
+            .get_mut(..needed)
+            .ok_or(Error::BufferTooSmall { found, needed })?;
+        self.reader
+            .decode(self.content(), |_| Ok(buffer))
+            .map(|_| needed)
     }
 
     /// [`decode`](Self::decode) into the aligned memory that Vulkan asks for.

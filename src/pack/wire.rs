@@ -67,13 +67,16 @@ pub fn unzigzag(code: u32) -> u32 {
 pub fn decompress(frame: &[u8], limit: usize) -> Result<Vec<u8>> {
     /// No zstd frame expands more: a block of 128 KiB takes at least four bytes.
     const MAX_RATIO: u64 = 1 << 15;
-    let size = zstd::zstd_safe::get_frame_content_size(frame).ok().flatten();
+    let size = zstd::zstd_safe::get_frame_content_size(frame)
+        .ok()
+        .flatten();
     let size = size.filter(|&size| size <= limit as u64 && size <= frame.len() as u64 * MAX_RATIO);
     let mut contents = Vec::new();
     contents
         .try_reserve_exact(size.ok_or(Error::Damaged("a frame's size is impossible"))? as usize)
         .or(Err(Error::OutOfMemory))?;
-    zstd::zstd_safe::decompress(&mut contents, frame).map_err(|_| Error::Damaged("a frame does not decompress"))?;
+    zstd::zstd_safe::decompress(&mut contents, frame)
+        .map_err(|_| Error::Damaged("a frame does not decompress"))?;
     Ok(contents)
 }
 
@@ -95,7 +98,9 @@ mod writing {
         fn number(&mut self, number: u32) {
             match number.to_be_bytes() {
                 [0, 0, 0, low @ ..TWO_BYTES] => self.push(low),
-                [0, 0, high, low] if high < THREE_BYTES - TWO_BYTES => self.extend([TWO_BYTES + high, low]),
+                [0, 0, high, low] if high < THREE_BYTES - TWO_BYTES => {
+                    self.extend([TWO_BYTES + high, low])
+                }
                 [0, 0, high, low] => self.extend([THREE_BYTES, high, low]),
                 [high, low, 0, 0] => self.extend([HIGH_HALF, high, low]),
                 bytes => self.extend([FIVE_BYTES].into_iter().chain(bytes)),

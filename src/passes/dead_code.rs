@@ -30,33 +30,58 @@ pub fn remove_uncalled_functions(editor: &mut Editor<'_>) {
         return;
     } else if editor.may_name_anything() || editor.decorations().name_ids() {
         // Calls are then not all that can name a function.
-        let only_functions =
-            Sweep { functions: true, variables: false, types: false, keeps_bindings: true, keeps_stage_storage: true };
+        let only_functions = Sweep {
+            functions: true,
+            variables: false,
+            types: false,
+            keeps_bindings: true,
+            keeps_stage_storage: true,
+        };
         return sweep(editor, only_functions);
     }
     let (sections, calls) = (&editor.sections, Calls::new(editor));
-    let outside = [&sections.preamble, &sections.declarations, &sections.tail].into_iter().flatten();
+    let outside = [&sections.preamble, &sections.declarations, &sections.tail]
+        .into_iter()
+        .flatten();
     let mut roots: Vec<Id> = sections.functions.iter().map(Function::id).collect();
     roots.retain(|&id| editor.decorations().traits(id).any(Traits::EXPOSED));
-    outside.filter(|&&id| editor.op(id).may_name_a_function()).for_each(|&id| roots.extend(editor.get(id).uses()));
+    outside
+        .filter(|&&id| editor.op(id).may_name_a_function())
+        .for_each(|&id| roots.extend(editor.get(id).uses()));
     let mut is_called = vec![false; sections.functions.len()];
     for index in calls.reached_from(roots.into_iter().filter_map(|id| calls.index(id))) {
         is_called[index] = true;
     }
-    (0..is_called.len()).filter(|&index| !is_called[index]).for_each(|index| editor.remove_function(index));
+    (0..is_called.len())
+        .filter(|&index| !is_called[index])
+        .for_each(|index| editor.remove_function(index));
 }
 
 pub fn remove_dead_code(editor: &mut Editor<'_>) {
     let [functions, variables, types] =
         [Pass::DeadFunctions, Pass::DeadVariables, Pass::DeadTypes].map(|pass| editor.runs(pass));
     let keeps_bindings = editor.options().keep.bindings;
-    let keeps_stage_storage = editor.options().entry_point.is_none() || finds_variables_by_location(editor);
-    sweep(editor, Sweep { functions, variables, types, keeps_bindings, keeps_stage_storage });
+    let keeps_stage_storage =
+        editor.options().entry_point.is_none() || finds_variables_by_location(editor);
+    sweep(
+        editor,
+        Sweep {
+            functions,
+            variables,
+            types,
+            keeps_bindings,
+            keeps_stage_storage,
+        },
+    );
 }
 
 fn finds_variables_by_location(module: &Module) -> bool {
     const FINDERS: [Op; 3] = [Op::TraceNV, Op::TraceMotionNV, Op::ExecuteCallableNV];
-    module.may_contain_any(&FINDERS) && module.sections.code().any(|id| FINDERS.contains(&module.op(id)))
+    module.may_contain_any(&FINDERS)
+        && module
+            .sections
+            .code()
+            .any(|id| FINDERS.contains(&module.op(id)))
 }
 
 fn sweep(editor: &mut Editor<'_>, sweep: Sweep) {
@@ -68,17 +93,31 @@ fn sweep(editor: &mut Editor<'_>, sweep: Sweep) {
         module,
         decorations: editor.decorations(),
         refs: &refs,
-        kept_locals: with_kept_locals.map(|function| (function.id(), &function.body[opening(function)])).collect(),
+        kept_locals: with_kept_locals
+            .map(|function| (function.id(), &function.body[opening(function)]))
+            .collect(),
         sweep,
         live: IdSet::new(module.id_count()),
         pending: Vec::with_capacity(module.id_count() / 4),
     };
     let live = marker.mark();
-    let globals = sections.preamble.iter().chain(&sections.declarations).copied();
-    let mut dead: Vec<Id> = globals.filter(|&id| !live.contains(id) && module.has_result(id)).collect();
-    for function in sections.functions.iter().filter(|function| sweep.variables && live.contains(function.id())) {
+    let globals = sections
+        .preamble
+        .iter()
+        .chain(&sections.declarations)
+        .copied();
+    let mut dead: Vec<Id> = globals
+        .filter(|&id| !live.contains(id) && module.has_result(id))
+        .collect();
+    for function in sections
+        .functions
+        .iter()
+        .filter(|function| sweep.variables && live.contains(function.id()))
+    {
         dead.extend(
-            function.body[opening(function)].iter().filter(|&&id| !live.contains(id) && module.op(id).is_variable()),
+            function.body[opening(function)]
+                .iter()
+                .filter(|&&id| !live.contains(id) && module.op(id).is_variable()),
         );
     }
     dead.into_iter().for_each(|id| editor.remove(id));
@@ -146,7 +185,10 @@ impl Marker<'_> {
     fn reach_roots(&mut self) {
         let sections = &self.module.sections;
         let keep_all = self.module.has_continued_declarations();
-        let preludes = sections.functions.iter().flat_map(|function| &function.prelude);
+        let preludes = sections
+            .functions
+            .iter()
+            .flat_map(|function| &function.prelude);
         for &id in sections.preamble.iter().chain(&sections.declarations) {
             if self.module.op(id) != Op::TypeForwardPointer && (keep_all || self.is_root(id)) {
                 self.reach(id);
@@ -155,11 +197,16 @@ impl Marker<'_> {
         // Decoration groups and alias declarations are roots, since they can name other ids.
         if self.decorations.name_ids() || self.module.may_contain(Op::AliasDomainDeclINTEL) {
             let others = sections.debug.iter().chain(&sections.annotations);
-            others.filter(|&&id| self.module.has_result(id)).for_each(|&id| self.reach(id));
+            others
+                .filter(|&&id| self.module.has_result(id))
+                .for_each(|&id| self.reach(id));
         }
-        preludes.chain(&sections.tail).for_each(|&id| self.reach(id));
+        preludes
+            .chain(&sections.tail)
+            .for_each(|&id| self.reach(id));
         for function in &sections.functions {
-            if !self.sweep.functions || self.decorations.traits(function.id()).any(Traits::EXPOSED) {
+            if !self.sweep.functions || self.decorations.traits(function.id()).any(Traits::EXPOSED)
+            {
                 self.reach(function.id());
             }
         }
@@ -169,10 +216,14 @@ impl Marker<'_> {
         let (inst, traits) = (self.module.get(id), self.decorations.traits(id));
         traits.any(Traits::EXPOSED)
             || match inst.op {
-                Op::Variable | Op::UntypedVariableKHR => self.keeps_variables_in(inst.storage_class()),
+                Op::Variable | Op::UntypedVariableKHR => {
+                    self.keeps_variables_in(inst.storage_class())
+                }
                 Op::ExtInstImport | Op::Undef => !self.sweep.types,
                 op if op.is_type() => !self.sweep.types,
-                op if op.class() == Class::Constant => !self.sweep.types || traits.any(Traits::BUILT_IN),
+                op if op.class() == Class::Constant => {
+                    !self.sweep.types || traits.any(Traits::BUILT_IN)
+                }
                 _ => true,
             }
     }
@@ -201,11 +252,16 @@ impl Marker<'_> {
         while let Some(id) = self.pending.pop() {
             module.get(id).uses().for_each(|used| self.reach(used));
             if decorations.name_ids() {
-                decorations.named_ids(module, id).for_each(|used| self.reach(used));
+                decorations
+                    .named_ids(module, id)
+                    .for_each(|used| self.reach(used));
             }
             if module.op(id) == Op::Function {
                 let locals = self.kept_locals.get(&id).copied().unwrap_or_default();
-                refs.of(id).iter().chain(locals).for_each(|&used| self.reach(used));
+                refs.of(id)
+                    .iter()
+                    .chain(locals)
+                    .for_each(|&used| self.reach(used));
             }
         }
     }

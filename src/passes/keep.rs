@@ -6,7 +6,10 @@ use crate::spirv::{Id, IdSet, Module, Op, StorageClass};
 
 /// Whether a global variable is something that the application or another stage provides or receives.
 pub fn is_interface(storage: StorageClass) -> bool {
-    !matches!(storage, StorageClass::Private | StorageClass::Function | StorageClass::Workgroup)
+    !matches!(
+        storage,
+        StorageClass::Private | StorageClass::Function | StorageClass::Workgroup
+    )
 }
 
 /// Decides which names survive stripping.
@@ -22,22 +25,37 @@ impl<'a> KeptNames<'a> {
         let mut interface = IdSet::default();
         if options.keep.interface_names {
             let is_root = |&id: &Id| match module.op(id) {
-                Op::Variable | Op::UntypedVariableKHR => is_interface(module.get(id).storage_class()),
+                Op::Variable | Op::UntypedVariableKHR => {
+                    is_interface(module.get(id).storage_class())
+                }
                 op => matches!(
                     op,
-                    Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstantComposite
+                    Op::SpecConstant
+                        | Op::SpecConstantTrue
+                        | Op::SpecConstantFalse
+                        | Op::SpecConstantComposite
                 ),
             };
             let mut pending: Vec<Id> = module.sections.all().filter(is_root).collect();
             while let Some(id) = pending.pop() {
                 if interface.insert(id) {
-                    pending.extend(module.get(id).uses().filter(|&used| module.op(used).is_type()));
+                    pending.extend(
+                        module
+                            .get(id)
+                            .uses()
+                            .filter(|&used| module.op(used).is_type()),
+                    );
                 }
             }
         }
         // What is not a well-formed pattern stands for itself.
-        let pattern = |text: &String| NamePattern::parse(text).unwrap_or_else(|| NamePattern::literal(text));
-        Self { options, patterns: options.keep_names_matching.iter().map(pattern).collect(), interface }
+        let pattern =
+            |text: &String| NamePattern::parse(text).unwrap_or_else(|| NamePattern::literal(text));
+        Self {
+            options,
+            patterns: options.keep_names_matching.iter().map(pattern).collect(),
+            interface,
+        }
     }
 
     /// For an `OpName` or `OpMemberName`.
@@ -47,8 +65,10 @@ impl<'a> KeptNames<'a> {
         let is_listed = || {
             let text = inst.text(if inst.op == Op::Name { 1 } else { 2 });
             let text = String::from_utf8_lossy(&text);
-            parts.iter().any(|part| text.contains(part)) || self.patterns.iter().any(|pattern| pattern.matches(&text))
+            parts.iter().any(|part| text.contains(part))
+                || self.patterns.iter().any(|pattern| pattern.matches(&text))
         };
-        self.interface.contains(inst.target()) || (!(parts.is_empty() && self.patterns.is_empty()) && is_listed())
+        self.interface.contains(inst.target())
+            || (!(parts.is_empty() && self.patterns.is_empty()) && is_listed())
     }
 }

@@ -15,12 +15,20 @@ pub fn merge_equal_functions(editor: &mut Editor<'_>) {
     // Few functions have even the type and length of another.
     let outline = |function: &Function| {
         let opening = &function.body[..module.opening_length(&function.body)];
-        let locals = opening.iter().filter(|&&id| module.op(id).is_variable()).count();
-        (module.get(function.id()).function_type(), function.body.len() - locals)
+        let locals = opening
+            .iter()
+            .filter(|&&id| module.op(id).is_variable())
+            .count();
+        (
+            module.get(function.id()).function_type(),
+            function.body.len() - locals,
+        )
     };
     let outlines: Vec<(Id, usize)> = module.sections.functions.iter().map(outline).collect();
     let mut lookalikes: Map<(Id, usize), usize> = Map::default();
-    outlines.iter().for_each(|&outline| *lookalikes.entry(outline).or_default() += 1);
+    outlines
+        .iter()
+        .for_each(|&outline| *lookalikes.entry(outline).or_default() += 1);
     if lookalikes.len() == outlines.len() {
         return;
     }
@@ -28,8 +36,12 @@ pub fn merge_equal_functions(editor: &mut Editor<'_>) {
     let only_called = only_called(module, decorations);
     let traced = traced_signatures(module, editor.types());
 
-    let mut firsts: Map<u64, (Id, Range<usize>)> = Map::with_capacity_and_hasher(outlines.len(), Default::default());
-    let mut describer = Describer { ordinals: IdMap::new(module.id_count()), ..Describer::default() };
+    let mut firsts: Map<u64, (Id, Range<usize>)> =
+        Map::with_capacity_and_hasher(outlines.len(), Default::default());
+    let mut describer = Describer {
+        ordinals: IdMap::new(module.id_count()),
+        ..Describer::default()
+    };
 
     for index in calls.callees_first() {
         let function = &editor.sections.functions[index];
@@ -47,8 +59,13 @@ pub fn merge_equal_functions(editor: &mut Editor<'_>) {
             continue;
         }
         let descriptions = &mut describer.descriptions;
-        let digest = Digest::of(0u32).with_all(descriptions[start..].iter().copied()).finish();
-        let (first, description) = firsts.entry(digest).or_insert((id, start..descriptions.len())).clone();
+        let digest = Digest::of(0u32)
+            .with_all(descriptions[start..].iter().copied())
+            .finish();
+        let (first, description) = firsts
+            .entry(digest)
+            .or_insert((id, start..descriptions.len()))
+            .clone();
         if first != id && descriptions[description] == descriptions[start..] {
             descriptions.truncate(start);
             editor.remove_function(index);
@@ -65,8 +82,16 @@ fn traced_signatures(module: &Module, types: &Types) -> IdSet {
     {
         let is_harmless = |id: Id| {
             let ty = module.get(id);
-            let is_own = matches!(ty.storage_class(), StorageClass::Function | StorageClass::Private);
-            ty.op == Op::TypeVoid || types.is_plain(if ty.op == Op::TypePointer && is_own { ty.pointee() } else { id })
+            let is_own = matches!(
+                ty.storage_class(),
+                StorageClass::Function | StorageClass::Private
+            );
+            ty.op == Op::TypeVoid
+                || types.is_plain(if ty.op == Op::TypePointer && is_own {
+                    ty.pointee()
+                } else {
+                    id
+                })
         };
         for (id, signature) in module.with_op(&module.sections.declarations, Op::TypeFunction) {
             if !signature.uses().all(is_harmless) {
@@ -91,15 +116,28 @@ impl Describer {
     fn describe(&mut self, module: &Module, decorations: &Decorations, body: &[Id]) -> bool {
         const OWN: u64 = 1 << 32;
         const UNUSED_LOCAL: u64 = u64::MAX;
-        let Self { descriptions, ordinals, code } = self;
+        let Self {
+            descriptions,
+            ordinals,
+            code,
+        } = self;
         code.clear();
         code.extend(body.iter().filter(|&&id| !module.op(id).is_variable()));
         body.iter().for_each(|&id| ordinals[id] = UNUSED_LOCAL);
-        code.iter().zip(OWN..).for_each(|(&id, ordinal)| ordinals[id] = ordinal);
+        code.iter()
+            .zip(OWN..)
+            .for_each(|(&id, ordinal)| ordinals[id] = ordinal);
         let mut next = 0;
-        while let Some(&id) = code.get(next).filter(|&&id| !decorations.traits(id).any(Traits::GROUPED)) {
+        while let Some(&id) = code
+            .get(next)
+            .filter(|&&id| !decorations.traits(id).any(Traits::GROUPED))
+        {
             let inst = module.get(id);
-            descriptions.extend([inst.op.0.into(), inst.result_type().word().into(), inst.operands().len() as u64]);
+            descriptions.extend([
+                inst.op.0.into(),
+                inst.result_type().word().into(),
+                inst.operands().len() as u64,
+            ]);
             descriptions.extend(inst.operands_with(0, |used| {
                 let used = module.replacement(used);
                 if ordinals[used] == UNUSED_LOCAL {
@@ -110,7 +148,11 @@ impl Describer {
             }));
             if decorations.traits(id) != Traits::NONE {
                 for (op, operands) in contents(module, decorations.of(id)) {
-                    descriptions.extend([OWN + u64::from(op.0), operands.len() as u64].into_iter().chain(operands));
+                    descriptions.extend(
+                        [OWN + u64::from(op.0), operands.len() as u64]
+                            .into_iter()
+                            .chain(operands),
+                    );
                 }
             }
             next += 1;

@@ -15,17 +15,29 @@ enum Token {
 
 impl Token {
     fn literal(character: char) -> Self {
-        Self::Class { ranges: vec![(character, character)], is_negated: false }
+        Self::Class {
+            ranges: vec![(character, character)],
+            is_negated: false,
+        }
     }
 
     /// Reads what follows a `[`. The first character may be a `]`, which then stands for itself.
     fn class(rest: &mut &[char]) -> Option<Self> {
         let is_negated = rest.first() == Some(&'!');
         let start = usize::from(is_negated);
-        let end = start + 1 + rest.get(start + 1..)?.iter().position(|&character| character == ']')?;
+        let end = start
+            + 1
+            + rest
+                .get(start + 1..)?
+                .iter()
+                .position(|&character| character == ']')?;
         let (mut members, mut ranges) = (&rest[start..end], Vec::new());
         while let &[first, ..] = members {
-            let (last, length) = if let &[_, '-', last, ..] = members { (last, 3) } else { (first, 1) };
+            let (last, length) = if let &[_, '-', last, ..] = members {
+                (last, 3)
+            } else {
+                (first, 1)
+            };
             ranges.push((first, last));
             members = &members[length..];
         }
@@ -42,7 +54,10 @@ impl NamePattern {
         while let Some(&character) = rest.split_off_first() {
             tokens.push(match character {
                 '*' => Token::AnyRun,
-                '?' => Token::Class { ranges: Vec::new(), is_negated: true },
+                '?' => Token::Class {
+                    ranges: Vec::new(),
+                    is_negated: true,
+                },
                 '[' => Token::class(&mut rest)?,
                 _ => Token::literal(character),
             });
@@ -61,14 +76,21 @@ impl NamePattern {
             let mut after = rest.clone();
             match (self.0.get(token), after.next()) {
                 (None, None) => return true,
-                (Some(Token::AnyRun), _) => (token, last_run) = (token + 1, Some((token + 1, rest.clone()))),
+                (Some(Token::AnyRun), _) => {
+                    (token, last_run) = (token + 1, Some((token + 1, rest.clone())))
+                }
                 (Some(Token::Class { ranges, is_negated }), Some(next))
-                    if ranges.iter().any(|&(first, last)| (first..=last).contains(&next)) != *is_negated =>
+                    if ranges
+                        .iter()
+                        .any(|&(first, last)| (first..=last).contains(&next))
+                        != *is_negated =>
                 {
                     (token, rest) = (token + 1, after);
                 }
                 _ => {
-                    let Some((resumed, taken)) = &mut last_run else { return false };
+                    let Some((resumed, taken)) = &mut last_run else {
+                        return false;
+                    };
                     if taken.next().is_none() {
                         return false;
                     }
@@ -87,8 +109,11 @@ mod tests {
         let letters = Vec::from_iter(alphabet.chars());
         (0..=longest).flat_map(move |length| {
             let letters = letters.clone();
-            (0..letters.len().pow(length))
-                .map(move |code| (0..length).map(|at| letters[code / letters.len().pow(at) % letters.len()]).collect())
+            (0..letters.len().pow(length)).map(move |code| {
+                (0..length)
+                    .map(|at| letters[code / letters.len().pow(at) % letters.len()])
+                    .collect()
+            })
         })
     }
 
@@ -99,7 +124,9 @@ mod tests {
             let (ours, theirs) = (NamePattern::parse(&text), glob::Pattern::new(&text).ok());
             assert_eq!(ours.is_some(), theirs.is_some(), "{text}");
             if let (Some(ours), Some(theirs)) = (ours, theirs) {
-                names.iter().for_each(|name| assert_eq!(ours.matches(name), theirs.matches(name), "{text} {name}"));
+                names.iter().for_each(|name| {
+                    assert_eq!(ours.matches(name), theirs.matches(name), "{text} {name}")
+                });
             }
         }
     }

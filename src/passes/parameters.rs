@@ -36,7 +36,11 @@ struct Callee<'a> {
 }
 
 pub fn simplify_parameters(editor: &mut Editor<'_>) {
-    if editor.sections.functions.iter().all(|function| editor.parameters(&function.body).is_empty())
+    if editor
+        .sections
+        .functions
+        .iter()
+        .all(|function| editor.parameters(&function.body).is_empty())
         || editor.is_kernel()
     {
         return;
@@ -45,15 +49,29 @@ pub fn simplify_parameters(editor: &mut Editor<'_>) {
     let only_called = only_called(editor, editor.decorations());
     let changeable = editor.sections.functions.iter().filter_map(|function| {
         let (parameters, calls) = (editor.parameters(&function.body), calls.of(function.id()));
-        let fits =
-            !calls.is_empty() && calls.iter().all(|&call| editor.get(call).operands().len() == parameters.len() + 1);
-        (fits && only_called.contains(function.id())).then_some(Callee { id: function.id(), parameters, calls })
+        let fits = !calls.is_empty()
+            && calls
+                .iter()
+                .all(|&call| editor.get(call).operands().len() == parameters.len() + 1);
+        (fits && only_called.contains(function.id())).then_some(Callee {
+            id: function.id(),
+            parameters,
+            calls,
+        })
     });
     let changeable: Vec<Callee<'_>> = changeable.collect();
     discount_unused_arguments(editor, &changeable, &mut usage);
     let mut changes: Map<Id, Vec<Change>> = Map::default();
-    for Callee { id, parameters, calls } in changeable {
-        let decided = parameters.iter().zip(1..).map(|(&id, operand)| decide(editor, &usage, id, operand, calls));
+    for Callee {
+        id,
+        parameters,
+        calls,
+    } in changeable
+    {
+        let decided = parameters
+            .iter()
+            .zip(1..)
+            .map(|(&id, operand)| decide(editor, &usage, id, operand, calls));
         if decided.clone().any(|change| change != Change::Keep) {
             changes.insert(id, decided.collect());
         }
@@ -72,20 +90,34 @@ struct CallSites {
 impl CallSites {
     fn of(&self, function: Id) -> &[Id] {
         let start = self.callees.partition_point(|&callee| callee < function);
-        &self.calls[start..][..self.callees[start..].iter().take_while(|&&callee| callee == function).count()]
+        &self.calls[start..][..self.callees[start..]
+            .iter()
+            .take_while(|&&callee| callee == function)
+            .count()]
     }
 }
 
 fn survey(editor: &Editor<'_>) -> (IdMap<Usage>, CallSites) {
     let module = editor.module();
     let (mut usage, mut calls): (IdMap<Usage>, _) = (IdMap::new(module.id_count()), Vec::new());
-    for body in module.sections.functions.iter().map(|function| &function.body) {
+    for body in module
+        .sections
+        .functions
+        .iter()
+        .map(|function| &function.body)
+    {
         let (has_parameters, calls_before) = (!module.parameters(body).is_empty(), calls.len());
-        calls.extend(module.with_op(body, Op::FunctionCall).map(|(id, call)| (call.callee(), id)));
+        calls.extend(
+            module
+                .with_op(body, Op::FunctionCall)
+                .map(|(id, call)| (call.callee(), id)),
+        );
         if has_parameters || calls.len() > calls_before {
             find_roots(editor, body, &mut usage);
             // Only a parameter's uses in arithmetic count, since no local has any.
-            let users = body.iter().filter(|&&id| has_parameters || !module.op(id).takes_no_pointer());
+            let users = body
+                .iter()
+                .filter(|&&id| has_parameters || !module.op(id).takes_no_pointer());
             users.for_each(|&id| count_uses(module, id, &mut usage));
         }
     }
@@ -100,7 +132,9 @@ fn find_roots(editor: &Editor<'_>, body: &[Id], usage: &mut IdMap<Usage>) {
             Op::FunctionParameter | Op::Variable => usage[id].root = id,
             op if op.is_access_chain() => {
                 let base = editor.get(id).pointer();
-                let is_plain = || constant_path(editor, id).is_some() && editor.decorations().allow_replacing(id);
+                let is_plain = || {
+                    constant_path(editor, id).is_some() && editor.decorations().allow_replacing(id)
+                };
                 if usage[base].root == base && is_plain() {
                     usage[id].root = base;
                 }
@@ -115,7 +149,9 @@ fn count_uses(module: &Module, user: Id, usage: &mut IdMap<Usage>) {
     let (inst, mut operands) = (module.get(user), 0);
     inst.for_each_operand_id(|used| {
         operands += 1;
-        let Some(root) = usage[used].root.some() else { return };
+        let Some(root) = usage[used].root.some() else {
+            return;
+        };
         let is_followed = usage[user].root.is_some();
         let root = &mut usage[root];
         root.uses += 1;
@@ -135,13 +171,24 @@ fn discount_unused_arguments(module: &Module, callees: &[Callee<'_>], usage: &mu
     if unused.is_empty() {
         return;
     }
-    let mut arguments: Map<Id, (usize, &[Id])> = Map::with_capacity_and_hasher(callees.len(), Default::default());
+    let mut arguments: Map<Id, (usize, &[Id])> =
+        Map::with_capacity_and_hasher(callees.len(), Default::default());
     for callee in callees {
-        arguments.extend(callee.parameters.iter().zip(1..).map(|(&id, operand)| (id, (operand, callee.calls))));
+        arguments.extend(
+            callee
+                .parameters
+                .iter()
+                .zip(1..)
+                .map(|(&id, operand)| (id, (operand, callee.calls))),
+        );
     }
     while let Some(parameter) = unused.pop() {
         let (operand, calls) = arguments[&parameter];
-        for argument in calls.iter().map(|&call| module.get(call).id(operand)).filter(|id| arguments.contains_key(id)) {
+        for argument in calls
+            .iter()
+            .map(|&call| module.get(call).id(operand))
+            .filter(|id| arguments.contains_key(id))
+        {
             usage[argument].uses -= 1;
             unused.extend((usage[argument].uses == 0).then_some(argument));
         }
@@ -150,13 +197,31 @@ fn discount_unused_arguments(module: &Module, callees: &[Callee<'_>], usage: &mu
 
 fn constant_path(module: &Module, chain: Id) -> Option<Vec<u32>> {
     let mut ty = module.pointee_of(module.get(chain).pointer());
-    let step = |index| module.constant_index(ty, index).inspect(|&member| ty = module.member_type(ty, member));
-    module.get(chain).chain_indices().map(step).collect::<Option<Vec<u32>>>().filter(|path| !path.is_empty())
+    let step = |index| {
+        module
+            .constant_index(ty, index)
+            .inspect(|&member| ty = module.member_type(ty, member))
+    };
+    module
+        .get(chain)
+        .chain_indices()
+        .map(step)
+        .collect::<Option<Vec<u32>>>()
+        .filter(|path| !path.is_empty())
 }
 
-fn decide(editor: &Editor<'_>, usage: &IdMap<Usage>, parameter: Id, operand: usize, calls: &[Id]) -> Change {
+fn decide(
+    editor: &Editor<'_>,
+    usage: &IdMap<Usage>,
+    parameter: Id,
+    operand: usize,
+    calls: &[Id],
+) -> Change {
     let (module, own) = (editor.module(), usage[parameter]);
-    let (pointer, pointee) = (module.get(module.type_of(parameter)), module.pointee_of(parameter));
+    let (pointer, pointee) = (
+        module.get(module.type_of(parameter)),
+        module.pointee_of(parameter),
+    );
     if own.uses == 0 {
         return Change::Remove;
     } else if pointer.op != Op::TypePointer
@@ -174,28 +239,61 @@ fn decide(editor: &Editor<'_>, usage: &IdMap<Usage>, parameter: Id, operand: usi
     let mut loads_added = 0;
     for call in calls.iter().map(|&call| module.get(call)) {
         let argument = call.id(operand);
-        let is_alone =
-            call.arguments().filter(|&other| other == argument || module.op(other).is_access_chain()).count() == 1;
-        if module.op(argument) != Op::Variable || !is_alone || !editor.decorations().allow_replacing(argument) {
+        let is_alone = call
+            .arguments()
+            .filter(|&other| other == argument || module.op(other).is_access_chain())
+            .count()
+            == 1;
+        if module.op(argument) != Op::Variable
+            || !is_alone
+            || !editor.decorations().allow_replacing(argument)
+        {
             return Change::Keep;
         }
         loads_added += u32::from(usage[argument].escapes > 1);
     }
-    if loads_added < own.loads.max(1) { Change::ByValue } else { Change::Keep }
+    if loads_added < own.loads.max(1) {
+        Change::ByValue
+    } else {
+        Change::Keep
+    }
 }
 
-fn rewrite(editor: &mut Editor<'_>, body: &[Id], usage: &IdMap<Usage>, changes: &Map<Id, Vec<Change>>) {
-    let own: Vec<(Id, Change)> =
-        editor.parameters(body).iter().copied().zip(changes.get(&body[0]).into_iter().flatten().copied()).collect();
-    let by_value: Set<Id> = own.iter().filter(|(_, change)| *change == Change::ByValue).map(|&(id, _)| id).collect();
+fn rewrite(
+    editor: &mut Editor<'_>,
+    body: &[Id],
+    usage: &IdMap<Usage>,
+    changes: &Map<Id, Vec<Change>>,
+) {
+    let own: Vec<(Id, Change)> = editor
+        .parameters(body)
+        .iter()
+        .copied()
+        .zip(changes.get(&body[0]).into_iter().flatten().copied())
+        .collect();
+    let by_value: Set<Id> = own
+        .iter()
+        .filter(|(_, change)| *change == Change::ByValue)
+        .map(|&(id, _)| id)
+        .collect();
     for (position, &id) in body.iter().enumerate() {
         let inst = editor.get(id);
-        let (ty, first) =
-            (inst.result_type(), if inst.op == Op::FunctionCall { inst.callee() } else { inst.pointer() });
+        let (ty, first) = (
+            inst.result_type(),
+            if inst.op == Op::FunctionCall {
+                inst.callee()
+            } else {
+                inst.pointer()
+            },
+        );
         if inst.op == Op::Load && by_value.contains(&first) {
             editor.forward(id, first);
         } else if inst.op == Op::Load && by_value.contains(&usage[first].root) {
-            let operands = [vec![usage[first].root.word()], constant_path(editor, first).unwrap_or_default()].concat();
+            let operands = [
+                vec![usage[first].root.word()],
+                constant_path(editor, first).unwrap_or_default(),
+            ]
+            .concat();
             editor.rewrite(id, Op::CompositeExtract, ty, &operands);
         } else if let Some(changes) = changes.get(&first).filter(|_| inst.op == Op::FunctionCall) {
             let mut operands = vec![first.word()];
@@ -205,7 +303,13 @@ fn rewrite(editor: &mut Editor<'_>, body: &[Id], usage: &IdMap<Usage>, changes: 
                     Change::Remove => {}
                     Change::ByValue => {
                         let pointee = editor.pointee_of(argument);
-                        let value = editor.insert(position, Origin::Serves(id), Op::Load, pointee, &[argument.word()]);
+                        let value = editor.insert(
+                            position,
+                            Origin::Serves(id),
+                            Op::Load,
+                            pointee,
+                            &[argument.word()],
+                        );
                         operands.push(value.word());
                     }
                 }
@@ -217,16 +321,26 @@ fn rewrite(editor: &mut Editor<'_>, body: &[Id], usage: &IdMap<Usage>, changes: 
         body.iter()
             .filter(|&&id| by_value.contains(&usage[id].root) && !by_value.contains(&id))
             .for_each(|&chain| editor.remove(chain));
-        let (result_type, mut signature) = (editor.type_of(body[0]), vec![editor.type_of(body[0]).word()]);
+        let (result_type, mut signature) = (
+            editor.type_of(body[0]),
+            vec![editor.type_of(body[0]).word()],
+        );
         for (id, change) in own {
             match change {
                 Change::Keep => {}
                 Change::Remove => editor.remove(id),
-                Change::ByValue => editor.rewrite(id, Op::FunctionParameter, editor.pointee_of(id), &[]),
+                Change::ByValue => {
+                    editor.rewrite(id, Op::FunctionParameter, editor.pointee_of(id), &[])
+                }
             }
             signature.extend(editor.type_of(id).some().map(Id::word));
         }
         let signature = editor.declaration(Op::TypeFunction, Id::NONE, &signature);
-        editor.rewrite(body[0], Op::Function, result_type, &[editor.get(body[0]).function_control(), signature.word()]);
+        editor.rewrite(
+            body[0],
+            Op::Function,
+            result_type,
+            &[editor.get(body[0]).function_control(), signature.word()],
+        );
     }
 }

@@ -15,7 +15,10 @@ const POINTER_TYPE_WORDS: usize = 4;
 type Chains = Vec<(u32, Id)>;
 
 pub fn split_variables(editor: &mut Editor<'_>, body: &[Id]) {
-    let locals = body[..editor.opening_length(body)].iter().copied().filter(|&id| is_candidate(editor, id));
+    let locals = body[..editor.opening_length(body)]
+        .iter()
+        .copied()
+        .filter(|&id| is_candidate(editor, id));
     let mut chains: Map<Id, Chains> = locals.map(|local| (local, Vec::new())).collect();
     let mut by_first_use = Vec::new();
     for &id in body {
@@ -26,7 +29,9 @@ pub fn split_variables(editor: &mut Editor<'_>, body: &[Id]) {
         }
         let inst = editor.get(id);
         for used in inst.ids_from(0) {
-            let Some(own) = chains.get_mut(&used) else { continue };
+            let Some(own) = chains.get_mut(&used) else {
+                continue;
+            };
             let index = inst
                 .chain_indices()
                 .next()
@@ -41,7 +46,9 @@ pub fn split_variables(editor: &mut Editor<'_>, body: &[Id]) {
         }
     }
     for local in by_first_use {
-        let Some(mut own) = chains.remove(&local) else { continue };
+        let Some(mut own) = chains.remove(&local) else {
+            continue;
+        };
         own.sort_by_key(|&(member, _)| member);
         if pays(editor, &own) {
             split(editor, local, &own);
@@ -50,13 +57,20 @@ pub fn split_variables(editor: &mut Editor<'_>, body: &[Id]) {
 }
 
 fn is_candidate(editor: &Editor<'_>, id: Id) -> bool {
-    let ty = if editor.op(id) == Op::Variable { editor.pointee_of(id) } else { return false };
+    let ty = if editor.op(id) == Op::Variable {
+        editor.pointee_of(id)
+    } else {
+        return false;
+    };
     matches!(editor.op(ty), Op::TypeStruct | Op::TypeArray)
         && !editor.is_kernel()
         && !editor.get(id).initializer().is_some()
         && editor.decorations().allow_replacing(id)
         && editor.types().is_computable(ty)
-        && !editor.types().traits(ty).any(Traits::VOLATILE | Traits::RELAXED)
+        && !editor
+            .types()
+            .traits(ty)
+            .any(Traits::VOLATILE | Traits::RELAXED)
 }
 
 fn is_whole_member(editor: &Editor<'_>, chain: Id) -> bool {
@@ -64,25 +78,48 @@ fn is_whole_member(editor: &Editor<'_>, chain: Id) -> bool {
 }
 
 fn pays(editor: &Editor<'_>, chains: &Chains) -> bool {
-    let saved = |&(_, chain): &(u32, Id)| if is_whole_member(editor, chain) { editor.word_count(chain) } else { 1 };
-    let has_pointer_type = |member: &[(u32, Id)]| member.iter().any(|&(_, chain)| is_whole_member(editor, chain));
+    let saved = |&(_, chain): &(u32, Id)| {
+        if is_whole_member(editor, chain) {
+            editor.word_count(chain)
+        } else {
+            1
+        }
+    };
+    let has_pointer_type = |member: &[(u32, Id)]| {
+        member
+            .iter()
+            .any(|&(_, chain)| is_whole_member(editor, chain))
+    };
     let members = chains.chunk_by(|left, right| left.0 == right.0);
-    let cost: usize =
-        members.map(|member| VARIABLE_WORDS + if has_pointer_type(member) { 0 } else { POINTER_TYPE_WORDS }).sum();
+    let cost: usize = members
+        .map(|member| {
+            VARIABLE_WORDS
+                + if has_pointer_type(member) {
+                    0
+                } else {
+                    POINTER_TYPE_WORDS
+                }
+        })
+        .sum();
     cost <= VARIABLE_WORDS + chains.iter().map(saved).sum::<usize>()
 }
 
 fn split(editor: &mut Editor<'_>, local: Id, chains: &Chains) {
     for member in chains.chunk_by(|left, right| left.0 == right.0) {
-        let variable =
-            editor.add_local(Origin::Computes(local), editor.member_type(editor.pointee_of(local), member[0].0));
+        let variable = editor.add_local(
+            Origin::Computes(local),
+            editor.member_type(editor.pointee_of(local), member[0].0),
+        );
         for &(_, chain) in member {
             let inst = editor.get(chain);
             if is_whole_member(editor, chain) && inst.result_type() == editor.type_of(variable) {
                 editor.replace(chain, variable);
             } else {
-                let operands: Vec<u32> =
-                    [variable].into_iter().chain(inst.chain_indices().skip(1)).map(Id::word).collect();
+                let operands: Vec<u32> = [variable]
+                    .into_iter()
+                    .chain(inst.chain_indices().skip(1))
+                    .map(Id::word)
+                    .collect();
                 editor.rewrite(chain, inst.op, inst.result_type(), &operands);
             }
         }

@@ -28,11 +28,16 @@ pub fn optimise(editor: &mut Editor<'_>, read_input: ReadInput<'_>) -> Result<Ve
     if let Some(name) = &options.entry_point {
         editor.try_edit_module(|editor| entry_point::keep_only(editor, name))?;
     }
-    let (mut specializes, progress) = (!options.specialization.is_empty(), &mut Progress::default());
+    let (mut specializes, progress) =
+        (!options.specialization.is_empty(), &mut Progress::default());
     loop {
         ModuleStage::Start.run(editor, progress);
         let allowed = preconditions::allowed(editor, requested);
-        if specializes || allowed.iter().any(|pass| pass.precondition() > Precondition::Nothing) {
+        if specializes
+            || allowed
+                .iter()
+                .any(|pass| pass.precondition() > Precondition::Nothing)
+        {
             legalize::before_passes(editor);
             if std::mem::take(&mut specializes) {
                 frozen = specialize::specialize(editor)?;
@@ -73,8 +78,13 @@ fn run_rounds(editor: &mut Editor<'_>, passes: Passes, progress: &mut Progress) 
         changed |= ModuleStage::DeadCode.run(editor, progress)
             | ModuleStage::Inlining.run(editor, progress)
             | ModuleStage::Calls.run(editor, progress);
-        changed |= editor.edit_changed_functions(|editor, index| simplify_function(editor, index, &mut budget));
-        for stage in [ModuleStage::Types, ModuleStage::Globals, ModuleStage::Duplicates] {
+        changed |= editor
+            .edit_changed_functions(|editor, index| simplify_function(editor, index, &mut budget));
+        for stage in [
+            ModuleStage::Types,
+            ModuleStage::Globals,
+            ModuleStage::Duplicates,
+        ] {
             changed |= stage.run(editor, progress);
         }
         if !changed {

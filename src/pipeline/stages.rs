@@ -80,7 +80,12 @@ pub struct Progress {
 
 impl Progress {
     /// Runs a step unless it is known to be idle. Returns whether it changed anything.
-    fn run(&mut self, editor: &mut Editor<'_>, number: usize, step: impl FnOnce(&mut Editor<'_>) -> bool) -> bool {
+    fn run(
+        &mut self,
+        editor: &mut Editor<'_>,
+        number: usize,
+        step: impl FnOnce(&mut Editor<'_>) -> bool,
+    ) -> bool {
         if std::mem::replace(&mut self.revision, editor.revision()) != self.revision {
             self.idle = 0;
         }
@@ -91,12 +96,23 @@ impl Progress {
 }
 
 /// Offers `run` each step that is switched on, with its number. Returns whether any changed something.
-fn run_steps(editor: &mut Editor<'_>, mut run: impl FnMut(&mut Editor<'_>, &Step, usize) -> bool) -> bool {
+fn run_steps(
+    editor: &mut Editor<'_>,
+    mut run: impl FnMut(&mut Editor<'_>, &Step, usize) -> bool,
+) -> bool {
     let on = editor.passes();
-    let with_steps = ROWS.iter().filter(|row| on.contains(row.pass)).fold(on, |passes, row| passes.union(row.shares));
+    let with_steps = ROWS
+        .iter()
+        .filter(|row| on.contains(row.pass))
+        .fold(on, |passes, row| passes.union(row.shares));
     let (mut changed, mut first) = (false, 0);
     for row in ROWS {
-        for (step, number) in row.steps.iter().zip(first..).filter(|_| with_steps.contains(row.pass)) {
+        for (step, number) in row
+            .steps
+            .iter()
+            .zip(first..)
+            .filter(|_| with_steps.contains(row.pass))
+        {
             if run(editor, step, number) {
                 editor.set_passes(editor.passes().union(row.then));
                 changed = true;
@@ -115,7 +131,9 @@ impl ModuleStage {
     /// Returns whether it changed anything.
     pub fn run(self, editor: &mut Editor<'_>, progress: &mut Progress) -> bool {
         run_steps(editor, |editor, step, number| match *step {
-            Step::Module(stage, run) if stage == self => progress.run(editor, number, |editor| editor.edit_module(run)),
+            Step::Module(stage, run) if stage == self => {
+                progress.run(editor, number, |editor| editor.edit_module(run))
+            }
             _ => false,
         })
     }

@@ -46,7 +46,9 @@ impl Finder {
         let editor = Editor::new(module, &options);
         let module = editor.module();
         if self == Self::Passes {
-            return (0..Pass::ALL.len() as u32).map(|number| (Id::NONE, number)).collect();
+            return (0..Pass::ALL.len() as u32)
+                .map(|number| (Id::NONE, number))
+                .collect();
         } else if !module.opaque.is_empty() || module.has_continued_declarations() {
             return Vec::new();
         } else if self == Self::Members {
@@ -69,11 +71,18 @@ impl Finder {
         // These two have to come in pairs.
         let is_optional = |id: Id| {
             !is_structure(module.op(id))
-                && !matches!(module.op(id), Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT)
+                && !matches!(
+                    module.op(id),
+                    Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT
+                )
         };
         let found: Vec<Id> = match self {
             Self::EntryPoints => module.entry_points().map(|(id, _)| id).skip(1).collect(),
-            Self::Instructions => module.sections.code().filter(|&id| is_optional(id) && !used.contains(id)).collect(),
+            Self::Instructions => module
+                .sections
+                .code()
+                .filter(|&id| is_optional(id) && !used.contains(id))
+                .collect(),
             Self::Values => module
                 .sections
                 .code()
@@ -81,7 +90,10 @@ impl Finder {
                 .collect(),
             Self::Branches(way) => {
                 let mut loop_exits = IdSet::default();
-                let loops = module.sections.code().filter(|&id| module.op(id) == Op::LoopMerge);
+                let loops = module
+                    .sections
+                    .code()
+                    .filter(|&id| module.op(id) == Op::LoopMerge);
                 loops.for_each(|id| _ = loop_exits.insert(module.get(id).merge_block()));
                 let can_fold = |&id: &Id| match module.op(id) {
                     // A loop keeps its way out, since an endless one is seldom the smallest and may hang a device.
@@ -94,14 +106,24 @@ impl Finder {
                 };
                 module.sections.code().filter(can_fold).collect()
             }
-            Self::Loops => module.sections.code().filter(|&id| module.op(id) == Op::LoopMerge).collect(),
+            Self::Loops => module
+                .sections
+                .code()
+                .filter(|&id| module.op(id) == Op::LoopMerge)
+                .collect(),
             _ => {
-                let functions = module.sections.functions.iter().map(|function| function.id());
+                let functions = module
+                    .sections
+                    .functions
+                    .iter()
+                    .map(|function| function.id());
                 module
                     .sections
                     .globals()
                     .chain(functions)
-                    .filter(|&id| !used.contains(id) && is_optional_global(module, editor.decorations(), id))
+                    .filter(|&id| {
+                        !used.contains(id) && is_optional_global(module, editor.decorations(), id)
+                    })
                     .collect()
             }
         };
@@ -124,16 +146,20 @@ impl Finder {
             }
             Self::Branches(way) => {
                 for id in ids {
-                    let constant = editor.scalar(editor.type_of(editor.get(id).condition()), way.into());
+                    let constant =
+                        editor.scalar(editor.type_of(editor.get(id).condition()), way.into());
                     editor.set_operand(id, 0, constant);
                 }
             }
-            Self::Loops => editor.edit_functions(|editor, body| run_loops_once(editor, body, &is_chosen)),
+            Self::Loops => {
+                editor.edit_functions(|editor, body| run_loops_once(editor, body, &is_chosen))
+            }
             Self::Members => {
                 let mut plan = Plan::default();
                 for dead in chosen.chunk_by(|a, b| a.0 == b.0) {
                     let mut is_kept = vec![true; editor.get(dead[0].0).operands().len()];
-                    dead.iter().for_each(|&(_, member)| is_kept[member as usize] = false);
+                    dead.iter()
+                        .for_each(|&(_, member)| is_kept[member as usize] = false);
                     plan.insert(dead[0].0, &is_kept);
                 }
                 remove_members(editor, &plan);
@@ -144,7 +170,10 @@ impl Finder {
     /// The passes that finish what `apply` began.
     pub fn passes(self, chosen: &[Opportunity]) -> Vec<Pass> {
         match self {
-            Self::Passes => chosen.iter().map(|&(_, number)| Pass::ALL[number as usize]).collect(),
+            Self::Passes => chosen
+                .iter()
+                .map(|&(_, number)| Pass::ALL[number as usize])
+                .collect(),
             Self::Branches(_) => vec![Pass::Branches],
             Self::Loops => vec![Pass::Branches, Pass::Loops],
             _ => Vec::new(),
@@ -156,8 +185,15 @@ impl Finder {
 fn used_ids(module: &Module) -> IdSet {
     let mut used = IdSet::new(module.id_count());
     for inst in module.sections.all().map(|id| module.get(id)) {
-        let count = if inst.op == Op::EntryPoint { 1 } else { usize::MAX };
-        inst.uses().skip(inst.op.has_target().into()).take(count).for_each(|id| _ = used.insert(id));
+        let count = if inst.op == Op::EntryPoint {
+            1
+        } else {
+            usize::MAX
+        };
+        inst.uses()
+            .skip(inst.op.has_target().into())
+            .take(count)
+            .for_each(|id| _ = used.insert(id));
     }
     used
 }
@@ -173,9 +209,19 @@ fn is_optional_global(module: &Module, decorations: &Decorations, id: Id) -> boo
                 | Decoration::Invariant
                 | Decoration::Coherent
         ),
-        (Op::Name | Op::MemberName | Op::SourceExtension | Op::ModuleProcessed | Op::Line | Op::NoLine, _) => true,
+        (
+            Op::Name
+            | Op::MemberName
+            | Op::SourceExtension
+            | Op::ModuleProcessed
+            | Op::Line
+            | Op::NoLine,
+            _,
+        ) => true,
         // Without a LocalSize mode, the WorkgroupSize constant has to stay.
-        (op, _) if op.class() == Class::Constant && decorations.traits(id).any(Traits::BUILT_IN) => {
+        (op, _)
+            if op.class() == Class::Constant && decorations.traits(id).any(Traits::BUILT_IN) =>
+        {
             let mut modes = module.with_op(&module.sections.preamble, Op::ExecutionMode);
             module.entry_points().count() == 1
                 && modes.any(|(_, mode)| mode.execution_mode() == ExecutionMode::LocalSize)
@@ -191,13 +237,23 @@ fn remove_globals(editor: &mut Editor<'_>, chosen: &IdSet) {
             editor.remove_function(index);
         }
     }
-    let globals: Vec<Id> = editor.sections.globals().filter(|&id| chosen.contains(id)).collect();
+    let globals: Vec<Id> = editor
+        .sections
+        .globals()
+        .filter(|&id| chosen.contains(id))
+        .collect();
     globals.into_iter().for_each(|id| editor.remove(id));
     for id in editor.sections.preamble.clone() {
         let inst = editor.get(id);
-        let is_entry = |function: Id| editor.entry_points().any(|(_, entry)| entry.entry_function() == function);
+        let is_entry = |function: Id| {
+            editor
+                .entry_points()
+                .any(|(_, entry)| entry.entry_function() == function)
+        };
         match inst.op {
-            Op::ExecutionMode | Op::ExecutionModeId if !is_entry(inst.target()) => editor.remove(id),
+            Op::ExecutionMode | Op::ExecutionModeId if !is_entry(inst.target()) => {
+                editor.remove(id)
+            }
             Op::EntryPoint => editor.unlist(id, |variable| chosen.contains(variable)),
             _ => {}
         }
@@ -209,26 +265,48 @@ fn run_loops_once(editor: &mut Editor<'_>, body: &[Id], chosen: &IdSet) {
     let nesting = editor.nesting(body);
     let blocks = &nesting.blocks;
     for header in blocks.all() {
-        let Some(merge_instruction) = blocks.merge_instruction(editor, body, header).filter(|&id| chosen.contains(id))
+        let Some(merge_instruction) = blocks
+            .merge_instruction(editor, body, header)
+            .filter(|&id| chosen.contains(id))
         else {
             continue;
         };
-        let (merge, continue_target) =
-            (editor.get(merge_instruction).merge_block(), editor.get(merge_instruction).continue_target());
-        editor.rewrite(merge_instruction, Op::LoopMerge, Id::NONE, &[merge.word(), continue_target.word(), 0]);
+        let (merge, continue_target) = (
+            editor.get(merge_instruction).merge_block(),
+            editor.get(merge_instruction).continue_target(),
+        );
+        editor.rewrite(
+            merge_instruction,
+            Op::LoopMerge,
+            Id::NONE,
+            &[merge.word(), continue_target.word(), 0],
+        );
         for exit in nesting.sources(editor, body, blocks.of_label(merge)) {
             let branch = editor.get(blocks.terminator(body, exit));
-            let (ty, stays_if_true) = (editor.type_of(branch.condition()), branch.true_label() != merge);
+            let (ty, stays_if_true) = (
+                editor.type_of(branch.condition()),
+                branch.true_label() != merge,
+            );
             if branch.op == Op::BranchConditional {
                 let mut operands = Vec::new();
                 for &source in blocks.predecessors(header) {
                     let stays = !blocks.dominates(header, source);
                     operands.extend(
-                        [editor.scalar(ty, (stays == stays_if_true).into()), blocks.label(body, source)].map(Id::word),
+                        [
+                            editor.scalar(ty, (stays == stays_if_true).into()),
+                            blocks.label(body, source),
+                        ]
+                        .map(Id::word),
                     );
                 }
                 let position = blocks.span(header).start + 1;
-                let condition = editor.insert(position, Origin::Serves(merge_instruction), Op::Phi, ty, &operands);
+                let condition = editor.insert(
+                    position,
+                    Origin::Serves(merge_instruction),
+                    Op::Phi,
+                    ty,
+                    &operands,
+                );
                 editor.set_operand(blocks.terminator(body, exit), 0, condition);
             }
         }

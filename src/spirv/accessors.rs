@@ -49,8 +49,14 @@ impl<'a> Inst<'a> {
 
     /// The member that a name or decoration is about, if it is about one.
     pub fn member(self) -> Option<u32> {
-        matches!(self.op, Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
-            .then(|| self.literal(1))
+        matches!(
+            self.op,
+            Op::MemberName
+                | Op::MemberDecorate
+                | Op::MemberDecorateString
+                | Op::MemberDecorateIdEXT
+        )
+        .then(|| self.literal(1))
     }
 
     /// The decoration that this instruction applies, and its parameters. Groups give `None`.
@@ -101,7 +107,11 @@ impl Inst<'_> {
 
     /// The opcode, or the one inside an `OpSpecConstantOp`, and the place of that opcode's first operand.
     pub fn operation(self) -> (Op, usize) {
-        if self.op == Op::SpecConstantOp { (Op(self.literal(0) as u16), 1) } else { (self.op, 0) }
+        if self.op == Op::SpecConstantOp {
+            (Op(self.literal(0) as u16), 1)
+        } else {
+            (self.op, 0)
+        }
     }
 }
 
@@ -146,7 +156,9 @@ impl<'a> Inst<'a> {
 
     /// The mask of image operands of a sample, fetch, gather or read. It is their only literal.
     pub fn image_operands(self) -> u32 {
-        (2..=3).find(|&operand| !self.id(operand).is_some()).map_or(0, |operand| self.literal(operand))
+        (2..=3)
+            .find(|&operand| !self.id(operand).is_some())
+            .map_or(0, |operand| self.literal(operand))
     }
 
     /// The indices of an `OpAccessChain` or `OpInBoundsAccessChain`.
@@ -169,7 +181,9 @@ impl<'a> Inst<'a> {
     /// The literal indices of an `OpCompositeExtract` or `OpCompositeInsert`.
     #[inline]
     pub fn indices(self) -> &'a [u32] {
-        self.operands().get(1 + usize::from(self.op == Op::CompositeInsert)..).unwrap_or_default()
+        self.operands()
+            .get(1 + usize::from(self.op == Op::CompositeInsert)..)
+            .unwrap_or_default()
     }
 
     #[inline]
@@ -223,7 +237,9 @@ impl<'a> Inst<'a> {
 
     /// The pairs of value and predecessor's label in an `OpPhi`.
     pub fn incoming(self) -> impl Iterator<Item = (Id, Id)> + Clone + use<'a> {
-        self.operands().chunks_exact(2).map(|pair| (Id(pair[0]), Id(pair[1])))
+        self.operands()
+            .chunks_exact(2)
+            .map(|pair| (Id(pair[0]), Id(pair[1])))
     }
 
     /// The value that an `OpPhi` takes from its first predecessor.

@@ -29,12 +29,17 @@ impl Module {
 
     #[inline(always)]
     fn refresh_words(&mut self, list: &[Id], select: impl Fn(Slot) -> Slot) -> bool {
-        let (words, slots, replacements) = (&mut self.words[..], &self.slots[..], &mut self.replacements[..]);
+        let (words, slots, replacements) = (
+            &mut self.words[..],
+            &self.slots[..],
+            &mut self.replacements[..],
+        );
         let mut changed_bits = 0;
         for &id in list {
             let slot = select(slots[id.index()]);
             let window = slot.window_mut(words);
-            slot.early_ids().for_each(|word| changed_bits |= refresh(replacements, &mut window[word]));
+            slot.early_ids()
+                .for_each(|word| changed_bits |= refresh(replacements, &mut window[word]));
             if slot.is_long() {
                 changed_bits |= refresh_late_words(slot, words, &self.late_ids, replacements);
             }
@@ -44,7 +49,9 @@ impl Module {
 
     /// Takes the removed instructions out of a list. Returns whether there were any.
     pub fn drop_removed(&self, list: &mut Vec<Id>) -> bool {
-        let Some(first) = list.iter().position(|&id| self.is_removed(id)) else { return false };
+        let Some(first) = list.iter().position(|&id| self.is_removed(id)) else {
+            return false;
+        };
         // This loop has no branch on removal, which would be unpredictable.
         let (ids, slots, mut kept) = (&mut list[..], &self.slots[..], first);
         for at in first..ids.len() {
@@ -71,9 +78,14 @@ impl Module {
         let sections = &mut self.sections;
         sections.tail.splice(..0, orphans);
         // Whatever no function precedes any more would be read as a declaration.
-        let list = sections.functions.first_mut().map_or(&mut sections.tail, |function| &mut function.prelude);
+        let list = sections
+            .functions
+            .first_mut()
+            .map_or(&mut sections.tail, |function| &mut function.prelude);
         let ops = list.iter().map(|id| self.slots[id.index()].op);
-        let count = ops.take_while(|op| op.is_extended() || op.is_line()).count();
+        let count = ops
+            .take_while(|op| op.is_extended() || op.is_line())
+            .count();
         sections.declarations.extend(list.drain(..count));
     }
 
@@ -82,8 +94,17 @@ impl Module {
         let mut sections = std::mem::take(&mut self.sections);
         let annotations = self.drop_removed(&mut sections.annotations);
         // This comes before the replacements, so that a decoration does not move to its target's replacement.
-        let declarations = if self.may_contain(Op::TypeForwardPointer) { &sections.declarations[..] } else { &[] };
-        for list in [&sections.debug, &sections.annotations, declarations, &sections.tail] {
+        let declarations = if self.may_contain(Op::TypeForwardPointer) {
+            &sections.declarations[..]
+        } else {
+            &[]
+        };
+        for list in [
+            &sections.debug,
+            &sections.annotations,
+            declarations,
+            &sections.tail,
+        ] {
             self.remove_orphans(list);
         }
         let declared = sections.declarations.len();
@@ -94,7 +115,10 @@ impl Module {
             }
         }
         self.sections = sections;
-        Removed { annotations, declarations: self.sections.declarations.len() < declared }
+        Removed {
+            annotations,
+            declarations: self.sections.declarations.len() < declared,
+        }
     }
 
     /// Removes the names, decorations and forward pointers whose targets have been removed.
@@ -102,9 +126,16 @@ impl Module {
         for &id in list {
             let inst = self.get(id);
             // Next to unknown instructions, a target may have no known definition, and so no `Id`.
-            if inst.target().some().is_some_and(|target| self.is_removed(target)) && inst.op.has_target() {
+            if inst
+                .target()
+                .some()
+                .is_some_and(|target| self.is_removed(target))
+                && inst.op.has_target()
+            {
                 self.remove(id);
-            } else if matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate) && self.opaque.is_empty() {
+            } else if matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate)
+                && self.opaque.is_empty()
+            {
                 self.drop_removed_targets(id, if inst.op == Op::GroupDecorate { 1 } else { 2 });
             }
         }
@@ -114,8 +145,12 @@ impl Module {
     #[cold]
     fn drop_removed_targets(&mut self, id: Id, stride: usize) {
         let inst = self.get(id);
-        let targets = inst.operands()[1..].chunks(stride).filter(|target| !self.is_removed(Id(target[0])));
-        let operands: Vec<u32> = std::iter::once(inst.group().word()).chain(targets.flatten().copied()).collect();
+        let targets = inst.operands()[1..]
+            .chunks(stride)
+            .filter(|target| !self.is_removed(Id(target[0])));
+        let operands: Vec<u32> = std::iter::once(inst.group().word())
+            .chain(targets.flatten().copied())
+            .collect();
         if operands.len() == 1 || self.is_removed(inst.group()) {
             self.remove(id);
         } else if operands.len() < inst.operands().len() {
@@ -136,8 +171,15 @@ fn refresh(replacements: &mut [Id], operand: &mut u32) -> u32 {
 }
 
 #[cold]
-fn refresh_late_words(slot: Slot, words: &mut [u32], late_ids: &[bool], replacements: &mut [Id]) -> u32 {
-    slot.late_ids(late_ids).fold(0, |bits, word| bits | refresh(replacements, &mut words[slot.range()][word]))
+fn refresh_late_words(
+    slot: Slot,
+    words: &mut [u32],
+    late_ids: &[bool],
+    replacements: &mut [Id],
+) -> u32 {
+    slot.late_ids(late_ids).fold(0, |bits, word| {
+        bits | refresh(replacements, &mut words[slot.range()][word])
+    })
 }
 
 /// Follows a chain of replacements, and points all of it at its end so that it is followed only once.

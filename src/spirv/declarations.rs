@@ -16,17 +16,27 @@ impl Module {
     }
 
     pub fn member_type(&self, ty: Id, index: u32) -> Id {
-        self.get(ty).id(if self.op(ty) == Op::TypeStruct { index as usize } else { 0 })
+        self.get(ty).id(if self.op(ty) == Op::TypeStruct {
+            index as usize
+        } else {
+            0
+        })
     }
 
     /// The member of `ty` that `index` is sure to pick.
     pub fn constant_index(&self, ty: Id, index: Id) -> Option<u32> {
-        u32::try_from(self.integer(index)?).ok().filter(|&index| Some(index) < self.member_count(ty))
+        u32::try_from(self.integer(index)?)
+            .ok()
+            .filter(|&index| Some(index) < self.member_count(ty))
     }
 
     /// The component type of a vector type, and any other type itself.
     pub fn lane_type(&self, ty: Id) -> Id {
-        if self.op(ty) == Op::TypeVector { self.get(ty).element_type() } else { ty }
+        if self.op(ty) == Op::TypeVector {
+            self.get(ty).element_type()
+        } else {
+            ty
+        }
     }
 
     pub fn is_scalar_type(&self, ty: Id) -> bool {
@@ -37,7 +47,11 @@ impl Module {
     pub fn is_fixed_constant(&self, id: Id) -> bool {
         matches!(
             self.op(id),
-            Op::ConstantTrue | Op::ConstantFalse | Op::Constant | Op::ConstantComposite | Op::ConstantNull
+            Op::ConstantTrue
+                | Op::ConstantFalse
+                | Op::Constant
+                | Op::ConstantComposite
+                | Op::ConstantNull
         )
     }
 
@@ -49,11 +63,28 @@ impl Module {
     pub fn scalar_words(&self, ty: Id, bits: u64) -> (Op, Vec<u32>) {
         let ty = self.get(ty);
         if ty.op == Op::TypeBool {
-            return (if bits & 1 == 1 { Op::ConstantTrue } else { Op::ConstantFalse }, Vec::new());
+            return (
+                if bits & 1 == 1 {
+                    Op::ConstantTrue
+                } else {
+                    Op::ConstantFalse
+                },
+                Vec::new(),
+            );
         }
-        let (excess, is_signed) = (64 - ty.bit_width().clamp(1, 64), ty.op == Op::TypeInt && ty.is_signed());
-        let bits = if is_signed { ((bits << excess) as i64 >> excess) as u64 } else { bits << excess >> excess };
-        (Op::Constant, [bits as u32, (bits >> 32) as u32][..if excess < 32 { 2 } else { 1 }].to_vec())
+        let (excess, is_signed) = (
+            64 - ty.bit_width().clamp(1, 64),
+            ty.op == Op::TypeInt && ty.is_signed(),
+        );
+        let bits = if is_signed {
+            ((bits << excess) as i64 >> excess) as u64
+        } else {
+            bits << excess >> excess
+        };
+        (
+            Op::Constant,
+            [bits as u32, (bits >> 32) as u32][..if excess < 32 { 2 } else { 1 }].to_vec(),
+        )
     }
 
     /// The bits in an integer type, up to 64, and 1 for a boolean.
@@ -86,7 +117,11 @@ impl Module {
     pub fn integer(&self, id: Id) -> Option<i128> {
         let (bits, ty) = (self.bits(id)?, self.get(self.type_of(id)));
         let excess = (ty.op == Op::TypeInt).then(|| 64 - ty.bit_width())?;
-        Some(if ty.is_signed() { ((bits << excess) as i64 >> excess).into() } else { bits.into() })
+        Some(if ty.is_signed() {
+            ((bits << excess) as i64 >> excess).into()
+        } else {
+            bits.into()
+        })
     }
 
     /// The decorations that make a constant the `WorkgroupSize` built-in. A linked module can have several.
@@ -96,6 +131,11 @@ impl Module {
             inst.decoration() == Some((Decoration::BuiltIn, &[BuiltIn::WorkgroupSize.0]))
                 && self.op(inst.target()).class() == Class::Constant
         };
-        self.sections.annotations.iter().copied().filter(is_wanted).collect()
+        self.sections
+            .annotations
+            .iter()
+            .copied()
+            .filter(is_wanted)
+            .collect()
     }
 }

@@ -9,17 +9,34 @@ impl Module {
         let sections = &self.sections;
         let bodies = sections.functions.iter().map(|function| &function.body[..]);
         let too_deep = |what| move |id| self.error_at(id, ErrorKind::NestedTooDeeply(what));
-        let types = (sections.declarations.len() > MAX_NESTING).then(|| self.too_deep_a_type()).flatten();
-        let code = bodies.filter(|body| body.len() > MAX_NESTING).find_map(|body| self.too_deep_a_construct(body));
-        types.map(too_deep("types")).or(code.map(too_deep("control flow"))).map_or(Ok(()), Err)
+        let types = (sections.declarations.len() > MAX_NESTING)
+            .then(|| self.too_deep_a_type())
+            .flatten();
+        let code = bodies
+            .filter(|body| body.len() > MAX_NESTING)
+            .find_map(|body| self.too_deep_a_construct(body));
+        types
+            .map(too_deep("types"))
+            .or(code.map(too_deep("control flow")))
+            .map_or(Ok(()), Err)
     }
 
     fn too_deep_a_type(&self) -> Option<Id> {
         let mut depths: IdMap<usize> = IdMap::default();
-        self.sections.declarations.iter().copied().filter(|&id| self.op(id).is_type()).find(|&id| {
-            depths[id] = 1 + self.get(id).uses().map(|part| depths[part]).max().unwrap_or(0);
-            depths[id] > MAX_NESTING
-        })
+        self.sections
+            .declarations
+            .iter()
+            .copied()
+            .filter(|&id| self.op(id).is_type())
+            .find(|&id| {
+                depths[id] = 1 + self
+                    .get(id)
+                    .uses()
+                    .map(|part| depths[part])
+                    .max()
+                    .unwrap_or(0);
+                depths[id] > MAX_NESTING
+            })
     }
 
     /// A construct counts as open from its header until its merge block, in the order of the body.

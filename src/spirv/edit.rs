@@ -24,7 +24,10 @@ impl Module {
     }
 
     pub fn remove_function(&mut self, index: usize) {
-        self.sections.functions[index].body.iter().for_each(|id| self.slots[id.index()] = Slot::REMOVED);
+        self.sections.functions[index]
+            .body
+            .iter()
+            .for_each(|id| self.slots[id.index()] = Slot::REMOVED);
     }
 
     /// Removes `old`, and records that its users are to refer to `new`. Returns false if the two are the same.
@@ -70,7 +73,9 @@ impl Module {
         let (id, mut slot) = (self.next_id(), self.slots[original.index()]);
         let source = slot.range();
         slot.start = self.append(|words| words.extend_from_within(source.clone())) as u32;
-        slot.result_word().into_iter().for_each(|word| self.words[word] = 0);
+        slot.result_word()
+            .into_iter()
+            .for_each(|word| self.words[word] = 0);
         if slot.is_long() {
             self.late_ids.resize(slot.start as usize, false);
             self.late_ids.extend_from_within(source);
@@ -93,8 +98,12 @@ impl Module {
 
     /// Gives an instruction new contents. It keeps its place, its users and its decorations.
     pub fn rewrite(&mut self, id: Id, op: Op, result_type: Id, operands: &[u32]) {
-        let number = self.slots[id.index()].result_word().map_or(0, |word| self.words[word]);
-        let result_kind = op.grammar().map_or(ResultKind::Nothing, |opcode| opcode.result_kind);
+        let number = self.slots[id.index()]
+            .result_word()
+            .map_or(0, |word| self.words[word]);
+        let result_kind = op
+            .grammar()
+            .map_or(ResultKind::Nothing, |opcode| opcode.result_kind);
         let len = result_kind as usize + operands.len();
         debug_assert!(len <= usize::from(u16::MAX));
         let start = self.append(|words| {
@@ -102,7 +111,13 @@ impl Module {
             words.extend(&[result_type.0, number][3 - result_kind as usize..]);
             words.extend_from_slice(operands);
         });
-        let mut slot = Slot { start: start as u32, len: len as u16, op, result_kind, ids: 0 };
+        let mut slot = Slot {
+            start: start as u32,
+            len: len as u16,
+            op,
+            result_kind,
+            ids: 0,
+        };
         if let Some(shortcut) = Shortcut::find(slot.window(&self.words)) {
             slot = shortcut.slot(start, self.words[start]);
         } else {

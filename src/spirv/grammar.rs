@@ -47,7 +47,13 @@ impl Enumeration {
         let guess = value.wrapping_sub(self.values.first()?.0) as usize;
         let guessed = self.values.get(guess).filter(|entry| entry.0 == value);
         guessed
-            .or_else(|| self.values.get(self.values.binary_search_by_key(&value, |entry| entry.0).ok()?))
+            .or_else(|| {
+                self.values.get(
+                    self.values
+                        .binary_search_by_key(&value, |entry| entry.0)
+                        .ok()?,
+                )
+            })
             .map(|entry| entry.1)
     }
 }
@@ -76,8 +82,20 @@ pub struct Opcode {
     pub layout: Layout,
 }
 
-pub const fn opcode(number: u16, name: &'static str, class: Class, result_kind: ResultKind, layout: Layout) -> Opcode {
-    Opcode { op: Op(number), name, class, result_kind, layout }
+pub const fn opcode(
+    number: u16,
+    name: &'static str,
+    class: Class,
+    result_kind: ResultKind,
+    layout: Layout,
+) -> Opcode {
+    Opcode {
+        op: Op(number),
+        name,
+        class,
+        result_kind,
+        layout,
+    }
 }
 
 /// An opcode's row in `OPCODES`, or a row past its end.
@@ -98,7 +116,8 @@ impl Op {
     }
 
     pub fn name(self) -> &'static str {
-        self.grammar().map_or("an unknown instruction", |opcode| opcode.name)
+        self.grammar()
+            .map_or("an unknown instruction", |opcode| opcode.name)
     }
 
     pub fn class(self) -> Class {
@@ -118,7 +137,10 @@ pub struct ExtendedSet {
 
 impl ExtendedSet {
     pub fn named(name: &[u8]) -> Self {
-        let debug_prefixes: [&[u8]; 2] = [b"NonSemantic.Shader.DebugInfo.", b"NonSemantic.Graph.DebugInfo."];
+        let debug_prefixes: [&[u8]; 2] = [
+            b"NonSemantic.Shader.DebugInfo.",
+            b"NonSemantic.Graph.DebugInfo.",
+        ];
         Self {
             instructions: EXTENDED_SETS.iter().find(|set| set.name.as_bytes() == name),
             non_semantic: name.starts_with(b"NonSemantic."),

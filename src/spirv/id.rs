@@ -41,7 +41,10 @@ pub struct IdMap<T> {
 
 impl<T: Clone + Default> IdMap<T> {
     pub fn new(id_count: usize) -> Self {
-        Self { values: vec![T::default(); id_count], default: T::default() }
+        Self {
+            values: vec![T::default(); id_count],
+            default: T::default(),
+        }
     }
 
     pub(super) fn as_slice(&self) -> &[T] {
@@ -50,7 +53,8 @@ impl<T: Clone + Default> IdMap<T> {
 
     #[cold]
     fn grow_to(&mut self, id: Id) -> &mut T {
-        self.values.resize((id.index() + 1).max(2 * self.values.len()), T::default());
+        self.values
+            .resize((id.index() + 1).max(2 * self.values.len()), T::default());
         &mut self.values[id.index()]
     }
 }
@@ -67,7 +71,11 @@ impl<T> Index<Id> for IdMap<T> {
 impl<T: Clone + Default> IndexMut<Id> for IdMap<T> {
     #[inline]
     fn index_mut(&mut self, id: Id) -> &mut T {
-        if id.index() < self.values.len() { &mut self.values[id.index()] } else { self.grow_to(id) }
+        if id.index() < self.values.len() {
+            &mut self.values[id.index()]
+        } else {
+            self.grow_to(id)
+        }
     }
 }
 

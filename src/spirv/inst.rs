@@ -51,13 +51,20 @@ impl<'a> Inst<'a> {
 
     #[inline]
     pub fn result_type(self) -> Id {
-        if self.slot.result_kind == ResultKind::TypedResult { self.id_at(1) } else { Id::NONE }
+        if self.slot.result_kind == ResultKind::TypedResult {
+            self.id_at(1)
+        } else {
+            Id::NONE
+        }
     }
 
     #[inline]
     pub fn operands(self) -> &'a [u32] {
         let words = self.slot.range();
-        self.module.words.get(words.start + self.slot.result_kind as usize..words.end).unwrap_or_default()
+        self.module
+            .words
+            .get(words.start + self.slot.result_kind as usize..words.end)
+            .unwrap_or_default()
     }
 
     /// The words between the opcode and the operands.
@@ -70,7 +77,11 @@ impl<'a> Inst<'a> {
     #[inline]
     pub fn literal(self, operand: usize) -> u32 {
         let word = self.slot.result_kind as usize + operand;
-        if word < self.slot.len.into() { self.word(word) } else { 0 }
+        if word < self.slot.len.into() {
+            self.word(word)
+        } else {
+            0
+        }
     }
 
     /// The operand as an id, or `Id::NONE` if it is a literal or there is none.
@@ -81,7 +92,10 @@ impl<'a> Inst<'a> {
 
     #[inline]
     fn word(self, word: usize) -> u32 {
-        self.window.get(word).copied().unwrap_or_else(|| self.module.words[self.slot.start as usize + word])
+        self.window
+            .get(word)
+            .copied()
+            .unwrap_or_else(|| self.module.words[self.slot.start as usize + word])
     }
 
     #[inline]
@@ -95,7 +109,11 @@ impl<'a> Inst<'a> {
 
     #[inline]
     fn id_at(self, word: usize) -> Id {
-        if self.is_id(word) { Id(self.word(word)) } else { Id::NONE }
+        if self.is_id(word) {
+            Id(self.word(word))
+        } else {
+            Id::NONE
+        }
     }
 
     /// Every id that the instruction refers to, its result type first.
@@ -107,9 +125,13 @@ impl<'a> Inst<'a> {
     /// Like `uses`, for the loops over all code: it is quicker, since the rare long instruction has its own loop.
     #[inline(always)]
     pub fn for_each_use(self, mut visit: impl FnMut(Id)) {
-        self.slot.early_ids().for_each(|word| visit(Id(self.window[word])));
+        self.slot
+            .early_ids()
+            .for_each(|word| visit(Id(self.window[word])));
         if self.slot.is_long() {
-            self.slot.late_ids(&self.module.late_ids).for_each(|word| visit(Id(self.word(word))));
+            self.slot
+                .late_ids(&self.module.late_ids)
+                .for_each(|word| visit(Id(self.word(word))));
         }
     }
 
@@ -130,26 +152,46 @@ impl<'a> Inst<'a> {
     fn ids_in(self, first_word: usize) -> Uses<'a> {
         let Range { start, end } = self.slot.range();
         // Past the window, an empty one is made to end just before the first word.
-        let (passed, skipped) = (first_word.saturating_sub(Slot::WINDOW), first_word.min(Slot::WINDOW));
-        Uses { module: self.module, rest: start + passed..end, mask: u32::from(self.slot.ids) >> skipped << skipped }
+        let (passed, skipped) = (
+            first_word.saturating_sub(Slot::WINDOW),
+            first_word.min(Slot::WINDOW),
+        );
+        Uses {
+            module: self.module,
+            rest: start + passed..end,
+            mask: u32::from(self.slot.ids) >> skipped << skipped,
+        }
     }
 
     /// The operands from `first` on, with each id turned into a number by `value_of`.
     #[inline]
-    pub fn operands_with(self, first: usize, mut value_of: impl FnMut(Id) -> u64) -> impl Iterator<Item = u64> {
-        (self.slot.result_kind as usize + first..self.slot.len.into())
-            .map(move |word| if self.is_id(word) { value_of(Id(self.word(word))) } else { self.word(word).into() })
+    pub fn operands_with(
+        self,
+        first: usize,
+        mut value_of: impl FnMut(Id) -> u64,
+    ) -> impl Iterator<Item = u64> {
+        (self.slot.result_kind as usize + first..self.slot.len.into()).map(move |word| {
+            if self.is_id(word) {
+                value_of(Id(self.word(word)))
+            } else {
+                self.word(word).into()
+            }
+        })
     }
 
     /// Whether the two differ in nothing but their result.
     #[inline]
     pub fn computes_like(self, other: Self) -> bool {
-        (self.op, self.result_type()) == (other.op, other.result_type()) && self.operands().iter().eq(other.operands())
+        (self.op, self.result_type()) == (other.op, other.result_type())
+            && self.operands().iter().eq(other.operands())
     }
 
     /// The string that starts at an operand. It need not be UTF-8.
     pub fn text(self, operand: usize) -> Vec<u8> {
         let words = self.operands().iter().skip(operand);
-        words.flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect()
+        words
+            .flat_map(|word| word.to_le_bytes())
+            .take_while(|&byte| byte != 0)
+            .collect()
     }
 }

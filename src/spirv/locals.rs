@@ -24,7 +24,9 @@ impl Module {
         for operand in self.foreign_operands(operands) {
             let live_code = live_code.get_or_insert_with(|| self.live_code());
             if self.is_evaluated(operand, live_code) {
-                let local = self.input_number(self.named_by(operand)).unwrap_or_default();
+                let local = self
+                    .input_number(self.named_by(operand))
+                    .unwrap_or_default();
                 return Err(self.error_at(operand.user, ErrorKind::ForeignLocal(local)));
             }
         }
@@ -41,11 +43,14 @@ impl Module {
             if used < first_function || (owner.contains(&used) && owner.contains(&operand.user)) {
                 continue;
             }
-            let is_annotation = operand.user < first_function && self.op(operand.user).precedes_declarations();
+            let is_annotation =
+                operand.user < first_function && self.op(operand.user).precedes_declarations();
             if is_annotation || self.op(used) == Op::Function {
                 continue;
             }
-            let Some(function) = self.function_around(used) else { continue };
+            let Some(function) = self.function_around(used) else {
+                continue;
+            };
             owner = function;
             let set = self.set_of(self.get(operand.user));
             let is_non_semantic = set.is_some_and(|set| set.non_semantic || set.debug_info);
@@ -89,9 +94,15 @@ impl Module {
     /// A phi takes a value only when control comes from the block that follows it.
     fn is_evaluated(&self, operand: Operand, live_code: &IdSet) -> bool {
         let word = operand.word as usize;
-        let is_incoming_value =
-            self.op(operand.user) == Op::Phi && word >= FIRST_PHI_PAIR && (word - FIRST_PHI_PAIR).is_multiple_of(2);
-        if is_incoming_value && !live_code.contains(self.named_by(Operand { word: operand.word + 1, ..operand })) {
+        let is_incoming_value = self.op(operand.user) == Op::Phi
+            && word >= FIRST_PHI_PAIR
+            && (word - FIRST_PHI_PAIR).is_multiple_of(2);
+        if is_incoming_value
+            && !live_code.contains(self.named_by(Operand {
+                word: operand.word + 1,
+                ..operand
+            }))
+        {
             return false;
         }
         live_code.contains(operand.user)

@@ -73,7 +73,10 @@ impl Module {
 
     /// The size to start a table with that is mostly about globals.
     pub fn global_id_count(&self) -> usize {
-        self.sections.functions.first().map_or(self.id_count(), |function| function.id().index())
+        self.sections
+            .functions
+            .first()
+            .map_or(self.id_count(), |function| function.id().index())
     }
 
     /// The id that the next new instruction gets.
@@ -102,7 +105,12 @@ impl Module {
 
     #[inline]
     pub(super) fn view(&self, slot: Slot) -> Inst<'_> {
-        Inst { op: slot.op, slot, window: slot.window(&self.words), module: self }
+        Inst {
+            op: slot.op,
+            slot,
+            window: slot.window(&self.words),
+            module: self,
+        }
     }
 
     #[inline]
@@ -137,12 +145,19 @@ impl Module {
 
     /// Unlike `may_contain`, this forgets what has been removed, so a pass may decline on it and still settle in one run.
     pub fn declares(&self, op: Op) -> bool {
-        self.may_contain(op) && self.sections.declarations.iter().any(|&id| self.op(id) == op)
+        self.may_contain(op)
+            && self
+                .sections
+                .declarations
+                .iter()
+                .any(|&id| self.op(id) == op)
     }
 
     pub fn has_vendor_opcodes(&self) -> bool {
         // A fold has no early exit, so it compiles to vector instructions.
-        self.opcodes_seen.0[Op::FIRST_VENDOR.into()..].iter().fold(false, |any, &seen| any | seen)
+        self.opcodes_seen.0[Op::FIRST_VENDOR.into()..]
+            .iter()
+            .fold(false, |any, &seen| any | seen)
     }
 
     pub fn may_contain_any(&self, ops: &[Op]) -> bool {
@@ -170,7 +185,9 @@ impl Module {
 
     /// The instructions of `list` that have this opcode.
     pub fn with_op<'a>(&'a self, list: &'a [Id], op: Op) -> impl Iterator<Item = (Id, Inst<'a>)> {
-        list.iter().filter(move |&&id| self.op(id) == op).map(|&id| (id, self.get(id)))
+        list.iter()
+            .filter(move |&&id| self.op(id) == op)
+            .map(|&id| (id, self.get(id)))
     }
 
     pub fn entry_points(&self) -> impl Iterator<Item = (Id, Inst<'_>)> {
@@ -178,11 +195,15 @@ impl Module {
     }
 
     pub fn has_capability(&self, capability: Capability) -> bool {
-        self.with_op(&self.sections.preamble, Op::Capability).any(|(_, inst)| inst.capability() == capability)
+        self.with_op(&self.sections.preamble, Op::Capability)
+            .any(|(_, inst)| inst.capability() == capability)
     }
 
     pub fn imports(&self) -> impl Iterator<Item = (Id, ExtendedSet)> {
-        self.imports.iter().copied().filter(|&(id, _)| !self.is_removed(id))
+        self.imports
+            .iter()
+            .copied()
+            .filter(|&(id, _)| !self.is_removed(id))
     }
 
     /// How many instructions of a body come before its code proper. The locals are among them.
@@ -197,20 +218,28 @@ impl Module {
     }
 
     pub fn parameters<'a>(&self, body: &'a [Id]) -> &'a [Id] {
-        &body[1..][..body[1..].iter().take_while(|&&id| self.op(id) == Op::FunctionParameter).count()]
+        &body[1..][..body[1..]
+            .iter()
+            .take_while(|&&id| self.op(id) == Op::FunctionParameter)
+            .count()]
     }
 
     /// The position in a body that follows the entry block's label and the locals.
     pub fn first_code_position(&self, body: &[Id]) -> usize {
         let opening = &body[..self.opening_length(body)];
         let last_local = opening.iter().rposition(|&id| self.op(id).is_variable());
-        last_local.or(opening.iter().position(|&id| self.op(id) == Op::Label)).map_or(0, |before| before + 1)
+        last_local
+            .or(opening.iter().position(|&id| self.op(id) == Op::Label))
+            .map_or(0, |before| before + 1)
     }
 
     /// Whether some instructions are free of the rules of scope: those of a non-semantic or debug-info set, and
     /// unreachable ones that name another function's locals.
     pub fn may_name_anything(&self) -> bool {
-        self.has_idle_foreign_uses || self.imports().any(|(_, set)| set.non_semantic || set.debug_info)
+        self.has_idle_foreign_uses
+            || self
+                .imports()
+                .any(|(_, set)| set.non_semantic || set.debug_info)
     }
 
     /// Whether a non-semantic or unreachable instruction names a value of a function that it is not in. No pass would
@@ -221,30 +250,47 @@ impl Module {
         }
         let mut owners: IdMap<Id> = IdMap::new(self.id_count());
         for function in &self.sections.functions {
-            function.body.iter().for_each(|&id| owners[id] = function.id());
+            function
+                .body
+                .iter()
+                .for_each(|&id| owners[id] = function.id());
         }
-        let is_foreign =
-            |user: Id, used: Id| owners[used].is_some() && owners[used] != used && owners[used] != owners[user];
+        let is_foreign = |user: Id, used: Id| {
+            owners[used].is_some() && owners[used] != used && owners[used] != owners[user]
+        };
         let may_be_foreign = |id: Id| {
             let is_annotation = !owners[id].is_some() && self.op(id).precedes_declarations();
             self.op(id).is_extended() || (self.has_idle_foreign_uses && !is_annotation)
         };
-        self.sections.all().any(|id| may_be_foreign(id) && self.get(id).uses().any(|used| is_foreign(id, used)))
+        self.sections
+            .all()
+            .any(|id| may_be_foreign(id) && self.get(id).uses().any(|used| is_foreign(id, used)))
     }
 
     pub fn imported_set(&self, import: Id) -> Option<ExtendedSet> {
-        self.imports.binary_search_by_key(&import, |entry| entry.0).ok().map(|at| self.imports[at].1)
+        self.imports
+            .binary_search_by_key(&import, |entry| entry.0)
+            .ok()
+            .map(|at| self.imports[at].1)
     }
 
     /// The set that an extended instruction belongs to.
     pub fn set_of(&self, inst: Inst<'_>) -> Option<ExtendedSet> {
-        if inst.op.is_extended() { self.imported_set(inst.import()) } else { None }
+        if inst.op.is_extended() {
+            self.imported_set(inst.import())
+        } else {
+            None
+        }
     }
 
     /// Whether some declaration is spread over several instructions, which must then stay together.
     pub fn has_continued_declarations(&self) -> bool {
         self.may_contain_any(&Op::CONTINUATIONS)
-            && self.sections.declarations.iter().any(|&id| self.op(id).is_continuation())
+            && self
+                .sections
+                .declarations
+                .iter()
+                .any(|&id| self.op(id).is_continuation())
     }
 }
 
@@ -256,7 +302,8 @@ mod tests {
     /// A module that seems to have a vendor's instruction can lose whole passes.
     #[test]
     fn no_two_opcodes_share_an_entry() {
-        let entries: std::collections::HashSet<usize> = OPCODES.iter().map(|row| OpFilter::entry(row.op)).collect();
+        let entries: std::collections::HashSet<usize> =
+            OPCODES.iter().map(|row| OpFilter::entry(row.op)).collect();
         assert_eq!(entries.len(), OPCODES.len());
     }
 }

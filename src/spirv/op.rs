@@ -28,12 +28,16 @@ impl Op {
 
     /// Control flow that neither loops nor leaves the function.
     pub fn is_plain_control_flow(self) -> bool {
-        matches!(self, Op::Label | Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge)
+        matches!(
+            self,
+            Op::Label | Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge
+        )
     }
 
     /// True for arithmetic and shuffles, which lets a search for pointers skip much of a function.
     pub fn takes_no_pointer(self) -> bool {
-        (Op::SNegate..=Op::LogicalNot).contains(&self) || matches!(self, Op::VectorShuffle | Op::CompositeExtract)
+        (Op::SNegate..=Op::LogicalNot).contains(&self)
+            || matches!(self, Op::VectorShuffle | Op::CompositeExtract)
     }
 
     /// An access chain whose operands are a base and plain indices.
@@ -44,7 +48,8 @@ impl Op {
     /// Names, decorations and non-semantic instructions do not count. Every opcode from `OpEnqueueKernel` on does.
     pub fn may_name_a_function(self) -> bool {
         !(Op::Variable..Op::EnqueueKernel).contains(&self)
-            && (self >= Op::EnqueueKernel || matches!(self, Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode))
+            && (self >= Op::EnqueueKernel
+                || matches!(self, Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode))
     }
 
     /// These hold more operands for the instruction before them.

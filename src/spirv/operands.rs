@@ -28,7 +28,12 @@ pub fn locate_ids(words: &[u32], is_id: &mut [bool], context: &impl Context) -> 
     if opcode.result_kind == ResultKind::TypedResult {
         is_id[1] = true;
     }
-    let mut walker = Walker { words, is_id, at: opcode.result_kind as usize, context };
+    let mut walker = Walker {
+        words,
+        is_id,
+        at: opcode.result_kind as usize,
+        context,
+    };
     walker.layout(opcode.layout)?;
     if walker.at < words.len() {
         return Err(Fault::Unknown(Unknown::ExtraOperands(op.0)));
@@ -76,7 +81,13 @@ impl<C: Context> Walker<'_, C> {
     }
 
     fn enumerant(&mut self, kind: &Enumeration, value: u32) -> Result<(), Fault> {
-        self.layout(kind.layout(value).ok_or(Fault::Unknown(Unknown::Enumerant { kind: kind.name, value }))?)
+        self.layout(
+            kind.layout(value)
+                .ok_or(Fault::Unknown(Unknown::Enumerant {
+                    kind: kind.name,
+                    value,
+                }))?,
+        )
     }
 
     #[inline]
@@ -93,10 +104,15 @@ impl<C: Context> Walker<'_, C> {
             Kind::IdPair => self.id().and_then(|()| self.id())?,
             Kind::SwitchCase => {
                 let selector = self.words[1];
-                self.at += self.context.literal_width(selector).ok_or(Fault::UnsuitableId(selector))?;
+                self.at += self
+                    .context
+                    .literal_width(selector)
+                    .ok_or(Fault::UnsuitableId(selector))?;
                 self.id()?;
             }
-            Kind::Choice(kind) => self.literal().and_then(|value| self.enumerant(kind, value))?,
+            Kind::Choice(kind) => self
+                .literal()
+                .and_then(|value| self.enumerant(kind, value))?,
             Kind::Mask(kind) => {
                 let mut bits = self.literal()?;
                 while bits != 0 {
@@ -113,11 +129,17 @@ impl<C: Context> Walker<'_, C> {
     fn extended_instruction(&mut self) -> Result<(), Fault> {
         let import = self.words[self.at - 1];
         let number = self.literal()?;
-        let set = self.context.extended_set(import).ok_or(Fault::UnsuitableId(import))?;
+        let set = self
+            .context
+            .extended_set(import)
+            .ok_or(Fault::UnsuitableId(import))?;
         match set.instructions {
             Some(instructions) => self.enumerant(instructions, number),
             None if set.non_semantic => self.rest(Kind::Id),
-            None => Err(Fault::Unknown(Unknown::ExtendedSet { import, instruction: number })),
+            None => Err(Fault::Unknown(Unknown::ExtendedSet {
+                import,
+                instruction: number,
+            })),
         }
     }
 

@@ -39,7 +39,8 @@ impl Context for ReadSoFar<'_> {
 
     fn literal_width(&self, value: u32) -> Option<usize> {
         let type_number = self.module.type_of(self.definitions.get(value)).word();
-        self.module.literal_width_of(self.definitions.get(type_number))
+        self.module
+            .literal_width_of(self.definitions.get(type_number))
     }
 }
 
@@ -86,10 +87,15 @@ impl Module {
         match input.first() {
             None => return Err(Error::new(ErrorKind::Empty)),
             Some(&MAGIC) => self.words.extend_from_slice(input),
-            Some(magic) if magic.swap_bytes() == MAGIC => self.words.extend(input.iter().map(|word| word.swap_bytes())),
+            Some(magic) if magic.swap_bytes() == MAGIC => self
+                .words
+                .extend(input.iter().map(|word| word.swap_bytes())),
             Some(&other) => return Err(Error::at(0, ErrorKind::WrongMagic(other))),
         }
-        self.header = *self.words.first_chunk().ok_or(Error::at(input.len(), ErrorKind::Truncated("the header")))?;
+        self.header = *self
+            .words
+            .first_chunk()
+            .ok_or(Error::at(input.len(), ErrorKind::Truncated("the header")))?;
         self.words.extend([0; Slot::WINDOW]);
         self.slots.clear();
         self.slots.push(Slot::REMOVED);
@@ -111,25 +117,44 @@ impl Module {
     }
 
     fn record_unknown(&mut self, id: Id, offset: usize, unknown: Unknown, may_use: Vec<Id>) {
-        self.opaque.push(Opaque { id, warning: Warning { offset, unknown }, may_use });
+        self.opaque.push(Opaque {
+            id,
+            warning: Warning { offset, unknown },
+            may_use,
+        });
     }
 
-    fn split_instructions(&mut self, definitions: &mut Definitions, names: Names) -> Result<Deferred> {
+    fn split_instructions(
+        &mut self,
+        definitions: &mut Definitions,
+        names: Names,
+    ) -> Result<Deferred> {
         let (mut at, end) = (HEADER_WORDS, self.end());
-        let (mut is_id, mut long, mut skipped) = (Vec::new(), Vec::new(), Vec::with_capacity(end / 16));
+        let (mut is_id, mut long, mut skipped) =
+            (Vec::new(), Vec::new(), Vec::with_capacity(end / 16));
         let mut glsl = None;
         loop {
             at = self.split_while_simple(at, definitions.low(), glsl);
-            let Some(&first) = self.words[..end].get(at) else { break };
+            let Some(&first) = self.words[..end].get(at) else {
+                break;
+            };
             let (len, op, id) = ((first >> 16) as u16, Op(first as u16), self.next_id());
-            let mut slot = Slot { start: at as u32, len, op, ..Slot::REMOVED };
+            let mut slot = Slot {
+                start: at as u32,
+                len,
+                op,
+                ..Slot::REMOVED
+            };
             if slot.range().end > end {
                 return Err(Error::at(at, ErrorKind::Truncated(op.name())));
             } else if len == 0 && self.words[at..].iter().all(|&padding| padding == 0) {
                 break;
             } else if len == 0 {
                 return Err(Error::at(at, ErrorKind::ZeroWordCount));
-            } else if names == Names::Skip && !self.may_contain(Op::Function) && is_name(&self.words[at..end]) {
+            } else if names == Names::Skip
+                && !self.may_contain(Op::Function)
+                && is_name(&self.words[at..end])
+            {
                 while is_name(&self.words[at..end]) {
                     skipped.push(at as u32);
                     at += self.words[at] as usize >> 16;
@@ -141,7 +166,9 @@ impl Module {
                 None => self.walk(id, &mut slot, &mut is_id, definitions)?,
             }
             if let Some(number) = slot.result_word().map(|word| self.words[word]) {
-                definitions.insert(number, id).map_err(|fault| Error::at(at, fault))?;
+                definitions
+                    .insert(number, id)
+                    .map_err(|fault| Error::at(at, fault))?;
             }
             if op == Op::ExtInstImport {
                 let set = ExtendedSet::named(&self.view(slot).text(0));
@@ -155,20 +182,30 @@ impl Module {
         }
         self.words.truncate(at + Slot::WINDOW);
         self.replacements.clear();
-        self.replacements.extend((0..self.slots.len() as u32).map(Id));
+        self.replacements
+            .extend((0..self.slots.len() as u32).map(Id));
         Ok(Deferred { skipped, long })
     }
 
     /// The hot loop. It stops at any instruction that needs more than a look-up, or that is faulty.
     #[inline(never)]
-    fn split_while_simple(&mut self, mut at: usize, definitions: &mut [Id], glsl: Option<u32>) -> usize {
+    fn split_while_simple(
+        &mut self,
+        mut at: usize,
+        definitions: &mut [Id],
+        glsl: Option<u32>,
+    ) -> usize {
         let (words, mut slots) = (&self.words[..], std::mem::take(&mut self.slots));
         while let Some(window) = words.get(at..at + Slot::WINDOW)
-            && let Some(shortcut) = Shortcut::find_without_text(window).or_else(|| Shortcut::find_glsl(window, glsl))
+            && let Some(shortcut) =
+                Shortcut::find_without_text(window).or_else(|| Shortcut::find_glsl(window, glsl))
             && at + Slot::WINDOW + (window[0] >> 16) as usize <= words.len()
         {
             if shortcut.result_kind != ResultKind::Nothing {
-                match (window[shortcut.result_kind as usize - 1], Id(slots.len() as u32)) {
+                match (
+                    window[shortcut.result_kind as usize - 1],
+                    Id(slots.len() as u32),
+                ) {
                     (number @ 1.., id) if definitions.get(number as usize) == Some(&Id::NONE) => {
                         definitions[number as usize] = id
                     }
@@ -185,31 +222,67 @@ impl Module {
     }
 
     fn check_names(&self, offsets: &[u32], definitions: &Definitions) -> Result<()> {
-        match offsets.iter().map(|&at| at as usize).find(|&at| !definitions.get(self.words[at + 1]).is_some()) {
-            Some(at) if self.opaque.is_empty() => Err(Error::at(at, ErrorKind::UndefinedId(self.words[at + 1]))),
+        match offsets
+            .iter()
+            .map(|&at| at as usize)
+            .find(|&at| !definitions.get(self.words[at + 1]).is_some())
+        {
+            Some(at) if self.opaque.is_empty() => {
+                Err(Error::at(at, ErrorKind::UndefinedId(self.words[at + 1])))
+            }
             _ => Ok(()),
         }
     }
 
-    fn walk(&mut self, id: Id, slot: &mut Slot, is_id: &mut Vec<bool>, definitions: &Definitions) -> Result<()> {
+    fn walk(
+        &mut self,
+        id: Id,
+        slot: &mut Slot,
+        is_id: &mut Vec<bool>,
+        definitions: &Definitions,
+    ) -> Result<()> {
         let (at, op, words) = (slot.start as usize, slot.op, &self.words[slot.range()]);
-        slot.result_kind = op.grammar().map_or(ResultKind::Nothing, |opcode| opcode.result_kind);
+        slot.result_kind = op
+            .grammar()
+            .map_or(ResultKind::Nothing, |opcode| opcode.result_kind);
         is_id.clear();
         is_id.resize(words.len(), false);
-        let unknown = match locate_ids(words, is_id, &ReadSoFar { module: self, definitions }) {
+        let unknown = match locate_ids(
+            words,
+            is_id,
+            &ReadSoFar {
+                module: self,
+                definitions,
+            },
+        ) {
             Ok(()) => None,
-            Err(Fault::TooFewOperands) => return Err(Error::at(at, ErrorKind::TooFewOperands(op.name()))),
+            Err(Fault::TooFewOperands) => {
+                return Err(Error::at(at, ErrorKind::TooFewOperands(op.name())));
+            }
             Err(Fault::Unknown(unknown)) => Some(unknown),
             // An unknown instruction may have defined it.
-            Err(Fault::UnsuitableId(_)) if !self.opaque.is_empty() => Some(Unknown::ExtraOperands(op.0)),
-            Err(Fault::UnsuitableId(number)) if definitions.get(number).is_some() => {
-                return Err(Error::at(at, ErrorKind::WrongKindOfId { id: number, user: op.name() }));
+            Err(Fault::UnsuitableId(_)) if !self.opaque.is_empty() => {
+                Some(Unknown::ExtraOperands(op.0))
             }
-            Err(Fault::UnsuitableId(number)) => return Err(Error::at(at, ErrorKind::UndefinedId(number))),
+            Err(Fault::UnsuitableId(number)) if definitions.get(number).is_some() => {
+                return Err(Error::at(
+                    at,
+                    ErrorKind::WrongKindOfId {
+                        id: number,
+                        user: op.name(),
+                    },
+                ));
+            }
+            Err(Fault::UnsuitableId(number)) => {
+                return Err(Error::at(at, ErrorKind::UndefinedId(number)));
+            }
         };
         if let Some(unknown) = unknown {
             // These hold numbers until `resolve_ids` turns them into ids.
-            let may_use = words[slot.result_kind as usize..].iter().map(|&word| Id(word)).collect();
+            let may_use = words[slot.result_kind as usize..]
+                .iter()
+                .map(|&word| Id(word))
+                .collect();
             self.record_unknown(id, at, unknown, may_use);
         }
         self.record_ids(slot, is_id);
@@ -220,7 +293,9 @@ impl Module {
 /// Whether `words` start with a whole name or member name, short enough to need no walk.
 #[inline]
 fn is_name(words: &[u32]) -> bool {
-    let (len, op) = words.first().map_or((0, Op::Nop), |&first| (first as usize >> 16, Op(first as u16)));
+    let (len, op) = words.first().map_or((0, Op::Nop), |&first| {
+        (first as usize >> 16, Op(first as u16))
+    });
     let has_text = (op == Op::Name && len > 2) || (op == Op::MemberName && len > 3);
     has_text && len < Slot::WINDOW && words.get(len - 1).is_some_and(|last| last >> 24 == 0)
 }

@@ -18,7 +18,12 @@ pub const fn optional(
     implies: &'static [Capability],
     extensions: &'static [&'static str],
 ) -> CapabilityInfo {
-    CapabilityInfo { capability, is_optional: true, implies, extensions }
+    CapabilityInfo {
+        capability,
+        is_optional: true,
+        implies,
+        extensions,
+    }
 }
 
 pub const fn fixed(
@@ -26,13 +31,20 @@ pub const fn fixed(
     implies: &'static [Capability],
     extensions: &'static [&'static str],
 ) -> CapabilityInfo {
-    CapabilityInfo { capability, is_optional: false, implies, extensions }
+    CapabilityInfo {
+        capability,
+        is_optional: false,
+        implies,
+        extensions,
+    }
 }
 
 impl Capability {
     /// Returns `None` for a capability that is newer than the tables.
     pub fn info(self) -> Option<&'static CapabilityInfo> {
-        let row = CAPABILITIES.binary_search_by_key(&self, |info| info.capability).ok()?;
+        let row = CAPABILITIES
+            .binary_search_by_key(&self, |info| info.capability)
+            .ok()?;
         Some(&CAPABILITIES[row])
     }
 }
@@ -45,7 +57,10 @@ pub struct Enablers {
 
 impl Enablers {
     fn of(&self, value: u32) -> &'static [Capability] {
-        match self.values.binary_search_by_key(&value, |&(number, _)| number) {
+        match self
+            .values
+            .binary_search_by_key(&value, |&(number, _)| number)
+        {
             Ok(row) => self.values[row].1,
             Err(_) => &[],
         }
@@ -77,7 +92,10 @@ pub fn opcode_enablers(module: &Module, inst: Inst<'_>) -> &'static [Capability]
 pub fn operand_enablers(inst: Inst<'_>) -> Vec<Capability> {
     let mut enablers = Vec::new();
     let first_row = OPERANDS.partition_point(|&(op, ..)| op < inst.op);
-    for &(_, place, kind) in OPERANDS[first_row..].iter().take_while(|&&(op, ..)| op == inst.op) {
+    for &(_, place, kind) in OPERANDS[first_row..]
+        .iter()
+        .take_while(|&&(op, ..)| op == inst.op)
+    {
         if let Some(&operand) = inst.operands().get(place) {
             kind.add_to(&mut enablers, operand);
         }

@@ -14,7 +14,11 @@ pub(super) struct Definitions {
 
 impl Definitions {
     pub fn new(bound: u32, word_count: usize) -> Self {
-        Self { bound, low: vec![Id::NONE; (bound as usize).min(4 * word_count)], high: Map::default() }
+        Self {
+            bound,
+            low: vec![Id::NONE; (bound as usize).min(4 * word_count)],
+            high: Map::default(),
+        }
     }
 
     /// Indexed by number, for as many as a flat table is worth.
@@ -24,15 +28,29 @@ impl Definitions {
 
     #[inline]
     pub fn get(&self, number: u32) -> Id {
-        *self.low.get(number as usize).or_else(|| self.high.get(&number)).unwrap_or(&Id::NONE)
+        *self
+            .low
+            .get(number as usize)
+            .or_else(|| self.high.get(&number))
+            .unwrap_or(&Id::NONE)
     }
 
     pub fn insert(&mut self, number: u32, id: Id) -> std::result::Result<(), ErrorKind> {
         if number == 0 || number >= self.bound {
-            return Err(ErrorKind::IdOutOfBound { id: number, bound: self.bound });
+            return Err(ErrorKind::IdOutOfBound {
+                id: number,
+                bound: self.bound,
+            });
         }
-        let entry = self.low.get_mut(number as usize).unwrap_or_else(|| self.high.entry(number).or_default());
-        if std::mem::replace(entry, id).is_some() { Err(ErrorKind::DuplicateId(number)) } else { Ok(()) }
+        let entry = self
+            .low
+            .get_mut(number as usize)
+            .unwrap_or_else(|| self.high.entry(number).or_default());
+        if std::mem::replace(entry, id).is_some() {
+            Err(ErrorKind::DuplicateId(number))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -46,15 +64,26 @@ pub(super) struct Operand {
 impl Module {
     /// `long` lists the instructions that reach beyond their window. Returns the operands that the hot loop has left,
     /// among which are all that refer forward or into an earlier function.
-    pub(super) fn resolve_ids(&mut self, definitions: &Definitions, long: &[Id]) -> Result<Vec<Operand>> {
-        for may_use in self.opaque.iter_mut().flat_map(|opaque| &mut opaque.may_use) {
+    pub(super) fn resolve_ids(
+        &mut self,
+        definitions: &Definitions,
+        long: &[Id],
+    ) -> Result<Vec<Operand>> {
+        for may_use in self
+            .opaque
+            .iter_mut()
+            .flat_map(|opaque| &mut opaque.may_use)
+        {
             *may_use = definitions.get(may_use.0);
         }
         let mut forward_declared: Map<Id, Id> = Map::default();
         let mut others = self.resolve_backward_references(&definitions.low);
         for &user in long {
             let words = self.slots[user.index()].late_ids(&self.late_ids);
-            others.extend(words.map(|word| Operand { user, word: word as u32 }));
+            others.extend(words.map(|word| Operand {
+                user,
+                word: word as u32,
+            }));
         }
         for &Operand { user, word } in &others {
             let (slot, word) = (self.slots[user.index()], word as usize);
@@ -73,11 +102,13 @@ impl Module {
             if used < user || !self.opaque.is_empty() {
                 continue;
             }
-            if slot.op == Op::TypeForwardPointer && matches!(self.op(used), Op::TypePointer | Op::TypeUntypedPointerKHR)
+            if slot.op == Op::TypeForwardPointer
+                && matches!(self.op(used), Op::TypePointer | Op::TypeUntypedPointerKHR)
             {
                 forward_declared.entry(used).or_insert(user);
             }
-            let is_announced = || slot.op.is_type() && forward_declared.get(&used).is_some_and(|&at| at < user);
+            let is_announced =
+                || slot.op.is_type() && forward_declared.get(&used).is_some_and(|&at| at < user);
             if !may_refer_forward(slot.op, self.op(used), word) && !is_announced() {
                 return Err(self.error_at(user, ErrorKind::UsedBeforeDefinition(number)));
             }
@@ -89,13 +120,21 @@ impl Module {
     /// function. Gives the other operands.
     fn resolve_backward_references(&mut self, definitions: &[Id]) -> Vec<Operand> {
         let mut others = Vec::with_capacity(self.slots.len() / 4);
-        let mut next = self.resolve_through(Op::Function, Id(1), |_| false, definitions, &mut others);
+        let mut next =
+            self.resolve_through(Op::Function, Id(1), |_| false, definitions, &mut others);
         let first_function = next.0 - 1;
         next = self.resolve_through(Op::FunctionEnd, next, |_| false, definitions, &mut others);
         while next < self.next_id() {
             let ended_length = next.0 - first_function;
-            let is_in_earlier_function = move |used: Id| used.0.wrapping_sub(first_function) < ended_length;
-            next = self.resolve_through(Op::FunctionEnd, next, is_in_earlier_function, definitions, &mut others);
+            let is_in_earlier_function =
+                move |used: Id| used.0.wrapping_sub(first_function) < ended_length;
+            next = self.resolve_through(
+                Op::FunctionEnd,
+                next,
+                is_in_earlier_function,
+                definitions,
+                &mut others,
+            );
         }
         others
     }
@@ -116,8 +155,13 @@ impl Module {
             for word in slot.early_ids() {
                 match definitions.get(window[word] as usize) {
                     // The subtraction wraps for `Id::NONE`, which therefore fails this test.
-                    Some(&used) if used.0.wrapping_sub(1) < before && !is_excluded(used) => window[word] = used.0,
-                    _ => others.push(Operand { user: Id(before + 1), word: word as u32 }),
+                    Some(&used) if used.0.wrapping_sub(1) < before && !is_excluded(used) => {
+                        window[word] = used.0
+                    }
+                    _ => others.push(Operand {
+                        user: Id(before + 1),
+                        word: word as u32,
+                    }),
                 }
             }
             if slot.op == last {
@@ -131,9 +175,12 @@ impl Module {
 fn may_refer_forward(user: Op, used: Op, word: usize) -> bool {
     match user {
         Op::Phi | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => word > 1,
-        Op::Name | Op::MemberName | Op::Decorate | Op::MemberDecorate | Op::TypeForwardPointer => true,
+        Op::Name | Op::MemberName | Op::Decorate | Op::MemberDecorate | Op::TypeForwardPointer => {
+            true
+        }
         _ => {
-            (matches!(used, Op::Label | Op::Function | Op::GraphARM) && !user.is_type()) || user.precedes_declarations()
+            (matches!(used, Op::Label | Op::Function | Op::GraphARM) && !user.is_type())
+                || user.precedes_declarations()
         }
     }
 }

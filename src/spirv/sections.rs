@@ -38,16 +38,32 @@ pub struct Sections {
 
 impl Sections {
     pub fn lists(&self) -> impl Iterator<Item = &Vec<Id>> {
-        let functions = self.functions.iter().flat_map(|function| [&function.prelude, &function.body]);
-        [&self.preamble, &self.debug, &self.annotations, &self.declarations]
-            .into_iter()
-            .chain(functions)
-            .chain([&self.tail])
+        let functions = self
+            .functions
+            .iter()
+            .flat_map(|function| [&function.prelude, &function.body]);
+        [
+            &self.preamble,
+            &self.debug,
+            &self.annotations,
+            &self.declarations,
+        ]
+        .into_iter()
+        .chain(functions)
+        .chain([&self.tail])
     }
 
     pub(super) fn lists_outside_bodies(&mut self) -> impl Iterator<Item = &mut Vec<Id>> {
-        let functions = self.functions.iter_mut().map(|function| &mut function.prelude);
-        let globals = [&mut self.preamble, &mut self.debug, &mut self.annotations, &mut self.declarations];
+        let functions = self
+            .functions
+            .iter_mut()
+            .map(|function| &mut function.prelude);
+        let globals = [
+            &mut self.preamble,
+            &mut self.debug,
+            &mut self.annotations,
+            &mut self.declarations,
+        ];
         globals.into_iter().chain(functions).chain([&mut self.tail])
     }
 
@@ -62,11 +78,22 @@ impl Sections {
 
     /// Every instruction before the functions, in order.
     pub fn globals(&self) -> impl Iterator<Item = Id> {
-        [&self.preamble, &self.debug, &self.annotations, &self.declarations].into_iter().flatten().copied()
+        [
+            &self.preamble,
+            &self.debug,
+            &self.annotations,
+            &self.declarations,
+        ]
+        .into_iter()
+        .flatten()
+        .copied()
     }
 
     /// Every instruction inside a function, in order.
     pub fn code(&self) -> impl Iterator<Item = Id> {
-        self.functions.iter().flat_map(|function| &function.body).copied()
+        self.functions
+            .iter()
+            .flat_map(|function| &function.body)
+            .copied()
     }
 }

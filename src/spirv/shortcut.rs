@@ -28,22 +28,32 @@ enum Holds {
 impl Shortcut {
     /// For the instruction that `words` start with.
     pub fn find(words: &[u32]) -> Option<Self> {
-        let ends_text =
-            |shortcut: &Self| shortcut.holds == Holds::IfTextEnds && words[(words[0] as usize >> 16) - 1] >> 24 == 0;
+        let ends_text = |shortcut: &Self| {
+            shortcut.holds == Holds::IfTextEnds && words[(words[0] as usize >> 16) - 1] >> 24 == 0
+        };
         Self::find_without_text(words).or_else(|| Self::by_first_word(words[0]).filter(ends_text))
     }
 
     #[inline(always)]
     fn by_first_word(first: u32) -> Option<Self> {
-        SHORTCUTS.get(usize::from(first as u16))?.get(first as usize >> 16).copied()
+        SHORTCUTS
+            .get(usize::from(first as u16))?
+            .get(first as usize >> 16)
+            .copied()
     }
 
     #[inline(always)]
     pub fn find_without_text(words: &[u32]) -> Option<Self> {
-        let (shortcut, op, length) = (Self::by_first_word(words[0])?, Op(words[0] as u16), words[0] as usize >> 16);
+        let (shortcut, op, length) = (
+            Self::by_first_word(words[0])?,
+            Op(words[0] as u16),
+            words[0] as usize >> 16,
+        );
         let decoration = || words.get(if op == Op::Decorate { 2 } else { 3 }..length);
-        let is_common =
-            || shortcut.holds == Holds::ForCommonDecorations && decoration().is_some_and(is_common_decoration);
+        let is_common = || {
+            shortcut.holds == Holds::ForCommonDecorations
+                && decoration().is_some_and(is_common_decoration)
+        };
         (shortcut.holds == Holds::Always || is_common()).then_some(shortcut)
     }
 
@@ -73,8 +83,16 @@ impl Shortcut {
 
     /// Fills in the word counts that an opcode can have while its operands take one word each.
     const fn fill(opcode: &Opcode, by_length: &mut [Self; Slot::WINDOW]) {
-        let ids = if matches!(opcode.result_kind, ResultKind::TypedResult) { 1 << 1 } else { 0 };
-        let mut shortcut = Self { ids, result_kind: opcode.result_kind, holds: Holds::Always };
+        let ids = if matches!(opcode.result_kind, ResultKind::TypedResult) {
+            1 << 1
+        } else {
+            0
+        };
+        let mut shortcut = Self {
+            ids,
+            result_kind: opcode.result_kind,
+            holds: Holds::Always,
+        };
         let (mut length, mut next) = (opcode.result_kind as usize, 0);
         while length < Slot::WINDOW {
             if next == opcode.layout.len() || !matches!(opcode.layout[next], Operand::One(_)) {
@@ -83,7 +101,8 @@ impl Shortcut {
             if next == opcode.layout.len() {
                 return;
             }
-            let (Operand::One(kind) | Operand::Optional(kind) | Operand::Many(kind)) = opcode.layout[next];
+            let (Operand::One(kind) | Operand::Optional(kind) | Operand::Many(kind)) =
+                opcode.layout[next];
             match kind {
                 Kind::Id => shortcut.ids |= 1 << length,
                 Kind::Literal | Kind::Number => {}
@@ -91,10 +110,16 @@ impl Shortcut {
                     shortcut.holds = Holds::ForCommonDecorations;
                     return (by_length[length + 1], by_length[length + 2]) = (shortcut, shortcut);
                 }
-                Kind::Text if next + 1 == opcode.layout.len() && matches!(opcode.layout[next], Operand::One(_)) => {
+                Kind::Text
+                    if next + 1 == opcode.layout.len()
+                        && matches!(opcode.layout[next], Operand::One(_)) =>
+                {
                     while length + 1 < Slot::WINDOW {
                         length += 1;
-                        by_length[length] = Self { holds: Holds::IfTextEnds, ..shortcut };
+                        by_length[length] = Self {
+                            holds: Holds::IfTextEnds,
+                            ..shortcut
+                        };
                     }
                     return;
                 }
@@ -111,7 +136,10 @@ impl Shortcut {
 fn is_common_decoration(words: &[u32]) -> bool {
     match *words {
         [decoration] => {
-            matches!(Decoration(decoration), Decoration::RelaxedPrecision | Decoration::Block | Decoration::ColMajor)
+            matches!(
+                Decoration(decoration),
+                Decoration::RelaxedPrecision | Decoration::Block | Decoration::ColMajor
+            )
         }
         [decoration, _] => {
             (Decoration::Stream.0..=Decoration::XfbStride.0).contains(&decoration)
@@ -140,8 +168,11 @@ static GLSL_LENGTHS: [Option<u32>; 128] = {
 
 /// By opcode and word count.
 static SHORTCUTS: [[Shortcut; Slot::WINDOW]; OPCODE_COUNT] = {
-    let mut shortcuts =
-        [[Shortcut { ids: 0, result_kind: ResultKind::Nothing, holds: Holds::Never }; Slot::WINDOW]; OPCODE_COUNT];
+    let mut shortcuts = [[Shortcut {
+        ids: 0,
+        result_kind: ResultKind::Nothing,
+        holds: Holds::Never,
+    }; Slot::WINDOW]; OPCODE_COUNT];
     let mut row = 0;
     while (OPCODES[row].op.0 as usize) < OPCODE_COUNT {
         // An import's name decides how other instructions are read, so nothing may hide behind it.
@@ -176,20 +207,29 @@ mod tests {
         for parameters in (0..100).flat_map(|decoration| [vec![decoration], vec![decoration, 7]]) {
             let words = [&[Op::Decorate.0.into(), 1], &parameters[..]].concat();
             let mut is_id = vec![false; words.len()];
-            let is_plain = locate_ids(&words, &mut is_id, &GlslOnly).is_ok() && !is_id[2..].contains(&true);
-            assert!(is_plain || !is_common_decoration(&parameters), "{parameters:?}");
+            let is_plain =
+                locate_ids(&words, &mut is_id, &GlslOnly).is_ok() && !is_id[2..].contains(&true);
+            assert!(
+                is_plain || !is_common_decoration(&parameters),
+                "{parameters:?}"
+            );
         }
     }
 
     #[test]
     fn the_glsl_shortcut_agrees_with_the_walker() {
         let mut compared = 0;
-        for (number, length) in (0..200).flat_map(|number| (3..Slot::WINDOW).map(move |length| (number, length))) {
+        for (number, length) in
+            (0..200).flat_map(|number| (3..Slot::WINDOW).map(move |length| (number, length)))
+        {
             let mut words = [9; Slot::WINDOW];
             (words[0], words[4]) = ((length as u32) << 16 | u32::from(Op::ExtInst.0), number);
             if let Some(shortcut) = Shortcut::find_glsl(&words, Some(9)) {
                 let mut is_id = vec![false; length];
-                assert!(locate_ids(&words[..length], &mut is_id, &GlslOnly).is_ok(), "{number}");
+                assert!(
+                    locate_ids(&words[..length], &mut is_id, &GlslOnly).is_ok(),
+                    "{number}"
+                );
                 assert_eq!(shortcut.ids, Slot::mask(&is_id), "{number}");
                 compared += 1;
             }
@@ -201,14 +241,25 @@ mod tests {
     #[test]
     fn every_shortcut_agrees_with_the_walker() {
         let mut compared = 0;
-        for (opcode, length) in OPCODES.iter().flat_map(|opcode| (1..20).map(move |length| (opcode, length))) {
+        for (opcode, length) in OPCODES
+            .iter()
+            .flat_map(|opcode| (1..20).map(move |length| (opcode, length)))
+        {
             let mut words = vec![u32::from_le_bytes(*b"text"); length];
             words[length - 1] = 0;
             words[0] = (length as u32) << 16 | u32::from(opcode.op.0);
             if let Some(shortcut) = Shortcut::find(&words) {
                 let mut is_id = vec![false; length];
-                assert!(locate_ids(&words, &mut is_id, &GlslOnly).is_ok(), "{}", opcode.name);
-                assert!((0..length).all(|word| is_id[word] == (shortcut.ids >> word & 1 == 1)), "{}", opcode.name);
+                assert!(
+                    locate_ids(&words, &mut is_id, &GlslOnly).is_ok(),
+                    "{}",
+                    opcode.name
+                );
+                assert!(
+                    (0..length).all(|word| is_id[word] == (shortcut.ids >> word & 1 == 1)),
+                    "{}",
+                    opcode.name
+                );
                 compared += 1;
             }
         }

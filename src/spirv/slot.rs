@@ -21,12 +21,21 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    pub const REMOVED: Self = Self { start: 0, len: 0, op: Op::Nop, result_kind: ResultKind::Nothing, ids: 0 };
+    pub const REMOVED: Self = Self {
+        start: 0,
+        len: 0,
+        op: Op::Nop,
+        result_kind: ResultKind::Nothing,
+        ids: 0,
+    };
     pub const WINDOW: usize = u16::BITS as usize;
 
     /// A window's worth of flags, as bits.
     pub fn mask(is_id: &[bool]) -> u16 {
-        is_id.iter().take(Self::WINDOW).rfold(0, |mask, &is_id| mask << 1 | u16::from(is_id))
+        is_id
+            .iter()
+            .take(Self::WINDOW)
+            .rfold(0, |mask, &is_id| mask << 1 | u16::from(is_id))
     }
 
     #[inline]
@@ -36,12 +45,16 @@ impl Slot {
 
     #[inline]
     pub fn window(self, words: &[u32]) -> &Window {
-        &words[self.start as usize..self.start as usize + Self::WINDOW].as_chunks().0[0]
+        &words[self.start as usize..self.start as usize + Self::WINDOW]
+            .as_chunks()
+            .0[0]
     }
 
     #[inline]
     pub fn window_mut(self, words: &mut [u32]) -> &mut Window {
-        &mut words[self.start as usize..self.start as usize + Self::WINDOW].as_chunks_mut().0[0]
+        &mut words[self.start as usize..self.start as usize + Self::WINDOW]
+            .as_chunks_mut()
+            .0[0]
     }
 
     /// Whether it reaches beyond its window. The hot loops leave that to a function of their own.
@@ -53,7 +66,10 @@ impl Slot {
     /// The same instruction, as if its result type were no id.
     #[inline(always)]
     pub fn without_result_type(self) -> Self {
-        Self { ids: self.ids & u16::MAX << self.result_kind as u32, ..self }
+        Self {
+            ids: self.ids & u16::MAX << self.result_kind as u32,
+            ..self
+        }
     }
 
     /// The words in the window that refer to ids.
@@ -74,7 +90,8 @@ impl Slot {
 
     /// Where the result's number is kept.
     pub fn result_word(self) -> Option<usize> {
-        (self.result_kind != ResultKind::Nothing).then(|| self.start as usize + self.result_kind as usize - 1)
+        (self.result_kind != ResultKind::Nothing)
+            .then(|| self.start as usize + self.result_kind as usize - 1)
     }
 }
 

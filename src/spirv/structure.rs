@@ -41,7 +41,9 @@ impl Op {
             {
                 Section::Later
             }
-            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Section::Annotations,
+            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {
+                Section::Annotations
+            }
             _ if self.class() == Class::Annotation => Section::Annotations,
             _ => Section::Later,
         }
@@ -49,7 +51,10 @@ impl Op {
 
     #[inline]
     pub fn precedes_declarations(self) -> bool {
-        matches!(self.section(), Section::Preamble | Section::Debug | Section::Annotations)
+        matches!(
+            self.section(),
+            Section::Preamble | Section::Debug | Section::Annotations
+        )
     }
 }
 
@@ -74,7 +79,13 @@ impl Module {
     }
 
     fn misplaced(&self, id: Id, place: &'static str) -> Error {
-        self.error_at(id, ErrorKind::Misplaced { what: self.op(id).name(), place })
+        self.error_at(
+            id,
+            ErrorKind::Misplaced {
+                what: self.op(id).name(),
+                place,
+            },
+        )
     }
 
     /// Returns the first id that is not a global.
@@ -83,7 +94,12 @@ impl Module {
             let op = self.op(id);
             if matches!(op, Op::Function | Op::GraphEntryPointARM | Op::GraphARM) {
                 return Ok(id.0);
-            } else if op.ends_block() || matches!(op, Op::Label | Op::FunctionParameter | Op::FunctionEnd | Op::Phi) {
+            } else if op.ends_block()
+                || matches!(
+                    op,
+                    Op::Label | Op::FunctionParameter | Op::FunctionEnd | Op::Phi
+                )
+            {
                 return Err(self.misplaced(id, "outside a function"));
             }
             match op.section() {
@@ -105,10 +121,15 @@ impl Module {
                 Op::Function => {
                     next = self.function_end(id)?.0 + 1;
                     let prelude = std::mem::take(&mut sections.tail);
-                    sections.functions.push(Function { prelude, body: (id.0..next).map(Id).collect() });
+                    sections.functions.push(Function {
+                        prelude,
+                        body: (id.0..next).map(Id).collect(),
+                    });
                 }
                 Op::GraphEntryPointARM | Op::GraphARM => {
-                    sections.tail.extend(self.ids().skip_while(|&earlier| earlier < id));
+                    sections
+                        .tail
+                        .extend(self.ids().skip_while(|&earlier| earlier < id));
                     break;
                 }
                 op if op.is_line() || op.is_extended() => sections.tail.push(id),
@@ -130,7 +151,9 @@ impl Module {
                 Op::Function | Op::FunctionEnd | Op::Label | Op::FunctionParameter if in_block => {
                     return Err(self.misplaced(id, "inside a block"));
                 }
-                Op::FunctionEnd if self.op(farthest_target) == Op::Label && farthest_target > id => {
+                Op::FunctionEnd
+                    if self.op(farthest_target) == Op::Label && farthest_target > id =>
+                {
                     return Err(self.misplaced(id, "before a block that the function branches to"));
                 }
                 Op::FunctionEnd => return Ok(id),
@@ -139,7 +162,10 @@ impl Module {
                     in_block = false;
                     for target in self.get(id).successors() {
                         if self.op(target) != Op::Label || target < function {
-                            return Err(self.misplaced(id, "with a target that is not a block of its function"));
+                            return Err(self.misplaced(
+                                id,
+                                "with a target that is not a block of its function",
+                            ));
                         }
                         farthest_target = farthest_target.max(target);
                     }
@@ -159,7 +185,11 @@ impl Module {
         let missing = if !has(&[Op::MemoryModel]) {
             "OpMemoryModel"
         } else if self.opaque.is_empty()
-            && !has(&[Op::EntryPoint, Op::ConditionalEntryPointINTEL, Op::GraphEntryPointARM])
+            && !has(&[
+                Op::EntryPoint,
+                Op::ConditionalEntryPointINTEL,
+                Op::GraphEntryPointARM,
+            ])
             && !self.has_capability(super::Capability::Linkage)
         {
             "entry point"

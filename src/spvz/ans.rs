@@ -17,13 +17,17 @@ pub struct Interval {
 
 /// Appends the stream for `intervals`: the last state in five to eight bytes, and then the refills.
 pub fn encode(intervals: &[Interval], checksum: u32, file: &mut Vec<u8>) {
-    let (mut state, mut refills) = (LEAST_STATE | u64::from(checksum), Vec::with_capacity(intervals.len() / 8));
+    let (mut state, mut refills) = (
+        LEAST_STATE | u64::from(checksum),
+        Vec::with_capacity(intervals.len() / 8),
+    );
     for &Interval { start, size } in intervals.iter().rev() {
         if state >> (63 - PRECISION) >= size.into() {
             refills.push(state as u32);
             state >>= 32;
         }
-        state = ((state / u64::from(size)) << PRECISION) + state % u64::from(size) + u64::from(start);
+        state =
+            ((state / u64::from(size)) << PRECISION) + state % u64::from(size) + u64::from(start);
     }
     file.extend(&state.to_le_bytes()[..(state.ilog2() as usize / 8 + 1).max(5)]);
     file.extend(refills.iter().rev().flat_map(|refill| refill.to_le_bytes()));
@@ -38,7 +42,9 @@ pub struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     pub fn new(stream: &'a [u8]) -> Option<Self> {
         let (first, refills) = stream.split_at(5 + stream.len().checked_sub(5)? % 4);
-        let state = first.iter().rfold(0, |state, &byte| state << 8 | u64::from(byte));
+        let state = first
+            .iter()
+            .rfold(0, |state, &byte| state << 8 | u64::from(byte));
         (LEAST_STATE..1 << 63).contains(&state).then_some(Self {
             state,
             refills: refills.as_chunks().0,
@@ -54,11 +60,13 @@ impl<'a> Decoder<'a> {
 
     #[inline(always)]
     pub fn advance(&mut self, interval: Interval) {
-        self.state = (self.state >> PRECISION) * u64::from(interval.size) + u64::from(self.value() - interval.start);
+        self.state = (self.state >> PRECISION) * u64::from(interval.size)
+            + u64::from(self.value() - interval.start);
         if self.state < LEAST_STATE {
             let refill = self.refills.split_off_first();
             self.is_overrun |= refill.is_none();
-            self.state = self.state << 32 | u64::from(refill.map_or(0, |&bytes| u32::from_le_bytes(bytes)));
+            self.state =
+                self.state << 32 | u64::from(refill.map_or(0, |&bytes| u32::from_le_bytes(bytes)));
         }
     }
 
@@ -69,6 +77,9 @@ impl<'a> Decoder<'a> {
     /// `None` unless the stream has ended.
     pub fn checksum(&self) -> Option<u32> {
         let has_ended = self.refills.is_empty() && !self.is_overrun;
-        u32::try_from(self.state).ok().filter(|_| has_ended).map(|state| state & CHECKSUM_MASK)
+        u32::try_from(self.state)
+            .ok()
+            .filter(|_| has_ended)
+            .map(|state| state & CHECKSUM_MASK)
     }
 }

@@ -68,7 +68,11 @@ pub trait Coder {
     fn within(&mut self, bucket: u32, value: u32) -> u32 {
         let (least, count) = BUCKETS[bucket as usize % 16];
         let excess = value.wrapping_sub(least);
-        least.wrapping_add(if bucket == 15 { self.long_digits(excess) } else { self.digits(count, excess) })
+        least.wrapping_add(if bucket == 15 {
+            self.long_digits(excess)
+        } else {
+            self.digits(count, excess)
+        })
     }
 
     /// Like `number`, but up to four digits have a distribution too, one for each bucket from `digits` on.
@@ -81,7 +85,11 @@ pub trait Coder {
             return self.within(bucket, value);
         }
         let least = BUCKETS[bucket as usize].0;
-        least + self.symbol(digits + (bucket - SHORT_DIGITS.start) as usize, value.wrapping_sub(least))
+        least
+            + self.symbol(
+                digits + (bucket - SHORT_DIGITS.start) as usize,
+                value.wrapping_sub(least),
+            )
     }
 
     /// How many pairs of digits there are, and then those.
@@ -100,10 +108,22 @@ pub trait Coder {
     /// One of the 15 values that usually follow in this context, or else the value that `escape` codes. That one then
     /// takes a follower's place. The 16th entry counts the newcomers.
     #[inline(always)]
-    fn follower(&mut self, context: usize, value: u16, escape: impl FnOnce(&mut Self) -> u16) -> u16 {
+    fn follower(
+        &mut self,
+        context: usize,
+        value: u16,
+        escape: impl FnOnce(&mut Self) -> u16,
+    ) -> u16 {
         self.note_follower(context, value);
-        let place = || self.followers(context)[..ESCAPE as usize].iter().position(|&follower| follower == value);
-        let symbol = Self::ENCODES.then(place).flatten().map_or(ESCAPE, |place| place as u32);
+        let place = || {
+            self.followers(context)[..ESCAPE as usize]
+                .iter()
+                .position(|&follower| follower == value)
+        };
+        let symbol = Self::ENCODES
+            .then(place)
+            .flatten()
+            .map_or(ESCAPE, |place| place as u32);
         let symbol = self.symbol(context, symbol);
         if symbol != ESCAPE {
             return self.followers(context)[symbol as usize % 16];
@@ -122,8 +142,14 @@ fn bucket_of(value: u32) -> u32 {
 
 #[inline(always)]
 fn interval_of(starts: &Distribution, symbol: u32) -> Interval {
-    let (start, end) = (starts.0[symbol as usize % 16], starts.0[(symbol as usize + 1) % 16]);
-    Interval { start, size: end.wrapping_sub(start) % TOTAL }
+    let (start, end) = (
+        starts.0[symbol as usize % 16],
+        starts.0[(symbol as usize + 1) % 16],
+    );
+    Interval {
+        start,
+        size: end.wrapping_sub(start) % TOTAL,
+    }
 }
 
 /// Moves a distribution towards the symbol whose interval holds `value`. No interval ever becomes empty.
@@ -134,7 +160,10 @@ fn adapt(starts: &mut Distribution, value: u16) {
     const GAIN: u16 = (TOTAL >> SYMBOL_RATE) - 16;
     for (at, start) in starts.0.iter_mut().enumerate() {
         let is_above = (value.wrapping_sub(*start) as i16 >> 15) as u16;
-        *start = start.wrapping_sub(*start >> SYMBOL_RATE).wrapping_add(is_above & GAIN).wrapping_add(at as u16);
+        *start = start
+            .wrapping_sub(*start >> SYMBOL_RATE)
+            .wrapping_add(is_above & GAIN)
+            .wrapping_add(at as u16);
     }
 }
 
@@ -144,17 +173,26 @@ fn adapt_flag(chance: &mut u16, flag: bool) -> Interval {
     let old = *chance;
     if flag {
         *chance += (TOTAL - old) >> FLAG_RATE;
-        Interval { start: 0, size: old }
+        Interval {
+            start: 0,
+            size: old,
+        }
     } else {
         *chance -= old >> FLAG_RATE;
-        Interval { start: old, size: TOTAL - old }
+        Interval {
+            start: old,
+            size: TOTAL - old,
+        }
     }
 }
 
 #[inline(always)]
 fn digits_interval(count: u32, value: u32) -> Interval {
     let size = TOTAL >> count;
-    Interval { start: (value % (1 << count)) as u16 * size, size }
+    Interval {
+        start: (value % (1 << count)) as u16 * size,
+        size,
+    }
 }
 
 pub struct Encoder {
@@ -164,7 +202,10 @@ pub struct Encoder {
 
 impl Encoder {
     pub fn new(statistics: Box<Statistics>, word_count: usize) -> Self {
-        Self { statistics, intervals: Vec::with_capacity(2 * word_count) }
+        Self {
+            statistics,
+            intervals: Vec::with_capacity(2 * word_count),
+        }
     }
 }
 
@@ -182,13 +223,15 @@ impl Coder for Encoder {
 
     #[inline(always)]
     fn flag(&mut self, context: usize, flag: bool) -> bool {
-        self.intervals.push(adapt_flag(&mut self.statistics.flags[context], flag));
+        self.intervals
+            .push(adapt_flag(&mut self.statistics.flags[context], flag));
         flag
     }
 
     #[inline(always)]
     fn digits(&mut self, count: u32, value: u32) -> u32 {
-        self.intervals.extend((count > 0).then(|| digits_interval(count, value)));
+        self.intervals
+            .extend((count > 0).then(|| digits_interval(count, value)));
         value % (1 << count)
     }
 
@@ -208,9 +251,17 @@ impl Coder for Decoder<'_> {
 
     #[inline(always)]
     fn symbol(&mut self, context: usize, _: u32) -> u32 {
-        let (starts, value) = (&mut self.statistics.distributions[context], self.stream.value());
+        let (starts, value) = (
+            &mut self.statistics.distributions[context],
+            self.stream.value(),
+        );
         // Written so that it compiles to vector instructions.
-        let symbol = 15 - starts.0.iter().map(|&start| value.wrapping_sub(start) >> 15).sum::<u16>();
+        let symbol = 15
+            - starts
+                .0
+                .iter()
+                .map(|&start| value.wrapping_sub(start) >> 15)
+                .sum::<u16>();
         let interval = interval_of(starts, symbol.into());
         adapt(starts, value);
         self.stream.advance(interval);

@@ -41,11 +41,22 @@ impl Description {
             at += length;
         }
         // An interface list has any length, so it would spread over too many shapes.
-        let most = if inst.op == Op::EntryPoint { 4 } else { Shape::KINDS };
-        let listed = if self.kinds.len() > most { most - 1 } else { self.kinds.len() };
+        let most = if inst.op == Op::EntryPoint {
+            4
+        } else {
+            Shape::KINDS
+        };
+        let listed = if self.kinds.len() > most {
+            most - 1
+        } else {
+            self.kinds.len()
+        };
         let open = (listed < self.kinds.len()).then_some(Kind::Open);
-        let kinds =
-            self.kinds[..listed].iter().copied().chain(open).rfold(0, |all, kind| all << Kind::BITS | kind as u32);
+        let kinds = self.kinds[..listed]
+            .iter()
+            .copied()
+            .chain(open)
+            .rfold(0, |all, kind| all << Kind::BITS | kind as u32);
         self.kinds.push(Kind::End);
         self.shape = Shape::new(inst.op.0, leading as u32, fixed, kinds);
     }
@@ -64,15 +75,26 @@ fn text_operand(op: Op) -> Option<usize> {
 
 /// How many words the string at the start takes, if it is terminated and padded with zeros.
 fn text_words(words: &[u32]) -> Option<usize> {
-    let last = words.iter().position(|word| word.to_le_bytes().contains(&0))?;
-    words[last].to_le_bytes().iter().skip_while(|&&byte| byte != 0).all(|&byte| byte == 0).then_some(last + 1)
+    let last = words
+        .iter()
+        .position(|word| word.to_le_bytes().contains(&0))?;
+    words[last]
+        .to_le_bytes()
+        .iter()
+        .skip_while(|&&byte| byte != 0)
+        .all(|&byte| byte == 0)
+        .then_some(last + 1)
 }
 
 /// The literal that tells as much about an instruction as its opcode does.
 fn fixed_operand(module: &Module, inst: Inst<'_>) -> Option<usize> {
     match inst.op {
-        Op::Variable | Op::TypePointer | Op::TypeInt | Op::TypeFloat | Op::SpecConstantOp => Some(0),
-        Op::Decorate | Op::ExecutionMode | Op::TypeVector | Op::TypeMatrix | Op::SelectionMerge => Some(1),
+        Op::Variable | Op::TypePointer | Op::TypeInt | Op::TypeFloat | Op::SpecConstantOp => {
+            Some(0)
+        }
+        Op::Decorate | Op::ExecutionMode | Op::TypeVector | Op::TypeMatrix | Op::SelectionMerge => {
+            Some(1)
+        }
         Op::ExtInst => module.set_of(inst).map(|_| 1),
         Op::MemberDecorate | Op::LoopMerge => Some(2),
         _ => None,
@@ -90,14 +112,23 @@ fn id_kind(module: &Module, inst: Inst<'_>, operand: usize) -> Kind {
 
 fn literal_kind(module: &Module, inst: Inst<'_>, operand: usize) -> Kind {
     let counts_up = |decoration| {
-        matches!(decoration, Decoration::Offset | Decoration::Location | Decoration::Binding | Decoration::SpecId)
+        matches!(
+            decoration,
+            Decoration::Offset | Decoration::Location | Decoration::Binding | Decoration::SpecId
+        )
     };
     match inst.op {
-        Op::Constant | Op::SpecConstant if module.op(inst.result_type()) == Op::TypeFloat => Kind::Nibbles,
+        Op::Constant | Op::SpecConstant if module.op(inst.result_type()) == Op::TypeFloat => {
+            Kind::Nibbles
+        }
         Op::Constant if inst.literal(operand) > 0xFFFF => Kind::Nibbles,
         Op::Constant => Kind::Step,
         Op::Line | Op::MemberName if operand == 1 => Kind::Step,
-        Op::Decorate | Op::MemberDecorate if inst.decoration().is_some_and(|(decoration, _)| counts_up(decoration)) => {
+        Op::Decorate | Op::MemberDecorate
+            if inst
+                .decoration()
+                .is_some_and(|(decoration, _)| counts_up(decoration)) =>
+        {
             Kind::Step
         }
         _ => Kind::Literal,

@@ -33,7 +33,11 @@ impl Header {
             return Err(Error::NotSpvz);
         }
         let mut rest = file.get(MAGIC.len()..).unwrap_or_default();
-        let mut next = || rest.split_off_first().copied().ok_or(Error::Damaged("the header is cut short"));
+        let mut next = || {
+            rest.split_off_first()
+                .copied()
+                .ok_or(Error::Damaged("the header is cut short"))
+        };
         let (version, flags) = (next()?, next()?);
         if u32::from(version) > FORMAT_VERSION {
             return Err(Error::NewerFormat(version.into()));
@@ -45,11 +49,20 @@ impl Header {
         }
         let is_shortest = (1..0x80).contains(&byte);
         let is_possible = (HEADER_WORDS..=MAX_MODULE_BYTES / 4).contains(&word_count);
-        if version == 0 || flags > ID_BITS_MASK | DENSE | BIG_ENDIAN || !is_shortest || !is_possible {
+        if version == 0 || flags > ID_BITS_MASK | DENSE | BIG_ENDIAN || !is_shortest || !is_possible
+        {
             return Err(Error::Damaged("the header is malformed"));
         }
         let id_bits = LEAST_ID_BITS + u32::from(flags & ID_BITS_MASK);
-        Ok((Self { id_bits, is_dense: flags & DENSE != 0, is_big_endian: flags & BIG_ENDIAN != 0, word_count }, rest))
+        Ok((
+            Self {
+                id_bits,
+                is_dense: flags & DENSE != 0,
+                is_big_endian: flags & BIG_ENDIAN != 0,
+                word_count,
+            },
+            rest,
+        ))
     }
 
     fn flags(&self) -> u8 {
@@ -73,7 +86,13 @@ impl Header {
         let step = |sum: u32, word: u32| (sum ^ word).wrapping_mul(0x9E37_79B1).rotate_left(15);
         // Four sums do not wait for each other.
         let (rows, rest) = words.as_chunks::<4>();
-        let sums = rows.iter().fold([1; 4], |sums, row| std::array::from_fn(|lane| step(sums[lane], row[lane])));
-        sums.iter().chain(rest).copied().fold(self.flags().into(), step) & CHECKSUM_MASK
+        let sums = rows.iter().fold([1; 4], |sums, row| {
+            std::array::from_fn(|lane| step(sums[lane], row[lane]))
+        });
+        sums.iter()
+            .chain(rest)
+            .copied()
+            .fold(self.flags().into(), step)
+            & CHECKSUM_MASK
     }
 }

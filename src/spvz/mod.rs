@@ -75,7 +75,9 @@ pub fn decoded_size(file: &[u8]) -> Result<usize> {
 /// Writes the module to the start of `buffer`, and returns its size in bytes. After an error the buffer is unspecified.
 pub fn decode(file: &[u8], buffer: &mut [u8]) -> Result<usize> {
     let (found, needed) = (buffer.len(), decoded_size(file)?);
-    let buffer = buffer.get_mut(..needed).ok_or(Error::BufferTooSmall { found, needed })?;
+    let buffer = buffer
+        .get_mut(..needed)
+        .ok_or(Error::BufferTooSmall { found, needed })?;
     if let Ok(words) = bytemuck::try_cast_slice_mut(buffer) {
         return decode_words(file, words);
     }
@@ -89,8 +91,11 @@ pub fn decode(file: &[u8], buffer: &mut [u8]) -> Result<usize> {
 pub fn decode_words(file: &[u8], buffer: &mut [u32]) -> Result<usize> {
     let (header, stream) = Header::read(file)?;
     let (found, needed) = (size_of_val(buffer), 4 * header.word_count);
-    let words = buffer.get_mut(..header.word_count).ok_or(Error::BufferTooSmall { found, needed })?;
-    let checksum = decode_stream(&header, stream, words).ok_or(Error::Damaged("the stream is malformed"))?;
+    let words = buffer
+        .get_mut(..header.word_count)
+        .ok_or(Error::BufferTooSmall { found, needed })?;
+    let checksum =
+        decode_stream(&header, stream, words).ok_or(Error::Damaged("the stream is malformed"))?;
     if header.checksum_of(words) != checksum {
         return Err(Error::Damaged("the module fails its checksum"));
     }
@@ -112,7 +117,10 @@ fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
 
 /// Gives the checksum that the stream ends on.
 fn decode_stream(header: &Header, stream: &[u8], words: &mut [u32]) -> Option<u32> {
-    let decoder = Decoder { stream: ans::Decoder::new(stream)?, statistics: VERSION_1.statistics.clone() };
+    let decoder = Decoder {
+        stream: ans::Decoder::new(stream)?,
+        statistics: VERSION_1.statistics.clone(),
+    };
     let mut model = Model::new(decoder, &VERSION_1, header, words);
     let unknown = Description::default();
     while !model.rest().is_empty() {
@@ -137,33 +145,54 @@ impl Input {
             words.iter_mut().for_each(|word| *word = word.swap_bytes());
         }
         // The table of ids is cleared for each module, so it must not be far larger than the module.
-        let ids = words[BOUND_WORD].min(16 * words.len() as u32).next_power_of_two();
+        let ids = words[BOUND_WORD]
+            .min(16 * words.len() as u32)
+            .next_power_of_two();
         let results = module.ids().filter(|&id| module.has_result(id));
         let header = Header {
             id_bits: ids.ilog2().clamp(LEAST_ID_BITS, MOST_ID_BITS),
-            is_dense: results.zip(1..).all(|(id, number)| module.input_number(id) == Some(number)),
+            is_dense: results
+                .zip(1..)
+                .all(|(id, number)| module.input_number(id) == Some(number)),
             is_big_endian: file.starts_with(&MAGIC.to_be_bytes()),
             word_count: words.len(),
         };
-        Ok(Self { header, module, words })
+        Ok(Self {
+            header,
+            module,
+            words,
+        })
     }
 
     fn encode(&mut self, tables: &Tables) -> Vec<u8> {
         let mut file = Vec::with_capacity(self.words.len());
         self.header.write(&mut file);
-        let encoder = self.code(Encoder::new(tables.statistics.clone(), self.words.len()), tables);
-        ans::encode(&encoder.intervals, self.header.checksum_of(&self.words), &mut file);
+        let encoder = self.code(
+            Encoder::new(tables.statistics.clone(), self.words.len()),
+            tables,
+        );
+        ans::encode(
+            &encoder.intervals,
+            self.header.checksum_of(&self.words),
+            &mut file,
+        );
         file
     }
 
     /// The model refuses only an instruction that does not fit, and those were refused when the module was read.
     fn code<C: Coder>(&mut self, coder: C, tables: &Tables) -> C {
-        let (mut model, mut description) =
-            (Model::new(coder, tables, &self.header, &mut self.words), Description::default());
+        let (mut model, mut description) = (
+            Model::new(coder, tables, &self.header, &mut self.words),
+            Description::default(),
+        );
         let mut ids = self.module.ids();
         while !model.rest().is_empty() {
             match ids.next() {
-                Some(id) => description.fill(&self.module, id, &model.rest()[..self.module.word_count(id)]),
+                Some(id) => description.fill(
+                    &self.module,
+                    id,
+                    &model.rest()[..self.module.word_count(id)],
+                ),
                 None => description.shape = Shape::PADDING,
             }
             let coded = model.instruction(&description);

@@ -30,21 +30,33 @@ pub struct Tables {
     pub numbers: Map<Shape, u16>,
 }
 
-pub static VERSION_1: LazyLock<Tables> = LazyLock::new(|| Tables::read(include_bytes!("tables-v1.bin")));
+pub static VERSION_1: LazyLock<Tables> =
+    LazyLock::new(|| Tables::read(include_bytes!("tables-v1.bin")));
 
 impl Tables {
     /// The file is little-endian 16-bit numbers: five for each shape, and then the statistics in order.
     pub fn read(file: &[u8]) -> Self {
-        let mut numbers = file.as_chunks().0.iter().map(|&bytes| u16::from_le_bytes(bytes));
+        let mut numbers = file
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| u16::from_le_bytes(bytes));
         let mut next = || numbers.next().unwrap_or(0);
         let shapes: [(Shape, u16); BUILT_IN_SHAPES] = std::array::from_fn(|_| {
-            (Shape((0..4).fold(0, |shape, at| shape | u64::from(next()) << (16 * at))), next())
+            (
+                Shape((0..4).fold(0, |shape, at| shape | u64::from(next()) << (16 * at))),
+                next(),
+            )
         });
         let statistics = Box::new(Statistics {
             distributions: std::array::from_fn(|_| Distribution(std::array::from_fn(|_| next()))),
             followers: std::array::from_fn(|_| std::array::from_fn(|_| next())),
             flags: std::array::from_fn(|_| next()),
         });
-        Self { shapes, statistics, numbers: shapes.iter().map(|entry| entry.0).zip(0..).collect() }
+        Self {
+            shapes,
+            statistics,
+            numbers: shapes.iter().map(|entry| entry.0).zip(0..).collect(),
+        }
     }
 }

@@ -10,12 +10,21 @@ use crate::support::tools::{compile_with, tool};
 use crate::support::words::{from_bytes, to_bytes};
 
 fn programs(module: impl Fn(u64) -> Vec<u32> + Sync) -> Vec<(String, Vec<u32>)> {
-    seeds().into_par_iter().map(|seed| (format!("seed {seed}"), module(seed))).collect()
+    seeds()
+        .into_par_iter()
+        .map(|seed| (format!("seed {seed}"), module(seed)))
+        .collect()
 }
 
 /// naga refuses `OpSpecConstantOp`, which most of the programs have.
 fn specialized(words: &[u32]) -> Vec<u32> {
-    let arguments = ["--freeze-spec-const", "--fold-spec-const-op-composite", "-", "-o", "-"];
+    let arguments = [
+        "--freeze-spec-const",
+        "--fold-spec-const-op-composite",
+        "-",
+        "-o",
+        "-",
+    ];
     from_bytes(tool("spirv-opt", &arguments, &to_bytes(words)).unwrap())
 }
 

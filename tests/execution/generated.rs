@@ -41,7 +41,14 @@ pub fn seeds() -> Range<u64> {
 #[test]
 fn generated_programs_compute_the_same() {
     let count = seeds().end - seeds().start;
-    let coverage = |seed| if count <= DEFAULT_PROGRAMS { Coverage::Full } else { Coverage::Turn(seed) };
-    let check_seed = |seed| check(&subject(seed), coverage(seed)).inspect_err(|failure| eprintln!("{failure}"));
+    let coverage = |seed| {
+        if count <= DEFAULT_PROGRAMS {
+            Coverage::Full
+        } else {
+            Coverage::Turn(seed)
+        }
+    };
+    let check_seed =
+        |seed| check(&subject(seed), coverage(seed)).inspect_err(|failure| eprintln!("{failure}"));
     assert_all_pass(seeds().into_par_iter().map(check_seed).collect());
 }

@@ -10,5 +10,10 @@ use crate::support::tools::compile_with;
 #[track_caller]
 pub fn compile(source: &str, stage: &str, env: &str) -> Vec<u32> {
     let words = compile_with(source, &["-S", stage, "-Dprecise=", "--target-env", env]);
-    without_contraction(&words, |opcode| matches!(opcode, op::F_ADD | op::F_SUB | op::F_MUL | op::VECTOR_TIMES_SCALAR))
+    without_contraction(&words, |opcode| {
+        matches!(
+            opcode,
+            op::F_ADD | op::F_SUB | op::F_MUL | op::VECTOR_TIMES_SCALAR
+        )
+    })
 }

@@ -17,30 +17,62 @@ const CAPABILITIES: [u32; 4] = [1, 11, 39, 5345];
 
 /// Hazards that pass the general rules but still cannot run, each with the reason.
 const EXCEPTIONS: &[(&str, &str)] = &[
-    ("array-sized-by-spec-constant", "it reads shared memory that nothing wrote"),
-    ("arm-enters-other-arm", "lavapipe 22 rejects its control flow"),
+    (
+        "array-sized-by-spec-constant",
+        "it reads shared memory that nothing wrote",
+    ),
+    (
+        "arm-enters-other-arm",
+        "lavapipe 22 rejects its control flow",
+    ),
     ("arms-meet-early", "lavapipe 22 rejects its control flow"),
     ("fold-declines-same-labels", "it writes nothing"),
-    ("ext-inst-forward-refs", "lavapipe 22 does not know OpExtInstWithForwardRefsKHR"),
-    ("specialize-last-vector-overlaps-member", "the runner fills no buffer with 64-bit integers"),
+    (
+        "ext-inst-forward-refs",
+        "lavapipe 22 does not know OpExtInstWithForwardRefsKHR",
+    ),
+    (
+        "specialize-last-vector-overlaps-member",
+        "the runner fills no buffer with 64-bit integers",
+    ),
 ];
 
 fn reason_not_to_run(hazard: &Sample, interface: &Interface) -> Option<&'static str> {
-    let all_are = |model| interface.entry_points.iter().all(|entry_point| entry_point.model == model);
-    let has_buffer = interface.variables.iter().any(|variable| variable.storage == storage::STORAGE_BUFFER);
-    let mut descriptors = interface.variables.iter().filter(|variable| variable.slot.is_some());
+    let all_are = |model| {
+        interface
+            .entry_points
+            .iter()
+            .all(|entry_point| entry_point.model == model)
+    };
+    let has_buffer = interface
+        .variables
+        .iter()
+        .any(|variable| variable.storage == storage::STORAGE_BUFFER);
+    let mut descriptors = interface
+        .variables
+        .iter()
+        .filter(|variable| variable.slot.is_some());
     if !hazard.env.starts_with("vulkan") {
         Some("it is not for Vulkan")
     } else if !all_are(model::COMPUTE) && !all_are(model::FRAGMENT) {
         Some("it is neither a compute nor a fragment shader")
-    } else if !interface.capabilities.iter().all(|capability| CAPABILITIES.contains(capability)) {
+    } else if !interface
+        .capabilities
+        .iter()
+        .all(|capability| CAPABILITIES.contains(capability))
+    {
         Some("it needs a capability that lavapipe or the runner lacks")
-    } else if descriptors.any(|variable| !matches!(variable.ty, Type::Texture { .. } | Type::Struct(_))) {
+    } else if descriptors
+        .any(|variable| !matches!(variable.ty, Type::Texture { .. } | Type::Struct(_)))
+    {
         Some("it has a kind of descriptor that the runner lacks")
     } else if all_are(model::COMPUTE) && !has_buffer {
         Some("it has no buffer to write to")
     } else {
-        EXCEPTIONS.iter().find(|(name, _)| *name == hazard.name).map(|&(_, reason)| reason)
+        EXCEPTIONS
+            .iter()
+            .find(|(name, _)| *name == hazard.name)
+            .map(|&(_, reason)| reason)
     }
 }
 
@@ -72,6 +104,16 @@ fn hazards_give_the_same_results() {
         }
     }
     println!("{} of {} hazards run", runnable.len(), HAZARDS.len());
-    assert!(runnable.len() >= MIN_RUNNABLE, "only {} hazards run", runnable.len());
-    assert_all_pass(runnable.par_iter().flatten().map(|subject| check(subject, Coverage::Full)).collect());
+    assert!(
+        runnable.len() >= MIN_RUNNABLE,
+        "only {} hazards run",
+        runnable.len()
+    );
+    assert_all_pass(
+        runnable
+            .par_iter()
+            .flatten()
+            .map(|subject| check(subject, Coverage::Full))
+            .collect(),
+    );
 }

@@ -55,7 +55,11 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn seeded(stages: &[Interface], integers: Integers, seed: u64) -> Self {
-        let mut filler = Filler { rng: seeded(seed), integers, is_opaque: seed.is_multiple_of(2) };
+        let mut filler = Filler {
+            rng: seeded(seed),
+            integers,
+            is_opaque: seed.is_multiple_of(2),
+        };
         let mut inputs = Self::default();
         for variable in stages.iter().flat_map(|stage| &stage.variables) {
             if variable.storage == storage::PUSH_CONSTANT {
@@ -68,13 +72,21 @@ impl Inputs {
                 (Type::Struct(_), storage::STORAGE_BUFFER) => Kind::Storage,
                 (other, _) => panic!("the runner has no descriptor for {other:?}"),
             };
-            let resource = inputs.resources.entry(slot).or_insert(Resource { kind, words: Vec::new() });
-            assert!(resource.kind == kind, "two kinds of descriptor share {slot:?}");
+            let resource = inputs.resources.entry(slot).or_insert(Resource {
+                kind,
+                words: Vec::new(),
+            });
+            assert!(
+                resource.kind == kind,
+                "two kinds of descriptor share {slot:?}"
+            );
             filler.fill(&mut resource.words, &variable.ty, 0, 0);
         }
         if stages[0].entry_points[0].model == model::VERTEX {
             let attributes = stages[0].located(storage::INPUT);
-            inputs.attributes = attributes.map(|(location, input)| filler.attribute(location, &input.ty)).collect();
+            inputs.attributes = attributes
+                .map(|(location, input)| filler.attribute(location, &input.ty))
+                .collect();
         }
         inputs
     }
@@ -87,15 +99,21 @@ pub fn specialization(stages: &[Interface], seed: u64) -> BTreeMap<u32, u32> {
         let value = match constant.ty {
             Type::Bool => constant.default ^ 1,
             // Small and positive, because it may be a loop bound or a size.
-            Type::Integer { bits: 32 } => {
-                std::iter::repeat_with(|| rng.random_range(1..=5)).find(|&value| value != constant.default).unwrap()
+            Type::Integer { bits: 32 } => std::iter::repeat_with(|| rng.random_range(1..=5))
+                .find(|&value| value != constant.default)
+                .unwrap(),
+            Type::Float { bits: 32 } => {
+                (f32::from_bits(constant.default) + rng.random_range(0.1..0.4)).to_bits()
             }
-            Type::Float { bits: 32 } => (f32::from_bits(constant.default) + rng.random_range(0.1..0.4)).to_bits(),
             ref other => panic!("the runner cannot specialize {other:?}"),
         };
         (constant.spec_id, value)
     };
-    stages.iter().flat_map(|stage| &stage.spec_constants).map(other_value).collect()
+    stages
+        .iter()
+        .flat_map(|stage| &stage.spec_constants)
+        .map(other_value)
+        .collect()
 }
 
 struct Filler {
@@ -110,7 +128,9 @@ impl Filler {
         match (self.integers, self.rng.random_range(0..4)) {
             (Integers::Below(limit), _) => self.rng.random_range(0..limit),
             (Integers::Any, 0) => self.rng.random_range(0..8),
-            (Integers::Any, 1) => *[0, 1, 0x7fff_ffff, 0x8000_0000, u32::MAX].choose(&mut self.rng).unwrap(),
+            (Integers::Any, 1) => *[0, 1, 0x7fff_ffff, 0x8000_0000, u32::MAX]
+                .choose(&mut self.rng)
+                .unwrap(),
             (Integers::Any, _) => self.rng.random(),
         }
     }
@@ -121,7 +141,11 @@ impl Filler {
     }
 
     fn colour_lane(&mut self, index: u32) -> u32 {
-        if self.is_opaque && index % 4 == 3 { 1f32.to_bits() } else { self.fraction() }
+        if self.is_opaque && index % 4 == 3 {
+            1f32.to_bits()
+        } else {
+            self.fraction()
+        }
     }
 
     /// Padding gets noise, so that a read at the wrong offset shows.
@@ -134,7 +158,11 @@ impl Filler {
     fn fill(&mut self, words: &mut Vec<u32>, ty: &Type, offset: u32, matrix_stride: u32) {
         match *ty {
             Type::Integer { bits: 32 } | Type::Float { bits: 32 } => {
-                let word = if matches!(ty, Type::Float { .. }) { self.fraction() } else { self.integer() };
+                let word = if matches!(ty, Type::Float { .. }) {
+                    self.fraction()
+                } else {
+                    self.integer()
+                };
                 self.put(words, offset, word);
             }
             Type::Vector { ref lane, lanes: 4 } if **lane == (Type::Float { bits: 32 }) => {
@@ -143,27 +171,48 @@ impl Filler {
                     self.put(words, offset + 4 * i, word);
                 }
             }
-            Type::Vector { ref lane, lanes } => (0..lanes).for_each(|i| self.fill(words, lane, offset + 4 * i, 0)),
+            Type::Vector { ref lane, lanes } => {
+                (0..lanes).for_each(|i| self.fill(words, lane, offset + 4 * i, 0))
+            }
             // Near the identity, which keeps geometry on the screen.
             Type::Matrix { columns, rows } => {
-                for (column, row) in (0..columns).flat_map(|column| (0..rows).map(move |row| (column, row))) {
+                for (column, row) in
+                    (0..columns).flat_map(|column| (0..rows).map(move |row| (column, row)))
+                {
                     let value = f32::from(column == row) + self.rng.random_range(-0.1..0.1);
-                    self.put(words, offset + column * matrix_stride + 4 * row, value.to_bits());
+                    self.put(
+                        words,
+                        offset + column * matrix_stride + 4 * row,
+                        value.to_bits(),
+                    );
                 }
             }
-            Type::Array { ref element, length, stride } => {
+            Type::Array {
+                ref element,
+                length,
+                stride,
+            } => {
                 for i in 0..length.unwrap_or(RUNTIME_ARRAY_LENGTH) {
                     self.fill(words, element, offset + i * stride, matrix_stride);
                 }
             }
             Type::Struct(ref members) => {
-                members
-                    .iter()
-                    .for_each(|member| self.fill(words, &member.ty, offset + member.offset, member.matrix_stride));
+                members.iter().for_each(|member| {
+                    self.fill(
+                        words,
+                        &member.ty,
+                        offset + member.offset,
+                        member.matrix_stride,
+                    )
+                });
             }
             Type::Texture { cube } => {
-                let texels: u32 = (0..TEXTURE_LEVELS).map(|level| (TEXTURE_SIDE >> level).pow(2)).sum();
-                *words = (0..4 * texels * if cube { 6 } else { 1 }).map(|i| self.colour_lane(i)).collect();
+                let texels: u32 = (0..TEXTURE_LEVELS)
+                    .map(|level| (TEXTURE_SIDE >> level).pow(2))
+                    .sum();
+                *words = (0..4 * texels * if cube { 6 } else { 1 })
+                    .map(|i| self.colour_lane(i))
+                    .collect();
             }
             ref other => panic!("the runner cannot fill {other:?}"),
         }
@@ -178,6 +227,10 @@ impl Filler {
             (true, 4) => self.colour_lane(i),
             (true, _) => self.rng.random_range(-1.5f32..1.5).to_bits(),
         };
-        Attribute { location, is_float, words: (0..4 * VERTICES).map(word).collect() }
+        Attribute {
+            location,
+            is_float,
+            words: (0..4 * VERTICES).map(word).collect(),
+        }
     }
 }

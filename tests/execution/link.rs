@@ -14,16 +14,29 @@ pub fn by_name(vertex: &[u32], fragment: &[u32]) -> Modules {
     let (vertex_interface, fragment_interface) = (Interface::of(vertex), Interface::of(fragment));
     let mut bindings = 0..;
     let mut rebind = |interface: &Interface| -> HashMap<(u32, u32), u32> {
-        let resources = interface.variables.iter().filter(|variable| variable.slot.is_some());
-        resources.map(|variable| (variable.id, decoration::BINDING)).zip(&mut bindings).collect()
+        let resources = interface
+            .variables
+            .iter()
+            .filter(|variable| variable.slot.is_some());
+        resources
+            .map(|variable| (variable.id, decoration::BINDING))
+            .zip(&mut bindings)
+            .collect()
     };
-    let (vertex_changes, mut fragment_changes) = (rebind(&vertex_interface), rebind(&fragment_interface));
+    let (vertex_changes, mut fragment_changes) =
+        (rebind(&vertex_interface), rebind(&fragment_interface));
     for (_, input) in fragment_interface.located(storage::INPUT) {
-        let output = vertex_interface.located(storage::OUTPUT).find(|(_, output)| output.name == input.name);
-        let (location, _) = output.unwrap_or_else(|| panic!("the vertex stage has no {:?}", input.name));
+        let output = vertex_interface
+            .located(storage::OUTPUT)
+            .find(|(_, output)| output.name == input.name);
+        let (location, _) =
+            output.unwrap_or_else(|| panic!("the vertex stage has no {:?}", input.name));
         fragment_changes.insert((input.id, decoration::LOCATION), location);
     }
-    vec![redecorated(vertex, &vertex_changes), redecorated(fragment, &fragment_changes)]
+    vec![
+        redecorated(vertex, &vertex_changes),
+        redecorated(fragment, &fragment_changes),
+    ]
 }
 
 /// `changes` holds new values by target and decoration.
@@ -32,7 +45,12 @@ fn redecorated(words: &[u32], changes: &HashMap<(u32, u32), u32>) -> Vec<u32> {
     for instruction in instructions(words) {
         match *instruction {
             [first, id, kind, value] if first & 0xffff == op::DECORATE => {
-                result.extend([first, id, kind, changes.get(&(id, kind)).copied().unwrap_or(value)]);
+                result.extend([
+                    first,
+                    id,
+                    kind,
+                    changes.get(&(id, kind)).copied().unwrap_or(value),
+                ]);
             }
             _ => result.extend(instruction),
         }
@@ -48,9 +66,19 @@ pub fn with_vertex_stage(fragment: &[u32], env: &str) -> Modules {
         let (lane, lanes) = input.ty.lanes();
         assert_eq!(*lane, Type::Float { bits: 32 }, "only float inputs are fed");
         let ty = ["float", "vec2", "vec3", "vec4"][lanes as usize - 1];
-        declarations += &format!("layout(location = {}) in {ty} in{location};\n", location + 1);
+        declarations += &format!(
+            "layout(location = {}) in {ty} in{location};\n",
+            location + 1
+        );
         declarations += &format!("layout(location = {location}) out {ty} out{location};\n");
         body += &format!("out{location} = 8.0 * in{location};\n");
     }
-    vec![glsl::compile(&format!("{declarations}void main() {{\n{body}}}\n"), "vert", env), fragment.to_vec()]
+    vec![
+        glsl::compile(
+            &format!("{declarations}void main() {{\n{body}}}\n"),
+            "vert",
+            env,
+        ),
+        fragment.to_vec(),
+    ]
 }

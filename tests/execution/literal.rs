@@ -30,9 +30,11 @@ pub fn taken_literally(words: &[u32]) -> Vec<u32> {
 /// Puts `NoContraction` on the results of these opcodes.
 pub fn without_contraction(words: &[u32], is_wanted: impl Fn(u32) -> bool) -> Vec<u32> {
     let wanted = instructions(words).filter(|instruction| is_wanted(opcode(instruction)));
-    let decorations: Vec<u32> =
-        wanted.flat_map(|instruction| [3 << 16 | OP_DECORATE, instruction[2], NO_CONTRACTION]).collect();
-    let before_types = instructions(words).take_while(|instruction| !TYPES.contains(&opcode(instruction)));
+    let decorations: Vec<u32> = wanted
+        .flat_map(|instruction| [3 << 16 | OP_DECORATE, instruction[2], NO_CONTRACTION])
+        .collect();
+    let before_types =
+        instructions(words).take_while(|instruction| !TYPES.contains(&opcode(instruction)));
     let start = HEADER + before_types.map(<[u32]>::len).sum::<usize>();
     [&words[..start], &decorations, &words[start..]].concat()
 }

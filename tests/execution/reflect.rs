@@ -145,13 +145,17 @@ pub struct Interface {
 impl Interface {
     pub fn of(words: &[u32]) -> Self {
         let mut reader = Reader::default();
-        instructions(words).for_each(|instruction| reader.read(instruction[0] & 0xffff, &instruction[1..]));
+        instructions(words)
+            .for_each(|instruction| reader.read(instruction[0] & 0xffff, &instruction[1..]));
         reader.interface
     }
 
     /// The inputs or outputs that have a location, each with it.
     pub fn located(&self, storage: u32) -> impl Iterator<Item = (u32, &Variable)> {
-        let in_storage = self.variables.iter().filter(move |variable| variable.storage == storage);
+        let in_storage = self
+            .variables
+            .iter()
+            .filter(move |variable| variable.storage == storage);
         in_storage.filter_map(|variable| Some((variable.location?, variable)))
     }
 }
@@ -175,16 +179,23 @@ impl Reader {
         match (opcode, operands) {
             (op::CAPABILITY, &[capability]) => self.interface.capabilities.push(capability),
             (op::ENTRY_POINT, &[model, _, ref name @ ..]) => {
-                self.interface.entry_points.push(EntryPoint { model, name: string(name) });
+                self.interface.entry_points.push(EntryPoint {
+                    model,
+                    name: string(name),
+                });
             }
             (op::NAME, &[id, ref name @ ..]) => drop(self.names.insert(id, string(name))),
             (op::DECORATE, &[id, kind, ref values @ ..]) => self.decorate((id, None), kind, values),
             (op::MEMBER_DECORATE, &[id, member, kind, ref values @ ..]) => {
                 self.decorate((id, Some(member)), kind, values);
             }
-            (op::GROUP_DECORATE, &[group, ref ids @ ..]) => ids.iter().for_each(|&id| self.join(group, (id, None))),
+            (op::GROUP_DECORATE, &[group, ref ids @ ..]) => {
+                ids.iter().for_each(|&id| self.join(group, (id, None)))
+            }
             (op::GROUP_MEMBER_DECORATE, &[group, ref pairs @ ..]) => {
-                pairs.chunks(2).for_each(|pair| self.join(group, (pair[0], Some(pair[1]))));
+                pairs
+                    .chunks(2)
+                    .for_each(|pair| self.join(group, (pair[0], Some(pair[1]))));
             }
             (op::TYPE_POINTER, &[id, _, pointee]) => drop(self.pointees.insert(id, pointee)),
             (op::TYPE_BOOL..=op::TYPE_STRUCT, &[id, ref rest @ ..]) => {
@@ -200,16 +211,27 @@ impl Reader {
     }
 
     fn decorate(&mut self, target: Target, kind: u32, values: &[u32]) {
-        self.decorations.entry(target).or_default().push((kind, values.first().copied().unwrap_or(0)));
+        self.decorations
+            .entry(target)
+            .or_default()
+            .push((kind, values.first().copied().unwrap_or(0)));
     }
 
     fn join(&mut self, group: u32, target: Target) {
-        let shared = self.decorations.get(&(group, None)).cloned().unwrap_or_default();
+        let shared = self
+            .decorations
+            .get(&(group, None))
+            .cloned()
+            .unwrap_or_default();
         self.decorations.entry(target).or_default().extend(shared);
     }
 
     fn decoration(&self, target: Target, wanted: u32) -> Option<u32> {
-        self.decorations.get(&target)?.iter().find(|(kind, _)| *kind == wanted).map(|&(_, value)| value)
+        self.decorations
+            .get(&target)?
+            .iter()
+            .find(|(kind, _)| *kind == wanted)
+            .map(|&(_, value)| value)
     }
 
     fn ty(&self, id: u32) -> Type {
@@ -218,26 +240,45 @@ impl Reader {
 
     fn declared_type(&self, opcode: u32, id: u32, operands: &[u32]) -> Type {
         let array = |element, length| {
-            let stride = self.decoration((id, None), decoration::ARRAY_STRIDE).unwrap_or(0);
-            Type::Array { element: Box::new(self.ty(element)), length, stride }
+            let stride = self
+                .decoration((id, None), decoration::ARRAY_STRIDE)
+                .unwrap_or(0);
+            Type::Array {
+                element: Box::new(self.ty(element)),
+                length,
+                stride,
+            }
         };
         let member = |(index, &ty)| {
             let value = |kind| self.decoration((id, Some(index)), kind).unwrap_or(0);
-            let (offset, matrix_stride) = (value(decoration::OFFSET), value(decoration::MATRIX_STRIDE));
-            Member { ty: self.ty(ty), offset, matrix_stride }
+            let (offset, matrix_stride) =
+                (value(decoration::OFFSET), value(decoration::MATRIX_STRIDE));
+            Member {
+                ty: self.ty(ty),
+                offset,
+                matrix_stride,
+            }
         };
         match (opcode, operands) {
             (op::TYPE_BOOL, _) => Type::Bool,
             (op::TYPE_INT, &[bits, _]) => Type::Integer { bits },
             (op::TYPE_FLOAT, &[bits]) => Type::Float { bits },
-            (op::TYPE_VECTOR, &[lane, lanes]) => Type::Vector { lane: Box::new(self.ty(lane)), lanes },
-            (op::TYPE_MATRIX, &[column, columns]) => Type::Matrix { columns, rows: self.ty(column).lanes().1 },
+            (op::TYPE_VECTOR, &[lane, lanes]) => Type::Vector {
+                lane: Box::new(self.ty(lane)),
+                lanes,
+            },
+            (op::TYPE_MATRIX, &[column, columns]) => Type::Matrix {
+                columns,
+                rows: self.ty(column).lanes().1,
+            },
             // Not arrayed, not multisampled, and for use with a sampler.
-            (op::TYPE_IMAGE, &[_, dim @ (DIM_2D | DIM_CUBE), _, 0, 0, 1, ..]) => {
-                Type::Texture { cube: dim == DIM_CUBE }
-            }
+            (op::TYPE_IMAGE, &[_, dim @ (DIM_2D | DIM_CUBE), _, 0, 0, 1, ..]) => Type::Texture {
+                cube: dim == DIM_CUBE,
+            },
             (op::TYPE_SAMPLED_IMAGE, &[image]) => self.ty(image),
-            (op::TYPE_ARRAY, &[element, length]) => array(element, self.constants.get(&length).copied()),
+            (op::TYPE_ARRAY, &[element, length]) => {
+                array(element, self.constants.get(&length).copied())
+            }
             (op::TYPE_RUNTIME_ARRAY, &[element]) => array(element, None),
             (op::TYPE_STRUCT, members) => Type::Struct((0..).zip(members).map(member).collect()),
             _ => Type::Other,
@@ -246,18 +287,28 @@ impl Reader {
 
     fn spec_constant(&mut self, ty: u32, id: u32, default: u32) {
         if let Some(spec_id) = self.decoration((id, None), decoration::SPEC_ID) {
-            self.interface.spec_constants.push(SpecConstant { spec_id, ty: self.ty(ty), default });
+            self.interface.spec_constants.push(SpecConstant {
+                spec_id,
+                ty: self.ty(ty),
+                default,
+            });
         }
     }
 
     fn variable(&mut self, pointer: u32, id: u32, storage: u32) {
         let pointee = self.pointees[&pointer];
-        let is_buffer_block = self.decoration((pointee, None), decoration::BUFFER_BLOCK).is_some();
+        let is_buffer_block = self
+            .decoration((pointee, None), decoration::BUFFER_BLOCK)
+            .is_some();
         let value = |kind| self.decoration((id, None), kind);
         let variable = Variable {
             id,
             name: self.names.get(&id).cloned(),
-            storage: if is_buffer_block { storage::STORAGE_BUFFER } else { storage },
+            storage: if is_buffer_block {
+                storage::STORAGE_BUFFER
+            } else {
+                storage
+            },
             ty: self.ty(pointee),
             slot: value(decoration::DESCRIPTOR_SET).zip(value(decoration::BINDING)),
             location: value(decoration::LOCATION),
@@ -267,6 +318,9 @@ impl Reader {
 }
 
 fn string(words: &[u32]) -> String {
-    let bytes: Vec<u8> = to_bytes(words).into_iter().take_while(|&byte| byte != 0).collect();
+    let bytes: Vec<u8> = to_bytes(words)
+        .into_iter()
+        .take_while(|&byte| byte != 0)
+        .collect();
     String::from_utf8_lossy(&bytes).into()
 }

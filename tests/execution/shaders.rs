@@ -16,12 +16,20 @@ const DEFAULT_GLTF_SAMPLE: u64 = 4;
 
 /// A fragment module of `corpus/modules` behind `skin.vert`.
 pub fn skinned(fragment: &str) -> Subject {
-    Subject::new(fragment.replace('/', "-").trim_end_matches(".spv"), vec![module("skin.vert.spv"), module(fragment)])
+    Subject::new(
+        fragment.replace('/', "-").trim_end_matches(".spv"),
+        vec![module("skin.vert.spv"), module(fragment)],
+    )
 }
 
 pub fn prefix_sum() -> Subject {
     let subject = Subject::new("prefix-sum.comp", vec![module("prefix-sum.comp.spv")]);
-    Subject { integers: Integers::Any, workgroups: 4, min_variety: 100, ..subject }
+    Subject {
+        integers: Integers::Any,
+        workgroups: 4,
+        min_variety: 100,
+        ..subject
+    }
 }
 
 #[test]
@@ -35,39 +43,76 @@ fn bundled_shaders_draw_the_same() {
     for (turn, file) in (0..).zip(files(&path("corpus/modules/material"))) {
         let name = file.file_name().unwrap().to_str().unwrap();
         let has_everything = name == "lights4-normal_map-cutout-fog.frag.spv";
-        cases.push((format!("material/{name}"), if has_everything { Coverage::Full } else { Coverage::Turn(turn) }));
+        cases.push((
+            format!("material/{name}"),
+            if has_everything {
+                Coverage::Full
+            } else {
+                Coverage::Turn(turn)
+            },
+        ));
     }
-    assert_all_pass(cases.par_iter().map(|(fragment, coverage)| check(&skinned(fragment), *coverage)).collect());
+    assert_all_pass(
+        cases
+            .par_iter()
+            .map(|(fragment, coverage)| check(&skinned(fragment), *coverage))
+            .collect(),
+    );
 }
 
 #[test]
 fn gltf_materials_draw_the_same() {
-    let default_cache = || std::env::home_dir().unwrap_or_default().join(".cache/spv-reference");
-    let folder = std::env::var_os("SPV_CACHE").map_or_else(default_cache, PathBuf::from).join("corpora/gltf");
+    let default_cache = || {
+        std::env::home_dir()
+            .unwrap_or_default()
+            .join(".cache/spv-reference")
+    };
+    let folder = std::env::var_os("SPV_CACHE")
+        .map_or_else(default_cache, PathBuf::from)
+        .join("corpora/gltf");
     if !folder.exists() {
-        assert!(std::env::var_os("CI").is_none(), "CI skips nothing: build the corpus with `tools/corpora.py gltf`");
+        assert!(
+            std::env::var_os("CI").is_none(),
+            "CI skips nothing: build the corpus with `tools/corpora.py gltf`"
+        );
         // Not `eprintln!`, which the test runner would swallow.
-        return std::io::stderr().write_all(b"skipped the gltf corpus: `tools/corpora.py gltf` builds it\n").unwrap();
+        return std::io::stderr()
+            .write_all(b"skipped the gltf corpus: `tools/corpora.py gltf` builds it\n")
+            .unwrap();
     }
     let materials = files(&folder).len() as u64 / 2;
-    let count = number_from_env("SPVMIN_GLTF_SAMPLE").unwrap_or(DEFAULT_GLTF_SAMPLE).min(materials);
+    let count = number_from_env("SPVMIN_GLTF_SAMPLE")
+        .unwrap_or(DEFAULT_GLTF_SAMPLE)
+        .min(materials);
     assert!(materials > 0, "{} is empty", folder.display());
     // `None` for a material whose drawing would show nothing.
     let check_material = |number: u64, turn| {
         let name = format!("material{number:03}");
-        let [vertex, fragment] =
-            ["vert", "frag"].map(|stage| std::fs::read(folder.join(format!("{name}.{stage}.spv"))).unwrap());
+        let [vertex, fragment] = ["vert", "frag"]
+            .map(|stage| std::fs::read(folder.join(format!("{name}.{stage}.spv"))).unwrap());
         has_defined_lighting(&fragment).then_some(())?;
         let modules = link::by_name(&from_bytes(vertex), &from_bytes(fragment));
-        let outcome = check(&Subject { seed: number, ..Subject::new(name, modules) }, Coverage::Turn(turn));
+        let outcome = check(
+            &Subject {
+                seed: number,
+                ..Subject::new(name, modules)
+            },
+            Coverage::Turn(turn),
+        );
         // With arithmetic taken literally, some materials' own lighting comes out flat.
-        let is_flat = outcome.as_ref().is_err_and(|failure| failure.contains("the original writes only"));
+        let is_flat = outcome
+            .as_ref()
+            .is_err_and(|failure| failure.contains("the original writes only"));
         (!is_flat).then_some(outcome)
     };
     let share = |turn| turn * materials / count..(turn + 1) * materials / count;
     let check_share = |turn| share(turn).find_map(|number| check_material(number, turn));
     let outcomes: Vec<_> = (0..count).into_par_iter().filter_map(check_share).collect();
-    assert!(outcomes.len() as u64 * 2 > count, "only {} of {count} drawings show anything", outcomes.len());
+    assert!(
+        outcomes.len() as u64 * 2 > count,
+        "only {} of {count} drawings show anything",
+        outcomes.len()
+    );
     assert_all_pass(outcomes);
 }
 

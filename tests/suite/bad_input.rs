@@ -9,7 +9,9 @@ use crate::support::{shrunk, with_ids};
 
 #[track_caller]
 fn refused(bytes: &[u8], cause: &str) {
-    let message = spvmin::shrink_bytes(bytes, &Options::default()).unwrap_err().to_string();
+    let message = spvmin::shrink_bytes(bytes, &Options::default())
+        .unwrap_err()
+        .to_string();
     assert!(message.contains(cause), "{message}");
 }
 
@@ -27,9 +29,18 @@ fn other_kinds_of_file_are_named() {
     refused(b"\x89PNG\r\n\x1a\n", "wrong magic number 0x474e5089");
     refused(disassemble(&module("sky.rmiss.spv")).as_bytes(), "assembly");
     refused(b"\xEF\xBB\xBF// a shader\r\n#version 450\r\n", "GLSL");
-    refused(&"\u{FEFF}#version 450".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>(), "GLSL");
+    refused(
+        &"\u{FEFF}#version 450"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<u8>>(),
+        "GLSL",
+    );
     refused(b"DXBC\0\0\0\0\0\0\0\0DXIL", "DXIL");
-    refused(b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "Git LFS");
+    refused(
+        b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n",
+        "Git LFS",
+    );
 }
 
 #[test]
@@ -47,13 +58,28 @@ fn every_truncation_is_refused() {
 
 #[test]
 fn broken_ids_and_structure_are_refused() {
-    refused(&with_body("", "%6 = OpIAdd %4 %9 %9\nOpReturn"), "id %9 is undefined");
-    refused(&with_body("%6 = OpTypeStruct %6", "OpReturn"), "%6 is used before its definition");
-    refused(&with_body("", "%6 = OpIAdd %4 %7 %7\n%7 = OpUndef %4\nOpReturn"), "%7 is used before its definition");
-    refused(&with_body("%6 = OpUndef %4\n%6 = OpUndef %4", "OpReturn"), "%6 is defined twice");
+    refused(
+        &with_body("", "%6 = OpIAdd %4 %9 %9\nOpReturn"),
+        "id %9 is undefined",
+    );
+    refused(
+        &with_body("%6 = OpTypeStruct %6", "OpReturn"),
+        "%6 is used before its definition",
+    );
+    refused(
+        &with_body("", "%6 = OpIAdd %4 %7 %7\n%7 = OpUndef %4\nOpReturn"),
+        "%7 is used before its definition",
+    );
+    refused(
+        &with_body("%6 = OpUndef %4\n%6 = OpUndef %4", "OpReturn"),
+        "%6 is defined twice",
+    );
     refused(&with_body("", ""), "OpFunctionEnd stands inside a block");
     refused(&with_body("", "OpBranch %4"), "not a block of its function");
-    refused(&with_body("OpReturn", "OpReturn"), "OpReturn stands outside a function");
+    refused(
+        &with_body("OpReturn", "OpReturn"),
+        "OpReturn stands outside a function",
+    );
 }
 
 #[test]
@@ -64,10 +90,22 @@ fn errors_carry_their_offset() {
         spvmin::shrink(&words, &Options::default()).unwrap_err()
     };
     let error = damaged(HEADER, 17);
-    assert_eq!((error.kind(), error.offset()), (&ErrorKind::ZeroWordCount, Some(HEADER)));
-    assert_eq!(damaged(HEADER, 1 << 16 | 17).kind(), &ErrorKind::TooFewOperands("OpCapability"));
-    assert_eq!(damaged(1, 0x0002_0000).kind(), &ErrorKind::Version(0x0002_0000));
-    assert!(matches!(damaged(BOUND, 3).kind(), ErrorKind::IdOutOfBound { bound: 3, .. }));
+    assert_eq!(
+        (error.kind(), error.offset()),
+        (&ErrorKind::ZeroWordCount, Some(HEADER))
+    );
+    assert_eq!(
+        damaged(HEADER, 1 << 16 | 17).kind(),
+        &ErrorKind::TooFewOperands("OpCapability")
+    );
+    assert_eq!(
+        damaged(1, 0x0002_0000).kind(),
+        &ErrorKind::Version(0x0002_0000)
+    );
+    assert!(matches!(
+        damaged(BOUND, 3).kind(),
+        ErrorKind::IdOutOfBound { bound: 3, .. }
+    ));
 }
 
 #[test]
@@ -76,33 +114,56 @@ fn a_huge_bound_costs_nothing() {
     let expected = shrunk(&words, &Options::default());
     words[BOUND] = u32::MAX;
     assert_eq!(shrunk(&words, &Options::default()), expected);
-    assert_eq!(shrunk(&words, &with_ids(Options::default(), spvmin::Ids::Keep))[BOUND], u32::MAX);
+    assert_eq!(
+        shrunk(&words, &with_ids(Options::default(), spvmin::Ids::Keep))[BOUND],
+        u32::MAX
+    );
 }
 
 #[test]
 fn a_name_is_checked_though_it_is_stripped() {
-    let named =
-        |name: &str| to_bytes(&assemble(&format!("OpCapability Linkage\nOpMemoryModel Logical GLSL450\n{name}")));
+    let named = |name: &str| {
+        to_bytes(&assemble(&format!(
+            "OpCapability Linkage\nOpMemoryModel Logical GLSL450\n{name}"
+        )))
+    };
     refused(&named("OpName %7 \"short\""), "id %7 is undefined");
-    refused(&named(&format!("OpMemberName %7 0 \"{}\"", "long".repeat(20))), "id %7 is undefined");
+    refused(
+        &named(&format!("OpMemberName %7 0 \"{}\"", "long".repeat(20))),
+        "id %7 is undefined",
+    );
 }
 
 #[test]
 fn a_string_may_have_spare_padding() {
     let mut words = module("sky.rmiss.spv");
     let expected = shrunk(&words, &Options::default());
-    let name = HEADER + instructions(&words).take_while(|inst| inst[0] as u16 != 5).map(<[u32]>::len).sum::<usize>();
-    words.splice(name..name, [5 << 16 | 5, words[name + 1], u32::from(b'a'), 0, 0]);
+    let name = HEADER
+        + instructions(&words)
+            .take_while(|inst| inst[0] as u16 != 5)
+            .map(<[u32]>::len)
+            .sum::<usize>();
+    words.splice(
+        name..name,
+        [5 << 16 | 5, words[name + 1], u32::from(b'a'), 0, 0],
+    );
     assert_eq!(shrunk(&words, &Options::default()), expected);
     assert_eq!(shrunk(&words, &Options::only([])), words);
 }
 
 #[test]
 fn a_vector_of_billions_of_lanes_is_not_spelled_out() {
-    let declarations = "%6 = OpTypeVector %4 4000000000\n%7 = OpConstantNull %6\n%8 = OpTypePointer Workgroup %6
+    let declarations =
+        "%6 = OpTypeVector %4 4000000000\n%7 = OpConstantNull %6\n%8 = OpTypePointer Workgroup %6
         %9 = OpVariable %8 Workgroup";
     let code = "%10 = OpLoad %6 %9\n%11 = OpISub %6 %10 %10\nOpStore %9 %11\n%12 = OpNot %6 %7
         %13 = OpIMul %6 %12 %11\nOpStore %9 %13\nOpReturn";
     let module = with_body(declarations, code);
-    assert!(spvmin::shrink_bytes(&module, &Options::default()).unwrap().bytes().len() <= module.len());
+    assert!(
+        spvmin::shrink_bytes(&module, &Options::default())
+            .unwrap()
+            .bytes()
+            .len()
+            <= module.len()
+    );
 }

@@ -13,12 +13,28 @@ const STRICT: [&str; 4] = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"];
 
 /// Cargo builds the libraries beside the test program.
 pub fn library(name: &str) -> String {
-    std::env::current_exe().unwrap().with_file_name(name).display().to_string()
+    std::env::current_exe()
+        .unwrap()
+        .with_file_name(name)
+        .display()
+        .to_string()
 }
 
 fn build(sandbox: &Sandbox, compiler: &str, source: &str, flags: &[&str]) -> String {
-    let (include, source) = (format!("-I{}", path("include").display()), path(source).display().to_string());
-    sandbox.run(compiler, STRICT.iter().chain(&[&include[..], &source, "-o", "program"]).chain(flags), &[]).succeeds();
+    let (include, source) = (
+        format!("-I{}", path("include").display()),
+        path(source).display().to_string(),
+    );
+    sandbox
+        .run(
+            compiler,
+            STRICT
+                .iter()
+                .chain(&[&include[..], &source, "-o", "program"])
+                .chain(flags),
+            &[],
+        )
+        .succeeds();
     sandbox.path("program").display().to_string()
 }
 
@@ -26,30 +42,61 @@ fn build(sandbox: &Sandbox, compiler: &str, source: &str, flags: &[&str]) -> Str
 fn every_function_is_clean_under_the_address_sanitizer() {
     let sandbox = Sandbox::new();
     sandbox.spvmin("pack in --shrink -o all.spvpack").succeeds();
-    let flags =
-        ["-std=c99", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-pthread", &library("libspvmin.so")];
-    let ran = sandbox.run(&build(&sandbox, "cc", "tests/c/api.c", &flags), ["in/a.spv", "all.spvpack"], &[]).succeeds();
+    let flags = [
+        "-std=c99",
+        "-fsanitize=address,undefined",
+        "-fno-sanitize-recover=all",
+        "-pthread",
+        &library("libspvmin.so"),
+    ];
+    let ran = sandbox
+        .run(
+            &build(&sandbox, "cc", "tests/c/api.c", &flags),
+            ["in/a.spv", "all.spvpack"],
+            &[],
+        )
+        .succeeds();
     let module = sandbox.read("in/a.spv");
-    let (fingerprint, key) = (spvmin::fingerprint_bytes(&module).unwrap(), spvmin::key_bytes(&module).unwrap());
+    let (fingerprint, key) = (
+        spvmin::fingerprint_bytes(&module).unwrap(),
+        spvmin::key_bytes(&module).unwrap(),
+    );
     assert_eq!(ran.text(), format!("{fingerprint} {key}"));
 }
 
 #[test]
 fn glslangs_options_do_what_spirv_remap_does() {
     let sandbox = Sandbox::new();
-    let program = build(&sandbox, "c++", "tests/c/remap.cpp", &["-std=c++11", &library("libspvmin.so")]);
+    let program = build(
+        &sandbox,
+        "c++",
+        "tests/c/remap.cpp",
+        &["-std=c++11", &library("libspvmin.so")],
+    );
     let input = sandbox.read("in/a.spv");
-    assert_eq!(sandbox.run(&program, [""; 0], &input).succeeds().stdout, expected(&input, &remap_options()));
+    assert_eq!(
+        sandbox.run(&program, [""; 0], &input).succeeds().stdout,
+        expected(&input, &remap_options())
+    );
 }
 
 #[test]
 fn the_cmake_example_packs_at_build_time_and_loads_at_run_time() {
     let sandbox = Sandbox::new();
-    let (program, library) = (format!("-DSPVMIN={SPVMIN}"), format!("-DSPVMIN_LIBRARY={}", library("libspvmin.a")));
+    let (program, library) = (
+        format!("-DSPVMIN={SPVMIN}"),
+        format!("-DSPVMIN_LIBRARY={}", library("libspvmin.a")),
+    );
     sandbox
         .run(
             "cmake",
-            [Path::new("-S"), &path("examples/c"), Path::new("-Bbuild"), program.as_ref(), library.as_ref()],
+            [
+                Path::new("-S"),
+                &path("examples/c"),
+                Path::new("-Bbuild"),
+                program.as_ref(),
+                library.as_ref(),
+            ],
             &[],
         )
         .succeeds();
@@ -57,10 +104,15 @@ fn the_cmake_example_packs_at_build_time_and_loads_at_run_time() {
     let example = sandbox.path("build/load_shader").display().to_string();
     let size = expected(&sandbox.read("in/deep/b.spv"), &spvmin::Options::default()).len();
     assert_eq!(
-        sandbox.run(&example, ["skin.vert.spv"], &[]).succeeds().text(),
+        sandbox
+            .run(&example, ["skin.vert.spv"], &[])
+            .succeeds()
+            .text(),
         format!("{size} bytes, magic 07230203\n")
     );
-    sandbox.run(&example, ["gone.spv"], &[]).fails(1, &["no entry is named"]);
+    sandbox
+        .run(&example, ["gone.spv"], &[])
+        .fails(1, &["no entry is named"]);
 }
 
 #[test]
@@ -80,14 +132,41 @@ fn the_options_reach_what_the_command_line_does() {
         %main = OpFunction %void None %action; %entry = OpLabel; %said = OpExtInst %void %printf 1 %hello
         %first = OpAccessChain %From %pair %zero; %value = OpLoad %int %first; %sum = OpIAdd %int %value %open
         OpStore %out %sum; OpReturn; OpFunctionEnd";
-    sandbox.write("m.spv", to_bytes(&try_assemble(&text.replace(';', "\n"), "vulkan1.1").unwrap()));
-    let flags = ["-std=c99", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", &library("libspvmin.so")];
-    let ran = sandbox.run(&build(&sandbox, "cc", "tests/c/options.c", &flags), ["m.spv"], &[]).succeeds();
+    sandbox.write(
+        "m.spv",
+        to_bytes(&try_assemble(&text.replace(';', "\n"), "vulkan1.1").unwrap()),
+    );
+    let flags = [
+        "-std=c99",
+        "-fsanitize=address,undefined",
+        "-fno-sanitize-recover=all",
+        &library("libspvmin.so"),
+    ];
+    let ran = sandbox
+        .run(
+            &build(&sandbox, "cc", "tests/c/options.c", &flags),
+            ["m.spv"],
+            &[],
+        )
+        .succeeds();
     assert_eq!(ran.text(), env!("CARGO_PKG_VERSION"));
     let results = crate::archive::unpacked(&sandbox.read("options.spvpack")).unwrap();
     for (flags, module) in &results {
-        assert_eq!(*module, sandbox.spvmin(&format!("shrink m.spv -o - {flags}")).succeeds().stdout, "{flags}");
+        assert_eq!(
+            *module,
+            sandbox
+                .spvmin(&format!("shrink m.spv -o - {flags}"))
+                .succeeds()
+                .stdout,
+            "{flags}"
+        );
     }
     // Each option has to show in this module, apart from the two pairs that mean the same.
-    assert_eq!(results.values().collect::<std::collections::HashSet<_>>().len(), results.len() - 2);
+    assert_eq!(
+        results
+            .values()
+            .collect::<std::collections::HashSet<_>>()
+            .len(),
+        results.len() - 2
+    );
 }

@@ -29,10 +29,26 @@ fn several_arguments_on_a_line_are_refused() {
 #[test]
 fn a_value_loses_its_quotes() {
     let sandbox = Sandbox::new();
-    assert!(!contains(&sandbox.spvmin("shrink in/a.spv -o -").succeeds().stdout, "scene"));
-    for lines in ["--keep-name=\"scene\"", "--keep-name='scene'", "--keep-name\n'scene'"] {
+    assert!(!contains(
+        &sandbox.spvmin("shrink in/a.spv -o -").succeeds().stdout,
+        "scene"
+    ));
+    for lines in [
+        "--keep-name=\"scene\"",
+        "--keep-name='scene'",
+        "--keep-name\n'scene'",
+    ] {
         sandbox.write("list", lines);
-        assert!(contains(&sandbox.spvmin("shrink in/a.spv -o - @list").succeeds().stdout, "scene"), "{lines}");
+        assert!(
+            contains(
+                &sandbox
+                    .spvmin("shrink in/a.spv -o - @list")
+                    .succeeds()
+                    .stdout,
+                "scene"
+            ),
+            "{lines}"
+        );
     }
 }
 
@@ -46,7 +62,14 @@ fn a_path_keeps_its_spaces_and_backslashes() {
         ("--output=\"c -d e.spv\"", "c -d e.spv"),
         ("-oout f.spv", "out f.spv"),
         ("-o\"g h.spv\"", "g h.spv"),
-        ("-o\n\"in\\new one.spv\"", if is_unix() { "in\\new one.spv" } else { "in/new one.spv" }),
+        (
+            "-o\n\"in\\new one.spv\"",
+            if is_unix() {
+                "in\\new one.spv"
+            } else {
+                "in/new one.spv"
+            },
+        ),
     ] {
         sandbox.write("list", format!("my shader's.spv\n{lines}"));
         sandbox.spvmin("shrink @list").succeeds();

@@ -20,8 +20,13 @@ fn stats_agree_with_what_the_commands_do() {
     }
     let total = |folder| sandbox.tree(folder).values().map(Vec::len).sum::<usize>();
     for input in ["in", "a.spvpack"] {
-        let report: Value =
-            serde_json::from_slice(&sandbox.spvmin(&format!("stats {input} --json")).succeeds().stdout).unwrap();
+        let report: Value = serde_json::from_slice(
+            &sandbox
+                .spvmin(&format!("stats {input} --json"))
+                .succeeds()
+                .stdout,
+        )
+        .unwrap();
         let column = |table: &str| {
             report[table]
                 .as_array()
@@ -32,16 +37,37 @@ fn stats_agree_with_what_the_commands_do() {
         };
         assert_eq!(
             column("size_after"),
-            [total("small"), sandbox.read("a.spvpack").len(), sandbox.read("b.spvpack").len()]
+            [
+                total("small"),
+                sandbox.read("a.spvpack").len(),
+                sandbox.read("b.spvpack").len()
+            ]
         );
         assert_eq!(column("sections").iter().sum::<usize>(), total("in"));
-        let [debug, dead, duplicates] = column("waste")[..] else { panic!() };
-        assert_eq!((debug, dead > 0, duplicates), (total("in") - total("bare"), true, sandbox.read("in/a.spv").len()));
-        assert!(column("top_opcodes").is_sorted_by(|a, b| a >= b) && column("largest_modules").len() == 3);
+        let [debug, dead, duplicates] = column("waste")[..] else {
+            panic!()
+        };
+        assert_eq!(
+            (debug, dead > 0, duplicates),
+            (
+                total("in") - total("bare"),
+                true,
+                sandbox.read("in/a.spv").len()
+            )
+        );
+        assert!(
+            column("top_opcodes").is_sorted_by(|a, b| a >= b)
+                && column("largest_modules").len() == 3
+        );
     }
     assert!(!sandbox.spvmin("stats in").text().contains('█'));
     #[cfg(target_os = "linux")]
-    assert!(sandbox.spvmin_on_a_terminal("stats in").text().contains('█'));
+    assert!(
+        sandbox
+            .spvmin_on_a_terminal("stats in")
+            .text()
+            .contains('█')
+    );
 }
 
 #[test]
@@ -49,9 +75,17 @@ fn check_writes_nothing_and_tells_change_from_trouble() {
     let sandbox = Sandbox::new();
     sandbox.spvmin("shrink --in-place in/deep").succeeds();
     let before = sandbox.tree("");
-    assert_eq!(sandbox.spvmin("shrink --check in").fails(1, &["would change 1 of 2"]).text(), "in/a.spv\n");
+    assert_eq!(
+        sandbox
+            .spvmin("shrink --check in")
+            .fails(1, &["would change 1 of 2"])
+            .text(),
+        "in/a.spv\n"
+    );
     sandbox.spvmin("shrink --check in/deep").succeeds();
-    sandbox.spvmin("shrink --check in gone.spv").fails(2, &["gone.spv"]);
+    sandbox
+        .spvmin("shrink --check in gone.spv")
+        .fails(2, &["gone.spv"]);
     assert_eq!(sandbox.tree(""), before);
 }
 
@@ -59,13 +93,22 @@ fn check_writes_nothing_and_tells_change_from_trouble() {
 fn argument_lists_and_odd_names_work_quietly() {
     let sandbox = Sandbox::new();
     sandbox.write("-a b.spv", sandbox.read("in/a.spv"));
-    sandbox.write("list.txt", "\u{FEFF}-o\r\nout\r\n\r\n \"in/deep\" \r\n--\r\n-a b.spv");
-    assert_eq!(sandbox.spvmin("--quiet shrink @list.txt").succeeds().stderr, "");
+    sandbox.write(
+        "list.txt",
+        "\u{FEFF}-o\r\nout\r\n\r\n \"in/deep\" \r\n--\r\n-a b.spv",
+    );
+    assert_eq!(
+        sandbox.spvmin("--quiet shrink @list.txt").succeeds().stderr,
+        ""
+    );
     assert_eq!(sandbox.names("out"), ["-a b.spv", "b.spv"]);
     sandbox.spvmin("hash -q @gone.txt").fails(1, &["@gone.txt"]);
     for arguments in [["hash", "\x1B[2J.spv"], ["hash", "--\x1B[2J"]] {
         let ran = sandbox.run(SPVMIN, arguments, &[]);
-        assert!(ran.status != Some(0) && !ran.stderr.contains('\x1B'), "{ran:?}");
+        assert!(
+            ran.status != Some(0) && !ran.stderr.contains('\x1B'),
+            "{ran:?}"
+        );
     }
 }
 
@@ -74,23 +117,50 @@ fn a_closed_pipe_is_no_error() {
     let sandbox = Sandbox::new();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = command(SPVMIN).arg("hash").arg(sandbox.path("in")).stdout(writer).output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    let output = command(SPVMIN)
+        .arg("hash")
+        .arg(sandbox.path("in"))
+        .stdout(writer)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success() && output.stderr.is_empty(),
+        "{output:?}"
+    );
 }
 
 #[test]
 fn help_completions_and_the_manual_cover_the_commands() {
     let sandbox = Sandbox::new();
-    let (manual, completions) = (sandbox.spvmin("man").succeeds(), sandbox.spvmin("completions bash").succeeds());
-    for command in
-        ["shrink", "compress", "decompress", "hash", "dedupe", "pack", "unpack", "list", "verify", "stats", "reduce"]
-    {
+    let (manual, completions) = (
+        sandbox.spvmin("man").succeeds(),
+        sandbox.spvmin("completions bash").succeeds(),
+    );
+    for command in [
+        "shrink",
+        "compress",
+        "decompress",
+        "hash",
+        "dedupe",
+        "pack",
+        "unpack",
+        "list",
+        "verify",
+        "stats",
+        "reduce",
+    ] {
         assert!(
-            sandbox.spvmin(&format!("{command} --help")).succeeds().text().contains(&format!("  spvmin {command} ")),
+            sandbox
+                .spvmin(&format!("{command} --help"))
+                .succeeds()
+                .text()
+                .contains(&format!("  spvmin {command} ")),
             "{command}"
         );
         assert!(
-            manual.text().contains(&format!(".SH SPVMIN {}", command.to_uppercase()))
+            manual
+                .text()
+                .contains(&format!(".SH SPVMIN {}", command.to_uppercase()))
                 && completions.text().contains(command)
         );
     }
@@ -98,7 +168,11 @@ fn help_completions_and_the_manual_cover_the_commands() {
     for (setting, is_styled) in [("", true), ("NO_COLOR=1", false)] {
         let ran = sandbox.run(
             "script",
-            ["-qec", &format!("env -u NO_COLOR TERM=xterm {setting} '{SPVMIN}' --help"), "/dev/null"],
+            [
+                "-qec",
+                &format!("env -u NO_COLOR TERM=xterm {setting} '{SPVMIN}' --help"),
+                "/dev/null",
+            ],
             &[],
         );
         assert_eq!(ran.text().contains('\x1B'), is_styled);
@@ -108,31 +182,74 @@ fn help_completions_and_the_manual_cover_the_commands() {
 #[test]
 fn stats_leave_out_what_failed() {
     let sandbox = Sandbox::new();
-    let sizes_after = |ran: Ran| ran.text().split("size after").nth(1).unwrap().lines().take(4).collect::<String>();
+    let sizes_after = |ran: Ran| {
+        ran.text()
+            .split("size after")
+            .nth(1)
+            .unwrap()
+            .lines()
+            .take(4)
+            .collect::<String>()
+    };
     let expected = sizes_after(sandbox.spvmin("stats in").succeeds());
     sandbox.write("in/cut.spv", &sandbox.read("in/a.spv")[..2000]);
     sandbox.spvmin("pack in -o all.spvpack").succeeds();
-    assert_eq!(sandbox.spvmin("stats in/cut.spv").fails(1, &["cut.spv"]).text(), "");
+    assert_eq!(
+        sandbox
+            .spvmin("stats in/cut.spv")
+            .fails(1, &["cut.spv"])
+            .text(),
+        ""
+    );
     for input in ["in", "all.spvpack"] {
-        assert_eq!(sizes_after(sandbox.spvmin(&format!("stats {input}")).fails(1, &["cut.spv"])), expected);
+        assert_eq!(
+            sizes_after(
+                sandbox
+                    .spvmin(&format!("stats {input}"))
+                    .fails(1, &["cut.spv"])
+            ),
+            expected
+        );
     }
 }
 
 #[test]
 fn empty_standard_input_is_named() {
     let sandbox = Sandbox::new();
-    for command in ["shrink", "compress", "decompress", "hash", "stats", "list -", "verify -", "unpack - -o out"] {
-        sandbox.spvmin(command).fails(1, &["standard input: the input is empty"]);
+    for command in [
+        "shrink",
+        "compress",
+        "decompress",
+        "hash",
+        "stats",
+        "list -",
+        "verify -",
+        "unpack - -o out",
+    ] {
+        sandbox
+            .spvmin(command)
+            .fails(1, &["standard input: the input is empty"]);
     }
     sandbox.write("nothing.spvz", "");
-    sandbox.spvmin("decompress nothing.spvz -o out").fails(1, &["nothing.spvz: ", "it is empty"]);
+    sandbox
+        .spvmin("decompress nothing.spvz -o out")
+        .fails(1, &["nothing.spvz: ", "it is empty"]);
 }
 
 #[test]
 fn a_smol_v_file_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("a.smolv", b"LOMS\0\0\x01\x01\x0B\x01\x08\0 {\"/*");
-    for command in ["shrink -o out", "compress -o out", "decompress -o out", "pack --shrink -o out", "hash", "stats"] {
-        sandbox.spvmin(&format!("{command} a.smolv")).fails(1, &["a.smolv: ", "SMOL-V", "smolv::Decode"]);
+    for command in [
+        "shrink -o out",
+        "compress -o out",
+        "decompress -o out",
+        "pack --shrink -o out",
+        "hash",
+        "stats",
+    ] {
+        sandbox
+            .spvmin(&format!("{command} a.smolv"))
+            .fails(1, &["a.smolv: ", "SMOL-V", "smolv::Decode"]);
     }
 }

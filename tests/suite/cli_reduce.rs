@@ -11,7 +11,10 @@ use crate::support::words::from_bytes;
 fn reduce(sandbox: &Sandbox, flags: &str, script: &str) -> Ran {
     sandbox.run(
         SPVMIN,
-        "reduce in/a.spv -o small.spv".split(' ').chain(flags.split_whitespace()).chain(["--", "sh", "-c", script]),
+        "reduce in/a.spv -o small.spv"
+            .split(' ')
+            .chain(flags.split_whitespace())
+            .chain(["--", "sh", "-c", script]),
         &[],
     )
 }
@@ -52,33 +55,67 @@ fn the_result_does_not_depend_on_jobs_and_loses_interface_members() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a.spv", sandbox.read("in/deep/b.spv"));
     let results = ["-j 1", "-j 3"].map(|jobs| {
-        reduce(&sandbox, jobs, "spirv-dis $0 | grep -q 'AccessChain %_ptr_Output'").succeeds();
+        reduce(
+            &sandbox,
+            jobs,
+            "spirv-dis $0 | grep -q 'AccessChain %_ptr_Output'",
+        )
+        .succeeds();
         from_bytes(sandbox.read("small.spv"))
     });
     assert_eq!(results[0], results[1]);
     validate(&results[0], "vulkan1.2").unwrap();
-    assert_eq!(disassemble(&results[0]).matches("BuiltIn").count(), 1, "only Position is left of gl_PerVertex");
+    assert_eq!(
+        disassemble(&results[0]).matches("BuiltIn").count(),
+        1,
+        "only Position is left of gl_PerVertex"
+    );
 }
 
 #[test]
 fn a_slow_run_is_ended_with_its_children_and_an_interrupt_loses_nothing() {
     let sandbox = Sandbox::new();
-    reduce(&sandbox, "--timeout 0.5", "sleep 600 & echo $! >child; wait").fails(1, &["not interesting to begin with"]);
-    let child = format!("/proc/{}/cmdline", String::from_utf8(sandbox.read("child")).unwrap().trim());
+    reduce(
+        &sandbox,
+        "--timeout 0.5",
+        "sleep 600 & echo $! >child; wait",
+    )
+    .fails(1, &["not interesting to begin with"]);
+    let child = format!(
+        "/proc/{}/cmdline",
+        String::from_utf8(sandbox.read("child")).unwrap().trim()
+    );
     let has_ended = |_| {
-        (std::thread::sleep(std::time::Duration::from_millis(20)), std::fs::read(&child).unwrap_or_default().is_empty())
+        (
+            std::thread::sleep(std::time::Duration::from_millis(20)),
+            std::fs::read(&child).unwrap_or_default().is_empty(),
+        )
             .1
     };
     assert!((0..500).any(has_ended));
-    reduce(&sandbox, "-j 1", "[ $(wc -c <$0) -gt 1000 ] || { kill -INT $PPID; sleep 600; }").fails(1, &["interrupted"]);
+    reduce(
+        &sandbox,
+        "-j 1",
+        "[ $(wc -c <$0) -gt 1000 ] || { kill -INT $PPID; sleep 600; }",
+    )
+    .fails(1, &["interrupted"]);
     assert!((1000..sandbox.read("in/a.spv").len()).contains(&sandbox.read("small.spv").len()));
 }
 
 #[test]
 fn the_path_replaces_braces_and_mistakes_are_named() {
     let sandbox = Sandbox::new();
-    sandbox.spvmin("reduce in/a.spv -o small.spv -- dd if={} of=copy.spv").succeeds();
-    assert!(sandbox.read("small.spv").len() < 300 && sandbox.read("copy.spv").starts_with(&[3, 2, 35, 7]));
-    sandbox.spvmin("reduce in/a.spv -o x.spv -- ./gone").fails(1, &["cannot start ./gone"]);
-    sandbox.spvmin("reduce in/a.spv -o in/a.spv -- true").fails(2, &["would overwrite the input"]);
+    sandbox
+        .spvmin("reduce in/a.spv -o small.spv -- dd if={} of=copy.spv")
+        .succeeds();
+    assert!(
+        sandbox.read("small.spv").len() < 300
+            && sandbox.read("copy.spv").starts_with(&[3, 2, 35, 7])
+    );
+    sandbox
+        .spvmin("reduce in/a.spv -o x.spv -- ./gone")
+        .fails(1, &["cannot start ./gone"]);
+    sandbox
+        .spvmin("reduce in/a.spv -o in/a.spv -- true")
+        .fails(2, &["would overwrite the input"]);
 }

@@ -14,14 +14,21 @@ fn case(file: &Path) -> Option<(String, Vec<u32>)> {
     let text = std::fs::read_to_string(file).unwrap();
     let words = match file.extension().unwrap().to_str().unwrap() {
         "spvasm" => Sample::assembled(file, text)?.words,
-        stage => compile_with(&text, &["-V", "--target-env", environment(&text), "-S", stage]),
+        stage => compile_with(
+            &text,
+            &["-V", "--target-env", environment(&text), "-S", stage],
+        ),
     };
     Some((file.file_name().unwrap().display().to_string(), words))
 }
 
 /// Subgroup operations need a later version than the default.
 fn environment(glsl: &str) -> &'static str {
-    if glsl.contains("GL_KHR_shader_subgroup") { "vulkan1.1" } else { "vulkan1.0" }
+    if glsl.contains("GL_KHR_shader_subgroup") {
+        "vulkan1.1"
+    } else {
+        "vulkan1.0"
+    }
 }
 
 fn named(sample: &Sample) -> (String, Vec<u32>) {
@@ -30,14 +37,30 @@ fn named(sample: &Sample) -> (String, Vec<u32>) {
 
 #[test]
 fn the_cases_are_still_accepted() {
-    let cases: Vec<_> = files(&path("corpus/consumers")).iter().filter_map(|file| case(file)).collect();
-    assert_still_accepted(&cases, &[(Naga, 100), (Msl, 100), (Hlsl, 100), (Glsl, 100), (Essl, 75)]);
+    let cases: Vec<_> = files(&path("corpus/consumers"))
+        .iter()
+        .filter_map(|file| case(file))
+        .collect();
+    assert_still_accepted(
+        &cases,
+        &[
+            (Naga, 100),
+            (Msl, 100),
+            (Hlsl, 100),
+            (Glsl, 100),
+            (Essl, 75),
+        ],
+    );
 }
 
 #[test]
 fn the_bundled_modules_are_still_accepted() {
     // The debug builds stand for the material's permutations. naga knows few of the stages.
-    let modules: Vec<_> = MODULES.iter().filter(|sample| !sample.name.starts_with("material/")).map(named).collect();
+    let modules: Vec<_> = MODULES
+        .iter()
+        .filter(|sample| !sample.name.starts_with("material/"))
+        .map(named)
+        .collect();
     assert_still_accepted(&modules, &[(Naga, 10), (Msl, 75), (Hlsl, 40), (Glsl, 75)]);
 }
 
@@ -51,8 +74,12 @@ fn the_hazards_are_still_accepted() {
 fn cross_compiled(module: &[u8], flags: &str, target: &[&str]) -> Result<String, String> {
     let sandbox = Sandbox::new();
     sandbox.write("m.spv", module);
-    let shrunk = sandbox.spvmin(&format!("shrink m.spv -o - {flags}")).succeeds().stdout;
-    tool("spirv-cross", &[&["-"], target].concat(), &shrunk).map(|text| String::from_utf8(text).unwrap())
+    let shrunk = sandbox
+        .spvmin(&format!("shrink m.spv -o - {flags}"))
+        .succeeds()
+        .stdout;
+    tool("spirv-cross", &[&["-"], target].concat(), &shrunk)
+        .map(|text| String::from_utf8(text).unwrap())
 }
 
 #[test]
@@ -68,14 +95,39 @@ fn stages_in_old_glsl_link_by_the_interface_names() {
         void main() { colour = vec4(tint, 1.0); }";
     let [vertex, fragment] = [(vertex, "vert"), (fragment, "frag")]
         .map(|(source, stage)| to_bytes(&compile_with(source, &["-V", "-S", stage])));
-    for flags in ["", "--keep interface-names", "--keep reflection", "--keep debug"] {
+    for flags in [
+        "",
+        "--keep interface-names",
+        "--keep reflection",
+        "--keep debug",
+    ] {
         let is_named = !flags.is_empty();
-        let glsl = |module| cross_compiled(module, flags, &["--version", "330", "--no-420pack-extension"]).unwrap();
+        let glsl = |module| {
+            cross_compiled(
+                module,
+                flags,
+                &["--version", "330", "--no-420pack-extension"],
+            )
+            .unwrap()
+        };
         let (vertex, fragment) = (glsl(&vertex), glsl(&fragment));
         // The declaration starts its line only if it has no location.
-        let varying = |text: &str, start| text.lines().find_map(|line| line.strip_prefix(start)).unwrap().to_owned();
-        assert_eq!(varying(&vertex, "out vec3 ") == varying(&fragment, "in vec3 "), is_named, "{vertex}{fragment}");
-        assert_eq!(vertex.contains("uniform Camera"), is_named, "{flags}: {vertex}");
+        let varying = |text: &str, start| {
+            text.lines()
+                .find_map(|line| line.strip_prefix(start))
+                .unwrap()
+                .to_owned()
+        };
+        assert_eq!(
+            varying(&vertex, "out vec3 ") == varying(&fragment, "in vec3 "),
+            is_named,
+            "{vertex}{fragment}"
+        );
+        assert_eq!(
+            vertex.contains("uniform Camera"),
+            is_named,
+            "{flags}: {vertex}"
+        );
     }
 }
 
@@ -86,8 +138,17 @@ fn ray_tracing_in_glsl_needs_the_source_language_or_a_version() {
         let complaint = cross_compiled(&module, "", &["-V"]).unwrap_err();
         assert!(complaint.contains("version 460"), "{name}: {complaint}");
         cross_compiled(&module, "", &["-V", "--version", "460"]).unwrap();
-        for flags in ["--keep interface-names", "--keep reflection", "--keep debug"] {
-            assert!(cross_compiled(&module, flags, &["-V"]).unwrap().starts_with("#version 460"), "{name}: {flags}");
+        for flags in [
+            "--keep interface-names",
+            "--keep reflection",
+            "--keep debug",
+        ] {
+            assert!(
+                cross_compiled(&module, flags, &["-V"])
+                    .unwrap()
+                    .starts_with("#version 460"),
+                "{name}: {flags}"
+            );
         }
     }
 }

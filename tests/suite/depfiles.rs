@@ -14,8 +14,13 @@ enum Tool {
     CMake(&'static str),
 }
 
-const TOOLS: [Tool; 5] =
-    [Tool::Make, Tool::Ninja, Tool::NinjaWithDeps, Tool::CMake("Ninja"), Tool::CMake("Unix Makefiles")];
+const TOOLS: [Tool; 5] = [
+    Tool::Make,
+    Tool::Ninja,
+    Tool::NinjaWithDeps,
+    Tool::CMake("Ninja"),
+    Tool::CMake("Unix Makefiles"),
+];
 
 /// One output, which `step.sh` makes along with `x.d`. Only the depfile tells the tool of the inputs.
 struct Build {
@@ -26,9 +31,14 @@ struct Build {
 impl Build {
     fn new(tool: Tool, output: &str) -> Self {
         let sandbox = Sandbox::new();
-        let ninja_file = |extra| format!("rule r\n  command = sh step.sh\n  depfile = x.d\n{extra}build {output}: r\n");
+        let ninja_file = |extra| {
+            format!("rule r\n  command = sh step.sh\n  depfile = x.d\n{extra}build {output}: r\n")
+        };
         match tool {
-            Tool::Make => sandbox.write("Makefile", format!("OUT = {output}\n$(OUT):\n\tsh step.sh\n-include x.d\n")),
+            Tool::Make => sandbox.write(
+                "Makefile",
+                format!("OUT = {output}\n$(OUT):\n\tsh step.sh\n-include x.d\n"),
+            ),
             Tool::Ninja => sandbox.write("build.ninja", ninja_file("")),
             Tool::NinjaWithDeps => sandbox.write("build.ninja", ninja_file("  deps = gcc\n")),
             Tool::CMake(generator) => {
@@ -46,7 +56,10 @@ impl Build {
 
     /// The arguments are in the shell's syntax.
     fn set_command(&self, arguments: &str) {
-        self.sandbox.write("step.sh", format!("echo spvmin runs\n'{SPVMIN}' {arguments} --depfile x.d\n"));
+        self.sandbox.write(
+            "step.sh",
+            format!("echo spvmin runs\n'{SPVMIN}' {arguments} --depfile x.d\n"),
+        );
     }
 
     fn save(&self, name: &str) {
@@ -59,8 +72,16 @@ impl Build {
 
     fn runs(&self) -> bool {
         let is_make = matches!(self.tool, Tool::Make | Tool::CMake("Unix Makefiles"));
-        let ran = self.sandbox.run(if is_make { "make" } else { "ninja" }, [""; 0], &[]);
-        assert!(ran.status == Some(0) && !ran.stderr.contains("x.d"), "{:?}: {}{}", self.tool, ran.text(), ran.stderr);
+        let ran = self
+            .sandbox
+            .run(if is_make { "make" } else { "ninja" }, [""; 0], &[]);
+        assert!(
+            ran.status == Some(0) && !ran.stderr.contains("x.d"),
+            "{:?}: {}{}",
+            self.tool,
+            ran.text(),
+            ran.stderr
+        );
         // Clocks are coarse, so what happens next has to look later for sure.
         std::thread::sleep(Duration::from_millis(20));
         ran.text().contains("spvmin runs")
@@ -85,12 +106,33 @@ impl Build {
 
 #[test]
 fn odd_names_in_a_folder_are_followed() {
-    let portable = ["LIGHTS=4.spv", "A=1 B=2/é.spv", "=.spv", "b(1).spv", "~a]{+,@!}.spv"];
+    let portable = [
+        "LIGHTS=4.spv",
+        "A=1 B=2/é.spv",
+        "=.spv",
+        "b(1).spv",
+        "~a]{+,@!}.spv",
+    ];
     // CMake writes the names out again for Make or Ninja, and garbles these.
-    let others = ["#$.spv", "a (copy)/b(1).spv", "a=#$.spv", "a:=b: c.spv", r"a\b\ c.spv", r"ends\/in :/a.spv"];
+    let others = [
+        "#$.spv",
+        "a (copy)/b(1).spv",
+        "a=#$.spv",
+        "a:=b: c.spv",
+        r"a\b\ c.spv",
+        r"ends\/in :/a.spv",
+    ];
     for tool in TOOLS {
-        let others = if matches!(tool, Tool::CMake(_)) { &[][..] } else { &others };
-        let names: Vec<String> = portable.iter().chain(others).map(|name| format!("in/{name}")).collect();
+        let others = if matches!(tool, Tool::CMake(_)) {
+            &[][..]
+        } else {
+            &others
+        };
+        let names: Vec<String> = portable
+            .iter()
+            .chain(others)
+            .map(|name| format!("in/{name}"))
+            .collect();
         let build = Build::new(tool, "all.spvpack");
         build.set_command("pack in -o all.spvpack");
         build.assert_runs_once("the start");
@@ -109,11 +151,20 @@ fn odd_names_in_a_folder_are_followed() {
 fn odd_names_on_the_command_line_are_followed() {
     for tool in TOOLS {
         // CMake writes a directive out again as it is.
-        let word = if matches!(tool, Tool::CMake(_)) { "plain" } else { "export" };
-        for names in [&["LIGHTS=4.spv"][..], &["+=.spv", "=.spv", word], &["A=1.spv", word]] {
+        let word = if matches!(tool, Tool::CMake(_)) {
+            "plain"
+        } else {
+            "export"
+        };
+        for names in [
+            &["LIGHTS=4.spv"][..],
+            &["+=.spv", "=.spv", word],
+            &["A=1.spv", word],
+        ] {
             for folder in ["", "\"$PWD\"/"] {
                 let build = Build::new(tool, "all.spvpack");
-                let arguments: Vec<String> = names.iter().map(|name| format!("{folder}{name}")).collect();
+                let arguments: Vec<String> =
+                    names.iter().map(|name| format!("{folder}{name}")).collect();
                 build.set_command(&format!("pack {} -o all.spvpack", arguments.join(" ")));
                 names.iter().for_each(|name| build.save(name));
                 build.assert_runs_once("the start");

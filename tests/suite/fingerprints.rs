@@ -52,13 +52,23 @@ fn edited(from: &str, to: &str) -> Fingerprint {
 
 #[test]
 fn how_a_module_is_written_down_does_not_count() {
-    for sample in MODULES.iter().filter(|sample| !sample.name.starts_with("debug/")) {
+    for sample in MODULES
+        .iter()
+        .filter(|sample| !sample.name.starts_with("debug/"))
+    {
         let expected = fingerprint(&sample.words);
-        for variant in [renumbered(sample, 4), reordered(sample, 5), shrunk(&sample.words, &Options::default())] {
+        for variant in [
+            renumbered(sample, 4),
+            reordered(sample, 5),
+            shrunk(&sample.words, &Options::default()),
+        ] {
             assert_eq!(fingerprint(&variant), expected, "{}", sample.name);
         }
     }
-    assert_eq!(fingerprint(&module("debug/debug-source.frag.spv")), fingerprint(&module("debug/bare.frag.spv")));
+    assert_eq!(
+        fingerprint(&module("debug/debug-source.frag.spv")),
+        fingerprint(&module("debug/bare.frag.spv"))
+    );
     let dead = "%seven = OpConstant %uint 7\n%idle = OpFunction %void None %fn\n%l = OpLabel\nOpReturn\nOpFunctionEnd";
     assert_eq!(edited("; dead things", dead), edited("", ""));
 }
@@ -81,33 +91,58 @@ fn one_change_of_meaning_always_counts() {
         ("LocalSize 1", "LocalSize 2"),
         ("\"main\"", "\"other\""),
     ];
-    assert_eq!(edits.iter().map(|(from, to)| edited(from, to)).collect::<HashSet<_>>().len(), edits.len());
+    assert_eq!(
+        edits
+            .iter()
+            .map(|(from, to)| edited(from, to))
+            .collect::<HashSet<_>>()
+            .len(),
+        edits.len()
+    );
 }
 
 #[test]
 fn it_is_the_hash_of_the_dense_shrunk_module() {
     let words = module("skin.vert.spv");
-    let hash = blake3::hash(&to_bytes(&shrunk(&words, &with_ids(Options::default(), Ids::Dense))));
-    assert_eq!(fingerprint(&words).unwrap().to_string(), format!("v{}-{hash}", Fingerprint::SCHEME));
+    let hash = blake3::hash(&to_bytes(&shrunk(
+        &words,
+        &with_ids(Options::default(), Ids::Dense),
+    )));
+    assert_eq!(
+        fingerprint(&words).unwrap().to_string(),
+        format!("v{}-{hash}", Fingerprint::SCHEME)
+    );
 }
 
 /// Modules in archives that never change, so that the corpus and the cases are free to.
 fn frozen_modules() -> Vec<(String, Vec<u8>)> {
     let unpacked = |name| crate::archive::unpacked(&std::fs::read(path(name)).unwrap()).unwrap();
-    let modules = ["tests/golden/v1.spvpack", "tests/golden/passes.spvpack"].into_iter().flat_map(unpacked);
-    modules.filter(|(_, bytes)| spvmin::fingerprint_bytes(bytes).is_ok()).collect()
+    let modules = ["tests/golden/v1.spvpack", "tests/golden/passes.spvpack"]
+        .into_iter()
+        .flat_map(unpacked);
+    modules
+        .filter(|(_, bytes)| spvmin::fingerprint_bytes(bytes).is_ok())
+        .collect()
 }
 
 /// People store fingerprints. If this fails, raise `Fingerprint::SCHEME`; never edit a released scheme's file.
 #[test]
 fn fingerprints_change_only_with_the_scheme() {
-    let pins = path(&format!("tests/golden/fingerprints-v{}.txt", Fingerprint::SCHEME));
-    let line = |(name, bytes): (String, Vec<u8>)| format!("{}  {name}\n", spvmin::fingerprint_bytes(&bytes).unwrap());
+    let pins = path(&format!(
+        "tests/golden/fingerprints-v{}.txt",
+        Fingerprint::SCHEME
+    ));
+    let line = |(name, bytes): (String, Vec<u8>)| {
+        format!("{}  {name}\n", spvmin::fingerprint_bytes(&bytes).unwrap())
+    };
     let listing: String = frozen_modules().into_iter().map(line).collect();
     if std::env::var_os("SPVMIN_NEW_GOLDEN").is_some() && !pins.exists() {
         std::fs::write(&pins, &listing).unwrap();
     }
-    assert!(listing == std::fs::read_to_string(pins).unwrap(), "fingerprints have changed");
+    assert!(
+        listing == std::fs::read_to_string(pins).unwrap(),
+        "fingerprints have changed"
+    );
 }
 
 #[test]
@@ -117,6 +152,12 @@ fn every_pass_moves_a_pinned_fingerprint() {
         let mut others = all.clone();
         others.passes = others.passes.without(pass);
         let words = |bytes, options| spvmin::shrink_bytes(bytes, options).unwrap().words;
-        assert!(modules.iter().any(|(_, bytes)| words(bytes, &all) != words(bytes, &others)), "{}", pass.name());
+        assert!(
+            modules
+                .iter()
+                .any(|(_, bytes)| words(bytes, &all) != words(bytes, &others)),
+            "{}",
+            pass.name()
+        );
     }
 }

@@ -11,7 +11,11 @@ use crate::support::words::to_bytes;
 /// with the label %31 and the value %32. `globals` follow the declarations.
 fn module(globals: &str, code: &str) -> Vec<u32> {
     let uses_notes = globals.contains("%8") || code.contains("%8");
-    let notes = if uses_notes { r#"%8 = OpExtInstImport "NonSemantic.Notes""# } else { "" };
+    let notes = if uses_notes {
+        r#"%8 = OpExtInstImport "NonSemantic.Notes""#
+    } else {
+        ""
+    };
     assemble(&format!(
         r#"OpCapability Shader
         OpExtension "SPV_KHR_non_semantic_info"
@@ -64,11 +68,17 @@ fn invalid_modules() -> Vec<(Vec<u32>, u32)> {
         ("%40 = OpExtInst %3 %9 UMin %5 %32", 32),
         ("OpBranch %40\n%40 = OpLabel\n%41 = OpPhi %3 %32 %21", 32),
         ("OpBranch %40\n%40 = OpLabel\n%41 = OpPhi %3 %5 %12", 12),
-        ("OpSelectionMerge %31 None\nOpSwitch %5 %40\n%40 = OpLabel", 31),
+        (
+            "OpSelectionMerge %31 None\nOpSwitch %5 %40\n%40 = OpLabel",
+            31,
+        ),
         ("%4000000 = OpIAdd %3 %5 %14", 14),
         (&long, 14),
     ];
-    cases.into_iter().map(|(code, id)| (module("", code), id)).collect()
+    cases
+        .into_iter()
+        .map(|(code, id)| (module("", code), id))
+        .collect()
 }
 
 #[test]
@@ -76,7 +86,10 @@ fn code_that_can_run_may_not_use_them() {
     for (words, id) in invalid_modules() {
         assert!(validate(&words, "vulkan1.2").is_err(), "%{id}");
         for options in [Options::default(), Options::only([Pass::Forward])] {
-            assert_eq!(spvmin::shrink(&words, &options).unwrap_err().kind(), &ErrorKind::ForeignLocal(id));
+            assert_eq!(
+                spvmin::shrink(&words, &options).unwrap_err().kind(),
+                &ErrorKind::ForeignLocal(id)
+            );
         }
     }
 }
@@ -85,7 +98,10 @@ fn code_that_can_run_may_not_use_them() {
 fn a_refused_module_is_still_stored_and_has_a_key() {
     for (words, _) in invalid_modules() {
         let bytes = to_bytes(&words);
-        assert_eq!(spvmin::spvz::to_vec(&spvmin::spvz::encode(&bytes).unwrap()).unwrap(), bytes);
+        assert_eq!(
+            spvmin::spvz::to_vec(&spvmin::spvz::encode(&bytes).unwrap()).unwrap(),
+            bytes
+        );
         let files = Files::from([("a.spv".into(), bytes)]);
         assert_eq!(unpacked(&packed(&files)).unwrap(), files);
         assert!(spvmin::key(&words).is_ok());

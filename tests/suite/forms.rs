@@ -11,10 +11,14 @@ const PRELUDE: &str = "#version 450
 const CALL_IN_LOOP: &str = "void main() { for (uint i = 0u; i < v[0]; i++) v[i] = f(v[i], i); }";
 const PLAIN_CALL: &str = "void main() { v[0] = f(v[1], v[2]); }";
 
-const NEEDS_A_SWITCH: &str = "uint f(uint a, uint b) { if (a > 3u) { if (b > 5u) return b; v[1] = a; } return a * b; }";
+const NEEDS_A_SWITCH: &str =
+    "uint f(uint a, uint b) { if (a > 3u) { if (b > 5u) return b; v[1] = a; } return a * b; }";
 
 fn shrunk_text(code: &[&str], options: &Options) -> String {
-    let output = shrunk(&compile(&format!("{PRELUDE}\n{}", code.join("\n"))), options);
+    let output = shrunk(
+        &compile(&format!("{PRELUDE}\n{}", code.join("\n"))),
+        options,
+    );
     validate(&output, "vulkan1.2").unwrap();
     disassemble(&output)
 }
@@ -29,7 +33,13 @@ fn returns_meet_through_the_callees_own_selections() {
         "if (a > 3u) return b; for (uint n = 0u; n < a; n++) v[n] = b; return a;",
     ];
     for body in bodies {
-        let text = shrunk_text(&[&format!("uint f(uint a, uint b) {{ {body} }}"), CALL_IN_LOOP], &Options::default());
+        let text = shrunk_text(
+            &[
+                &format!("uint f(uint a, uint b) {{ {body} }}"),
+                CALL_IN_LOOP,
+            ],
+            &Options::default(),
+        );
         for form in ["OpFunctionCall", "OpSwitch", "OpUnreachable"] {
             assert!(!text.contains(form), "{form} for {body}:\n{text}");
         }
@@ -47,21 +57,37 @@ fn returns_meet_through_the_callees_own_switch() {
 #[test]
 fn arms_that_go_on_only_to_return_need_no_switch() {
     let callee = "void f(uint a, uint b) { if (a > 3u) { if (b > 5u) return; v[1] = a; } else { v[2] = b; } }";
-    let text = shrunk_text(&[callee, "void main() { f(v[3], v[4]); v[5] = 1u; }"], &Options::default());
-    assert!(!text.contains("OpFunctionCall") && !text.contains("OpSwitch"), "{text}");
+    let text = shrunk_text(
+        &[callee, "void main() { f(v[3], v[4]); v[5] = 1u; }"],
+        &Options::default(),
+    );
+    assert!(
+        !text.contains("OpFunctionCall") && !text.contains("OpSwitch"),
+        "{text}"
+    );
 }
 
 #[test]
 fn the_switch_around_a_callee_can_be_skipped_alone() {
     let simple = "uint g(uint a) { if (a > 1u) return a; v[3] = a; return 2u; }";
-    let code = [NEEDS_A_SWITCH, simple, "void main() { v[0] = f(v[1], g(v[2])); }"];
+    let code = [
+        NEEDS_A_SWITCH,
+        simple,
+        "void main() { v[0] = f(v[1], g(v[2])); }",
+    ];
     let calls_and_switches = |options: &Options| {
         let text = shrunk_text(&code, options);
         ["OpFunctionCall", "OpSwitch"].map(|form| text.matches(form).count())
     };
     assert_eq!(calls_and_switches(&Options::default()), [0, 1]);
-    assert_eq!(calls_and_switches(&Options::default().without_pass(Pass::InlineSwitch)), [1, 0]);
-    assert_eq!(calls_and_switches(&Options::default().without_pass(Pass::Inline)), [2, 0]);
+    assert_eq!(
+        calls_and_switches(&Options::default().without_pass(Pass::InlineSwitch)),
+        [1, 0]
+    );
+    assert_eq!(
+        calls_and_switches(&Options::default().without_pass(Pass::Inline)),
+        [2, 0]
+    );
 }
 
 #[test]
@@ -92,10 +118,20 @@ fn a_large_array_with_constant_indices_goes_altogether() {
 fn a_large_array_is_written_in_memory_unless_all_of_it_is() {
     let in_part = "void main() { uint a[6]; a[1] = v[0]; a[2] = v[1]; a[4] = v[2]; a[5] = v[4]; v[3] = a[v[5]]; }";
     let text = shrunk_text(&[in_part], &Options::default());
-    assert!(!text.contains("OpCompositeInsert") && !text.contains("OpConstantNull"), "{text}");
+    assert!(
+        !text.contains("OpCompositeInsert") && !text.contains("OpConstantNull"),
+        "{text}"
+    );
 
-    let fill: String = (0..12).map(|element| format!("a[{element}] = i + {element}u; ")).collect();
-    let filled = format!("void main() {{ for (uint i = 0u; i < v[0]; i++) {{ uint a[12]; {fill} v[i] = a[v[i]]; }} }}");
+    let fill: String = (0..12)
+        .map(|element| format!("a[{element}] = i + {element}u; "))
+        .collect();
+    let filled = format!(
+        "void main() {{ for (uint i = 0u; i < v[0]; i++) {{ uint a[12]; {fill} v[i] = a[v[i]]; }} }}"
+    );
     let text = shrunk_text(&[&filled], &Options::default());
-    assert!(text.contains("OpCompositeConstruct") && !text.contains("OpCompositeInsert"), "{text}");
+    assert!(
+        text.contains("OpCompositeConstruct") && !text.contains("OpCompositeInsert"),
+        "{text}"
+    );
 }

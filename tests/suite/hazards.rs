@@ -17,7 +17,9 @@ fn every_hazard_meets_its_rules_under_the_remap_options() {
 /// A `remap only` line gives the reason why a hazard's rules do not suit the deep passes.
 #[test]
 fn every_hazard_meets_its_rules_under_all_passes() {
-    let suited = HAZARDS.iter().filter(|hazard| directives(&hazard.text, "remap only").next().is_none());
+    let suited = HAZARDS
+        .iter()
+        .filter(|hazard| directives(&hazard.text, "remap only").next().is_none());
     assert_rules_hold(suited, &Options::default());
 }
 
@@ -42,8 +44,14 @@ fn every_hazard_with_flags_meets_its_rules_and_settles() {
         let output = from_bytes(sandbox.read("out/once.spv"));
         hazard.assert_valid(&output, flags);
         assert_eq!(broken_rules(hazard, &output), Vec::<String>::new());
-        sandbox.spvmin(&format!("shrink out/once.spv -o out/twice.spv {flags}")).succeeds();
-        assert!(sandbox.read("out/twice.spv") == sandbox.read("out/once.spv"), "{}", hazard.name);
+        sandbox
+            .spvmin(&format!("shrink out/once.spv -o out/twice.spv {flags}"))
+            .succeeds();
+        assert!(
+            sandbox.read("out/twice.spv") == sandbox.read("out/once.spv"),
+            "{}",
+            hazard.name
+        );
     }
     assert!(count >= 6);
 }
@@ -54,8 +62,9 @@ fn flags_of(hazard: &Sample) -> Option<&str> {
 
 fn assert_rules_hold<'a>(hazards: impl Iterator<Item = &'a Sample>, options: &Options) {
     let without_flags = hazards.filter(|hazard| flags_of(hazard).is_none());
-    let results: Vec<Vec<String>> =
-        without_flags.map(|hazard| broken_rules(hazard, &shrink_hazard(hazard, options))).collect();
+    let results: Vec<Vec<String>> = without_flags
+        .map(|hazard| broken_rules(hazard, &shrink_hazard(hazard, options)))
+        .collect();
     assert!(results.len() > 40);
     let broken = results.concat();
     assert!(broken.is_empty(), "{}", broken.join("\n"));
@@ -78,9 +87,17 @@ fn broken_rules(hazard: &Sample, output: &[u32]) -> Vec<String> {
     let is_met = |kind: &str, rule: &str| match kind {
         "keep" => matches(rule) > 0,
         "drop" => matches(rule) == 0,
-        _ => rule.split_once(' ').is_some_and(|(count, pattern)| matches(pattern).to_string() == count),
+        _ => rule
+            .split_once(' ')
+            .is_some_and(|(count, pattern)| matches(pattern).to_string() == count),
     };
-    let rules = ["keep", "drop", "count"].map(|kind| directives(&hazard.text, kind).map(move |rule| (kind, rule)));
-    let broken = rules.into_iter().flatten().filter(|&(kind, rule)| !is_met(kind, rule));
-    broken.map(|(kind, rule)| format!("{} breaks `{kind}: {rule}`:\n{output}", hazard.name)).collect()
+    let rules = ["keep", "drop", "count"]
+        .map(|kind| directives(&hazard.text, kind).map(move |rule| (kind, rule)));
+    let broken = rules
+        .into_iter()
+        .flatten()
+        .filter(|&(kind, rule)| !is_met(kind, rule));
+    broken
+        .map(|(kind, rule)| format!("{} breaks `{kind}: {rule}`:\n{output}", hazard.name))
+        .collect()
 }

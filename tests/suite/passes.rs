@@ -6,17 +6,22 @@ use regex::{Captures, Regex};
 use spvmin::{Ids, Options, Pass, Passes};
 
 use crate::support::corpus::{Sample, directives, files, for_each_sample, module, path};
-use crate::support::tools::{assemble, compile, disassemble, tool, try_assemble, unless_too_new, validate};
+use crate::support::tools::{
+    assemble, compile, disassemble, tool, try_assemble, unless_too_new, validate,
+};
 use crate::support::words::{BOUND, contains, instructions, to_bytes};
 use crate::support::{remap_options, shrunk, with_ids};
 
 #[test]
 fn every_pass_leaves_every_sample_valid() {
     let mut settings = vec![remap_options()];
-    settings.extend([Ids::Stable, Ids::Dense, Ids::Keep].map(|ids| with_ids(Options::default(), ids)));
+    settings
+        .extend([Ids::Stable, Ids::Dense, Ids::Keep].map(|ids| with_ids(Options::default(), ids)));
     for &pass in Pass::ALL {
         settings.push(Options::only([pass]));
-        settings.push(Options::only(Pass::ALL.iter().copied().filter(|&other| other != pass)));
+        settings.push(Options::only(
+            Pass::ALL.iter().copied().filter(|&other| other != pass),
+        ));
     }
     let mut with_debug_info = Options::default();
     with_debug_info.passes = Passes::all().without(Pass::Strip);
@@ -25,8 +30,17 @@ fn every_pass_leaves_every_sample_valid() {
         let mut seen = HashSet::from([sample.words.clone()]);
         for options in &settings {
             let output = shrunk(&sample.words, options);
-            assert_eq!(output[..BOUND], sample.words[..BOUND], "{}: the header changed", sample.name);
-            assert!(output.len() <= sample.words.len(), "{} grew: {options:?}", sample.name);
+            assert_eq!(
+                output[..BOUND],
+                sample.words[..BOUND],
+                "{}: the header changed",
+                sample.name
+            );
+            assert!(
+                output.len() <= sample.words.len(),
+                "{} grew: {options:?}",
+                sample.name
+            );
             if seen.insert(output.clone()) {
                 sample.assert_valid(&output, options);
             }
@@ -37,14 +51,27 @@ fn every_pass_leaves_every_sample_valid() {
 
 #[test]
 fn no_pass_and_the_same_ids_is_the_identity() {
-    for_each_sample(|sample| assert_eq!(shrunk(&sample.words, &Options::only([])), sample.words, "{}", sample.name));
+    for_each_sample(|sample| {
+        assert_eq!(
+            shrunk(&sample.words, &Options::only([])),
+            sample.words,
+            "{}",
+            sample.name
+        )
+    });
 }
 
 #[test]
 fn no_source_text_or_path_survives() {
     let input = module("debug/debug-source.frag.spv");
     let output = shrunk(&input, &Options::only([Pass::Strip]));
-    for trace in ["material", "toLamp", "#version", "NonSemantic", "non_semantic"] {
+    for trace in [
+        "material",
+        "toLamp",
+        "#version",
+        "NonSemantic",
+        "non_semantic",
+    ] {
         assert!(contains(&to_bytes(&input), trace), "{trace}");
         assert!(!contains(&to_bytes(&output), trace), "{trace}");
     }
@@ -54,7 +81,10 @@ fn no_source_text_or_path_survives() {
 #[test]
 fn cases_match_their_snapshots() {
     let id = Regex::new(r"%(\w+)").unwrap();
-    for file in files(&path("tests/cases")).iter().filter(|file| file.extension().unwrap() == "spvasm") {
+    for file in files(&path("tests/cases"))
+        .iter()
+        .filter(|file| file.extension().unwrap() == "spvasm")
+    {
         let source = std::fs::read_to_string(file).unwrap();
         let mut names: Vec<String> = Vec::new();
         // Numbers start high, so that new ids, which take the lowest free ones, never get an old one's name.
@@ -62,16 +92,30 @@ fn cases_match_their_snapshots() {
             if !names.iter().any(|name| *name == found[1]) {
                 names.push(found[1].to_owned());
             }
-            format!("%{}", 1000 + names.iter().position(|name| *name == found[1]).unwrap())
+            format!(
+                "%{}",
+                1000 + names.iter().position(|name| *name == found[1]).unwrap()
+            )
         });
-        let Some(case) = Sample::assembled(file, numbered.into_owned()) else { continue };
+        let Some(case) = Sample::assembled(file, numbered.into_owned()) else {
+            continue;
+        };
         let named = |words: &[u32]| {
             let name = |found: &Captures| {
-                found[1].parse::<usize>().ok()?.checked_sub(1000).map(|at| format!("%{}", names[at]))
+                found[1]
+                    .parse::<usize>()
+                    .ok()?
+                    .checked_sub(1000)
+                    .map(|at| format!("%{}", names[at]))
             };
-            id.replace_all(&disassemble(words), |found: &Captures| name(found).unwrap_or(found[0].into())).into_owned()
+            id.replace_all(&disassemble(words), |found: &Captures| {
+                name(found).unwrap_or(found[0].into())
+            })
+            .into_owned()
         };
-        let options = Options::only(passes_named(directives(&case.text, "passes").next().unwrap()));
+        let options = Options::only(passes_named(
+            directives(&case.text, "passes").next().unwrap(),
+        ));
         let output = shrunk(&case.words, &options);
         case.assert_valid(&output, &options);
         assert!(output.len() <= case.words.len(), "{} grew", case.name);
@@ -82,12 +126,16 @@ fn cases_match_their_snapshots() {
 }
 
 fn passes_named(list: &str) -> impl Iterator<Item = Pass> {
-    list.split(", ").map(|name| *Pass::ALL.iter().find(|pass| pass.name() == name).unwrap())
+    list.split(", ")
+        .map(|name| *Pass::ALL.iter().find(|pass| pass.name() == name).unwrap())
 }
 
 fn assert_snapshot(name: &str, before: &str, after: &str) {
     let diff = similar::TextDiff::from_lines(before, after);
-    let diff: String = diff.iter_all_changes().map(|change| format!("{} {change}", change.tag())).collect();
+    let diff: String = diff
+        .iter_all_changes()
+        .map(|change| format!("{} {change}", change.tag()))
+        .collect();
     insta::with_settings!({ snapshot_path => "../cases", prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(name.to_owned(), diff);
     });
@@ -96,20 +144,42 @@ fn assert_snapshot(name: &str, before: &str, after: &str) {
 /// A GLSL case names its passes on its first line. Another glslang would compile it to other code.
 #[test]
 fn compiled_cases_match_their_snapshots() {
-    for file in files(&path("tests/cases")).iter().filter(|file| file.extension().unwrap() == "comp") {
-        let (name, source) = (file.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(file).unwrap());
+    for file in files(&path("tests/cases"))
+        .iter()
+        .filter(|file| file.extension().unwrap() == "comp")
+    {
+        let (name, source) = (
+            file.file_stem().unwrap().to_str().unwrap(),
+            std::fs::read_to_string(file).unwrap(),
+        );
         let is_pinned = std::env::var_os("SPVMIN_UNPINNED_TOOLS").is_none();
-        let Some(words) = unless_too_new(name, is_pinned.then(|| compile(&source)).ok_or(String::new())) else {
+        let Some(words) = unless_too_new(
+            name,
+            is_pinned.then(|| compile(&source)).ok_or(String::new()),
+        ) else {
             continue;
         };
-        let passes = passes_named(source.lines().next().unwrap().strip_prefix("// passes: ").unwrap());
+        let passes = passes_named(
+            source
+                .lines()
+                .next()
+                .unwrap()
+                .strip_prefix("// passes: ")
+                .unwrap(),
+        );
         let output = shrunk(&words, &Options::only(passes));
         validate(&output, "vulkan1.2").unwrap();
         assert!(output.len() < words.len(), "{name} did not shrink");
         let readable = |words: &[u32]| {
-            let text =
-                String::from_utf8(tool("spirv-dis", &["--no-header", "--no-indent", "-"], &to_bytes(words)).unwrap())
-                    .unwrap();
+            let text = String::from_utf8(
+                tool(
+                    "spirv-dis",
+                    &["--no-header", "--no-indent", "-"],
+                    &to_bytes(words),
+                )
+                .unwrap(),
+            )
+            .unwrap();
             text.split_inclusive('\n')
                 .filter(|line| !line.starts_with("OpName") && !line.starts_with("OpSource"))
                 .collect::<String>()
@@ -135,7 +205,10 @@ fn block_members_go_only_on_request_and_the_rest_keep_their_offsets() {
         offsets.sort();
         offsets
     };
-    assert_eq!(offsets(false), ["0 Offset 0", "0 Offset 0", "1 Offset 4", "1 Offset 4"]);
+    assert_eq!(
+        offsets(false),
+        ["0 Offset 0", "0 Offset 0", "1 Offset 4", "1 Offset 4"]
+    );
     assert_eq!(offsets(true), ["0 Offset 0", "0 Offset 4", "1 Offset 4"]);
 }
 
@@ -188,19 +261,41 @@ fn a_constituent_whose_length_is_an_id_is_not_one_lane() {
         %main = OpFunction %void None %action; %entry = OpLabel; %in = OpLoad %pair %x
         %all = OpCompositeConstruct %triple %in %one; %lane = OpCompositeExtract %float %all 1
         OpStore %result %lane; OpReturn; OpFunctionEnd";
-    let Some(words) = unless_too_new("long vector", try_assemble(&text.replace(';', "\n"), "vulkan1.3")) else {
+    let Some(words) = unless_too_new(
+        "long vector",
+        try_assemble(&text.replace(';', "\n"), "vulkan1.3"),
+    ) else {
         return;
     };
     let output = disassemble(&shrunk(&words, &Options::default()));
-    assert!(output.contains("OpLoad") && output.contains("OpCompositeExtract"), "{output}");
+    assert!(
+        output.contains("OpLoad") && output.contains("OpCompositeExtract"),
+        "{output}"
+    );
 }
 
 /// The execution tests mark all float arithmetic as precise, so they never reach this.
 #[test]
 fn float_constants_fold_only_where_no_rounding_is_needed() {
-    let values = [0.0f32, -0.0, 1.0, -2.5, 0.1, 3.0, 16_777_216.0, 1e-30, 3e38, f32::MIN_POSITIVE, 1e-40];
+    let values = [
+        0.0f32,
+        -0.0,
+        1.0,
+        -2.5,
+        0.1,
+        3.0,
+        16_777_216.0,
+        1e-30,
+        3e38,
+        f32::MIN_POSITIVE,
+        1e-40,
+    ];
     type Exact = fn(f64, f64) -> f64;
-    let operations: [(&str, Exact); 3] = [("OpFAdd", |a, b| a + b), ("OpFSub", |a, b| a - b), ("OpFMul", |a, b| a * b)];
+    let operations: [(&str, Exact); 3] = [
+        ("OpFAdd", |a, b| a + b),
+        ("OpFSub", |a, b| a - b),
+        ("OpFMul", |a, b| a * b),
+    ];
     let template = assemble(
         "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n%float = OpTypeFloat 32
         %a = OpConstant %float 111\n%b = OpConstant %float 222\n%Maker = OpTypeFunction %float
@@ -209,19 +304,43 @@ fn float_constants_fold_only_where_no_rounding_is_needed() {
     let mut folded = 0;
     for ((name, exact), opcode) in operations.into_iter().zip([129, 131, 133]) {
         for (a, b) in values.into_iter().flat_map(|a| values.map(|b| (a, b))) {
-            let swaps =
-                [(111f32.to_bits(), a.to_bits()), (222f32.to_bits(), b.to_bits()), (5 << 16 | 129, 5 << 16 | opcode)];
-            let swapped = |&word: &u32| swaps.iter().find(|swap| swap.0 == word).map_or(word, |swap| swap.1);
-            let output = shrunk(&Vec::from_iter(template.iter().map(swapped)), &Options::only([Pass::Values]));
+            let swaps = [
+                (111f32.to_bits(), a.to_bits()),
+                (222f32.to_bits(), b.to_bits()),
+                (5 << 16 | 129, 5 << 16 | opcode),
+            ];
+            let swapped = |&word: &u32| {
+                swaps
+                    .iter()
+                    .find(|swap| swap.0 == word)
+                    .map_or(word, |swap| swap.1)
+            };
+            let output = shrunk(
+                &Vec::from_iter(template.iter().map(swapped)),
+                &Options::only([Pass::Values]),
+            );
             if !output.contains(&(5 << 16 | opcode)) {
-                let returned = instructions(&output).find(|words| words[0] == 2 << 16 | 254).unwrap()[1];
+                let returned = instructions(&output)
+                    .find(|words| words[0] == 2 << 16 | 254)
+                    .unwrap()[1];
                 let result = f32::from_bits(
-                    instructions(&output).find(|words| words.len() == 4 && words[2] == returned).unwrap()[3],
+                    instructions(&output)
+                        .find(|words| words.len() == 4 && words[2] == returned)
+                        .unwrap()[3],
                 );
-                assert_eq!(f64::from(result).to_bits(), exact(a.into(), b.into()).to_bits(), "{name} {a} {b}");
-                let absorbs =
-                    name != "OpFMul" && a != 0.0 && b != 0.0 && (result.abs() == a.abs() || result.abs() == b.abs());
-                assert!(![a, b, result].iter().any(|value| value.is_subnormal()) && !absorbs, "{name} {a} {b}");
+                assert_eq!(
+                    f64::from(result).to_bits(),
+                    exact(a.into(), b.into()).to_bits(),
+                    "{name} {a} {b}"
+                );
+                let absorbs = name != "OpFMul"
+                    && a != 0.0
+                    && b != 0.0
+                    && (result.abs() == a.abs() || result.abs() == b.abs());
+                assert!(
+                    ![a, b, result].iter().any(|value| value.is_subnormal()) && !absorbs,
+                    "{name} {a} {b}"
+                );
                 folded += 1;
             }
         }

@@ -34,19 +34,32 @@ fn a_file_that_replaces_what_was_read_is_synced_first() {
         ("shrink -o in/a.spv <in/a.spv", "in/a.spv"),
         ("pack in/deep/b.spv --update -o all.spvpack", "all.spvpack"),
         ("pack --remove a.spv -o all.spvpack", "all.spvpack"),
-        ("pack all.spvpack in/deep/b.spv -o all.spvpack", "all.spvpack"),
+        (
+            "pack all.spvpack in/deep/b.spv -o all.spvpack",
+            "all.spvpack",
+        ),
         ("pack in --base all.spvpack -o all.spvpack", "all.spvpack"),
     ] {
-        assert_eq!(spvmin_steps(&stocked(), arguments), ["sync", replaced], "{arguments}");
+        assert_eq!(
+            spvmin_steps(&stocked(), arguments),
+            ["sync", replaced],
+            "{arguments}"
+        );
     }
-    assert_eq!(steps(&stocked(), &format!("'{REMAP}' -s -i in/a.spv -o in")), ["sync", "in/a.spv"]);
+    assert_eq!(
+        steps(&stocked(), &format!("'{REMAP}' -s -i in/a.spv -o in")),
+        ["sync", "in/a.spv"]
+    );
 }
 
 #[test]
 fn a_copy_and_its_folder_are_synced_before_the_original_goes() {
     let sandbox = Sandbox::new();
     let in_place = spvmin_steps(&sandbox, "shrink --in-place in/a.spv --debug-out twins");
-    assert_eq!(in_place, ["sync", "sync", "twins/a.spv", "sync", "in/a.spv"]);
+    assert_eq!(
+        in_place,
+        ["sync", "sync", "twins/a.spv", "sync", "in/a.spv"]
+    );
 
     sandbox.write("out/manifest.json", "{}");
     let dedupe = spvmin_steps(&sandbox, "dedupe in/a.spv -o out");
@@ -57,6 +70,12 @@ fn a_copy_and_its_folder_are_synced_before_the_original_goes() {
 #[test]
 fn a_plain_output_does_not_wait_for_the_disk() {
     let sandbox = Sandbox::new();
-    assert_eq!(spvmin_steps(&sandbox, "shrink in/a.spv -o b.spv --debug-out twins"), ["twins/b.spv", "b.spv"]);
-    assert_eq!(spvmin_steps(&sandbox, "pack in -o all.spvpack"), ["all.spvpack"]);
+    assert_eq!(
+        spvmin_steps(&sandbox, "shrink in/a.spv -o b.spv --debug-out twins"),
+        ["twins/b.spv", "b.spv"]
+    );
+    assert_eq!(
+        spvmin_steps(&sandbox, "pack in -o all.spvpack"),
+        ["all.spvpack"]
+    );
 }

@@ -15,8 +15,12 @@ fn relaxed(words: &[u32], op: &str) -> Vec<bool> {
     let output = shrunk(words, &Options::default());
     validate(&output, "vulkan1.3").unwrap();
     let text = disassemble(&output);
-    let results = text.lines().filter_map(|line| Some(line.split_once(&format!(" = {op} "))?.0));
-    results.map(|id| text.contains(&format!("OpDecorate {id} RelaxedPrecision"))).collect()
+    let results = text
+        .lines()
+        .filter_map(|line| Some(line.split_once(&format!(" = {op} "))?.0));
+    results
+        .map(|id| text.contains(&format!("OpDecorate {id} RelaxedPrecision")))
+        .collect()
 }
 
 /// `code` has `PRECISION` where the qualifier under test goes.
@@ -31,18 +35,25 @@ fn assert_follows_the_qualifier(op: &str, code: &str) {
 
 #[test]
 fn a_phi_has_its_variables_precision() {
-    assert_follows_the_qualifier("OpPhi", "void main() { PRECISION vec4 s = a; while (s.x < a.y) s *= s; o = s; }");
+    assert_follows_the_qualifier(
+        "OpPhi",
+        "void main() { PRECISION vec4 s = a; while (s.x < a.y) s *= s; o = s; }",
+    );
 }
 
 #[test]
 fn a_select_has_its_variables_precision() {
-    let code = "void main() { vec4 b = a; PRECISION float s = b.x; if (b.y > 0.0) s = b.z; o = vec4(s); }";
+    let code =
+        "void main() { vec4 b = a; PRECISION float s = b.x; if (b.y > 0.0) s = b.z; o = vec4(s); }";
     assert_follows_the_qualifier("OpSelect", code);
 }
 
 #[test]
 fn an_insert_has_its_variables_precision() {
-    assert_follows_the_qualifier("OpCompositeInsert", "void main() { PRECISION vec4 s = a; s.y = sin(a.x); o = s; }");
+    assert_follows_the_qualifier(
+        "OpCompositeInsert",
+        "void main() { PRECISION vec4 s = a; s.y = sin(a.x); o = s; }",
+    );
 }
 
 #[test]

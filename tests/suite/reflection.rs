@@ -12,15 +12,25 @@ use crate::support::words::{from_bytes, to_bytes};
 /// With types written out in place of their ids, and lists of resources sorted.
 fn normalised(value: &Value, types: &Value, depth: usize) -> Value {
     match value {
-        Value::String(id) if depth > 0 && !types[id].is_null() => normalised(&types[id], types, depth - 1),
+        Value::String(id) if depth > 0 && !types[id].is_null() => {
+            normalised(&types[id], types, depth - 1)
+        }
         Value::String(id) if !types[id].is_null() => Value::Null,
-        Value::Array(items) => items.iter().map(|item| normalised(item, types, depth)).collect(),
+        Value::Array(items) => items
+            .iter()
+            .map(|item| normalised(item, types, depth))
+            .collect(),
         Value::Object(members) => {
-            let kept = members.iter().filter(|(name, _)| !["types", "variable_id"].contains(&&name[..]));
-            let mut members: serde_json::Map<_, _> =
-                kept.map(|(name, member)| (name.clone(), normalised(member, types, depth))).collect();
-            let lists =
-                members.values_mut().filter(|_| value.get("entryPoints").is_some()).filter_map(Value::as_array_mut);
+            let kept = members
+                .iter()
+                .filter(|(name, _)| !["types", "variable_id"].contains(&&name[..]));
+            let mut members: serde_json::Map<_, _> = kept
+                .map(|(name, member)| (name.clone(), normalised(member, types, depth)))
+                .collect();
+            let lists = members
+                .values_mut()
+                .filter(|_| value.get("entryPoints").is_some())
+                .filter_map(Value::as_array_mut);
             lists.for_each(|list| list.sort_by_key(Value::to_string));
             members.into()
         }
@@ -31,20 +41,27 @@ fn normalised(value: &Value, types: &Value, depth: usize) -> Value {
 #[test]
 fn spirv_cross_reflects_the_same_resources() {
     let reflected = |words: &[u32]| {
-        let report: Value =
-            serde_json::from_slice(&tool("spirv-cross", &["-", "--reflect"], &to_bytes(words)).ok()?).ok()?;
+        let report: Value = serde_json::from_slice(
+            &tool("spirv-cross", &["-", "--reflect"], &to_bytes(words)).ok()?,
+        )
+        .ok()?;
         Some(normalised(&report, &report["types"], 4))
     };
     let mut options = Options::default();
     (options.keep, options.dead_block_members) = (Keep::reflection(), true);
     let mut compared = 0;
     // Debian's spirv-cross is too old for a few stages.
-    for (sample, before) in MODULES.iter().filter_map(|sample| Some((sample, reflected(&sample.words)?))) {
+    for (sample, before) in MODULES
+        .iter()
+        .filter_map(|sample| Some((sample, reflected(&sample.words)?)))
+    {
         let output = shrunk(&sample.words, &options);
         sample.assert_valid(&output, &options);
         if !sample.name.contains("bare") {
             assert_eq!(reflected(&output).unwrap(), before, "{}", sample.name);
-            compared += usize::from(reflected(&shrunk(&sample.words, &Options::default())).unwrap() != before);
+            compared += usize::from(
+                reflected(&shrunk(&sample.words, &Options::default())).unwrap() != before,
+            );
         }
     }
     assert!(compared > 20, "without the flag, reflection should differ");
@@ -86,7 +103,15 @@ fn each_flag_keeps_or_strips_its_own() {
         OpFunctionEnd"#,
         )),
     );
-    let marks = ["entry_name", "input_name", "Binding 7", "hello", "non_semantic", "TEXCOORD", "user_type"];
+    let marks = [
+        "entry_name",
+        "input_name",
+        "Binding 7",
+        "hello",
+        "non_semantic",
+        "TEXCOORD",
+        "user_type",
+    ];
     for (flags, wanted) in [
         ("", "0001111"),
         ("--keep interface-names", "0101111"),
@@ -97,9 +122,20 @@ fn each_flag_keeps_or_strips_its_own() {
         ("--strip non-semantic", "0000011"),
         ("--strip hlsl-reflection", "0001100"),
     ] {
-        let output = from_bytes(sandbox.spvmin(&format!("shrink m.spv -o - {flags}")).succeeds().stdout);
+        let output = from_bytes(
+            sandbox
+                .spvmin(&format!("shrink m.spv -o - {flags}"))
+                .succeeds()
+                .stdout,
+        );
         validate(&output, "vulkan1.2").unwrap();
         let text = disassemble(&output);
-        assert_eq!(marks.map(|mark| if text.contains(mark) { "1" } else { "0" }).concat(), wanted, "{flags}");
+        assert_eq!(
+            marks
+                .map(|mark| if text.contains(mark) { "1" } else { "0" })
+                .concat(),
+            wanted,
+            "{flags}"
+        );
     }
 }

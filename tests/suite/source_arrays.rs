@@ -22,7 +22,10 @@ fn hex(bytes: &[u8]) -> String {
 /// Fills in `WORDS` and `BYTES`.
 fn source(template: &str) -> String {
     template
-        .replace("WORDS", &joined(from_bytes(module()), |word| format!("{word:#010x}")))
+        .replace(
+            "WORDS",
+            &joined(from_bytes(module()), |word| format!("{word:#010x}")),
+        )
         .replace("BYTES", &hex(&module()))
 }
 
@@ -30,8 +33,15 @@ fn source(template: &str) -> String {
 fn assert_reads(template: &str, names: &[&str]) {
     let shown: String = template.chars().take(100).collect();
     let arrays = read_arrays(&source(template)).unwrap_or_else(|error| panic!("{shown}: {error}"));
-    assert_eq!(arrays.iter().map(|array| &array.name).collect::<Vec<_>>(), names, "{shown}");
-    assert!(arrays.iter().all(|array| array.bytes == module()), "{shown}");
+    assert_eq!(
+        arrays.iter().map(|array| &array.name).collect::<Vec<_>>(),
+        names,
+        "{shown}"
+    );
+    assert!(
+        arrays.iter().all(|array| array.bytes == module()),
+        "{shown}"
+    );
 }
 
 fn bgfx(code: &[u8], size: usize) -> String {
@@ -59,7 +69,9 @@ fn each_language_gives_its_modules_and_their_names() {
         "const unsigned char NAME[] PROGMEM = { BYTES, 0x00 };",
         "struct S : T {\npublic:\nstatic constexpr std::array<uint32_t, 9> NAME{WORDS}; };",
     ] {
-        let both = ["a", "b"].map(|name| declaration.replace("NAME", name)).join("\n");
+        let both = ["a", "b"]
+            .map(|name| declaration.replace("NAME", name))
+            .join("\n");
         assert_reads(&both, &["a", "b"]);
     }
 }
@@ -72,7 +84,9 @@ fn items_can_have_casts_separators_and_suffixes() {
         joined(module(), |byte| format!("(byte) {}", byte as i8)),
         joined(module(), |byte| format!("'\\x{byte:02x}'")),
         joined(module(), |byte| format!("{byte:#o}_u8")),
-        joined(from_bytes(module()), |word| format!("{:#06x}_{:04x}u32", word >> 16, word & 0xFFFF)),
+        joined(from_bytes(module()), |word| {
+            format!("{:#06x}_{:04x}u32", word >> 16, word & 0xFFFF)
+        }),
     ] {
         assert_reads(&format!("x a[] = {{ {items} }};"), &["a"]);
     }
@@ -93,7 +107,10 @@ fn strings_hide_no_module_and_show_none() {
         "f::<'a, 'b>('\"')",
         "x as T + 'static",
     ] {
-        assert_reads(&format!("int a[] = {{WORDS}}; s = {string}; int b[] = {{WORDS}}; /* c */"), &["a", "b"]);
+        assert_reads(
+            &format!("int a[] = {{WORDS}}; s = {string}; int b[] = {{WORDS}}; /* c */"),
+            &["a", "b"],
+        );
     }
 }
 
@@ -132,34 +149,69 @@ fn commands_take_the_module_out_of_its_padding_or_container() {
 
 #[test]
 fn a_module_that_is_not_read_is_an_error_in_every_command() {
-    let (sandbox, module, not_plain) = (Sandbox::new(), module(), "not a whole list of plain numbers");
+    let (sandbox, module, not_plain) = (
+        Sandbox::new(),
+        module(),
+        "not a whole list of plain numbers",
+    );
     let words = from_bytes(&module);
     let escaped: String = module.iter().map(|byte| format!("\\{byte:03o}")).collect();
-    let assignments: String = words.iter().enumerate().map(|(at, word)| format!("b[{at}] = {word};")).collect();
+    let assignments: String = words
+        .iter()
+        .enumerate()
+        .map(|(at, word)| format!("b[{at}] = {word};"))
+        .collect();
     for (second, cause) in [
         ("b = (WORDS)".into(), not_plain),
         ("#define B BYTES".into(), not_plain),
         ("char b[] = { 1, 0, 0, 0, BYTES };".into(), not_plain),
-        (format!("b = {{ {} }};", joined(&module, |byte| format!("std::byte{{{byte}}}"))), not_plain),
-        (format!("b = [{}];", joined(&module, |byte| format!("{byte:03}"))), not_plain),
-        (format!("b = {{ MAGIC, {} }};", joined(&words[1..], u32::to_string)), not_plain),
+        (
+            format!(
+                "b = {{ {} }};",
+                joined(&module, |byte| format!("std::byte{{{byte}}}"))
+            ),
+            not_plain,
+        ),
+        (
+            format!("b = [{}];", joined(&module, |byte| format!("{byte:03}"))),
+            not_plain,
+        ),
+        (
+            format!("b = {{ MAGIC, {} }};", joined(&words[1..], u32::to_string)),
+            not_plain,
+        ),
         (assignments, not_plain),
         ("b = { WORDS, (N)-1 };".into(), "expected a number"),
         (format!("b = \"{escaped}\";"), "string literal"),
         (format!("b = b\"\\\n    {escaped}\";"), "string literal"),
-        ("b = b'\\x03\\x02#\\x07' b'\\x00\\x00\\x01\\x00'".into(), "string literal"),
+        (
+            "b = b'\\x03\\x02#\\x07' b'\\x00\\x00\\x01\\x00'".into(),
+            "string literal",
+        ),
         ("b = 'AwIjBwAAAQALAAgA';".into(), "base64"),
         ("b = \"0302230700000100\";".into(), "hexadecimal"),
         ("b = { BYTES, 0x0a };".into(), "not a whole number of words"),
-        (format!("b = {{ {}, 0 }};", hex(&module[..24])), "not a whole number of words"),
-        (format!("b = {{ {} }};", bgfx(&module, module.len() + 400)), "bgfx"),
+        (
+            format!("b = {{ {}, 0 }};", hex(&module[..24])),
+            "not a whole number of words",
+        ),
+        (
+            format!("b = {{ {} }};", bgfx(&module, module.len() + 400)),
+            "bgfx",
+        ),
         ("b = [WORDS".into(), "ends inside `b`"),
     ] {
         sandbox.write("two.h", source(&format!("int a[] = {{WORDS}};\n{second}")));
-        for command in
-            ["shrink two.h -o out/", "pack two.h -o out.spvpack", "hash two.h", "stats two.h", "dedupe two.h"]
-        {
-            sandbox.spvmin(command).fails(1, &["two.h: line 2: ", cause]);
+        for command in [
+            "shrink two.h -o out/",
+            "pack two.h -o out.spvpack",
+            "hash two.h",
+            "stats two.h",
+            "dedupe two.h",
+        ] {
+            sandbox
+                .spvmin(command)
+                .fails(1, &["two.h: line 2: ", cause]);
         }
         assert!(!sandbox.path("out.spvpack").exists());
     }

@@ -9,7 +9,8 @@ use crate::support::words::{from_bytes, to_bytes};
 use crate::support::{remap_options, shrunk};
 
 fn frozen(words: &[u32], value: &str) -> Result<String, String> {
-    let options = Options::default().with_specialization(Specialization::default().with_text(0, value));
+    let options =
+        Options::default().with_specialization(Specialization::default().with_text(0, value));
     let output = spvmin::shrink(words, &options).map_err(|error| error.to_string())?;
     validate(&output.words, "vulkan1.2").unwrap();
     Ok(disassemble(&output.words))
@@ -41,7 +42,10 @@ fn an_array_may_grow_up_to_the_next_member_and_no_further() {
         ("vec3 a[N]; layout(offset = 32) float b;", 2),
         ("vec3 a[N]; layout(offset = 36) float b;", 3),
         ("mat3x2 a[N]; layout(offset = 68) float b;", 2),
-        ("layout(row_major) mat3x2 a[N]; layout(offset = 72) float b;", 3),
+        (
+            "layout(row_major) mat3x2 a[N]; layout(offset = 72) float b;",
+            3,
+        ),
         ("Pair a[N]; layout(offset = 44) float b;", 2),
         ("Row a; layout(offset = 20) float b;", 1),
         ("Row a[2]; layout(offset = 400) float b;", 1),
@@ -57,7 +61,12 @@ fn an_array_may_grow_up_to_the_next_member_and_no_further() {
             void main() {{ b = 1.0; }}"
         ));
         assert!(frozen(&words, &longest.to_string()).is_ok(), "{members}");
-        assert!(frozen(&words, &(longest + 1).to_string()).unwrap_err().contains("overlap"), "{members}");
+        assert!(
+            frozen(&words, &(longest + 1).to_string())
+                .unwrap_err()
+                .contains("overlap"),
+            "{members}"
+        );
     }
 }
 
@@ -73,17 +82,27 @@ fn an_extract_beyond_the_end_makes_no_null_of_an_open_size() {
     );
     let words = module("OpDecorate %m SpecId 1", declarations, &code);
     let output = frozen(&words, "2").unwrap();
-    assert!(!output.contains("OpUndef") && !output.contains("OpConstantNull"), "{output}");
+    assert!(
+        !output.contains("OpUndef") && !output.contains("OpConstantNull"),
+        "{output}"
+    );
 }
 
 #[test]
 fn a_size_of_zero_is_refused_where_only_the_built_in_gives_it() {
     let size = "%uvec3 = OpTypeVector %uint 3; %size = OpSpecConstantComposite %uvec3 %one %n %one";
     let text = disassemble(&module("OpDecorate %size BuiltIn WorkgroupSize", size, ""));
-    let without_mode: Vec<&str> = text.lines().filter(|line| !line.contains("LocalSize")).collect();
+    let without_mode: Vec<&str> = text
+        .lines()
+        .filter(|line| !line.contains("LocalSize"))
+        .collect();
     let words = assemble(&without_mode.join("\n"));
     assert!(frozen(&words, "4").is_ok());
-    assert!(frozen(&words, "0").unwrap_err().contains("the workgroup's size would be 0"));
+    assert!(
+        frozen(&words, "0")
+            .unwrap_err()
+            .contains("the workgroup's size would be 0")
+    );
 }
 
 /// The widths of the `WorkgroupSize` constants, in the order of their declarations and in that of their decorations.
@@ -92,25 +111,50 @@ fn workgroup_widths(words: &[u32]) -> [Vec<String>; 2] {
     let lines: Vec<Vec<&str>> = text.lines().map(|line| line.split(' ').collect()).collect();
     let position = |id: &str| lines.iter().position(|line| line[0] == id).unwrap();
     let width = |&constant: &usize| lines[position(lines[constant][4])][4].to_owned();
-    let decorations = lines.iter().filter(|line| line.ends_with(&["WorkgroupSize"]));
+    let decorations = lines
+        .iter()
+        .filter(|line| line.ends_with(&["WorkgroupSize"]));
     let decorated: Vec<usize> = decorations.map(|line| position(line[1])).collect();
     let mut declared = decorated.clone();
     declared.sort_unstable();
-    [declared.iter().map(width).collect(), decorated.iter().map(width).collect()]
+    [
+        declared.iter().map(width).collect(),
+        decorated.iter().map(width).collect(),
+    ]
 }
 
 #[test]
 fn several_workgroup_sizes_keep_their_order() {
-    let hazard = HAZARDS.iter().find(|hazard| hazard.name == "specialize-two-workgroup-sizes").unwrap();
-    for swapped in [&[][..], &["WorkgroupSize"], &["OpConstantComposite"], &["WorkgroupSize", "OpConstantComposite"]] {
-        let mut lines: Vec<&str> = hazard.text.lines().filter(|line| !line.starts_with(';')).collect();
+    let hazard = HAZARDS
+        .iter()
+        .find(|hazard| hazard.name == "specialize-two-workgroup-sizes")
+        .unwrap();
+    for swapped in [
+        &[][..],
+        &["WorkgroupSize"],
+        &["OpConstantComposite"],
+        &["WorkgroupSize", "OpConstantComposite"],
+    ] {
+        let mut lines: Vec<&str> = hazard
+            .text
+            .lines()
+            .filter(|line| !line.starts_with(';'))
+            .collect();
         for mark in swapped {
             let first = lines.iter().position(|line| line.contains(mark)).unwrap();
             lines.swap(first, first + 1);
         }
         let words = try_assemble(&lines.join("\n"), &hazard.env).unwrap();
-        for options in [remap_options(), Options::default(), Options::default().with_entry_point("row")] {
-            assert_eq!(workgroup_widths(&shrunk(&words, &options)), workgroup_widths(&words), "{swapped:?}");
+        for options in [
+            remap_options(),
+            Options::default(),
+            Options::default().with_entry_point("row"),
+        ] {
+            assert_eq!(
+                workgroup_widths(&shrunk(&words, &options)),
+                workgroup_widths(&words),
+                "{swapped:?}"
+            );
         }
     }
 }
@@ -127,8 +171,20 @@ fn long_row() -> String {
 /// Specializes a module in which `%result` is a constant, with too little memory for a quadratic table.
 fn fold_within_limit(declarations: &str) -> String {
     let sandbox = Sandbox::new();
-    sandbox.write("chain.spv", to_bytes(&module("", declarations, &format!("{CELL}; OpStore %cell %result"))));
-    sandbox.spvmin_within("ulimit -v 400000", "shrink -j1 chain.spv -o out.spv --specialize 0=7").succeeds();
+    sandbox.write(
+        "chain.spv",
+        to_bytes(&module(
+            "",
+            declarations,
+            &format!("{CELL}; OpStore %cell %result"),
+        )),
+    );
+    sandbox
+        .spvmin_within(
+            "ulimit -v 400000",
+            "shrink -j1 chain.spv -o out.spv --specialize 0=7",
+        )
+        .succeeds();
     let output = from_bytes(sandbox.read("out.spv"));
     validate(&output, "vulkan1.2").unwrap();
     disassemble(&output)
@@ -148,13 +204,17 @@ fn a_long_chain_of_inserts_and_extracts_folds() {
     }
     declarations += &format!("%result = OpSpecConstantOp %uint IAdd %sum{LINKS} %one");
     let output = fold_within_limit(&declarations);
-    assert!(output.contains(" 210001\n") && !output.contains("Spec"), "{output}");
+    assert!(
+        output.contains(" 210001\n") && !output.contains("Spec"),
+        "{output}"
+    );
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn many_copies_of_a_long_constant_need_little_memory() {
-    let mut declarations = long_row() + "%Rows = OpTypeArray %Row %one; %rows = OpConstantComposite %Rows %row0;";
+    let mut declarations =
+        long_row() + "%Rows = OpTypeArray %Row %one; %rows = OpConstantComposite %Rows %row0;";
     for index in 0..LINKS {
         declarations += &format!(
             "%copy{index} = OpSpecConstantOp %Row CompositeExtract %rows 0
@@ -172,8 +232,15 @@ fn an_insert_leaves_the_constant_that_it_starts_from_alone() {
         %second = OpSpecConstantOp %Row CompositeInsert %three %first 0
         %old = OpSpecConstantOp %uint CompositeExtract %first 0; %new = OpSpecConstantOp %uint CompositeExtract %second 0
         %result = OpSpecConstantOp %uint ISub %old %new";
-    let output = frozen(&module("", declarations, &format!("{CELL}; OpStore %cell %result")), "50").unwrap();
-    assert!(output.contains(" 47\n") && !output.contains("Spec"), "{output}");
+    let output = frozen(
+        &module("", declarations, &format!("{CELL}; OpStore %cell %result")),
+        "50",
+    )
+    .unwrap();
+    assert!(
+        output.contains(" 47\n") && !output.contains("Spec"),
+        "{output}"
+    );
 }
 
 #[test]
@@ -197,7 +264,8 @@ fn workgroup_memory_goes_with_its_last_reader() {
     assert!(!has_tile(frozen(&shader, "false").unwrap()));
 
     let plain = disassemble(&shader);
-    let volatile = assemble(&plain.replace("MakePointerAvailable|", "Volatile|MakePointerAvailable|"));
+    let volatile =
+        assemble(&plain.replace("MakePointerAvailable|", "Volatile|MakePointerAvailable|"));
     assert!(has_tile(frozen(&volatile, "false").unwrap()));
 }
 
@@ -205,6 +273,13 @@ fn workgroup_memory_goes_with_its_last_reader() {
 fn the_frozen_workgroup_size_reaches_the_code() {
     let size = "%uvec3 = OpTypeVector %uint 3; %size = OpSpecConstantComposite %uvec3 %n %one %one";
     let code = format!("{CELL}; %width = OpCompositeExtract %uint %size 0; OpStore %cell %width");
-    let output = frozen(&module("OpDecorate %size BuiltIn WorkgroupSize", size, &code), "32").unwrap();
-    assert!(output.contains("LocalSize 32 1 1") && !output.contains("OpCompositeExtract"), "{output}");
+    let output = frozen(
+        &module("OpDecorate %size BuiltIn WorkgroupSize", size, &code),
+        "32",
+    )
+    .unwrap();
+    assert!(
+        output.contains("LocalSize 32 1 1") && !output.contains("OpCompositeExtract"),
+        "{output}"
+    );
 }

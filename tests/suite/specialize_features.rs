@@ -10,16 +10,37 @@ use crate::support::tools::{assemble, compile, disassemble, validate};
 
 /// A statement, and the capabilities and extensions that only it needs.
 const FEATURES: [(&str, &[&str]); 11] = [
-    ("number = subgroupAdd(number);", &["GroupNonUniformArithmetic"]),
-    ("number = subgroupClusteredAdd(number, 4);", &["GroupNonUniformClustered"]),
-    ("number = subgroupBallotBitCount(subgroupBallot(number > 1));", &["GroupNonUniformBallot"]),
-    ("number = subgroupShuffle(number, 1);", &["GroupNonUniformShuffle"]),
+    (
+        "number = subgroupAdd(number);",
+        &["GroupNonUniformArithmetic"],
+    ),
+    (
+        "number = subgroupClusteredAdd(number, 4);",
+        &["GroupNonUniformClustered"],
+    ),
+    (
+        "number = subgroupBallotBitCount(subgroupBallot(number > 1));",
+        &["GroupNonUniformBallot"],
+    ),
+    (
+        "number = subgroupShuffle(number, 1);",
+        &["GroupNonUniformShuffle"],
+    ),
     ("atomicAdd(single, 1.0);", &["AtomicFloat32AddEXT"]),
     ("atomicAdd(wide, 1.0lf);", &["AtomicFloat64AddEXT"]),
     ("atomicAdd(large, 1ul);", &["Int64Atomics"]),
-    ("number = clock2x32ARB().x;", &["ShaderClockKHR", "SPV_KHR_shader_clock"]),
-    ("halves.value = float16_t(single);", &["StorageBuffer16BitAccess"]),
-    ("if (subgroupAll(number > 1)) number = 3;", &["GroupNonUniformVote"]),
+    (
+        "number = clock2x32ARB().x;",
+        &["ShaderClockKHR", "SPV_KHR_shader_clock"],
+    ),
+    (
+        "halves.value = float16_t(single);",
+        &["StorageBuffer16BitAccess"],
+    ),
+    (
+        "if (subgroupAll(number > 1)) number = 3;",
+        &["GroupNonUniformVote"],
+    ),
     (
         "rayQueryEXT query; rayQueryInitializeEXT(query, scene, 0, 255, vec3(0), 0, vec3(1), 9);",
         &["RayQueryKHR", "SPV_KHR_ray_query"],
@@ -50,7 +71,11 @@ fn shader_with_all_features() -> Vec<u32> {
 
 fn requirements(words: &[u32]) -> BTreeSet<String> {
     let text = disassemble(words).replace('"', "");
-    let named = |line: &str| line.strip_prefix("OpCapability ").or(line.strip_prefix("OpExtension ")).map(String::from);
+    let named = |line: &str| {
+        line.strip_prefix("OpCapability ")
+            .or(line.strip_prefix("OpExtension "))
+            .map(String::from)
+    };
     text.lines().filter_map(named).collect()
 }
 
@@ -66,7 +91,8 @@ fn checked(words: &[u32], options: &Options) -> Vec<u32> {
 fn only_features(is_on: impl Fn(usize) -> bool) -> Options {
     let mut specialization = Specialization::default();
     for index in 0..FEATURES.len() {
-        specialization = specialization.with_text(index as u32, if is_on(index) { "true" } else { "false" });
+        specialization =
+            specialization.with_text(index as u32, if is_on(index) { "true" } else { "false" });
     }
     Options::default().with_specialization(specialization)
 }
@@ -92,25 +118,45 @@ fn capabilities_stay_without_their_pass_and_resources_with_keep_bindings() {
     let shader = shader_with_all_features();
     let all_off = only_features(|_| false);
     assert_eq!(
-        requirements(&checked(&shader, &all_off.clone().without_pass(Pass::Capabilities))),
+        requirements(&checked(
+            &shader,
+            &all_off.clone().without_pass(Pass::Capabilities)
+        )),
         requirements(&shader)
     );
 
     let mut options = all_off.clone();
     options.keep.bindings = true;
-    assert_eq!(disassemble(&checked(&shader, &options)).matches(" Binding ").count(), 3);
-    assert_eq!(disassemble(&checked(&shader, &all_off)).matches(" Binding ").count(), 1);
+    assert_eq!(
+        disassemble(&checked(&shader, &options))
+            .matches(" Binding ")
+            .count(),
+        3
+    );
+    assert_eq!(
+        disassemble(&checked(&shader, &all_off))
+            .matches(" Binding ")
+            .count(),
+        1
+    );
 }
 
 #[test]
 fn an_unknown_capability_keeps_the_others() {
-    let hazard = HAZARDS.iter().find(|hazard| hazard.name == "specialize-frees-capabilities").unwrap();
+    let hazard = HAZARDS
+        .iter()
+        .find(|hazard| hazard.name == "specialize-frees-capabilities")
+        .unwrap();
     let [op_capability, unknown] = [2 << 16 | 17, 0x7FFF_0000];
     let mut words = hazard.words.clone();
     words.splice(5..5, [op_capability, unknown]);
     let output = shrunk(&words, &only_features(|_| false));
     let ray_query = 4472;
-    assert!(output.windows(2).any(|pair| pair == [op_capability, ray_query]));
+    assert!(
+        output
+            .windows(2)
+            .any(|pair| pair == [op_capability, ray_query])
+    );
 }
 
 const STAGES: &str = r#"
@@ -154,7 +200,11 @@ fn each_stage_keeps_only_its_own_storage_and_capabilities() {
     for (name, needs, variables) in expectations {
         let output = checked(&words, &Options::default().with_entry_point(name));
         assert_eq!(Vec::from_iter(requirements(&output)), needs, "{name}");
-        assert_eq!(disassemble(&output).matches("OpVariable").count(), variables, "{name}");
+        assert_eq!(
+            disassemble(&output).matches("OpVariable").count(),
+            variables,
+            "{name}"
+        );
     }
 }
 

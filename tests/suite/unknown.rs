@@ -18,36 +18,73 @@ fn shader(imports: &str, debug: &str, annotations: &str, code: &str) -> Vec<u32>
 
 #[test]
 fn only_debug_info_goes_and_the_number_is_reported() {
-    let mask = Unknown::Enumerant { kind: "MemoryAccess", value: 1 << 30 };
+    let mask = Unknown::Enumerant {
+        kind: "MemoryAccess",
+        value: 1 << 30,
+    };
     for (imports, annotations, code, unknown) in [
-        ("", "", "!0x0004FFF0 !4 !20 !5\nOpStore %8 %20\nOpNop\n!0x0001FFF0", Unknown::Opcode(0xFFF0)),
+        (
+            "",
+            "",
+            "!0x0004FFF0 !4 !20 !5\nOpStore %8 %20\nOpNop\n!0x0001FFF0",
+            Unknown::Opcode(0xFFF0),
+        ),
         ("", "", "OpStore %8 %5 !0x40000000 !5", mask),
-        ("", "OpDecorate %5 !9999 !4", "", Unknown::Enumerant { kind: "Decoration", value: 9999 }),
+        (
+            "",
+            "OpDecorate %5 !9999 !4",
+            "",
+            Unknown::Enumerant {
+                kind: "Decoration",
+                value: 9999,
+            },
+        ),
         ("", "", "!0x00020000 !5", Unknown::ExtraOperands(0)),
         (
             "%9 = OpExtInstImport \"GLSL.std.450\"",
             "",
             "!0x0006000C !4 !20 !9 !999 !5",
-            Unknown::Enumerant { kind: "GLSL.std.450", value: 999 },
+            Unknown::Enumerant {
+                kind: "GLSL.std.450",
+                value: 999,
+            },
         ),
         (
             "!0x0003000B !9 !0x0058",
             "",
             "!0x0006000C !4 !20 !9 !3 !5",
-            Unknown::ExtendedSet { import: 9, instruction: 3 },
+            Unknown::ExtendedSet {
+                import: 9,
+                instruction: 3,
+            },
         ),
     ] {
-        let debug = "%30 = OpString \"secret.comp\"\nOpSource GLSL 450 %30 \"text\"\nOpName %1 \"main\"";
-        let shrunk = spvmin::shrink(&shader(imports, debug, annotations, code), &Options::default()).unwrap();
+        let debug =
+            "%30 = OpString \"secret.comp\"\nOpSource GLSL 450 %30 \"text\"\nOpName %1 \"main\"";
+        let shrunk = spvmin::shrink(
+            &shader(imports, debug, annotations, code),
+            &Options::default(),
+        )
+        .unwrap();
         assert_eq!(shrunk.words, shader(imports, "", annotations, code));
-        assert_eq!(shrunk.warnings.iter().map(|warning| warning.unknown).collect::<Vec<_>>(), [unknown]);
+        assert_eq!(
+            shrunk
+                .warnings
+                .iter()
+                .map(|warning| warning.unknown)
+                .collect::<Vec<_>>(),
+            [unknown]
+        );
     }
 }
 
 #[test]
 fn a_string_that_an_unknown_instruction_may_name_stays() {
     let input = shader("", "%30 = OpString \"format\"", "", "!0x0002FFF0 !30");
-    assert_eq!(spvmin::shrink(&input, &Options::default()).unwrap().words, input);
+    assert_eq!(
+        spvmin::shrink(&input, &Options::default()).unwrap().words,
+        input
+    );
 }
 
 #[test]
@@ -61,14 +98,32 @@ fn a_newer_version_is_not_optimised() {
 
 #[test]
 fn unknown_capabilities_and_extensions_block_nothing() {
-    let output =
-        shrunk(&shader("OpCapability !99999\nOpExtension \"SPV_XYZ_future\"", "", "", ""), &Options::default());
+    let output = shrunk(
+        &shader(
+            "OpCapability !99999\nOpExtension \"SPV_XYZ_future\"",
+            "",
+            "",
+            "",
+        ),
+        &Options::default(),
+    );
     assert!(instructions(&output).any(|inst| inst[1..] == [99999]));
-    assert!(!instructions(&output).any(|inst| inst.len() == 4 && inst[3] == 77), "the dead constant should go");
+    assert!(
+        !instructions(&output).any(|inst| inst.len() == 4 && inst[3] == 77),
+        "the dead constant should go"
+    );
 }
 
 #[test]
 fn unknown_debug_instructions_go_with_their_set() {
-    let input = shader("%9 = OpExtInstImport \"OpenCL.DebugInfo.100\"", "", "", "!0x0006000C !2 !20 !9 !999 !5");
-    assert_eq!(shrunk(&input, &Options::default()), shrunk(&shader("", "", "", ""), &Options::default()));
+    let input = shader(
+        "%9 = OpExtInstImport \"OpenCL.DebugInfo.100\"",
+        "",
+        "",
+        "!0x0006000C !2 !20 !9 !999 !5",
+    );
+    assert_eq!(
+        shrunk(&input, &Options::default()),
+        shrunk(&shader("", "", "", ""), &Options::default())
+    );
 }

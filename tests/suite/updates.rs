@@ -20,14 +20,19 @@ fn variant(seed: u64) -> Vec<u8> {
 }
 
 fn variants() -> Files {
-    (0..COUNT).map(|number| (number.to_string(), variant(number))).collect()
+    (0..COUNT)
+        .map(|number| (number.to_string(), variant(number)))
+        .collect()
 }
 
 /// Replaces 2% of the variants.
 fn change(files: &mut Files, step: u64) {
     let mut random = seeded(step);
     for _ in 0..COUNT / 50 {
-        files.insert(random.random_range(0..COUNT).to_string(), variant(random.random()));
+        files.insert(
+            random.random_range(0..COUNT).to_string(),
+            variant(random.random()),
+        );
     }
 }
 
@@ -35,13 +40,24 @@ fn change(files: &mut Files, step: u64) {
 fn updated(files: &Files, base: &[u8]) -> Vec<u8> {
     let over = |base: &[u8]| {
         let mut writer = Writer::new();
-        files.iter().for_each(|(name, bytes)| writer.add(name, bytes).unwrap());
-        writer.finish_with_base(&Reader::open(base).unwrap()).unwrap()
+        files
+            .iter()
+            .for_each(|(name, bytes)| writer.add(name, bytes).unwrap());
+        writer
+            .finish_with_base(&Reader::open(base).unwrap())
+            .unwrap()
     };
     let (archive, fresh_size) = (over(base), packed(files).len());
     assert!(unpacked(&archive).unwrap() == *files);
-    assert!(4 * archive.len() <= 5 * fresh_size, "{} against {fresh_size}", archive.len());
-    assert!(over(&archive) == archive, "an update with no change altered the archive");
+    assert!(
+        4 * archive.len() <= 5 * fresh_size,
+        "{} against {fresh_size}",
+        archive.len()
+    );
+    assert!(
+        over(&archive) == archive,
+        "an update with no change altered the archive"
+    );
     archive
 }
 
@@ -59,7 +75,12 @@ fn a_small_update_copies_its_base() {
     change(&mut files, 0);
     let archive = updated(&files, &base);
     assert!(copies(&archive, &base));
-    assert!(archive.len() < base.len() * 11 / 10, "{} against {}", archive.len(), base.len());
+    assert!(
+        archive.len() < base.len() * 11 / 10,
+        "{} against {}",
+        archive.len(),
+        base.len()
+    );
 }
 
 #[test]
@@ -82,10 +103,16 @@ fn a_chain_merges_its_small_blocks_and_seldom_starts_afresh() {
 fn a_huge_replaced_module_does_not_linger() {
     let mut files = variants();
     // The zeros are most of the decoded bytes, and next to none of the stored ones.
-    files.extend([("huge".into(), noise(1000, 50_000)), ("zeros".into(), vec![0; 1 << 20])]);
+    files.extend([
+        ("huge".into(), noise(1000, 50_000)),
+        ("zeros".into(), vec![0; 1 << 20]),
+    ]);
     let base = packed(&files);
     files.insert("huge".into(), noise(1001, 50_000));
-    assert_eq!(Reader::open(&updated(&files, &base)).unwrap().dead_bytes(), 0);
+    assert_eq!(
+        Reader::open(&updated(&files, &base)).unwrap().dead_bytes(),
+        0
+    );
 }
 
 #[test]
@@ -101,7 +128,10 @@ fn a_huge_module_is_copied_though_most_small_ones_are_gone() {
 fn only_the_wasteful_block_is_packed_again() {
     let mut files = variants();
     let first = packed(&files);
-    files.extend([("huge".into(), noise(1000, 50_000)), ("small".into(), noise(1001, 100))]);
+    files.extend([
+        ("huge".into(), noise(1000, 50_000)),
+        ("small".into(), noise(1001, 100)),
+    ]);
     let second = updated(&files, &first);
     files.remove("huge");
     let third = updated(&files, &second);

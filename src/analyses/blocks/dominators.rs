@@ -5,14 +5,19 @@ use super::{Block, Blocks};
 impl Blocks {
     pub(super) fn rank_blocks(&mut self) {
         self.reverse_postorder.clear();
-        let Some(entry) = self.facts.first_mut() else { return };
+        let Some(entry) = self.facts.first_mut() else {
+            return;
+        };
         entry.rank = 0;
         // `preorder` is free to be the stack, and `scratch` counts the successors tried.
         self.scratch.fill(0);
         self.preorder.clear();
         self.preorder.push(Block::ENTRY);
         while let Some(&block) = self.preorder.last() {
-            let Some(&next) = self.successors(block).get(self.scratch[block.index()] as usize) else {
+            let Some(&next) = self
+                .successors(block)
+                .get(self.scratch[block.index()] as usize)
+            else {
                 self.reverse_postorder.extend(self.preorder.pop());
                 continue;
             };
@@ -37,10 +42,17 @@ impl Blocks {
                 continue;
             }
             sources.clear();
-            sources.extend(self.predecessors(block).iter().filter(|&&source| self.rank(source) < self.rank(block)));
+            sources.extend(
+                self.predecessors(block)
+                    .iter()
+                    .filter(|&&source| self.rank(source) < self.rank(block)),
+            );
             // Deepest first, so that a long chain of early exits is climbed once.
             sources.sort_unstable_by_key(|&source| std::cmp::Reverse(self.rank(source)));
-            let common = sources.iter().copied().reduce(|left, right| self.common_dominator(left, right));
+            let common = sources
+                .iter()
+                .copied()
+                .reduce(|left, right| self.common_dominator(left, right));
             self.facts[block.index()].dominator = common.unwrap_or_default();
         }
         self.number_tree();
@@ -48,7 +60,11 @@ impl Blocks {
 
     fn common_dominator(&self, mut left: Block, mut right: Block) -> Block {
         while left != right {
-            let deeper = if self.rank(left) > self.rank(right) { &mut left } else { &mut right };
+            let deeper = if self.rank(left) > self.rank(right) {
+                &mut left
+            } else {
+                &mut right
+            };
             *deeper = self.facts[deeper.index()].dominator;
         }
         left
@@ -60,7 +76,8 @@ impl Blocks {
         for block in self.reverse_postorder.iter().skip(1).rev() {
             sizes[self.facts[block.index()].dominator.index()] += sizes[block.index()];
         }
-        self.preorder.resize(self.reverse_postorder.len(), Block::ENTRY);
+        self.preorder
+            .resize(self.reverse_postorder.len(), Block::ENTRY);
         // Each range grows as the block's children are placed.
         for &block in &self.reverse_postorder {
             let mut start = 0;
@@ -77,9 +94,11 @@ impl Blocks {
     pub(super) fn dominators_hold(&self) -> bool {
         self.reverse_postorder.iter().all(|&block| {
             let is_natural = |&next: &Block| {
-                next != Block::ENTRY && (self.rank(next) > self.rank(block) || self.dominates(next, block))
+                next != Block::ENTRY
+                    && (self.rank(next) > self.rank(block) || self.dominates(next, block))
             };
-            self.facts[block.index()].dominator <= block && self.successors(block).iter().all(is_natural)
+            self.facts[block.index()].dominator <= block
+                && self.successors(block).iter().all(is_natural)
         })
     }
 }

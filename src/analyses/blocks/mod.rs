@@ -59,14 +59,18 @@ fn part<'a>(list: &'a [Block], range: &Range<u32>) -> &'a [Block] {
 
 #[inline(always)]
 fn for_each_span(module: &Module, body: &[Id], mut visit: impl FnMut(Range<u32>)) {
-    let Some(mut start) = body.iter().position(|&id| module.op(id) == Op::Label) else { return };
+    let Some(mut start) = body.iter().position(|&id| module.op(id) == Op::Label) else {
+        return;
+    };
     while start + 1 < body.len() {
         let end = body[start + 1..]
             .iter()
             .position(|&id| module.op(id) == Op::Label)
             .map_or(body.len() - 1, |at| start + 1 + at);
         // Lines may stand between blocks.
-        let last = (start..end).rfind(|&at| module.op(body[at]).ends_block()).unwrap_or(start);
+        let last = (start..end)
+            .rfind(|&at| module.op(body[at]).ends_block())
+            .unwrap_or(start);
         visit(start as u32..last as u32 + 1);
         start = end;
     }
@@ -75,13 +79,22 @@ fn for_each_span(module: &Module, body: &[Id], mut visit: impl FnMut(Range<u32>)
 impl Blocks {
     /// For the graph by which structured control flow is defined.
     pub fn structural() -> Self {
-        Self { structural: true, ..Self::default() }
+        Self {
+            structural: true,
+            ..Self::default()
+        }
     }
 
     pub fn analyse(&mut self, module: &Module, body: &[Id]) {
         self.find_blocks(module, body);
         // Most functions are one block.
-        if self.len() == 1 && module.get(self.terminator(body, Block::ENTRY)).successors().next().is_none() {
+        if self.len() == 1
+            && module
+                .get(self.terminator(body, Block::ENTRY))
+                .successors()
+                .next()
+                .is_none()
+        {
             (self.facts[0].rank, self.facts[0].dominated, self.regular) = (0, 0..1, true);
             [Block::ENTRY][..].clone_into(&mut self.preorder);
             self.reverse_postorder.clone_from(&self.preorder);
@@ -93,7 +106,9 @@ impl Blocks {
         self.regular = self.dominators_hold();
         if !self.regular {
             // Claim only that the entry block dominates the others, which is true of any graph.
-            self.facts.iter_mut().for_each(|facts| facts.dominator = Block::ENTRY);
+            self.facts
+                .iter_mut()
+                .for_each(|facts| facts.dominator = Block::ENTRY);
             self.number_tree();
         }
     }
@@ -127,7 +142,10 @@ impl Blocks {
 
     pub fn phis<'a>(&self, module: &Module, body: &'a [Id], block: Block) -> &'a [Id] {
         let code = &body[self.span(block)][1..];
-        &code[..code.iter().take_while(|&&id| module.op(id) == Op::Phi || module.is_removed(id)).count()]
+        &code[..code
+            .iter()
+            .take_while(|&&id| module.op(id) == Op::Phi || module.is_removed(id))
+            .count()]
     }
 
     /// The immediate dominator. The entry block's is itself.
@@ -155,7 +173,10 @@ impl Blocks {
 
     /// The reachable blocks in `preorder`, and then the others.
     pub fn dominators_first(&self) -> impl Iterator<Item = Block> {
-        self.preorder().iter().copied().chain(self.all().filter(|&block| !self.is_reachable(block)))
+        self.preorder()
+            .iter()
+            .copied()
+            .chain(self.all().filter(|&block| !self.is_reachable(block)))
     }
 
     /// The block's positions in the body, from its label to its terminator.
@@ -181,14 +202,20 @@ impl Blocks {
     /// A block dominates itself; nothing else dominates an unreachable one.
     #[inline]
     pub fn dominates(&self, upper: Block, lower: Block) -> bool {
-        upper == lower || self.facts[upper.index()].dominated.contains(&self.facts[lower.index()].dominated.start)
+        upper == lower
+            || self.facts[upper.index()]
+                .dominated
+                .contains(&self.facts[lower.index()].dominated.start)
     }
 
     /// In the structural graph: whether what `upper` defines would be in scope in `lower`, were the function written
     /// in a language with nested blocks. naga can carry only numbers out of a scope, and refuses a pointer.
     pub fn is_in_scope(&self, upper: Block, lower: Block) -> bool {
         let has_left_loop = |merge| self.dominates(merge, lower);
-        self.dominates(upper, lower) && !self.facts[upper.index()].loop_merge.is_some_and(has_left_loop)
+        self.dominates(upper, lower)
+            && !self.facts[upper.index()]
+                .loop_merge
+                .is_some_and(has_left_loop)
     }
 
     fn rank(&self, block: Block) -> u32 {
@@ -198,7 +225,12 @@ impl Blocks {
     /// Follows a change that has moved instructions, but has touched no label, merge instruction or terminator.
     pub fn update_spans(&mut self, module: &Module, body: &[Id]) {
         let mut facts = self.facts.iter_mut();
-        for_each_span(module, body, |span| facts.next().into_iter().for_each(|facts| facts.span = span.clone()));
+        for_each_span(module, body, |span| {
+            facts
+                .next()
+                .into_iter()
+                .for_each(|facts| facts.span = span.clone())
+        });
     }
 
     fn find_blocks(&mut self, module: &Module, body: &[Id]) {
@@ -223,9 +255,16 @@ impl Blocks {
         self.scratch.resize(self.facts.len(), UNREACHED);
         let last = Block(self.facts.len().saturating_sub(1) as u32);
         for block in self.all() {
-            let (start, terminator) = (self.successors.len() as u32, module.get(self.terminator(body, block)));
+            let (start, terminator) = (
+                self.successors.len() as u32,
+                module.get(self.terminator(body, block)),
+            );
             // Visited first, a merge block comes after its whole construct in reverse postorder.
-            let merge = if self.structural { self.merge_instruction(module, body, block) } else { None };
+            let merge = if self.structural {
+                self.merge_instruction(module, body, block)
+            } else {
+                None
+            };
             self.facts[block.index()].loop_merge = merge
                 .filter(|&id| module.op(id) == Op::LoopMerge)
                 .map(|id| self.of_label(module.get(id).merge_block()));
@@ -236,7 +275,9 @@ impl Blocks {
                     self.facts[target.index()].predecessors.end += 1;
                 }
             };
-            merge.into_iter().for_each(|merge| module.get(merge).for_each_use(&mut add_edge));
+            merge
+                .into_iter()
+                .for_each(|merge| module.get(merge).for_each_use(&mut add_edge));
             terminator.successors().for_each(add_edge);
             self.facts[block.index()].successors = start..self.successors.len() as u32;
         }
@@ -244,10 +285,13 @@ impl Blocks {
         for facts in &mut self.facts {
             start += std::mem::replace(&mut facts.predecessors, start..start).end;
         }
-        self.predecessors.resize(self.successors.len(), Block::ENTRY);
+        self.predecessors
+            .resize(self.successors.len(), Block::ENTRY);
         for block in self.all() {
             for edge in self.facts[block.index()].successors.clone() {
-                let filled = &mut self.facts[self.successors[edge as usize].index()].predecessors.end;
+                let filled = &mut self.facts[self.successors[edge as usize].index()]
+                    .predecessors
+                    .end;
                 self.predecessors[*filled as usize] = block;
                 *filled += 1;
             }

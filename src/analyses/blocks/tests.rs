@@ -23,9 +23,22 @@ fn reached(successors: &[Vec<usize>], avoided: Option<usize>) -> Vec<bool> {
 
 #[test]
 fn a_loop_with_a_diamond_and_an_unreachable_block() {
-    let blocks = analysed(&[vec![1], vec![2, 3], vec![4], vec![4], vec![1, 5], vec![], vec![5]]);
+    let blocks = analysed(&[
+        vec![1],
+        vec![2, 3],
+        vec![4],
+        vec![4],
+        vec![1, 5],
+        vec![],
+        vec![5],
+    ]);
     assert!(blocks.is_regular());
-    assert_eq!((0..6).map(|block| blocks.dominator(Block(block)).0).collect::<Vec<_>>(), [0, 0, 1, 1, 1, 4]);
+    assert_eq!(
+        (0..6)
+            .map(|block| blocks.dominator(Block(block)).0)
+            .collect::<Vec<_>>(),
+        [0, 0, 1, 1, 1, 4]
+    );
     assert_eq!(blocks.predecessors(Block(5)), [Block(4), Block(6)]);
     assert!(!blocks.is_reachable(Block(6)) && !blocks.dominates(Block::ENTRY, Block(6)));
 }
@@ -41,8 +54,14 @@ fn dominance_is_exact_in_regular_graphs_and_never_overstated_in_others() {
     for _ in 0..3000 {
         let count = random.random_range(2..10);
         let mut targets = |block: usize| {
-            let lowest = if random.random_bool(0.2) { 1 } else { (block + 1).min(count - 1) };
-            (0..random.random_range(1..4)).map(|_| random.random_range(lowest..count)).collect()
+            let lowest = if random.random_bool(0.2) {
+                1
+            } else {
+                (block + 1).min(count - 1)
+            };
+            (0..random.random_range(1..4))
+                .map(|_| random.random_range(lowest..count))
+                .collect()
         };
         let successors: Vec<Vec<usize>> = (0..count).map(&mut targets).collect();
         let (blocks, is_reachable) = (analysed(&successors), reached(&successors, None));
@@ -52,7 +71,10 @@ fn dominance_is_exact_in_regular_graphs_and_never_overstated_in_others() {
             let is_reached = reached(&successors, Some(upper.index()));
             for lower in blocks.all().filter(|lower| is_reachable[lower.index()]) {
                 let (claimed, holds) = (blocks.dominates(upper, lower), !is_reached[lower.index()]);
-                assert!(claimed == holds || (holds && !blocks.is_regular()), "{successors:?}: {upper:?} {lower:?}");
+                assert!(
+                    claimed == holds || (holds && !blocks.is_regular()),
+                    "{successors:?}: {upper:?} {lower:?}"
+                );
             }
         }
     }

@@ -17,7 +17,12 @@ use crate::spirv::{Id, IdMap, Module, Op};
 use sort::sort_ids;
 use workgroup_sizes::WorkgroupSizes;
 
-pub fn put_in_order(module: &mut Module, decorations: &Decorations, refs: &FunctionRefs, digests: &Digests) {
+pub fn put_in_order(
+    module: &mut Module,
+    decorations: &Decorations,
+    refs: &FunctionRefs,
+    digests: &Digests,
+) {
     functions::sort_functions(module, refs, digests);
     let first_uses = first_uses(module, refs, digests);
     functions::sort_locals(module, digests, &first_uses);
@@ -26,18 +31,30 @@ pub fn put_in_order(module: &mut Module, decorations: &Decorations, refs: &Funct
 
     let mut positions: IdMap<u32> = IdMap::new(module.id_count());
     let mut sections = std::mem::take(&mut module.sections);
-    let (strings, rest): (Vec<Id>, Vec<Id>) = sections.debug.iter().partition(|&&id| module.op(id) == Op::String);
+    let (strings, rest): (Vec<Id>, Vec<Id>) = sections
+        .debug
+        .iter()
+        .partition(|&&id| module.op(id) == Op::String);
     sections.debug = strings;
-    sections.debug.sort_by_key(|&id| (digests.of(id), first_uses.rank(id)));
+    sections
+        .debug
+        .sort_by_key(|&id| (digests.of(id), first_uses.rank(id)));
     sections.debug.extend(rest);
     if module.may_contain(Op::DecorationGroup) {
-        sections.annotations.sort_by_key(|&id| (module.op(id) == Op::DecorationGroup).then(|| decorations.digest(id)));
+        sections.annotations.sort_by_key(|&id| {
+            (module.op(id) == Op::DecorationGroup).then(|| decorations.digest(id))
+        });
     }
     sections.lists().fold(1, |first, list| {
-        list.iter().zip(first..).for_each(|(&id, position)| positions[id] = position);
+        list.iter()
+            .zip(first..)
+            .for_each(|(&id, position)| positions[id] = position);
         first + list.len() as u32
     });
-    let sorter = Sorter { module, positions: &positions };
+    let sorter = Sorter {
+        module,
+        positions: &positions,
+    };
     sorter.sort(&mut sections.preamble, preamble_rank);
     sorter.sort(&mut sections.debug, debug_rank);
     sorter.sort(&mut sections.annotations, annotation_rank);
@@ -50,11 +67,17 @@ pub fn put_in_order(module: &mut Module, decorations: &Decorations, refs: &Funct
 fn first_uses(module: &Module, refs: &FunctionRefs, digests: &Digests) -> FirstUses {
     let mut uses = FirstUses(IdMap::new(module.id_count()));
     let mut order = Vec::with_capacity(module.id_count() / 2);
-    module.sections.functions.iter().for_each(|function| order.extend_from_slice(refs.of(function.id())));
+    module
+        .sections
+        .functions
+        .iter()
+        .for_each(|function| order.extend_from_slice(refs.of(function.id())));
     // Equal variables that no code uses differ only in which entry points list them.
     let mut listings: IdMap<u64> = IdMap::default();
     for ((_, entry), index) in module.entry_points().zip(0u32..).skip(1) {
-        entry.interface().for_each(|id| listings[id] = Digest::of(listings[id]).with(index).finish());
+        entry
+            .interface()
+            .for_each(|id| listings[id] = Digest::of(listings[id]).with(index).finish());
     }
     for (_, entry) in module.entry_points() {
         let start = order.len();
@@ -71,7 +94,12 @@ fn first_uses(module: &Module, refs: &FunctionRefs, digests: &Digests) -> FirstU
                 order.extend(module.get(id).uses());
             } else if module.op(id).is_variable() {
                 // An initializer may be all that names a variable.
-                order.extend(module.get(id).ids_from(0).filter(|&used| module.op(used).is_variable()));
+                order.extend(
+                    module
+                        .get(id)
+                        .ids_from(0)
+                        .filter(|&used| module.op(used).is_variable()),
+                );
             }
         }
         next += 1;
@@ -137,10 +165,17 @@ impl Sorter<'_> {
         sort_ids(
             list,
             |id| self.key(id, rank_of).into(),
-            |a, b| if is_sorted(a) { self.compare(a, b) } else { Ordering::Equal },
+            |a, b| {
+                if is_sorted(a) {
+                    self.compare(a, b)
+                } else {
+                    Ordering::Equal
+                }
+            },
         );
         list.dedup_by(|a, b| {
-            matches!(self.module.op(*a), Op::Capability | Op::Extension) && self.compare(*a, *b).is_eq()
+            matches!(self.module.op(*a), Op::Capability | Op::Extension)
+                && self.compare(*a, *b).is_eq()
         });
     }
 
@@ -149,14 +184,24 @@ impl Sorter<'_> {
         let inst = self.module.get(id);
         let Rank(rank, is_sorted) = rank_of(inst.op);
         let member = inst.member().map_or(0, |member| member.min(0xFFFF) + 1);
-        let decoration = inst.decoration().map_or(0, |(decoration, _)| decoration.0.min(0x3FFF));
-        let detail = u64::from(self.positions[inst.target()]) << 31 | u64::from(member << 14 | decoration);
+        let decoration = inst
+            .decoration()
+            .map_or(0, |(decoration, _)| decoration.0.min(0x3FFF));
+        let detail =
+            u64::from(self.positions[inst.target()]) << 31 | u64::from(member << 14 | decoration);
         u64::from(rank) << 60 | if is_sorted { detail } else { 0 }
     }
 
     fn compare(&self, left: Id, right: Id) -> Ordering {
-        let operands = |id| self.module.get(id).operands_with(0, |used| self.positions[used].into());
-        self.module.op(left).cmp(&self.module.op(right)).then_with(|| operands(left).cmp(operands(right)))
+        let operands = |id| {
+            self.module
+                .get(id)
+                .operands_with(0, |used| self.positions[used].into())
+        };
+        self.module
+            .op(left)
+            .cmp(&self.module.op(right))
+            .then_with(|| operands(left).cmp(operands(right)))
     }
 }
 

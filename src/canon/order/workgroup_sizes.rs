@@ -17,7 +17,10 @@ impl WorkgroupSizes {
         if decorations.len() < 2 {
             return Self::default();
         }
-        let constants: IdSet = decorations.iter().map(|&id| module.get(id).target()).collect();
+        let constants: IdSet = decorations
+            .iter()
+            .map(|&id| module.get(id).target())
+            .collect();
         let mut previous = IdMap::default();
         let mut last = Id::NONE;
         for &id in &module.sections.declarations {
@@ -26,7 +29,10 @@ impl WorkgroupSizes {
                 last = id;
             }
         }
-        Self { decorations, previous }
+        Self {
+            decorations,
+            previous,
+        }
     }
 
     /// The constant that has to be declared before this one.
@@ -40,7 +46,9 @@ impl WorkgroupSizes {
             return;
         }
         let decorations: IdSet = self.decorations.iter().copied().collect();
-        let places = annotations.iter_mut().filter(|id| decorations.contains(**id));
+        let places = annotations
+            .iter_mut()
+            .filter(|id| decorations.contains(**id));
         for (place, &decoration) in places.zip(&self.decorations) {
             *place = decoration;
         }

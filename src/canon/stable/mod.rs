@@ -26,10 +26,22 @@ const RUN_ALIGNMENT: u32 = 4;
 const SMALL_MODULE_INSTRUCTIONS: usize = 128;
 
 pub fn stable_numbering(module: &Module, digests: &Digests, scope: StableIds) -> Numbering {
-    let (numbers, seeds) = (IdMap::new(module.id_count()), IdMap::new(module.global_id_count()));
-    let mut numberer = Numberer { module, numbers, seeds, pool: Pool::new() };
+    let (numbers, seeds) = (
+        IdMap::new(module.id_count()),
+        IdMap::new(module.global_id_count()),
+    );
+    let mut numberer = Numberer {
+        module,
+        numbers,
+        seeds,
+        pool: Pool::new(),
+    };
     let mut globals = Vec::with_capacity(module.sections.declarations.len() + 8);
-    module.sections.globals().filter(|&id| module.has_result(id)).for_each(|id| globals.push(id));
+    module
+        .sections
+        .globals()
+        .filter(|&id| module.has_result(id))
+        .for_each(|id| globals.push(id));
     numberer.seed_globals(&globals, digests);
     if scope.names {
         numberer.number_named_ids();
@@ -40,9 +52,17 @@ pub fn stable_numbering(module: &Module, digests: &Digests, scope: StableIds) ->
     if scope.functions {
         numberer.number_code();
     }
-    let Numberer { mut numbers, ref mut pool, .. } = numberer;
-    let is_complete =
-        |list: &&Vec<Id>| scope.functions && list.first().is_some_and(|&id| module.op(id) == Op::Function);
+    let Numberer {
+        mut numbers,
+        ref mut pool,
+        ..
+    } = numberer;
+    let is_complete = |list: &&Vec<Id>| {
+        scope.functions
+            && list
+                .first()
+                .is_some_and(|&id| module.op(id) == Op::Function)
+    };
     for list in module.sections.lists().filter(|list| !is_complete(list)) {
         for &id in list {
             if numbers[id] == 0 && module.has_result(id) {
@@ -50,7 +70,10 @@ pub fn stable_numbering(module: &Module, digests: &Digests, scope: StableIds) ->
             }
         }
     }
-    Numbering { numbers, bound: pool.bound() }
+    Numbering {
+        numbers,
+        bound: pool.bound(),
+    }
 }
 
 fn within(range: Range<u32>, hash: u64) -> u32 {
@@ -82,11 +105,16 @@ impl Numberer<'_> {
             let (inst, decorations) = (self.module.get(id), digests.of_decorations(id));
             let digest = Digest::of(inst.op.0);
             let digest = match inst.op {
-                Op::Variable if decorations != 0 => digest.with(inst.storage_class().0).with(decorations),
+                Op::Variable if decorations != 0 => {
+                    digest.with(inst.storage_class().0).with(decorations)
+                }
                 Op::TypeStruct | Op::TypeArray => digest.with(self.seeds[inst.element_type()]),
                 _ => {
                     let operands = inst.operands_with(0, |used| self.seeds[used]);
-                    digest.with(self.seeds[inst.result_type()]).with_all(operands).with(decorations)
+                    digest
+                        .with(self.seeds[inst.result_type()])
+                        .with_all(operands)
+                        .with(decorations)
                 }
             };
             self.seeds[id] = digest.finish();
@@ -98,14 +126,18 @@ impl Numberer<'_> {
         for (_, name) in self.module.with_op(&self.module.sections.debug, Op::Name) {
             let digest = Digest::of(0u32).with_all(name.operands_with(1, |_| 0));
             let earlier = namesakes.entry(digest.clone().finish()).or_default();
-            self.number_near(name.target(), within(CODE_NUMBERS, digest.with(*earlier).finish()));
+            self.number_near(
+                name.target(),
+                within(CODE_NUMBERS, digest.with(*earlier).finish()),
+            );
             *earlier += 1;
         }
     }
 
     fn number_globals(&mut self, globals: &[Id]) {
         for &id in globals {
-            let preferred = fixed_number(self.module, id).unwrap_or_else(|| within(GLOBAL_NUMBERS, self.seeds[id]));
+            let preferred = fixed_number(self.module, id)
+                .unwrap_or_else(|| within(GLOBAL_NUMBERS, self.seeds[id]));
             self.number_near(id, preferred);
         }
     }
@@ -113,7 +145,12 @@ impl Numberer<'_> {
     #[inline(never)]
     fn number_code(&mut self) {
         let module = self.module;
-        let size: usize = module.sections.functions.iter().map(|function| function.body.len()).sum();
+        let size: usize = module
+            .sections
+            .functions
+            .iter()
+            .map(|function| function.body.len())
+            .sum();
         let (mut next, mut run_starts) = (CODE_NUMBERS.start, Vec::with_capacity(size));
         for (index, function) in module.sections.functions.iter().enumerate() {
             run_starts.clear();
@@ -140,7 +177,9 @@ impl Numberer<'_> {
                 }
             }
             let locals = module.with_op(&function.body[..=last_local], Op::Variable);
-            next = locals.fold(after_last, |next, (left_over, _)| self.number_near(left_over, next));
+            next = locals.fold(after_last, |next, (left_over, _)| {
+                self.number_near(left_over, next)
+            });
         }
     }
 
@@ -149,7 +188,11 @@ impl Numberer<'_> {
     fn cut_into_runs(&self, body: &[Id], is_helper: bool, run_starts: &mut [u32]) {
         const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
         // A helper's result type tells its runs from like ones elsewhere.
-        let salt = if is_helper { self.seeds[self.module.type_of(body[0])] } else { 0 };
+        let salt = if is_helper {
+            self.seeds[self.module.type_of(body[0])]
+        } else {
+            0
+        };
         // Sixteen bits for each of the next four instructions, the nearest on top.
         let mut ahead = 0u64;
         // The first function starts where all code does.
@@ -157,8 +200,12 @@ impl Numberer<'_> {
             let inst = self.module.get(id);
             if inst.op != Op::Variable {
                 ahead = ahead >> 16 | (self.seeds[inst.result_type()] ^ u64::from(inst.op.0)) << 48;
-                let is_cut = matches!(inst.op, Op::Label | Op::Function) | ((ahead >> 16).wrapping_mul(MIX) >> 63 == 0);
-                let start = within(CODE_NUMBERS, (ahead.rotate_left(32) ^ salt).wrapping_mul(MIX));
+                let is_cut = matches!(inst.op, Op::Label | Op::Function)
+                    | ((ahead >> 16).wrapping_mul(MIX) >> 63 == 0);
+                let start = within(
+                    CODE_NUMBERS,
+                    (ahead.rotate_left(32) ^ salt).wrapping_mul(MIX),
+                );
                 *run_start = select_unpredictable(is_cut, start / RUN_ALIGNMENT * RUN_ALIGNMENT, 0);
             }
         }
@@ -174,14 +221,18 @@ fn fixed_number(module: &Module, id: Id) -> Option<u32> {
         _ => None,
     };
     let scalar_or_vector = |ty: Id| match (module.op(ty), module.get(ty).component_count()) {
-        (Op::TypeVector, lanes @ 2..=4) => Some(scalar(module.get(ty).element_type())? * 4 + lanes - 1),
+        (Op::TypeVector, lanes @ 2..=4) => {
+            Some(scalar(module.get(ty).element_type())? * 4 + lanes - 1)
+        }
         _ => Some(scalar(ty)? * 4),
     };
     let inst = module.get(id);
     match (inst.op, inst.operands()) {
         (Op::ExtInstImport, _) => Some(1),
         (Op::TypeVoid, _) => Some(2),
-        (Op::TypeFunction, [_]) if inst.uses().all(|result| module.op(result) == Op::TypeVoid) => Some(3),
+        (Op::TypeFunction, [_]) if inst.uses().all(|result| module.op(result) == Op::TypeVoid) => {
+            Some(3)
+        }
         (Op::TypePointer, _) if inst.storage_class() == StorageClass::Function => {
             Some(24 + scalar_or_vector(inst.pointee())?)
         }

@@ -16,13 +16,21 @@ pub struct Pool {
 
 impl Pool {
     pub fn new() -> Self {
-        let mut pool = Self { taken: [0; PREFERRED_WORDS], first_open: 0, overflow: 0 };
+        let mut pool = Self {
+            taken: [0; PREFERRED_WORDS],
+            first_open: 0,
+            overflow: 0,
+        };
         pool.taken[0] = 1;
         pool
     }
 
     pub fn bound(&self) -> u32 {
-        let last = self.taken.iter().rposition(|&word| word != 0).unwrap_or_default();
+        let last = self
+            .taken
+            .iter()
+            .rposition(|&word| word != 0)
+            .unwrap_or_default();
         (last as u32 + 1) * 64 - self.taken[last].leading_zeros() + self.overflow
     }
 
@@ -37,14 +45,19 @@ impl Pool {
 
     #[cold]
     fn take_from_word(&mut self, first: usize) -> u32 {
-        match (first..(first + SEARCH_WORDS).min(PREFERRED_WORDS)).find(|&word| self.taken[word] != u64::MAX) {
+        match (first..(first + SEARCH_WORDS).min(PREFERRED_WORDS))
+            .find(|&word| self.taken[word] != u64::MAX)
+        {
             Some(word) => self.take(word, self.taken[word].trailing_ones()),
             None => self.take_lowest(),
         }
     }
 
     pub fn take_lowest(&mut self) -> u32 {
-        self.first_open += self.taken[self.first_open..].iter().take_while(|&&word| word == u64::MAX).count();
+        self.first_open += self.taken[self.first_open..]
+            .iter()
+            .take_while(|&&word| word == u64::MAX)
+            .count();
         if let Some(word) = self.taken.get(self.first_open) {
             return self.take(self.first_open, word.trailing_ones());
         }

@@ -29,7 +29,10 @@ pub struct BuildFlags {
 
 impl BuildFlags {
     pub fn rename(&self, mut sources: Vec<Source>) -> Vec<Source> {
-        sources.iter_mut().filter(|_| self.name_by_array).for_each(Source::name_by_array);
+        sources
+            .iter_mut()
+            .filter(|_| self.name_by_array)
+            .for_each(Source::name_by_array);
         sources
     }
 
@@ -40,7 +43,9 @@ impl BuildFlags {
         roots: &[PathBuf],
         files: impl Iterator<Item = &'a Path>,
     ) -> Outcome<Option<Request<'static>>> {
-        let Some(path) = &self.depfile else { return Ok(None) };
+        let Some(path) = &self.depfile else {
+            return Ok(None);
+        };
         let outputs: Vec<&Path> = outputs.collect();
         if outputs.iter().any(|output| is_stream(output)) {
             return Err(Failure::usage("--depfile needs an output that is a file"));
@@ -71,8 +76,20 @@ impl BuildFlags {
             .for_each(|output| self.adjust(output));
         match (&self.symbol, &mut jobs[..]) {
             (None, _) => {}
-            (Some(symbol), [Job { identifier: Some(identifier), .. }]) => *identifier = symbol.clone(),
-            (Some(_), _) => return Err(Failure::usage("--symbol needs --emit c-header, and exactly one module")),
+            (
+                Some(symbol),
+                [
+                    Job {
+                        identifier: Some(identifier),
+                        ..
+                    },
+                ],
+            ) => *identifier = symbol.clone(),
+            (Some(_), _) => {
+                return Err(Failure::usage(
+                    "--symbol needs --emit c-header, and exactly one module",
+                ));
+            }
         }
         Ok((jobs, depfile))
     }
@@ -80,7 +97,10 @@ impl BuildFlags {
 
 /// For jobs that have all gone well.
 pub fn write_depfile(file: Option<&Output>, roots: &[PathBuf], jobs: &[Job]) -> Outcome {
-    let targets: Vec<&Path> = jobs.iter().filter_map(|job| Some(job.output.as_ref()?.path())).collect();
+    let targets: Vec<&Path> = jobs
+        .iter()
+        .filter_map(|job| Some(job.output.as_ref()?.path()))
+        .collect();
     let files: Vec<&Path> = jobs.iter().map(|job| &*job.source.input.path).collect();
     file.map_or(Ok(()), |file| depfile::write(file, &targets, roots, &files))
 }

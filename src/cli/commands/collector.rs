@@ -44,14 +44,28 @@ type Added = (u64, Vec<Warning>);
 impl<'a> Collector<'a> {
     /// With `options`, modules are shrunk first.
     pub fn new(options: Option<Options>) -> Self {
-        let writer = Writer::new().with_threads(batch::threads()).with_scratch_file(HELD_IN_MEMORY, tempfile::tempfile);
-        let state = State { writer, ..State::default() };
-        Self { state: Mutex::new(state), options, renames_clashes: false, is_fast: false, twins: None }
+        let writer = Writer::new()
+            .with_threads(batch::threads())
+            .with_scratch_file(HELD_IN_MEMORY, tempfile::tempfile);
+        let state = State {
+            writer,
+            ..State::default()
+        };
+        Self {
+            state: Mutex::new(state),
+            options,
+            renames_clashes: false,
+            is_fast: false,
+            twins: None,
+        }
     }
 
     /// For an estimate, inputs from different folders may share a name.
     pub fn renaming_clashes(self) -> Self {
-        Self { renames_clashes: true, ..self }
+        Self {
+            renames_clashes: true,
+            ..self
+        }
     }
 
     pub fn with_fast(self, is_fast: bool) -> Self {
@@ -59,16 +73,22 @@ impl<'a> Collector<'a> {
     }
 
     pub fn with_twins(self, twins: &'a Twins) -> Self {
-        Self { twins: Some(twins), ..self }
+        Self {
+            twins: Some(twins),
+            ..self
+        }
     }
 
     /// Gives the size of all that was added.
     pub fn add_all(&self, sources: &[Source], failures: &mut Failures) -> u64 {
         let is_container = |source: &&Source| {
             let is_in_one = source.part().is_some();
-            !is_in_one && (CONTAINERS.contains(&source.kind) || Kind::Archive.suits_name(&source.input.path))
+            !is_in_one
+                && (CONTAINERS.contains(&source.kind)
+                    || Kind::Archive.suits_name(&source.input.path))
         };
-        let (containers, modules): (Vec<&Source>, Vec<&Source>) = sources.iter().partition(is_container);
+        let (containers, modules): (Vec<&Source>, Vec<&Source>) =
+            sources.iter().partition(is_container);
         let mut size = self.add_modules(&modules, failures);
         for container in containers {
             let added = if container.kind == Kind::Fossilize {
@@ -90,19 +110,35 @@ impl<'a> Collector<'a> {
     /// Tells `check_names` of a file that the archive gets from elsewhere.
     pub fn note_file(&self, name: &[u8], is_fossil: bool) {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        if is_fossil { &mut state.fossils } else { &mut state.files }.insert(name.into());
+        if is_fossil {
+            &mut state.fossils
+        } else {
+            &mut state.files
+        }
+        .insert(name.into());
     }
 
     /// Refuses names that could not all be unpacked.
     pub fn check_names(&self, failures: &mut Failures) {
-        let State { files, fossils, .. } = &*self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let State { files, fossils, .. } =
+            &*self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let text = |name: &[u8]| console::printable(&String::from_utf8_lossy(name));
         for name in files.iter().chain(fossils) {
-            let mut folders = name.iter().enumerate().filter(|(_, byte)| **byte == b'/').map(|(end, _)| &name[..end]);
-            let complaint = match folders.find(|&folder| files.contains(folder) || fossils.contains(folder)) {
+            let mut folders = name
+                .iter()
+                .enumerate()
+                .filter(|(_, byte)| **byte == b'/')
+                .map(|(end, _)| &name[..end]);
+            let complaint = match folders
+                .find(|&folder| files.contains(folder) || fossils.contains(folder))
+            {
                 Some(file) => format!("it could not be unpacked beside the file {}", text(file)),
-                None if is_fossilize_part(name) => "such names are kept for the parts of a Fossilize archive".into(),
-                None if files.contains(name) && fossils.contains(name) => "two different files have this name".into(),
+                None if is_fossilize_part(name) => {
+                    "such names are kept for the parts of a Fossilize archive".into()
+                }
+                None if files.contains(name) && fossils.contains(name) => {
+                    "two different files have this name".into()
+                }
                 None => continue,
             };
             failures.note::<()>(Err(Failure::Work(format!("{}: {complaint}", text(name)))));
@@ -110,7 +146,10 @@ impl<'a> Collector<'a> {
     }
 
     pub fn into_writer(self) -> Writer {
-        self.state.into_inner().unwrap_or_else(PoisonError::into_inner).writer
+        self.state
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .writer
     }
 
     fn add<'s>(
@@ -119,18 +158,40 @@ impl<'a> Collector<'a> {
         name: &[u8],
         bytes: &[u8],
     ) -> Result<(Added, Option<&'s Shrunk>), Box<dyn std::error::Error>> {
-        let shrunk = self.options.as_ref().map(|options| shrinker.shrink_bytes(bytes, options)).transpose()?;
-        self.store(name, None, &shrunk.map_or(bytes.into(), |shrunk| shrunk.bytes()))?;
+        let shrunk = self
+            .options
+            .as_ref()
+            .map(|options| shrinker.shrink_bytes(bytes, options))
+            .transpose()?;
+        self.store(
+            name,
+            None,
+            &shrunk.map_or(bytes.into(), |shrunk| shrunk.bytes()),
+        )?;
         shrunk.into_iter().for_each(specialization::note);
-        Ok(((bytes.len() as u64, shrunk.map(|shrunk| shrunk.warnings.clone()).unwrap_or_default()), shrunk))
+        Ok((
+            (
+                bytes.len() as u64,
+                shrunk
+                    .map(|shrunk| shrunk.warnings.clone())
+                    .unwrap_or_default(),
+            ),
+            shrunk,
+        ))
     }
 
     /// `fossil` names the Fossilize archive that the entry is a piece of.
     fn store(&self, name: &[u8], fossil: Option<&[u8]>, bytes: &[u8]) -> pack::Result<()> {
-        let content = if self.is_fast { Prepared::fast(bytes) } else { Prepared::new(bytes) }?;
+        let content = if self.is_fast {
+            Prepared::fast(bytes)
+        } else {
+            Prepared::new(bytes)
+        }?;
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         if self.renames_clashes && state.writer.contains(name) {
-            return state.writer.add_beside_any_name(state.writer.len().to_string(), content);
+            return state
+                .writer
+                .add_beside_any_name(state.writer.len().to_string(), content);
         }
         match fossil {
             Some(fossil) => state.fossils.insert(fossil.into()),
@@ -144,19 +205,26 @@ impl<'a> Collector<'a> {
         let outcomes = batch::map(modules, Progress::OnATerminal, |workspace, source| {
             source.read(&mut workspace.bytes)?;
             let name = name_of(&source.name());
-            let (added, shrunk) = self.add(&mut workspace.shrinker, &name, &workspace.bytes).about(&source.label())?;
-            if let (Some(twins), Some(shrunk), Some(options)) = (self.twins, shrunk, &self.options) {
+            let (added, shrunk) = self
+                .add(&mut workspace.shrinker, &name, &workspace.bytes)
+                .about(&source.label())?;
+            if let (Some(twins), Some(shrunk), Some(options)) = (self.twins, shrunk, &self.options)
+            {
                 twins.hold(&name, &workspace.bytes, shrunk, options)?;
             }
             Ok(added)
         });
-        tally(modules.iter().map(|source| source.label()).zip(outcomes), failures)
+        tally(
+            modules.iter().map(|source| source.label()).zip(outcomes),
+            failures,
+        )
     }
 
     fn add_fossil(&self, source: &Source) -> Outcome<u64> {
         let fossil = name_of(&source.name());
         fossilize::pack(source, &fossil, self.options.as_ref(), |name, bytes| {
-            self.store(name, Some(&fossil), bytes).about(&source.label())
+            self.store(name, Some(&fossil), bytes)
+                .about(&source.label())
         })
     }
 
@@ -166,20 +234,41 @@ impl<'a> Collector<'a> {
         let entries = reader.entries_as_stored();
         let outcomes = batch::map(&entries, Progress::OnATerminal, |workspace, entry| {
             let name = entry.name();
-            let added = entry.to_vec().map_err(Box::from).and_then(|bytes| match fossilize::owner(&reader, name) {
-                Some(owner) if self.options.is_some() => {
-                    Err(format!("unpack {} before shrinking it", String::from_utf8_lossy(owner).escape_debug()).into())
-                }
-                Some(owner) => Ok(self.store(name, Some(owner), &bytes).map(|()| (bytes.len() as u64, Vec::new()))?),
-                None => self.add(&mut workspace.shrinker, name, &bytes).map(|(added, _)| added),
-            });
+            let added = entry
+                .to_vec()
+                .map_err(Box::from)
+                .and_then(|bytes| match fossilize::owner(&reader, name) {
+                    Some(owner) if self.options.is_some() => Err(format!(
+                        "unpack {} before shrinking it",
+                        String::from_utf8_lossy(owner).escape_debug()
+                    )
+                    .into()),
+                    Some(owner) => Ok(self
+                        .store(name, Some(owner), &bytes)
+                        .map(|()| (bytes.len() as u64, Vec::new()))?),
+                    None => self
+                        .add(&mut workspace.shrinker, name, &bytes)
+                        .map(|(added, _)| added),
+                });
             added.map_err(|cause| entry_failure(path, name, cause))
         });
-        Ok(tally(entries.iter().map(|entry| path.join(archive::shown_name(entry))).zip(outcomes), failures))
+        Ok(tally(
+            entries
+                .iter()
+                .map(|entry| path.join(archive::shown_name(entry)))
+                .zip(outcomes),
+            failures,
+        ))
     }
 }
 
-fn tally(outcomes: impl Iterator<Item = (PathBuf, Outcome<Added>)>, failures: &mut Failures) -> u64 {
+fn tally(
+    outcomes: impl Iterator<Item = (PathBuf, Outcome<Added>)>,
+    failures: &mut Failures,
+) -> u64 {
     let added = outcomes.filter_map(|(label, outcome)| Some((label, failures.note(outcome)?)));
-    added.inspect(|(label, (_, warnings))| console::warn_about(label, warnings)).map(|(_, (size, _))| size).sum()
+    added
+        .inspect(|(label, (_, warnings))| console::warn_about(label, warnings))
+        .map(|(_, (size, _))| size)
+        .sum()
 }

@@ -51,7 +51,9 @@ pub struct Compress {
 
 /// Turn .spvz files back into modules
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  spvmin decompress small -o shaders\n  spvmin decompress <a.spvz | spirv-dis")]
+#[command(
+    after_help = "Examples:\n  spvmin decompress small -o shaders\n  spvmin decompress <a.spvz | spirv-dis"
+)]
 #[command(mut_arg("include", |include| include.help("Which files a folder search takes [default: *.spvz]")))]
 pub struct Decompress {
     /// .spvz files or folders; standard input if there are none, or for -
@@ -66,37 +68,74 @@ pub struct Decompress {
 
 impl Compress {
     pub fn run(self) -> Outcome {
-        let (layout, mut failures) =
-            (Layout::new(&self.inputs, self.output.as_deref(), OUTPUT_CHOICES)?, Failures::default());
-        layout.file().into_iter().try_for_each(|file| self.emit.check_suits(file))?;
+        let (layout, mut failures) = (
+            Layout::new(&self.inputs, self.output.as_deref(), OUTPUT_CHOICES)?,
+            Failures::default(),
+        );
+        layout
+            .file()
+            .into_iter()
+            .try_for_each(|file| self.emit.check_suits(file))?;
         let containers = [Kind::Fossilize, Kind::Archive];
-        let found = self.search.sources(&self.inputs, self.output.as_deref(), &containers, &mut failures)?;
+        let found = self.search.sources(
+            &self.inputs,
+            self.output.as_deref(),
+            &containers,
+            &mut failures,
+        )?;
         let accept = |source: Source| match source.kind {
-            Kind::Archive => Err(Failure::of(&source.label(), "an archive has to be unpacked first")),
-            Kind::Fossilize => {
-                Err(Failure::of(&source.label(), "a Fossilize archive is compressed with `spvmin pack`"))
-            }
+            Kind::Archive => Err(Failure::of(
+                &source.label(),
+                "an archive has to be unpacked first",
+            )),
+            Kind::Fossilize => Err(Failure::of(
+                &source.label(),
+                "a Fossilize archive is compressed with `spvmin pack`",
+            )),
             _ => Ok(source),
         };
-        let found = found.into_iter().filter_map(|source| failures.note(accept(source))).collect();
-        let found = self.build.rename(require_some(found, &self.inputs, &failures)?);
+        let found = found
+            .into_iter()
+            .filter_map(|source| failures.note(accept(source)))
+            .collect();
+        let found = self
+            .build
+            .rename(require_some(found, &self.inputs, &failures)?);
         let (wanted, product) = match self.emit {
-            Emit::Binary => (layout.pair(found, compressed_name)?, Product::Of(Kind::Compressed)),
-            Emit::CHeader => (layout.pair(found, |source| source.name().with_extension("h"))?, Product::Header),
+            Emit::Binary => (
+                layout.pair(found, compressed_name)?,
+                Product::Of(Kind::Compressed),
+            ),
+            Emit::CHeader => (
+                layout.pair(found, |source| source.name().with_extension("h"))?,
+                Product::Header,
+            ),
         };
-        let (jobs, depfile) =
-            self.build.plan(&self.inputs, wanted, "spvz", |_, _| product, &DebugOut { folder: None })?;
+        let (jobs, depfile) = self.build.plan(
+            &self.inputs,
+            wanted,
+            "spvz",
+            |_, _| product,
+            &DebugOut { folder: None },
+        )?;
         if self.emit == Emit::Binary {
             refuse_misleading_names(&jobs, Kind::Compressed, Kind::Module)?;
         }
-        let options = self.shrink.then_some(Options { ids: Ids::Dense, ..self.flags.options()? });
-        run_all("compressed", &jobs, failures, |workspace, job| compress(workspace, job, options.as_ref()))?;
+        let options = self.shrink.then_some(Options {
+            ids: Ids::Dense,
+            ..self.flags.options()?
+        });
+        run_all("compressed", &jobs, failures, |workspace, job| {
+            compress(workspace, job, options.as_ref())
+        })?;
         write_depfile(depfile.as_ref(), &self.inputs, &jobs)
     }
 }
 
 fn refuse_misleading_names(jobs: &[Job], kind: Kind, other: Kind) -> Outcome {
-    jobs.iter().flat_map(|job| &job.output).try_for_each(|output| refuse_misleading_name(output.path(), kind, other))
+    jobs.iter()
+        .flat_map(|job| &job.output)
+        .try_for_each(|output| refuse_misleading_name(output.path(), kind, other))
 }
 
 /// Any extension but `.spv` stays, so that different names stay different.
@@ -111,36 +150,64 @@ fn compressed_name(source: &Source) -> PathBuf {
 }
 
 fn compress(workspace: &mut Workspace, job: &Job, options: Option<&Options>) -> Outcome<Report> {
-    let Workspace { bytes, shrinker, .. } = workspace;
+    let Workspace {
+        bytes, shrinker, ..
+    } = workspace;
     job.source.read(bytes)?;
-    let shrunk = options.map(|options| shrinker.shrink_bytes(bytes, options)).transpose().about(&job.source.label())?;
+    let shrunk = options
+        .map(|options| shrinker.shrink_bytes(bytes, options))
+        .transpose()
+        .about(&job.source.label())?;
     shrunk.inspect(|shrunk| specialization::note(shrunk));
     let small = job.compressed(&shrunk.map_or(bytes[..].into(), |shrunk| shrunk.bytes()))?;
     match (&job.output, &job.identifier) {
         (Some(output), Some(identifier)) => output.write_text(&byte_header(identifier, &small))?,
         _ => job.write(&small, true)?,
     }
-    let warnings = shrunk.map(|shrunk| shrunk.warnings.clone()).unwrap_or_default();
-    Ok(Report { size_before: bytes.len() as u64, size_after: small.len() as u64, has_changed: true, warnings })
+    let warnings = shrunk
+        .map(|shrunk| shrunk.warnings.clone())
+        .unwrap_or_default();
+    Ok(Report {
+        size_before: bytes.len() as u64,
+        size_after: small.len() as u64,
+        has_changed: true,
+        warnings,
+    })
 }
 
 impl Decompress {
     pub fn run(self) -> Outcome {
-        let (layout, mut failures) =
-            (Layout::new(&self.inputs, self.output.as_deref(), OUTPUT_CHOICES)?, Failures::default());
-        let files = self.search.files_of(Kind::Compressed, &self.inputs, self.output.as_deref(), &mut failures);
+        let (layout, mut failures) = (
+            Layout::new(&self.inputs, self.output.as_deref(), OUTPUT_CHOICES)?,
+            Failures::default(),
+        );
+        let files = self.search.files_of(
+            Kind::Compressed,
+            &self.inputs,
+            self.output.as_deref(),
+            &mut failures,
+        );
         let accept = |source: Source| match source.kind {
             Kind::Compressed => Ok(source),
             _ => Err(not_compressed(&source)),
         };
-        let found = files.iter().filter_map(|file| failures.note(sources::look_at(file).and_then(accept))).collect();
+        let found = files
+            .iter()
+            .filter_map(|file| failures.note(sources::look_at(file).and_then(accept)))
+            .collect();
         let found = require_some(found, &self.inputs, &failures)?;
-        let jobs = plan_jobs(layout.pair(found, Source::name)?, "", |_, _| Product::Of(Kind::Module))?;
+        let jobs = plan_jobs(layout.pair(found, Source::name)?, "", |_, _| {
+            Product::Of(Kind::Module)
+        })?;
         refuse_misleading_names(&jobs, Kind::Module, Kind::Compressed)?;
         run_all("decompressed", &jobs, failures, |workspace, job| {
             let size_before = job.source.read_compressed(&mut workspace.bytes)?;
             job.write(&workspace.bytes, true)?;
-            Ok(Report { size_before, size_after: workspace.bytes.len() as u64, ..Report::default() })
+            Ok(Report {
+                size_before,
+                size_after: workspace.bytes.len() as u64,
+                ..Report::default()
+            })
         })
     }
 }
@@ -162,10 +229,19 @@ fn run_all(
     work: impl Fn(&mut Workspace, &Job) -> Outcome<Report> + Sync,
 ) -> Outcome {
     let (mut done, mut before, mut after) = (0, 0, 0);
-    for (job, report) in jobs.iter().zip(batch::map(jobs, Progress::OnATerminal, work)) {
-        let Some(report) = failures.note(report) else { continue };
+    for (job, report) in jobs
+        .iter()
+        .zip(batch::map(jobs, Progress::OnATerminal, work))
+    {
+        let Some(report) = failures.note(report) else {
+            continue;
+        };
         report.warn(job);
-        (done, before, after) = (done + 1, before + report.size_before, after + report.size_after);
+        (done, before, after) = (
+            done + 1,
+            before + report.size_before,
+            after + report.size_after,
+        );
     }
     console::summary(format_args!(
         "{verb} {}: {}{}",

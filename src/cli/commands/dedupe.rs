@@ -70,7 +70,11 @@ impl Group {
     }
 
     fn kind(&self) -> &'static str {
-        if self.variants().all(|(_, variant)| variant == 1) { "identical" } else { "equivalent" }
+        if self.variants().all(|(_, variant)| variant == 1) {
+            "identical"
+        } else {
+            "equivalent"
+        }
     }
 
     fn to_json(&self) -> DuplicateGroup {
@@ -89,9 +93,17 @@ impl Group {
 
     fn to_text(&self) -> String {
         let (kind, wasted) = (self.kind(), grouped(self.wasted_bytes()));
-        let mut text = format!("{}: {} {kind} modules, {wasted} bytes wasted\n", self.fingerprint(), self.0.len());
+        let mut text = format!(
+            "{}: {} {kind} modules, {wasted} bytes wasted\n",
+            self.fingerprint(),
+            self.0.len()
+        );
         for (module, variant) in self.variants() {
-            let _ = writeln!(text, "  variant {variant}  {}", shown(&module.source.address()));
+            let _ = writeln!(
+                text,
+                "  variant {variant}  {}",
+                shown(&module.source.address())
+            );
         }
         text
     }
@@ -99,19 +111,38 @@ impl Group {
 
 impl Dedupe {
     pub fn run(self) -> Outcome {
-        if self.inputs.iter().chain(&self.output).any(|path| is_stream(path)) {
-            return Err(Failure::usage("dedupe works on files and folders, not on streams"));
+        if self
+            .inputs
+            .iter()
+            .chain(&self.output)
+            .any(|path| is_stream(path))
+        {
+            return Err(Failure::usage(
+                "dedupe works on files and folders, not on streams",
+            ));
         }
         let mut failures = Failures::default();
-        let mut found = self.search.files(&self.inputs, self.output.as_deref(), &mut failures);
+        let mut found = self
+            .search
+            .files(&self.inputs, self.output.as_deref(), &mut failures);
         found.sort_by(|a, b| a.path.cmp(&b.path));
         let (found, aliases) = without_aliases(found);
-        let sources = require_some(sources::expand(&found, &[], &mut failures), &self.inputs, &failures)?;
+        let sources = require_some(
+            sources::expand(&found, &[], &mut failures),
+            &self.inputs,
+            &failures,
+        )?;
         let options = self.flags.options()?;
-        let dense = (options != Options::default()).then(|| Options { ids: Ids::Dense, ..options.clone() });
+        let dense = (options != Options::default()).then(|| Options {
+            ids: Ids::Dense,
+            ..options.clone()
+        });
         let mut groups: BTreeMap<_, Vec<Identified>> = BTreeMap::new();
         for module in identify(sources, dense.as_ref(), &mut failures) {
-            groups.entry((module.fingerprint, module.variant)).or_default().push(module);
+            groups
+                .entry((module.fingerprint, module.variant))
+                .or_default()
+                .push(module);
         }
         let mut groups: Vec<Group> = groups.into_values().map(Group).collect();
         groups.sort_by_key(|group| std::cmp::Reverse(group.wasted_bytes()));
@@ -125,7 +156,12 @@ impl Dedupe {
         let repeated = groups.iter().filter(|group| group.0.len() > 1);
         if self.json {
             let (distinct, groups) = (groups.len(), repeated.map(Group::to_json).collect());
-            console::print_json(&Duplicates { modules, distinct, wasted_bytes: wasted, groups })?;
+            console::print_json(&Duplicates {
+                modules,
+                distinct,
+                wasted_bytes: wasted,
+                groups,
+            })?;
         } else {
             console::print(repeated.map(Group::to_text).collect::<String>())?;
         }
@@ -150,33 +186,69 @@ fn write_copies(
     // An archive is quickest to read in the order in which its modules were found.
     let mut groups: Vec<&Group> = groups.iter().collect();
     groups.sort_by_key(|group| group.0[0].rank);
-    let request = |name: String, kind| Request { path: folder.join(name), product: Product::Of(kind), source: None };
-    let copies = groups.iter().map(|group| request(group.copy_name(), Kind::Module));
-    let requests: Vec<Request<'_>> = copies.chain([request("manifest.json".into(), Kind::Text)]).collect();
+    let request = |name: String, kind| Request {
+        path: folder.join(name),
+        product: Product::Of(kind),
+        source: None,
+    };
+    let copies = groups
+        .iter()
+        .map(|group| request(group.copy_name(), Kind::Module));
+    let requests: Vec<Request<'_>> = copies
+        .chain([request("manifest.json".into(), Kind::Text)])
+        .collect();
     let mut outputs = plan(inputs, &requests)?;
     let manifest = outputs.pop().flatten().ok_or(Failure::Reported)?;
 
     let job = |(group, output): (&&Group, _)| Job::new(group.0[0].source.clone(), output);
     let jobs: Vec<Job> = groups.iter().zip(outputs).map(job).collect();
-    let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| job.shrink(workspace, options));
+    let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| {
+        job.shrink(workspace, options)
+    });
     // A manifest with copies missing would pass for a whole one.
-    if reports.into_iter().filter_map(|report| failures.note(report)).count() < jobs.len() {
-        return Err(Failure::Work(format!("{} was not written{}", shown(manifest.path()), failures.suffix())));
+    if reports
+        .into_iter()
+        .filter_map(|report| failures.note(report))
+        .count()
+        < jobs.len()
+    {
+        return Err(Failure::Work(format!(
+            "{} was not written{}",
+            shown(manifest.path()),
+            failures.suffix()
+        )));
     }
     let mut copies = BTreeMap::new();
     for group in groups {
         let name = group.copy_name();
-        for path in group.0.iter().flat_map(|module| addresses(&module.source, aliases)) {
-            if *copies.entry(path.to_string_lossy().into_owned()).or_insert_with(|| name.clone()) != name {
-                failures.note::<()>(Err(Failure::of(&path, "the name is not UTF-8, and as text it equals another's")));
+        for path in group
+            .0
+            .iter()
+            .flat_map(|module| addresses(&module.source, aliases))
+        {
+            if *copies
+                .entry(path.to_string_lossy().into_owned())
+                .or_insert_with(|| name.clone())
+                != name
+            {
+                failures.note::<()>(Err(Failure::of(
+                    &path,
+                    "the name is not UTF-8, and as text it equals another's",
+                )));
             }
         }
     }
-    Manifest { scheme: Fingerprint::SCHEME, copies }.write(&manifest)
+    Manifest {
+        scheme: Fingerprint::SCHEME,
+        copies,
+    }
+    .write(&manifest)
 }
 
 /// A module's address under each path that led to its file.
 fn addresses<'a>(source: &'a Source, aliases: &'a Aliases) -> impl Iterator<Item = PathBuf> {
-    let paths = [&source.input.path].into_iter().chain(aliases.get(&source.input.path).into_iter().flatten());
+    let paths = [&source.input.path]
+        .into_iter()
+        .chain(aliases.get(&source.input.path).into_iter().flatten());
     paths.map(|path| source.within(path))
 }

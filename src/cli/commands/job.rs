@@ -44,13 +44,22 @@ pub fn plan_jobs_and(
     other: Option<Request<'static>>,
     debug_out: &DebugOut,
 ) -> Outcome<(Vec<Job>, Option<Output>)> {
-    let inputs: Vec<&Path> = wanted.iter().map(|(source, _)| &*source.input.path).collect();
-    let names = wanted.iter().map(|(source, path)| (source, twin_name(source, path, product(source, path))));
+    let inputs: Vec<&Path> = wanted
+        .iter()
+        .map(|(source, _)| &*source.input.path)
+        .collect();
+    let names = wanted
+        .iter()
+        .map(|(source, path)| (source, twin_name(source, path, product(source, path))));
     let twins = debug_out.requests(names)?;
     let twin_count = twins.len();
     let requests: Vec<Request<'_>> = wanted
         .iter()
-        .map(|(source, path)| Request { path: path.clone(), product: product(source, path), source: Some(source) })
+        .map(|(source, path)| Request {
+            path: path.clone(),
+            product: product(source, path),
+            source: Some(source),
+        })
         .chain(twins)
         .chain(other)
         .collect();
@@ -70,7 +79,13 @@ pub fn plan_jobs_and(
         let identifier = matches!(product, Product::Header)
             .then(|| Identifier::new(&source.name().with_extension("").to_string_lossy(), suffix));
         let compresses = matches!(product, Product::Of(Kind::Compressed));
-        Some(Job { output: Some(output), twin, identifier, compresses, source })
+        Some(Job {
+            output: Some(output),
+            twin,
+            identifier,
+            compresses,
+            source,
+        })
     };
     let jobs: Vec<Job> = wanted.into_iter().zip(outputs).filter_map(job).collect();
     check_identifiers(&jobs).map(|()| (jobs, other))
@@ -79,10 +94,15 @@ pub fn plan_jobs_and(
 /// Numbering them would let one shader's name pass to another when a file is added.
 fn check_identifiers(jobs: &[Job]) -> Outcome {
     let mut owners: Map<&str, &Source> = Map::default();
-    for (job, identifier) in jobs.iter().filter_map(|job| Some((job, job.identifier.as_ref()?.as_str()))) {
+    for (job, identifier) in jobs
+        .iter()
+        .filter_map(|job| Some((job, job.identifier.as_ref()?.as_str())))
+    {
         if let Some(first) = owners.insert(identifier, &job.source) {
             let (first, second) = (shown(&first.label()), shown(&job.source.label()));
-            return Err(Failure::Usage(format!("{first} and {second} would both declare {identifier}: rename one")));
+            return Err(Failure::Usage(format!(
+                "{first} and {second} would both declare {identifier}: rename one"
+            )));
         }
     }
     Ok(())
@@ -109,7 +129,13 @@ pub struct Report {
 impl Job {
     /// One whose output, if it has any, is a plain module.
     pub fn new(source: Source, output: Option<Output>) -> Self {
-        Self { source, output, twin: None, identifier: None, compresses: false }
+        Self {
+            source,
+            output,
+            twin: None,
+            identifier: None,
+            compresses: false,
+        }
     }
 
     /// Shrinks one module, or one whole Fossilize archive.
@@ -117,7 +143,12 @@ impl Job {
         if self.source.is_whole(Kind::Fossilize) {
             let (size_before, size_after, has_changed) =
                 fossilize::shrink(&self.source, self.output.as_ref(), options)?;
-            return Ok(Report { size_before, size_after, has_changed, warnings: Vec::new() });
+            return Ok(Report {
+                size_before,
+                size_after,
+                has_changed,
+                warnings: Vec::new(),
+            });
         }
         self.source.read(&mut workspace.bytes)?;
         let shrunk = workspace
@@ -130,7 +161,9 @@ impl Job {
         let mut group = Group::default();
         if let Some(output) = self.output_to_write(has_changed) {
             match &self.identifier {
-                Some(identifier) => group.add_text(output, &word_header(identifier, &shrunk.words))?,
+                Some(identifier) => {
+                    group.add_text(output, &word_header(identifier, &shrunk.words))?
+                }
                 None if self.compresses => group.add(output, &self.compressed(&bytes)?)?,
                 None => group.add(output, &bytes)?,
             }
@@ -142,7 +175,12 @@ impl Job {
         }
         group.publish()?;
         let (size_before, size_after) = (workspace.bytes.len() as u64, bytes.len() as u64);
-        Ok(Report { size_before, size_after, has_changed, warnings: shrunk.warnings.clone() })
+        Ok(Report {
+            size_before,
+            size_after,
+            has_changed,
+            warnings: shrunk.warnings.clone(),
+        })
     }
 
     /// `module` as a `.spvz` file, which has been decoded again to be sure of it.
@@ -151,22 +189,32 @@ impl Job {
         if spvz::to_vec(&small).is_ok_and(|decoded| decoded == module) {
             return Ok(small);
         }
-        Err(Failure::of(&self.source.label(), "a bug in spvmin: the compressed module does not decode to itself"))
+        Err(Failure::of(
+            &self.source.label(),
+            "a bug in spvmin: the compressed module does not decode to itself",
+        ))
     }
 
     pub fn write(&self, bytes: &[u8], has_changed: bool) -> Outcome {
-        self.output_to_write(has_changed).map_or(Ok(()), |output| output.write(bytes))
+        self.output_to_write(has_changed)
+            .map_or(Ok(()), |output| output.write(bytes))
     }
 
     /// An input that would not change is left alone, so that its time and its hard links stay.
     fn output_to_write(&self, has_changed: bool) -> Option<&Output> {
-        self.output.as_ref().filter(|output| has_changed || !output.is_own_input())
+        self.output
+            .as_ref()
+            .filter(|output| has_changed || !output.is_own_input())
     }
 }
 
 impl Report {
     pub fn unchanged(size: u64) -> Self {
-        Self { size_before: size, size_after: size, ..Self::default() }
+        Self {
+            size_before: size,
+            size_after: size,
+            ..Self::default()
+        }
     }
 
     pub fn warn(&self, job: &Job) {

@@ -34,15 +34,24 @@ pub fn fingerprint_in(copy: &str) -> Option<&str> {
 impl Manifest {
     pub fn parse(text: &str) -> Result<Self, String> {
         let invalid = |cause| format!("not a manifest of `spvmin dedupe`: {cause}");
-        let mut json: Value = serde_json::from_str(text).map_err(|cause| invalid(cause.to_string()))?;
-        let mut field = |name| json.get_mut(name).map(Value::take).ok_or_else(|| invalid(format!("it has no {name}")));
+        let mut json: Value =
+            serde_json::from_str(text).map_err(|cause| invalid(cause.to_string()))?;
+        let mut field = |name| {
+            json.get_mut(name)
+                .map(Value::take)
+                .ok_or_else(|| invalid(format!("it has no {name}")))
+        };
         let version = field("version")?;
         if version != VERSION {
-            return Err(format!("the manifest has version {version}, and this release reads version {VERSION}"));
+            return Err(format!(
+                "the manifest has version {version}, and this release reads version {VERSION}"
+            ));
         }
         Ok(Self {
-            scheme: serde_json::from_value(field("scheme")?).map_err(|cause| invalid(format!("scheme: {cause}")))?,
-            copies: serde_json::from_value(field("copies")?).map_err(|cause| invalid(format!("copies: {cause}")))?,
+            scheme: serde_json::from_value(field("scheme")?)
+                .map_err(|cause| invalid(format!("scheme: {cause}")))?,
+            copies: serde_json::from_value(field("copies")?)
+                .map_err(|cause| invalid(format!("copies: {cause}")))?,
         })
     }
 
@@ -80,6 +89,10 @@ fn set_aside(path: &Path, contents: &[u8], label: &str) -> Outcome {
     let mut copy = plan_one(&[], &kept, Product::Of(Kind::of(contents)))?;
     copy.require(Durability::Lasting);
     copy.write(contents)?;
-    warn(format_args!("{} is no manifest of the present scheme, so it is kept as {}", shown(path), shown(&kept)));
+    warn(format_args!(
+        "{} is no manifest of the present scheme, so it is kept as {}",
+        shown(path),
+        shown(&kept)
+    ));
     Ok(())
 }

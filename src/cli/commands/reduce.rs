@@ -59,7 +59,8 @@ struct Tester<'a> {
 
 impl Reduce {
     pub fn run(self) -> Outcome {
-        let (input, mut failures, mut file) = ([Input::file(&self.input)], Failures::default(), Vec::new());
+        let (input, mut failures, mut file) =
+            ([Input::file(&self.input)], Failures::default(), Vec::new());
         if is_stream(&self.output) {
             return Err(Failure::usage("reduce needs a file to write to"));
         }
@@ -67,16 +68,29 @@ impl Reduce {
         refuse_misleading_name(&self.output, Kind::Module, Kind::Compressed)?;
         let found = sources::expand(&input, &[], &mut failures);
         failures.outcome()?;
-        let [source] = &found[..] else { return Err(Failure::of(&self.input, "it must hold exactly one module")) };
+        let [source] = &found[..] else {
+            return Err(Failure::of(&self.input, "it must hold exactly one module"));
+        };
         source.read(&mut file)?;
         let original = shrink_bytes(&file, &Options::only([])).about(&source.label())?;
         console::warn_about(&source.label(), &original.warnings);
 
         let is_shown = std::io::stderr().is_terminal() && !console::is_quiet();
-        let progress = if is_shown { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
+        let progress = if is_shown {
+            ProgressBar::new_spinner()
+        } else {
+            ProgressBar::hidden()
+        };
         // Runs have process groups of their own, which the terminal's signals do not reach.
         let is_interrupted = interrupts::as_flag().about(Path::new("a signal handler"))?;
-        let mut tester = Tester { arguments: &self, output, is_interrupted, runs: 0, best_size: 0, progress };
+        let mut tester = Tester {
+            arguments: &self,
+            output,
+            is_interrupted,
+            runs: 0,
+            best_size: 0,
+            progress,
+        };
         if tester.are_interesting(&[&original.words])? != [true] {
             return Err(Failure::of(
                 &source.label(),
@@ -103,24 +117,36 @@ impl Tester<'_> {
         let (program, mut names_it) = (Path::new(&self.arguments.command[0]), false);
         let mut command = Command::new(program);
         for argument in &self.arguments.command[1..] {
-            let pieces =
-                argument.to_str().filter(|text| text.contains("{}")).map(|text| text.split("{}").map(OsString::from));
+            let pieces = argument
+                .to_str()
+                .filter(|text| text.contains("{}"))
+                .map(|text| text.split("{}").map(OsString::from));
             names_it |= pieces.is_some();
-            command.arg(
-                pieces.map_or_else(|| argument.clone(), |pieces| pieces.collect::<Vec<_>>().join(path.as_os_str())),
-            );
+            command.arg(pieces.map_or_else(
+                || argument.clone(),
+                |pieces| pieces.collect::<Vec<_>>().join(path.as_os_str()),
+            ));
         }
-        command.args((!names_it).then_some(&path)).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .args((!names_it).then_some(&path))
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child =
-            command.spawn().map_err(|cause| Failure::Work(format!("cannot start {}: {cause}", shown(program))))?;
+        let mut child = command
+            .spawn()
+            .map_err(|cause| Failure::Work(format!("cannot start {}: {cause}", shown(program))))?;
         let start = Instant::now();
-        while start.elapsed() < self.arguments.timeout && !self.is_interrupted.load(Ordering::Relaxed) {
+        while start.elapsed() < self.arguments.timeout
+            && !self.is_interrupted.load(Ordering::Relaxed)
+        {
             if let Some(status) = child.try_wait().about(program)? {
                 return Ok(status.success());
             }
-            std::thread::sleep((start.elapsed() / 16).clamp(Duration::from_micros(200), Duration::from_millis(50)));
+            std::thread::sleep(
+                (start.elapsed() / 16).clamp(Duration::from_micros(200), Duration::from_millis(50)),
+            );
         }
         end_with_children(&mut child);
         Ok(false)
@@ -130,9 +156,14 @@ impl Tester<'_> {
 /// Failures mean that the processes have ended already.
 fn end_with_children(child: &mut Child) {
     #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    let _ = rustix::process::kill_process_group(
+        rustix::process::Pid::from_child(child),
+        rustix::process::Signal::KILL,
+    );
     #[cfg(windows)]
-    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+    let _ = Command::new("taskkill")
+        .args(["/T", "/F", "/PID", &child.id().to_string()])
+        .output();
     let _ = child.kill().and_then(|()| child.wait());
 }
 
@@ -144,9 +175,14 @@ impl Judge for Tester<'_> {
     }
 
     fn are_interesting(&mut self, candidates: &[&[u32]]) -> Outcome<Vec<bool>> {
-        let verdicts = batch::map(candidates, Progress::Hidden, |_, candidate| self.test(candidate));
+        let verdicts = batch::map(candidates, Progress::Hidden, |_, candidate| {
+            self.test(candidate)
+        });
         if self.is_interrupted.load(Ordering::Relaxed) {
-            return Err(Failure::Work(format!("interrupted; the best so far is in {}", shown(&self.arguments.output))));
+            return Err(Failure::Work(format!(
+                "interrupted; the best so far is in {}",
+                shown(&self.arguments.output)
+            )));
         }
         self.runs += candidates.len();
         self.progress.set_message(format!(

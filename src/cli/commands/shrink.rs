@@ -87,24 +87,61 @@ impl Shrink {
             IdsFlag::Dense => Ids::Dense,
             IdsFlag::Keep => Ids::Keep,
         };
-        let options = Options { ids, debug_twin: self.debug_out.folder.is_some(), ..self.flags.options()? };
+        let options = Options {
+            ids,
+            debug_twin: self.debug_out.folder.is_some(),
+            ..self.flags.options()?
+        };
         let mut failures = Failures::default();
         let (jobs, depfile) = self.jobs(&mut failures)?;
-        let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| job.shrink(workspace, &options));
-        let done = jobs.iter().zip(reports).filter_map(|(job, report)| Some((job, failures.note(report)?)));
+        let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| {
+            job.shrink(workspace, &options)
+        });
+        let done = jobs
+            .iter()
+            .zip(reports)
+            .filter_map(|(job, report)| Some((job, failures.note(report)?)));
         let done: Vec<(&Job, Report)> = done.inspect(|(job, report)| report.warn(job)).collect();
-        let changed: Vec<&Job> = done.iter().filter(|(_, report)| report.has_changed).map(|&(job, _)| job).collect();
+        let changed: Vec<&Job> = done
+            .iter()
+            .filter(|(_, report)| report.has_changed)
+            .map(|&(job, _)| job)
+            .collect();
         let size_before = done.iter().map(|(_, report)| report.size_before).sum();
         let size_after = done.iter().map(|(_, report)| report.size_after).sum();
         if self.json {
-            let files = done.iter().map(|(job, report)| describe(job, report)).collect();
-            console::print_json(&json::Shrinking { size_before, size_after, files, failed: failures.count() })?;
+            let files = done
+                .iter()
+                .map(|(job, report)| describe(job, report))
+                .collect();
+            console::print_json(&json::Shrinking {
+                size_before,
+                size_after,
+                files,
+                failed: failures.count(),
+            })?;
         } else if self.check {
-            console::print(changed.iter().map(|job| shown(&job.source.label()) + "\n").collect::<String>())?;
+            console::print(
+                changed
+                    .iter()
+                    .map(|job| shown(&job.source.label()) + "\n")
+                    .collect::<String>(),
+            )?;
         }
-        let what = if self.check { format!("would change {} of", changed.len()) } else { "shrank".into() };
-        let noun = if jobs.iter().any(|job| job.source.kind == Kind::Fossilize) { "file" } else { "module" };
-        let (files, sizes) = (count(done.len(), noun), size_change(size_before, size_after));
+        let what = if self.check {
+            format!("would change {} of", changed.len())
+        } else {
+            "shrank".into()
+        };
+        let noun = if jobs.iter().any(|job| job.source.kind == Kind::Fossilize) {
+            "file"
+        } else {
+            "module"
+        };
+        let (files, sizes) = (
+            count(done.len(), noun),
+            size_change(size_before, size_after),
+        );
         console::summary(format_args!("{what} {files}: {sizes}{}", failures.suffix()));
         failures.outcome()?;
         write_depfile(depfile.as_ref(), &self.inputs, &jobs).map(|()| changed.len())
@@ -116,25 +153,59 @@ impl Shrink {
                 return Err(Failure::usage("--in-place needs files or folders"));
             }
             None if self.in_place || self.check => Layout::in_place(&self.inputs),
-            output => Layout::new(&self.inputs, output, "-o FOLDER, -o FILE, -o - or --in-place"),
+            output => Layout::new(
+                &self.inputs,
+                output,
+                "-o FOLDER, -o FILE, -o - or --in-place",
+            ),
         }?;
         if self.json && layout.file().is_some_and(is_stream) {
-            return Err(Failure::usage("--json needs standard output to itself: name an output with -o"));
+            return Err(Failure::usage(
+                "--json needs standard output to itself: name an output with -o",
+            ));
         }
-        layout.file().into_iter().try_for_each(|file| self.emit.check_suits(file))?;
-        let mut found =
-            self.search.sources(&self.inputs, self.output.as_deref(), &[Kind::Fossilize, Kind::Archive], failures)?;
+        layout
+            .file()
+            .into_iter()
+            .try_for_each(|file| self.emit.check_suits(file))?;
+        let mut found = self.search.sources(
+            &self.inputs,
+            self.output.as_deref(),
+            &[Kind::Fossilize, Kind::Archive],
+            failures,
+        )?;
         self.debug_out.drop_twins(&mut found, &self.inputs);
-        let found = found.into_iter().filter_map(|source| failures.note(self.accept(source))).collect();
-        let found = self.build.rename(require_some(found, &self.inputs, failures)?);
+        let found = found
+            .into_iter()
+            .filter_map(|source| failures.note(self.accept(source)))
+            .collect();
+        let found = self
+            .build
+            .rename(require_some(found, &self.inputs, failures)?);
         match self.emit {
-            _ if self.check => Ok((found.into_iter().map(|source| Job::new(source, None)).collect(), None)),
-            Emit::Binary => {
-                self.build.plan(&self.inputs, layout.pair(found, Source::name)?, "", binary_of, &self.debug_out)
-            }
+            _ if self.check => Ok((
+                found
+                    .into_iter()
+                    .map(|source| Job::new(source, None))
+                    .collect(),
+                None,
+            )),
+            Emit::Binary => self.build.plan(
+                &self.inputs,
+                layout.pair(found, Source::name)?,
+                "",
+                binary_of,
+                &self.debug_out,
+            ),
             Emit::CHeader => {
                 let wanted = layout.pair(found, |source| source.name().with_extension("h"))?;
-                self.build.plan(&self.inputs, wanted, "spv", |_, _| Product::Header, &self.debug_out)
+                self.build.plan(
+                    &self.inputs,
+                    wanted,
+                    "spv",
+                    |_, _| Product::Header,
+                    &self.debug_out,
+                )
             }
         }
     }
@@ -142,7 +213,9 @@ impl Shrink {
     fn accept(&self, source: Source) -> Outcome<Source> {
         let refusal = match source.kind {
             Kind::Archive => "an archive is shrunk with `spvmin pack --shrink`",
-            Kind::Fossilize if self.emit == Emit::CHeader => "a Fossilize archive cannot be written as a C header",
+            Kind::Fossilize if self.emit == Emit::CHeader => {
+                "a Fossilize archive cannot be written as a C header"
+            }
             _ if self.in_place && source.is_embedded() => {
                 "C source is not rewritten in place, since its other contents would be lost; use -o"
             }
@@ -155,7 +228,10 @@ impl Shrink {
 fn describe(job: &Job, report: &Report) -> json::ShrunkFile {
     json::ShrunkFile {
         input: job.source.address().to_string_lossy().into(),
-        output: job.output.as_ref().map(|output| output.path().to_string_lossy().into()),
+        output: job
+            .output
+            .as_ref()
+            .map(|output| output.path().to_string_lossy().into()),
         size_before: report.size_before,
         size_after: report.size_after,
         changed: report.has_changed,

@@ -37,7 +37,8 @@ pub struct ShrinkFlags {
 }
 
 fn pass_names() -> impl TypedValueParser<Value = Pass> {
-    PossibleValuesParser::new(Pass::ALL.iter().map(|pass| pass.name())).try_map(|name| name.parse::<Pass>())
+    PossibleValuesParser::new(Pass::ALL.iter().map(|pass| pass.name()))
+        .try_map(|name| name.parse::<Pass>())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -63,18 +64,34 @@ enum StripFlag {
 impl ShrinkFlags {
     pub fn options(&self) -> Outcome<Options> {
         let keeps = |what| self.keep.contains(&what);
-        let chosen = self.passes.as_ref().map_or_else(Passes::all, |passes| passes.iter().copied().collect());
-        let skipped = self.skip.iter().copied().chain(keeps(KeepFlag::Debug).then_some(Pass::Strip));
-        let (interface_names, bindings) = (keeps(KeepFlag::InterfaceNames), keeps(KeepFlag::Bindings));
+        let chosen = self
+            .passes
+            .as_ref()
+            .map_or_else(Passes::all, |passes| passes.iter().copied().collect());
+        let skipped = self
+            .skip
+            .iter()
+            .copied()
+            .chain(keeps(KeepFlag::Debug).then_some(Pass::Strip));
+        let (interface_names, bindings) =
+            (keeps(KeepFlag::InterfaceNames), keeps(KeepFlag::Bindings));
         Ok(Options {
             passes: skipped.fold(chosen, Passes::without),
             dead_block_members: self.dead_block_members,
             keep: if keeps(KeepFlag::Reflection) {
                 Keep::reflection()
             } else {
-                Keep { interface_names, bindings, members: false }
+                Keep {
+                    interface_names,
+                    bindings,
+                    members: false,
+                }
             },
-            keep_names_matching: self.keep_name.iter().map(glob::Pattern::to_string).collect(),
+            keep_names_matching: self
+                .keep_name
+                .iter()
+                .map(glob::Pattern::to_string)
+                .collect(),
             strip_non_semantic: self.strip.contains(&StripFlag::NonSemantic),
             strip_hlsl_reflection: self.strip.contains(&StripFlag::HlslReflection),
             specialization: specialization::from_settings(&self.specialize)?,

@@ -21,7 +21,14 @@ use crate::{Fingerprint, Ids, Options, Pass};
 
 const TOP: usize = 10;
 const BAR_WIDTH: u64 = 30;
-const SECTIONS: [&str; 6] = ["header", "preamble", "debug", "annotations", "declarations", "functions"];
+const SECTIONS: [&str; 6] = [
+    "header",
+    "preamble",
+    "debug",
+    "annotations",
+    "declarations",
+    "functions",
+];
 
 /// Show where the bytes go, and what shrink and pack would save
 #[derive(clap::Args)]
@@ -59,12 +66,17 @@ impl Stats {
         let mut module_counts = Vec::new();
         for modules in wholes.iter().map(Source::modules) {
             module_counts.push(modules.len());
-            sources.extend(modules.into_iter().filter_map(|module| failures.note(module)));
+            sources.extend(
+                modules
+                    .into_iter()
+                    .filter_map(|module| failures.note(module)),
+            );
         }
         let sources = require_some(sources, &self.inputs, &failures)?;
         let opcodes = Mutex::new(Opcodes::new());
-        let measured =
-            batch::map(&sources, Progress::OnATerminal, |workspace, source| measure(workspace, source, &opcodes));
+        let measured = batch::map(&sources, Progress::OnATerminal, |workspace, source| {
+            measure(workspace, source, &opcodes)
+        });
         let modules: Vec<(&Source, Measures)> = sources
             .iter()
             .zip(measured)
@@ -74,19 +86,40 @@ impl Stats {
             return failures.outcome();
         }
         let packable = without_failures(&wholes, &module_counts, &modules);
-        let statistics =
-            tabulate(&modules, &wholes, &packable, opcodes.into_inner().unwrap_or_else(PoisonError::into_inner))?;
-        if self.json { console::print_json(&statistics) } else { console::print(to_text(&statistics)) }?;
+        let statistics = tabulate(
+            &modules,
+            &wholes,
+            &packable,
+            opcodes.into_inner().unwrap_or_else(PoisonError::into_inner),
+        )?;
+        if self.json {
+            console::print_json(&statistics)
+        } else {
+            console::print(to_text(&statistics))
+        }?;
         failures.outcome()
     }
 }
 
-fn measure(workspace: &mut Workspace, source: &Source, opcodes: &Mutex<Opcodes>) -> Outcome<Measures> {
-    let (Workspace { bytes, shrinker, .. }, label) = (workspace, source.label());
+fn measure(
+    workspace: &mut Workspace,
+    source: &Source,
+    opcodes: &Mutex<Opcodes>,
+) -> Outcome<Measures> {
+    let (
+        Workspace {
+            bytes, shrinker, ..
+        },
+        label,
+    ) = (workspace, source.label());
     source.read(bytes)?;
     let mut module = Module::default();
-    bytes::words(bytes).and_then(|words| module.read(&words)).about(&label)?;
-    let stripped = shrinker.shrink_bytes(bytes, &Options::only([Pass::Strip])).about(&label)?;
+    bytes::words(bytes)
+        .and_then(|words| module.read(&words))
+        .about(&label)?;
+    let stripped = shrinker
+        .shrink_bytes(bytes, &Options::only([Pass::Strip]))
+        .about(&label)?;
     let (size, stripped) = (bytes.len() as u64, 4 * stripped.words.len() as u64);
     let (fingerprint, shrunk) = shrinker.fingerprint_bytes(bytes).about(&label)?;
     console::warn_about(&label, &shrunk.warnings);
@@ -97,8 +130,11 @@ fn measure(workspace: &mut Workspace, source: &Source, opcodes: &Mutex<Opcodes>)
         &module.sections.annotations,
         &module.sections.declarations,
     ];
-    let [preamble, debug, annotations, declarations] =
-        lists.map(|list| list.iter().map(|&id| 4 * module.word_count(id) as u64).sum());
+    let [preamble, debug, annotations, declarations] = lists.map(|list| {
+        list.iter()
+            .map(|&id| 4 * module.word_count(id) as u64)
+            .sum()
+    });
     let header = 4 * HEADER_WORDS as u64;
     let sections = [
         header,
@@ -110,7 +146,9 @@ fn measure(workspace: &mut Workspace, source: &Source, opcodes: &Mutex<Opcodes>)
     ];
 
     let opcodes = &mut *opcodes.lock().unwrap_or_else(PoisonError::into_inner);
-    module.ids().for_each(|id| *opcodes.entry(module.op(id)).or_default() += 4 * module.word_count(id) as u64);
+    module.ids().for_each(|id| {
+        *opcodes.entry(module.op(id)).or_default() += 4 * module.word_count(id) as u64
+    });
     Ok(Measures {
         size,
         debug_info: size - stripped,
@@ -123,7 +161,11 @@ fn measure(workspace: &mut Workspace, source: &Source, opcodes: &Mutex<Opcodes>)
 
 /// What to pack, so that the archive stands for the same modules as the other figures. A container in which some
 /// failed gives way to its other modules. `module_counts` has how many each of `wholes` holds.
-fn without_failures(wholes: &[Source], module_counts: &[usize], measured: &[(&Source, Measures)]) -> Vec<Source> {
+fn without_failures(
+    wholes: &[Source],
+    module_counts: &[usize],
+    measured: &[(&Source, Measures)],
+) -> Vec<Source> {
     let mut by_file: HashMap<&Path, Vec<&Source>> = HashMap::new();
     for (module, _) in measured {
         by_file.entry(&module.input.path).or_default().push(module);
@@ -146,25 +188,48 @@ fn tabulate(
     packable: &[Source],
     opcodes: Opcodes,
 ) -> Outcome<Statistics> {
-    let sum = |part: &dyn Fn(&Measures) -> u64| modules.iter().map(|(_, measures)| part(measures)).sum::<u64>();
-    let share = |name: &str, bytes| Share { name: name.into(), bytes };
+    let sum = |part: &dyn Fn(&Measures) -> u64| {
+        modules
+            .iter()
+            .map(|(_, measures)| part(measures))
+            .sum::<u64>()
+    };
+    let share = |name: &str, bytes| Share {
+        name: name.into(),
+        bytes,
+    };
     let top = |mut table: Vec<Share>| {
         table.sort_by_key(|row| std::cmp::Reverse(row.bytes));
         table.into_iter().take(TOP).collect()
     };
     let mut seen = HashSet::new();
-    let repeats = modules.iter().filter(|(_, measures)| !seen.insert(measures.fingerprint));
-    let opcode_name = |op: Op| op.grammar().map_or_else(|| format!("opcode {}", op.0), |opcode| opcode.name.into());
+    let repeats = modules
+        .iter()
+        .filter(|(_, measures)| !seen.insert(measures.fingerprint));
+    let opcode_name = |op: Op| {
+        op.grammar()
+            .map_or_else(|| format!("opcode {}", op.0), |opcode| opcode.name.into())
+    };
     Ok(Statistics {
         modules: modules.len(),
         bytes: sum(&|m| m.size),
         waste: vec![
             share("debug info", sum(&|m| m.debug_info)),
             share("dead code", sum(&|m| m.dead_code)),
-            share("duplicates", repeats.map(|(_, measures)| measures.size).sum()),
+            share(
+                "duplicates",
+                repeats.map(|(_, measures)| measures.size).sum(),
+            ),
         ],
-        sections: SECTIONS.iter().enumerate().map(|(at, name)| share(name, sum(&|m| m.sections[at]))).collect(),
-        top_opcodes: top(opcodes.into_iter().map(|(op, bytes)| share(&opcode_name(op), bytes)).collect()),
+        sections: SECTIONS
+            .iter()
+            .enumerate()
+            .map(|(at, name)| share(name, sum(&|m| m.sections[at])))
+            .collect(),
+        top_opcodes: top(opcodes
+            .into_iter()
+            .map(|(op, bytes)| share(&opcode_name(op), bytes))
+            .collect()),
         largest_modules: top(modules
             .iter()
             .map(|(source, m)| share(&source.label().to_string_lossy(), m.size))
@@ -172,9 +237,22 @@ fn tabulate(
         size_after: vec![
             share("shrink", sum(&|m| m.shrunk)),
             share("pack", packed_size(packable, None)?),
-            share("pack --shrink", packed_size(packable, Some(Options { ids: Ids::Dense, ..Options::default() }))?),
+            share(
+                "pack --shrink",
+                packed_size(
+                    packable,
+                    Some(Options {
+                        ids: Ids::Dense,
+                        ..Options::default()
+                    }),
+                )?,
+            ),
         ],
-        archives: wholes.iter().filter(|source| source.kind == Kind::Archive).filter_map(archive_use).collect(),
+        archives: wholes
+            .iter()
+            .filter(|source| source.kind == Kind::Archive)
+            .filter_map(archive_use)
+            .collect(),
     })
 }
 
@@ -182,7 +260,10 @@ fn tabulate(
 fn packed_size(sources: &[Source], options: Option<Options>) -> Outcome<u64> {
     let collector = Collector::new(options).renaming_clashes();
     console::muted(|| collector.add_all(sources, &mut Failures::default()));
-    let archive = collector.into_writer().finish().map_err(|cause| Failure::Work(cause.to_string()))?;
+    let archive = collector
+        .into_writer()
+        .finish()
+        .map_err(|cause| Failure::Work(cause.to_string()))?;
     Ok(archive.len() as u64)
 }
 
@@ -190,7 +271,11 @@ fn packed_size(sources: &[Source], options: Option<Options>) -> Outcome<u64> {
 fn archive_use(source: &Source) -> Option<ArchiveUse> {
     let bytes = source.load().ok()?;
     let dead_bytes = Reader::open(&bytes).ok()?.dead_bytes();
-    Some(ArchiveUse { name: source.label().to_string_lossy().into(), bytes: bytes.len() as u64, dead_bytes })
+    Some(ArchiveUse {
+        name: source.label().to_string_lossy().into(),
+        bytes: bytes.len() as u64,
+        dead_bytes,
+    })
 }
 
 fn to_text(statistics: &Statistics) -> String {
@@ -201,10 +286,17 @@ fn to_text(statistics: &Statistics) -> String {
         ("largest modules", &statistics.largest_modules),
         ("size after", &statistics.size_after),
     ];
-    let mut text = format!("{}, {} bytes\n", count(statistics.modules, "module"), grouped(statistics.bytes));
+    let mut text = format!(
+        "{}, {} bytes\n",
+        count(statistics.modules, "module"),
+        grouped(statistics.bytes)
+    );
     text.extend(tables.map(|(title, table)| render(title, table, statistics.bytes)));
     for archive in &statistics.archives {
-        let dead = Share { name: "dead, left by replaced modules".into(), bytes: archive.dead_bytes };
+        let dead = Share {
+            name: "dead, left by replaced modules".into(),
+            bytes: archive.dead_bytes,
+        };
         text += &render(&printable(&archive.name), &[dead], archive.bytes);
     }
     text
@@ -215,10 +307,25 @@ fn render(title: &str, table: &[Share], total: u64) -> String {
     let (mut text, width) = (format!("\n{title}\n"), grouped(total).len().max(5));
     for Share { name, bytes } in table {
         let filled = (bytes * BAR_WIDTH).div_ceil(total.max(1)).min(BAR_WIDTH);
-        let bar = format!("{}{}  ", "█".repeat(filled as usize), "·".repeat((BAR_WIDTH - filled) as usize));
-        let (bar, share) =
-            (if std::io::stdout().is_terminal() { &bar[..] } else { "" }, 100.0 * *bytes as f64 / total.max(1) as f64);
-        let _ = writeln!(text, "  {:>width$}  {share:>5.1}%  {bar}{}", grouped(*bytes), printable(name));
+        let bar = format!(
+            "{}{}  ",
+            "█".repeat(filled as usize),
+            "·".repeat((BAR_WIDTH - filled) as usize)
+        );
+        let (bar, share) = (
+            if std::io::stdout().is_terminal() {
+                &bar[..]
+            } else {
+                ""
+            },
+            100.0 * *bytes as f64 / total.max(1) as f64,
+        );
+        let _ = writeln!(
+            text,
+            "  {:>width$}  {share:>5.1}%  {bar}{}",
+            grouped(*bytes),
+            printable(name)
+        );
     }
     text
 }

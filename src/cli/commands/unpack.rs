@@ -45,7 +45,9 @@ impl Unpack {
         let mut failures = Failures::default();
         failures.note(reader.check_length().about(&self.archive));
         let files = self.chosen(&reader, &mut failures);
-        if is_stream(&self.output) && (files.len() > 1 || (files.is_empty() && self.names.is_empty())) {
+        if is_stream(&self.output)
+            && (files.len() > 1 || (files.is_empty() && self.names.is_empty()))
+        {
             return Err(Failure::usage("-o - needs the name of exactly one entry"));
         }
         let outputs = self.plan(&files, &mut failures)?;
@@ -55,50 +57,76 @@ impl Unpack {
 
         let mut entries: Vec<Entry<'_>> = outputs.keys().filter_map(|name| files[name]).collect();
         entries.sort_by_key(Entry::content);
-        let mut done =
-            decode_each(&self.archive, &entries, &mut failures, |entry, bytes| outputs[entry.name()].write(bytes));
+        let mut done = decode_each(&self.archive, &entries, &mut failures, |entry, bytes| {
+            outputs[entry.name()].write(bytes)
+        });
         for (name, output) in outputs.iter().filter(|(name, _)| files[*name].is_none()) {
             let written = self.write_fossil(&reader, name, output, &mut failures);
             done += usize::from(failures.note(written).is_some());
         }
         if !is_stream(&self.output) {
-            console::summary(format_args!("unpacked {}{}", count(done, "file"), failures.suffix()));
+            console::summary(format_args!(
+                "unpacked {}{}",
+                count(done, "file"),
+                failures.suffix()
+            ));
         }
         failures.outcome()
     }
 
     fn chosen<'a>(&'a self, reader: &'a Reader<'_>, failures: &mut Failures) -> Files<'a> {
         let file_of = |entry: Entry<'a>| {
-            fossilize::owner(reader, entry.name()).map_or((entry.name(), Some(entry)), |owner| (owner, None))
+            fossilize::owner(reader, entry.name())
+                .map_or((entry.name(), Some(entry)), |owner| (owner, None))
         };
         let mut files = Files::new();
-        files.extend(reader.entries().filter(|_| self.names.is_empty()).map(file_of));
+        files.extend(
+            reader
+                .entries()
+                .filter(|_| self.names.is_empty())
+                .map(file_of),
+        );
         for name in &self.names {
-            let (exact, text) = (name.as_encoded_bytes(), pattern_with_slashes(&name.to_string_lossy()));
+            let (exact, text) = (
+                name.as_encoded_bytes(),
+                pattern_with_slashes(&name.to_string_lossy()),
+            );
             let pattern = glob::Pattern::new(&text).ok();
             if let Some(entry) = reader.find(exact).or_else(|| reader.find(text.as_bytes())) {
                 files.insert(entry.name(), Some(entry));
                 continue;
             }
             let matches = |name: &[u8]| {
-                name == exact || pattern.as_ref().is_some_and(|pattern| pattern.matches(&String::from_utf8_lossy(name)))
+                name == exact
+                    || pattern
+                        .as_ref()
+                        .is_some_and(|pattern| pattern.matches(&String::from_utf8_lossy(name)))
             };
             // A module inside a Fossilize archive can be picked by itself.
             let pick = |entry: Entry<'a>| match file_of(entry) {
                 file if matches(file.0) => Some(file),
-                _ => (matches(entry.name()) && !is_fossilize_part(entry.name())).then_some((entry.name(), Some(entry))),
+                _ => (matches(entry.name()) && !is_fossilize_part(entry.name()))
+                    .then_some((entry.name(), Some(entry))),
             };
             let picked: Files<'a> = reader.entries().filter_map(pick).collect();
             if picked.is_empty() {
-                failures
-                    .note::<()>(Err(Failure::of(&self.archive, format_args!("no entry is named {}", name.display()))));
+                failures.note::<()>(Err(Failure::of(
+                    &self.archive,
+                    format_args!("no entry is named {}", name.display()),
+                )));
             }
             files.extend(picked);
         }
         // `pack` refuses such names, but earlier releases and the library do not.
-        let lies_in_a_file =
-            |name: &[u8]| (0..name.len()).any(|end| name[end] == b'/' && files.contains_key(&name[..end]));
-        for name in files.keys().copied().filter(|name| lies_in_a_file(name)).collect::<Vec<_>>() {
+        let lies_in_a_file = |name: &[u8]| {
+            (0..name.len()).any(|end| name[end] == b'/' && files.contains_key(&name[..end]))
+        };
+        for name in files
+            .keys()
+            .copied()
+            .filter(|name| lies_in_a_file(name))
+            .collect::<Vec<_>>()
+        {
             failures.note::<()>(Err(self.in_the_way(name)));
             files.remove(name);
         }
@@ -106,12 +134,22 @@ impl Unpack {
     }
 
     fn in_the_way(&self, name: &[u8]) -> Failure {
-        entry_failure(&self.archive, name, "skipped, because a file has its folder's name; unpack it by name elsewhere")
+        entry_failure(
+            &self.archive,
+            name,
+            "skipped, because a file has its folder's name; unpack it by name elsewhere",
+        )
     }
 
-    fn plan<'a>(&self, files: &Files<'a>, failures: &mut Failures) -> Outcome<BTreeMap<&'a [u8], Output>> {
-        let mut placed: Vec<_> =
-            files.iter().filter_map(|(&name, &entry)| Some((name, entry, failures.note(self.target(name))?))).collect();
+    fn plan<'a>(
+        &self,
+        files: &Files<'a>,
+        failures: &mut Failures,
+    ) -> Outcome<BTreeMap<&'a [u8], Output>> {
+        let mut placed: Vec<_> = files
+            .iter()
+            .filter_map(|(&name, &entry)| Some((name, entry, failures.note(self.target(name))?)))
+            .collect();
         // Entries whose files exist are decoded for their kind, which is quickest in this order.
         placed.sort_by_key(|(_, entry, _)| entry.map(|entry| entry.content()));
         let request = |(_, entry, path): &(_, Option<Entry<'a>>, PathBuf)| Request {
@@ -119,27 +157,53 @@ impl Unpack {
             product: entry.map_or(Product::Of(Kind::Fossilize), Product::Entry),
             source: None,
         };
-        let outputs = plan(&[&self.archive], &placed.iter().map(request).collect::<Vec<_>>())?;
-        Ok(placed.iter().zip(outputs).filter_map(|((name, ..), output)| Some((*name, output?))).collect())
+        let outputs = plan(
+            &[&self.archive],
+            &placed.iter().map(request).collect::<Vec<_>>(),
+        )?;
+        Ok(placed
+            .iter()
+            .zip(outputs)
+            .filter_map(|((name, ..), output)| Some((*name, output?)))
+            .collect())
     }
 
     fn target(&self, name: &[u8]) -> Outcome<PathBuf> {
         if is_stream(&self.output) {
             return Ok(self.output.clone());
         }
-        let relative = path_of(name)
-            .map_err(|reason| entry_failure(&self.archive, name, format_args!("skipped, because {reason}")))?;
-        if relative.ancestors().any(|part| part != Path::new("") && self.output.join(part).is_symlink()) {
-            return Err(entry_failure(&self.archive, name, "skipped, because its path leads through a symbolic link"));
+        let relative = path_of(name).map_err(|reason| {
+            entry_failure(
+                &self.archive,
+                name,
+                format_args!("skipped, because {reason}"),
+            )
+        })?;
+        if relative
+            .ancestors()
+            .any(|part| part != Path::new("") && self.output.join(part).is_symlink())
+        {
+            return Err(entry_failure(
+                &self.archive,
+                name,
+                "skipped, because its path leads through a symbolic link",
+            ));
         }
         Ok(self.output.join(relative))
     }
 
     /// Also reports the entries that look like its pieces but are none.
-    fn write_fossil(&self, reader: &Reader<'_>, name: &[u8], output: &Output, failures: &mut Failures) -> Outcome {
+    fn write_fossil(
+        &self,
+        reader: &Reader<'_>,
+        name: &[u8],
+        output: &Output,
+        failures: &mut Failures,
+    ) -> Outcome {
         let mut used = BTreeSet::new();
         output.write_with(|file: &mut dyn Write| {
-            used = fossilize::unpack(reader, name, file).map_err(|cause| entry_failure(&self.archive, name, cause))?;
+            used = fossilize::unpack(reader, name, file)
+                .map_err(|cause| entry_failure(&self.archive, name, cause))?;
             Ok(Verdict::Publish)
         })?;
         let is_stray = |entry: &Entry<'_>| {

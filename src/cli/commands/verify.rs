@@ -34,13 +34,21 @@ impl Verify {
         }
         let bytes = source.load()?;
         let reader = Reader::salvage(&bytes).about(&self.archive)?;
-        let whole = decode_each(&self.archive, &reader.entries_as_stored(), &mut failures, |entry, _| {
-            stays_inside(entry.name())
-                .then_some(())
-                .ok_or_else(|| entry_failure(&self.archive, entry.name(), "not a safe relative path"))
-        });
+        let whole = decode_each(
+            &self.archive,
+            &reader.entries_as_stored(),
+            &mut failures,
+            |entry, _| {
+                stays_inside(entry.name()).then_some(()).ok_or_else(|| {
+                    entry_failure(&self.archive, entry.name(), "not a safe relative path")
+                })
+            },
+        );
         failures.note(reader.check_length().about(&self.archive));
-        console::summary(format_args!("{whole} of {} are whole", count(reader.len(), "file")));
+        console::summary(format_args!(
+            "{whole} of {} are whole",
+            count(reader.len(), "file")
+        ));
         failures.outcome()
     }
 }

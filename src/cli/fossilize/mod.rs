@@ -37,8 +37,14 @@ fn in_batches(
     }
     take(&header, batch)?;
     match entries.cut_off() {
-        Some(cut) if keeps_tail => warn(format_args!("{}: {cut}; the cut-off bytes are kept", shown(&label))),
-        Some(cut) => warn_of_loss(format_args!("{}: {cut}; the cut-off bytes are left out", shown(&label))),
+        Some(cut) if keeps_tail => warn(format_args!(
+            "{}: {cut}; the cut-off bytes are kept",
+            shown(&label)
+        )),
+        Some(cut) => warn_of_loss(format_args!(
+            "{}: {cut}; the cut-off bytes are left out",
+            shown(&label)
+        )),
         None => {}
     }
     Ok(entries.tail)
@@ -53,7 +59,11 @@ fn shrunk(
     options: &Options,
 ) -> Option<ModulePayload> {
     let say = |what: &dyn std::fmt::Display| {
-        warn(format_args!("{}:{:016x}: {what}", shown(label), entry.module_key().unwrap_or(0)))
+        warn(format_args!(
+            "{}:{:016x}: {what}",
+            shown(label),
+            entry.module_key().unwrap_or(0)
+        ))
     };
     let shrunk = shrinker
         .shrink_bytes(&payload.module, options)
@@ -77,27 +87,48 @@ pub fn verify(source: &Source, failures: &mut Failures) -> Outcome<(usize, usize
     let (_, mut entries) = Entries::open(source.open()?).about(&label)?;
     for entry in &mut entries {
         let entry = entry.about(&label)?;
-        let checked = if entry.module_key().is_some() { entry.module().map(drop) } else { entry.payload().map(drop) };
-        (whole, total) = (whole + usize::from(failures.note(checked.about(&label)).is_some()), total + 1);
+        let checked = if entry.module_key().is_some() {
+            entry.module().map(drop)
+        } else {
+            entry.payload().map(drop)
+        };
+        (whole, total) = (
+            whole + usize::from(failures.note(checked.about(&label)).is_some()),
+            total + 1,
+        );
     }
-    let cut = entries.cut_off().map(|cut| failures.note::<()>(Err(Failure::of(&label, cut))));
+    let cut = entries
+        .cut_off()
+        .map(|cut| failures.note::<()>(Err(Failure::of(&label, cut))));
     Ok((whole, total + usize::from(cut.is_some())))
 }
 
 /// Writes the shrunk archive to `target`, if there is one. Gives the sizes before and after, and whether it differs.
-pub fn shrink(source: &Source, target: Option<&Output>, options: &Options) -> Outcome<(u64, u64, bool)> {
+pub fn shrink(
+    source: &Source,
+    target: Option<&Output>,
+    options: &Options,
+) -> Outcome<(u64, u64, bool)> {
     let label = source.label();
-    let (mut sizes, mut has_changed, mut damage) = ([size_of::<Header>() as u64; 2], false, Vec::new());
+    let (mut sizes, mut has_changed, mut damage) =
+        ([size_of::<Header>() as u64; 2], false, Vec::new());
     let is_in_place = target.is_none_or(Output::is_own_input);
     let mut fill = |output: &mut dyn Write| {
         let (mut output, mut is_first) = (BufWriter::new(output), true);
         let target = target.map_or(&*label, Output::label);
         let tail = in_batches(source, is_in_place, |header, entries| {
-            output.write_all(if std::mem::take(&mut is_first) { header } else { &[] }).about(target)?;
+            output
+                .write_all(if std::mem::take(&mut is_first) {
+                    header
+                } else {
+                    &[]
+                })
+                .about(target)?;
             let rewritten = batch::map(&entries, Progress::Hidden, |workspace, entry| {
                 let payload = entry.module().about(&label)?;
-                let payload =
-                    payload.and_then(|payload| shrunk(&mut workspace.shrinker, &label, entry, &payload, options));
+                let payload = payload.and_then(|payload| {
+                    shrunk(&mut workspace.shrinker, &label, entry, &payload, options)
+                });
                 Ok(payload.map(|payload| entry.with_payload(payload.to_bytes())))
             });
             for (old, new) in entries.iter().zip(rewritten) {
@@ -111,8 +142,15 @@ pub fn shrink(source: &Source, target: Option<&Output>, options: &Options) -> Ou
         })?;
         let kept = if is_in_place { &tail[..] } else { &[] };
         sizes = [sizes[0] + tail.len() as u64, sizes[1] + kept.len() as u64];
-        output.write_all(kept).and_then(|()| output.flush()).about(target)?;
-        Ok(if has_changed || !is_in_place { Verdict::Publish } else { Verdict::Discard })
+        output
+            .write_all(kept)
+            .and_then(|()| output.flush())
+            .about(target)?;
+        Ok(if has_changed || !is_in_place {
+            Verdict::Publish
+        } else {
+            Verdict::Discard
+        })
     };
     match target {
         Some(target) => target.write_with(fill)?,

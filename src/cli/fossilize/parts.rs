@@ -29,25 +29,30 @@ pub fn pack(
     options: Option<&Options>,
     add: impl Fn(&[u8], &[u8]) -> Outcome + Sync,
 ) -> Outcome<u64> {
-    let (label, mut keys, mut parts, mut size) = (source.label(), HashSet::new(), 0, size_of::<Header>() as u64);
+    let (label, mut keys, mut parts, mut size) = (
+        source.label(),
+        HashSet::new(),
+        0,
+        size_of::<Header>() as u64,
+    );
     let mut last_header = Header::default();
     let tail = in_batches(source, true, |header, entries| {
         last_header = *header;
         size += entries.iter().map(Entry::size).sum::<u64>();
-        let firsts: Vec<_> =
-            entries.into_iter().map(|entry| (entry.module_key().filter(|&key| keys.insert(key)), entry)).collect();
+        let firsts: Vec<_> = entries
+            .into_iter()
+            .map(|entry| (entry.module_key().filter(|&key| keys.insert(key)), entry))
+            .collect();
         let converted = batch::map(&firsts, Progress::Hidden, |workspace, (key, entry)| {
             let payload = entry.payload().about(&label)?;
             let mut module = key.and_then(|_| ModulePayload::parse(&payload).ok().flatten());
-            let rewritten = module
-                .as_ref()
-                .zip(options)
-                .and_then(|(module, options)| shrunk(&mut workspace.shrinker, &label, entry, module, options));
+            let rewritten = module.as_ref().zip(options).and_then(|(module, options)| {
+                shrunk(&mut workspace.shrinker, &label, entry, module, options)
+            });
             module = rewritten.or(module.filter(|module| module.to_bytes() == payload));
             let (flag, stored) = match module.zip(*key) {
-                Some((payload, key)) => {
-                    add(&module_name(name, key), &payload.module).map(|()| (MODULE_APART, payload.json))?
-                }
+                Some((payload, key)) => add(&module_name(name, key), &payload.module)
+                    .map(|()| (MODULE_APART, payload.json))?,
                 None => (DECODED, payload),
             };
             Ok(Entry {
@@ -59,7 +64,9 @@ pub fn pack(
             })
         });
         let mut part = header.to_vec();
-        converted.into_iter().try_for_each(|entry: Outcome<Entry>| entry?.write(&mut part).about(&label))?;
+        converted
+            .into_iter()
+            .try_for_each(|entry: Outcome<Entry>| entry?.write(&mut part).about(&label))?;
         parts += 1;
         add(&part_name(name, parts - 1), &part)
     })?;
@@ -75,7 +82,11 @@ fn module_name(archive: &[u8], key: u64) -> Vec<u8> {
 }
 
 fn part_name(archive: &[u8], number: usize) -> Vec<u8> {
-    [archive, format!("/{FOSSILIZE_PART_PREFIX}{number}").as_bytes()].concat()
+    [
+        archive,
+        format!("/{FOSSILIZE_PART_PREFIX}{number}").as_bytes(),
+    ]
+    .concat()
 }
 
 /// The name of the Fossilize archive that an entry is named as a piece of, if there is one.
@@ -93,27 +104,49 @@ pub fn unpack(
     output: &mut dyn Write,
 ) -> Result<BTreeSet<usize>, Box<dyn std::error::Error + Send + Sync>> {
     let (mut output, mut used) = (BufWriter::new(output), BTreeSet::new());
-    for (number, part) in (0..).map_while(|number| reader.find(part_name(name, number))).enumerate() {
+    for (number, part) in (0..)
+        .map_while(|number| reader.find(part_name(name, number)))
+        .enumerate()
+    {
         used.insert(part.index());
         let part = part.to_vec()?;
         let (header, mut reading) = Entries::open(&part[..])?;
         output.write_all(if number == 0 { &header } else { &[] })?;
         let entries = reading.by_ref().collect::<Result<Vec<Entry>, _>>()?;
-        let apart = entries.iter().filter(|entry| entry.encoding & FLAGS == MODULE_APART);
-        used.extend(apart.filter_map(|entry| Some(reader.find(module_name(name, entry.module_key()?))?.index())));
-        let restore = |_: &mut _, entry: &Entry| -> Result<Entry, Box<dyn std::error::Error + Send + Sync>> {
-            let original = Entry { encoding: entry.encoding & !FLAGS, stored: Vec::new(), ..*entry };
-            let payload = match (entry.encoding & FLAGS, original.encoding, entry.module_key()) {
-                (DECODED, VERBATIM | ZLIB, _) => entry.stored.clone(),
-                (MODULE_APART, VERBATIM | ZLIB, Some(key)) => {
-                    let module =
-                        reader.find(module_name(name, key)).ok_or("one of its modules is missing")?.to_vec()?;
-                    ModulePayload { json: entry.stored.clone(), module }.to_bytes()
-                }
-                _ => return Err("one of its parts is malformed".into()),
+        let apart = entries
+            .iter()
+            .filter(|entry| entry.encoding & FLAGS == MODULE_APART);
+        used.extend(apart.filter_map(|entry| {
+            Some(reader.find(module_name(name, entry.module_key()?))?.index())
+        }));
+        let restore =
+            |_: &mut _, entry: &Entry| -> Result<Entry, Box<dyn std::error::Error + Send + Sync>> {
+                let original = Entry {
+                    encoding: entry.encoding & !FLAGS,
+                    stored: Vec::new(),
+                    ..*entry
+                };
+                let payload = match (
+                    entry.encoding & FLAGS,
+                    original.encoding,
+                    entry.module_key(),
+                ) {
+                    (DECODED, VERBATIM | ZLIB, _) => entry.stored.clone(),
+                    (MODULE_APART, VERBATIM | ZLIB, Some(key)) => {
+                        let module = reader
+                            .find(module_name(name, key))
+                            .ok_or("one of its modules is missing")?
+                            .to_vec()?;
+                        ModulePayload {
+                            json: entry.stored.clone(),
+                            module,
+                        }
+                        .to_bytes()
+                    }
+                    _ => return Err("one of its parts is malformed".into()),
+                };
+                Ok(original.with_payload(payload))
             };
-            Ok(original.with_payload(payload))
-        };
         for entry in batch::map(&entries, Progress::Hidden, restore) {
             entry?.write(&mut output)?;
         }

@@ -39,14 +39,20 @@ impl AsRef<[u8]> for Loaded {
 pub const FOSSILIZE_PART_PREFIX: &str = ".foz-part-";
 
 pub fn is_fossilize_part(name: &[u8]) -> bool {
-    name.rsplit(|&byte| byte == b'/').next().is_some_and(|last| last.starts_with(FOSSILIZE_PART_PREFIX.as_bytes()))
+    name.rsplit(|&byte| byte == b'/')
+        .next()
+        .is_some_and(|last| last.starts_with(FOSSILIZE_PART_PREFIX.as_bytes()))
 }
 
 /// A large file is mapped, so that one entry can be read without the rest.
 pub fn load(path: &Path) -> Outcome<Loaded> {
     /// Smaller files are read, which is quick and safe from other programs.
     const MAPPED_FROM: u64 = 16 << 20;
-    if !is_stream(path) && path.metadata().is_ok_and(|metadata| metadata.len() >= MAPPED_FROM) {
+    if !is_stream(path)
+        && path
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() >= MAPPED_FROM)
+    {
         // SAFETY: the mapping is only read. Archives are replaced by renaming, which leaves a mapped file as it is;
         // only another program that writes into the file meanwhile could change these bytes.
         #[allow(unsafe_code)]
@@ -54,9 +60,16 @@ pub fn load(path: &Path) -> Outcome<Loaded> {
             return Ok(Loaded::Mapped(mapping));
         }
     }
-    let (mut bytes, may_be_one) = (Vec::new(), |start: &[u8]| start.is_empty() || is_archive(start));
-    Input::file(path)
-        .read_by_start(&mut bytes, |start| if may_be_one(start) { usize::MAX } else { MAX_MODULE_BYTES })?;
+    let (mut bytes, may_be_one) = (Vec::new(), |start: &[u8]| {
+        start.is_empty() || is_archive(start)
+    });
+    Input::file(path).read_by_start(&mut bytes, |start| {
+        if may_be_one(start) {
+            usize::MAX
+        } else {
+            MAX_MODULE_BYTES
+        }
+    })?;
     Ok(Loaded::Read(bytes))
 }
 
@@ -65,7 +78,10 @@ pub fn shown_name(entry: &Entry<'_>) -> String {
 }
 
 pub fn entry_failure(archive: &Path, name: &[u8], cause: impl std::fmt::Display) -> Failure {
-    Failure::of(archive, format_args!("{}: {cause}", String::from_utf8_lossy(name)))
+    Failure::of(
+        archive,
+        format_args!("{}: {cause}", String::from_utf8_lossy(name)),
+    )
 }
 
 /// Hands each entry's bytes to `take`, on all threads; equal neighbours are decoded once. Returns how many went well.
@@ -75,23 +91,40 @@ pub fn decode_each(
     failures: &mut Failures,
     take: impl Fn(&Entry<'_>, &[u8]) -> Outcome + Sync,
 ) -> usize {
-    let equals: Vec<&[Entry<'_>]> = entries.chunk_by(|a, b| a.content() == b.content()).collect();
+    let equals: Vec<&[Entry<'_>]> = entries
+        .chunk_by(|a, b| a.content() == b.content())
+        .collect();
     let outcomes = batch::map(&equals, Progress::OnATerminal, |_, equals| {
         let bytes = equals[0].to_vec();
-        let take = |entry| take(entry, bytes.as_ref().map_err(|cause| entry_failure(archive, entry.name(), cause))?);
+        let take = |entry| {
+            take(
+                entry,
+                bytes
+                    .as_ref()
+                    .map_err(|cause| entry_failure(archive, entry.name(), cause))?,
+            )
+        };
         equals.iter().map(take).collect::<Vec<Outcome>>()
     });
-    outcomes.into_iter().flatten().filter_map(|outcome| failures.note(outcome)).count()
+    outcomes
+        .into_iter()
+        .flatten()
+        .filter_map(|outcome| failures.note(outcome))
+        .count()
 }
 
 /// A relative path as an entry's name.
 pub fn name_of(path: &Path) -> Vec<u8> {
-    path.components().map(|part| part.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&b'/')
+    path.components()
+        .map(|part| part.as_os_str().as_encoded_bytes())
+        .collect::<Vec<_>>()
+        .join(&b'/')
 }
 
 /// Whether an entry's name is a relative path that stays in the folder that it is joined to.
 pub fn stays_inside(name: &[u8]) -> bool {
-    name.split(|&byte| byte == b'/').all(|part| !matches!(part, b"" | b"." | b".."))
+    name.split(|&byte| byte == b'/')
+        .all(|part| !matches!(part, b"" | b"." | b".."))
 }
 
 /// An entry's name as a relative path, or why no file can safely have it on this system.

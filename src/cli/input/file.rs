@@ -26,12 +26,19 @@ pub fn is_stream(path: &Path) -> bool {
 
 impl Input {
     pub fn file(path: &Path) -> Self {
-        Self { path: with_slashes(path), name: path.file_name().map_or(path, Path::new).to_owned() }
+        Self {
+            path: with_slashes(path),
+            name: path.file_name().map_or(path, Path::new).to_owned(),
+        }
     }
 
     /// How messages refer to it.
     pub fn label(&self) -> &Path {
-        if is_stream(&self.path) { Path::new("standard input") } else { &self.path }
+        if is_stream(&self.path) {
+            Path::new("standard input")
+        } else {
+            &self.path
+        }
     }
 
     /// Replaces `bytes` with the contents, unless there are more than `most`.
@@ -44,13 +51,20 @@ impl Input {
         if is_pattern(&self.path) {
             Err(Failure::of(&self.path, "no file matches"))
         } else if !is_stream(&self.path) {
-            File::open(&self.path).and_then(|file| read_file(file, bytes, most)).about(self.label())
+            File::open(&self.path)
+                .and_then(|file| read_file(file, bytes, most))
+                .about(self.label())
         } else if io::stdin().is_terminal() {
-            Err(Failure::usage("no input: name files or folders, or pipe a module in"))
+            Err(Failure::usage(
+                "no input: name files or folders, or pipe a module in",
+            ))
         } else {
             read_stream(io::stdin().lock(), bytes, most).about(self.label())?;
             if bytes.is_empty() {
-                return Err(Failure::of(self.label(), "the input is empty: name a file, or pipe one in"));
+                return Err(Failure::of(
+                    self.label(),
+                    "the input is empty: name a file, or pipe one in",
+                ));
             }
             Ok(())
         }
@@ -77,9 +91,16 @@ fn read_file(mut file: File, bytes: &mut Vec<u8>, most: impl Fn(&[u8]) -> usize)
     })
 }
 
-fn read_stream(mut stream: impl Read, bytes: &mut Vec<u8>, most: impl Fn(&[u8]) -> usize) -> io::Result<()> {
+fn read_stream(
+    mut stream: impl Read,
+    bytes: &mut Vec<u8>,
+    most: impl Fn(&[u8]) -> usize,
+) -> io::Result<()> {
     bytes.clear();
-    stream.by_ref().take(START_BYTES as u64).read_to_end(bytes)?;
+    stream
+        .by_ref()
+        .take(START_BYTES as u64)
+        .read_to_end(bytes)?;
     let most = most(bytes);
     let mut piece = [0; 1 << 16];
     // Not `read_to_end`, which would double the buffer once more for the byte that is too many.

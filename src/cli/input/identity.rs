@@ -16,7 +16,9 @@ pub struct FileId(Vec<u8>);
 impl FileId {
     /// `None` for what cannot be opened, and for pipes and devices, which opening could block or disturb.
     pub fn of(path: &Path) -> Option<Self> {
-        path.metadata().ok().filter(|metadata| metadata.is_file() || metadata.is_dir())?;
+        path.metadata()
+            .ok()
+            .filter(|metadata| metadata.is_file() || metadata.is_dir())?;
         Handle::from_path(path).ok().map(Self::of_handle)
     }
 
@@ -36,11 +38,17 @@ pub type Aliases = Map<PathBuf, Vec<PathBuf>>;
 
 /// Keeps the first of the inputs that are one file.
 pub fn without_aliases(inputs: Vec<Input>) -> (Vec<Input>, Aliases) {
-    let ids = batch::map(&inputs, Progress::Hidden, |_, input| FileId::of(&input.path));
-    let (mut firsts, mut kept, mut aliases): (Map<FileId, usize>, Vec<Input>, Aliases) = Default::default();
+    let ids = batch::map(&inputs, Progress::Hidden, |_, input| {
+        FileId::of(&input.path)
+    });
+    let (mut firsts, mut kept, mut aliases): (Map<FileId, usize>, Vec<Input>, Aliases) =
+        Default::default();
     for (input, id) in inputs.into_iter().zip(ids) {
         match id.and_then(|id| kept.get(*firsts.entry(id).or_insert(kept.len()))) {
-            Some(first) => aliases.entry(first.path.clone()).or_default().push(input.path),
+            Some(first) => aliases
+                .entry(first.path.clone())
+                .or_default()
+                .push(input.path),
             None => kept.push(input),
         }
     }

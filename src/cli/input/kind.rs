@@ -39,7 +39,11 @@ impl Kind {
 
     /// For an input that has to be held whole.
     pub fn most_bytes(self) -> usize {
-        if matches!(self, Self::Module | Self::Compressed | Self::Other) { MAX_MODULE_BYTES } else { MAX_TEXT_BYTES }
+        if matches!(self, Self::Module | Self::Compressed | Self::Other) {
+            MAX_MODULE_BYTES
+        } else {
+            MAX_TEXT_BYTES
+        }
     }
 
     /// The usual one, for the kinds that a magic number tells.
@@ -59,7 +63,9 @@ impl Kind {
 
     /// Whether `path` is named like a file of this kind, whatever it holds.
     pub fn suits_name(self, path: &Path) -> bool {
-        path.extension().zip(self.extension()).is_some_and(|(found, usual)| found.eq_ignore_ascii_case(usual))
+        path.extension()
+            .zip(self.extension())
+            .is_some_and(|(found, usual)| found.eq_ignore_ascii_case(usual))
     }
 
     pub fn noun(self) -> &'static str {
@@ -77,7 +83,10 @@ impl Kind {
 /// Up to `count` bytes from the start of a regular file.
 pub fn first_bytes(path: &Path, count: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(count);
-    File::open(path)?.take(count as u64).read_to_end(&mut bytes).map(|_| bytes)
+    File::open(path)?
+        .take(count as u64)
+        .read_to_end(&mut bytes)
+        .map(|_| bytes)
 }
 
 /// UTF-8, or whatever a byte order mark says.

@@ -15,9 +15,15 @@ const MAX_PATTERNS: usize = 8;
 
 /// `sought` is the kind whose extension the search takes.
 pub fn warn_of_shaders_among(files: &[PathBuf], sought: Kind) {
-    let verdicts = batch::map(files, Progress::Hidden, |_, path| looks_like_shader(path, sought));
-    let shaders: Vec<&PathBuf> =
-        files.iter().zip(verdicts).filter(|(_, is_one)| *is_one).map(|(path, _)| path).collect();
+    let verdicts = batch::map(files, Progress::Hidden, |_, path| {
+        looks_like_shader(path, sought)
+    });
+    let shaders: Vec<&PathBuf> = files
+        .iter()
+        .zip(verdicts)
+        .filter(|(_, is_one)| *is_one)
+        .map(|(path, _)| path)
+        .collect();
     if shaders.is_empty() {
         return;
     }
@@ -25,16 +31,30 @@ pub fn warn_of_shaders_among(files: &[PathBuf], sought: Kind) {
     let patterns = if others.len() > MAX_PATTERNS {
         vec!["*".into()]
     } else {
-        [format!("*.{}", sought.extension().unwrap_or_default())].into_iter().chain(others).collect()
+        [format!("*.{}", sought.extension().unwrap_or_default())]
+            .into_iter()
+            .chain(others)
+            .collect()
     };
-    let flags: Vec<String> = patterns.iter().map(|pattern| format!("--include \"{}\"", printable(pattern))).collect();
-    let (files, verb) = (count(shaders.len(), "file"), if shaders.len() == 1 { "looks" } else { "look" });
-    warn(format_args!("passed over {files} that {verb} like shaders; to take all, use {}", flags.join(" ")));
+    let flags: Vec<String> = patterns
+        .iter()
+        .map(|pattern| format!("--include \"{}\"", printable(pattern)))
+        .collect();
+    let (files, verb) = (
+        count(shaders.len(), "file"),
+        if shaders.len() == 1 { "looks" } else { "look" },
+    );
+    warn(format_args!(
+        "passed over {files} that {verb} like shaders; to take all, use {}",
+        flags.join(" ")
+    ));
 }
 
 /// Archives, our own headers and the `.spvz` of a `.spv` do not count, since they are made from the modules beside them.
 fn looks_like_shader(path: &Path, sought: Kind) -> bool {
-    let Ok(head) = first_bytes(path, HEAD_BYTES) else { return false };
+    let Ok(head) = first_bytes(path, HEAD_BYTES) else {
+        return false;
+    };
     match Kind::of(&head) {
         kind if sought == Kind::Compressed => kind == sought,
         Kind::Compressed => !path.with_extension("spv").is_file(),

@@ -49,7 +49,14 @@ pub struct Source {
 
 impl Source {
     pub fn file(input: Input, kind: Kind) -> Self {
-        Self { input, kind, part: None, content: Content::File, array: None, goes_by_array: false }
+        Self {
+            input,
+            kind,
+            part: None,
+            content: Content::File,
+            array: None,
+            goes_by_array: false,
+        }
     }
 
     fn is_array(&self) -> bool {
@@ -69,7 +76,9 @@ impl Source {
     /// Its address, if its file is reached by this path.
     pub fn within(&self, file: &Path) -> PathBuf {
         let mut label = file.as_os_str().to_owned();
-        self.part.iter().for_each(|part| label.push(format!(":{part}")));
+        self.part
+            .iter()
+            .for_each(|part| label.push(format!(":{part}")));
         label.into()
     }
 
@@ -86,9 +95,17 @@ impl Source {
         match &self.part {
             Some(part) if self.kind == Kind::Archive => part.into(),
             Some(part) => name.with_extension(format!("{part}.spv")),
-            None if self.kind == Kind::Compressed && self.kind.suits_name(name) => name.with_extension("spv"),
+            None if self.kind == Kind::Compressed && self.kind.suits_name(name) => {
+                name.with_extension("spv")
+            }
             None if !self.is_array() => name.clone(),
-            None if name.with_extension("").extension().is_some_and(|inner| inner == "spv") => name.with_extension(""),
+            None if name
+                .with_extension("")
+                .extension()
+                .is_some_and(|inner| inner == "spv") =>
+            {
+                name.with_extension("")
+            }
             None => name.with_extension("spv"),
         }
     }
@@ -117,16 +134,29 @@ impl Source {
             Content::Held(held) => held.clone_into(bytes),
             Content::OnlyArray => {
                 self.input.read(bytes, MAX_TEXT_BYTES)?;
-                *bytes = read_arrays(&text_of(bytes)).about(&self.label())?.pop().ok_or_else(vanished)?.bytes;
+                *bytes = read_arrays(&text_of(bytes))
+                    .about(&self.label())?
+                    .pop()
+                    .ok_or_else(vanished)?
+                    .bytes;
             }
             &Content::FossilizeEntry { offset } => {
-                let file =
-                    File::open(&self.input.path).and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
-                let entry = Entries::resume(file.about(&self.label())?, offset).next().ok_or_else(vanished)?;
-                *bytes = entry.and_then(|entry| entry.module()).about(&self.label())?.ok_or_else(vanished)?.module;
+                let file = File::open(&self.input.path)
+                    .and_then(|mut file| file.seek(SeekFrom::Start(offset)).map(|_| file));
+                let entry = Entries::resume(file.about(&self.label())?, offset)
+                    .next()
+                    .ok_or_else(vanished)?;
+                *bytes = entry
+                    .and_then(|entry| entry.module())
+                    .about(&self.label())?
+                    .ok_or_else(vanished)?
+                    .module;
             }
             Content::ArchiveEntry { reader, index } => {
-                *bytes = reader.get(*index).map_or(Ok(Vec::new()), |entry| entry.to_vec()).about(&self.label())?
+                *bytes = reader
+                    .get(*index)
+                    .map_or(Ok(Vec::new()), |entry| entry.to_vec())
+                    .about(&self.label())?
             }
         }
         Ok(())
@@ -145,7 +175,10 @@ impl Source {
     /// The file's first bytes, which tell its kind.
     pub fn start(&self) -> Outcome<Vec<u8>> {
         let mut start = Vec::new();
-        self.open()?.take(START_BYTES as u64).read_to_end(&mut start).about(&self.label())?;
+        self.open()?
+            .take(START_BYTES as u64)
+            .read_to_end(&mut start)
+            .about(&self.label())?;
         Ok(start)
     }
 
@@ -171,16 +204,23 @@ impl Source {
     pub fn open(&self) -> Outcome<Box<dyn Read + '_>> {
         Ok(match &self.content {
             Content::Held(held) => Box::new(&held[..]),
-            _ => Box::new(BufReader::new(File::open(&self.input.path).about(&self.label())?)),
+            _ => Box::new(BufReader::new(
+                File::open(&self.input.path).about(&self.label())?,
+            )),
         })
     }
 }
 
 /// One source for each module, or for each container of a kind in `whole`.
 pub fn expand(inputs: &[Input], whole: &[Kind], failures: &mut Failures) -> Vec<Source> {
-    let expanded =
-        batch::map(inputs, Progress::Hidden, |workspace, input| expand_one(input, whole, &mut workspace.bytes));
-    expanded.into_iter().flatten().filter_map(|source| failures.note(source)).collect()
+    let expanded = batch::map(inputs, Progress::Hidden, |workspace, input| {
+        expand_one(input, whole, &mut workspace.bytes)
+    });
+    expanded
+        .into_iter()
+        .flatten()
+        .filter_map(|source| failures.note(source))
+        .collect()
 }
 
 fn expand_one(input: &Input, whole: &[Kind], bytes: &mut Vec<u8>) -> Vec<Outcome<Source>> {
@@ -203,11 +243,18 @@ pub fn look_at(input: &Input) -> Outcome<Source> {
     let mut held = Vec::new();
     input.read_by_start(&mut held, |start| Kind::of(start).most_bytes())?;
     let whole = Source::file(input.clone(), Kind::of(&held));
-    Ok(Source { content: Content::Held(held), ..whole })
+    Ok(Source {
+        content: Content::Held(held),
+        ..whole
+    })
 }
 
 fn part_of(whole: &Source, part: Option<String>, content: Content) -> Outcome<Source> {
-    Ok(Source { part, content, ..Source::file(whole.input.clone(), whole.kind) })
+    Ok(Source {
+        part,
+        content,
+        ..Source::file(whole.input.clone(), whole.kind)
+    })
 }
 
 fn arrays(source: Source, bytes: &mut Vec<u8>) -> Outcome<Vec<Outcome<Source>>> {
@@ -218,8 +265,10 @@ fn arrays(source: Source, bytes: &mut Vec<u8>) -> Outcome<Vec<Outcome<Source>>> 
     };
     let arrays = read_arrays(&text_of(text)).about(&source.label())?;
     let array_of = |name: &str, part, content| {
-        part_of(&source, part, content)
-            .map(|module| Source { array: (!name.is_empty()).then(|| name.into()), ..module })
+        part_of(&source, part, content).map(|module| Source {
+            array: (!name.is_empty()).then(|| name.into()),
+            ..module
+        })
     };
     if arrays.is_empty() {
         // Whoever reads it says what it is instead, or stores it as it is.
@@ -230,8 +279,16 @@ fn arrays(source: Source, bytes: &mut Vec<u8>) -> Outcome<Vec<Outcome<Source>>> 
     let (has_several, mut names) = (arrays.len() > 1, HashSet::new());
     let parts = arrays.into_iter().zip(1..).map(|(array, number)| {
         let is_unique = !array.name.is_empty() && names.insert(array.name.clone());
-        let part = if is_unique { array.name.clone() } else { format!("{}-{number}", array.name) };
-        array_of(&array.name, has_several.then_some(part), Content::Held(array.bytes))
+        let part = if is_unique {
+            array.name.clone()
+        } else {
+            format!("{}-{number}", array.name)
+        };
+        array_of(
+            &array.name,
+            has_several.then_some(part),
+            Content::Held(array.bytes),
+        )
     });
     Ok(parts.collect())
 }
@@ -242,26 +299,47 @@ fn fossilize_modules(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
     for entry in &mut entries {
         let entry = entry.about(&label)?;
         // As in Fossilize, the first entry with a key is the one that counts.
-        let Some(key) = entry.module_key().filter(|&key| keys.insert(key)) else { continue };
+        let Some(key) = entry.module_key().filter(|&key| keys.insert(key)) else {
+            continue;
+        };
         let content = |module| {
             if let Content::File = source.content {
-                Content::FossilizeEntry { offset: entry.offset }
+                Content::FossilizeEntry {
+                    offset: entry.offset,
+                }
             } else {
                 Content::Held(module)
             }
         };
         let found = entry.module().about(&label).transpose();
-        modules.extend(found.map(|found| part_of(source, Some(format!("{key:016x}")), content(found?.module))));
+        modules.extend(
+            found.map(|found| part_of(source, Some(format!("{key:016x}")), content(found?.module))),
+        );
     }
-    entries.cut_off().iter().for_each(|cut| warn_of_loss(format_args!("{}: {cut}", shown(&label))));
+    entries
+        .cut_off()
+        .iter()
+        .for_each(|cut| warn_of_loss(format_args!("{}: {cut}", shown(&label))));
     Ok(modules)
 }
 
 fn archive_entries(source: &Source) -> Outcome<Vec<Outcome<Source>>> {
     let reader = Arc::new(Reader::open_owned(source.load()?).about(&source.label())?);
-    let entries = reader.entries_as_stored().into_iter().filter(|entry| !archive::is_fossilize_part(entry.name()));
-    let content = |index| Content::ArchiveEntry { reader: Arc::clone(&reader), index };
+    let entries = reader
+        .entries_as_stored()
+        .into_iter()
+        .filter(|entry| !archive::is_fossilize_part(entry.name()));
+    let content = |index| Content::ArchiveEntry {
+        reader: Arc::clone(&reader),
+        index,
+    };
     Ok(entries
-        .map(|entry| part_of(source, Some(String::from_utf8_lossy(entry.name()).into()), content(entry.index())))
+        .map(|entry| {
+            part_of(
+                source,
+                Some(String::from_utf8_lossy(entry.name()).into()),
+                content(entry.index()),
+            )
+        })
         .collect())
 }

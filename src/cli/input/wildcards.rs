@@ -11,7 +11,9 @@ use crate::cli::console::{About, Failure, Outcome, shown};
 
 /// No name on Windows holds either character. The `?` of `\\?\` is in a prefix, not in a name.
 fn pattern_in<'a>(part: &Component<'a>) -> Option<&'a str> {
-    let Component::Normal(name) = part else { return None };
+    let Component::Normal(name) = part else {
+        return None;
+    };
     name.to_str().filter(|name| name.contains(['*', '?']))
 }
 
@@ -22,8 +24,16 @@ pub fn is_pattern(path: &Path) -> bool {
 /// Replaces each pattern by its matches, in name order. One without any stays, and fails as a missing file does.
 pub fn expand(paths: &mut Vec<PathBuf>) -> Outcome {
     for path in std::mem::take(paths) {
-        let found = if is_pattern(&path) { matches(&path)? } else { Vec::new() };
-        if found.is_empty() { paths.push(path) } else { paths.extend(found) }
+        let found = if is_pattern(&path) {
+            matches(&path)?
+        } else {
+            Vec::new()
+        };
+        if found.is_empty() {
+            paths.push(path)
+        } else {
+            paths.extend(found)
+        }
     }
     Ok(())
 }
@@ -32,7 +42,13 @@ pub fn expand(paths: &mut Vec<PathBuf>) -> Outcome {
 pub fn expand_one(path: &mut PathBuf) -> Outcome {
     let mut paths = vec![path.clone()];
     expand(&mut paths)?;
-    let several = |all: Vec<_>| Failure::Usage(format!("{} matches {} files; name one", shown(path), all.len()));
+    let several = |all: Vec<_>| {
+        Failure::Usage(format!(
+            "{} matches {} files; name one",
+            shown(path),
+            all.len()
+        ))
+    };
     [*path] = paths.try_into().map_err(several)?;
     Ok(())
 }
@@ -45,11 +61,20 @@ fn matches(path: &Path) -> Outcome<Vec<PathBuf>> {
             continue;
         };
         // Brackets are common in names, and no wildcards to Windows.
-        let pattern = Pattern::new(&text.to_lowercase().replace('[', "[[]")).ok().filter(|_| text != "**");
+        let pattern = Pattern::new(&text.to_lowercase().replace('[', "[[]"))
+            .ok()
+            .filter(|_| text != "**");
         let pattern = pattern.ok_or_else(|| {
-            Failure::Usage(format!("{}: ** is no wildcard; name a folder to search all that is below it", shown(path)))
+            Failure::Usage(format!(
+                "{}: ** is no wildcard; name a folder to search all that is below it",
+                shown(path)
+            ))
         })?;
-        found = found.iter().map(|folder| matches_in(folder, &pattern)).collect::<Outcome<Vec<_>>>()?.concat();
+        found = found
+            .iter()
+            .map(|folder| matches_in(folder, &pattern))
+            .collect::<Outcome<Vec<_>>>()?
+            .concat();
     }
     found.retain(|path| path.symlink_metadata().is_ok());
     Ok(found)
@@ -58,10 +83,14 @@ fn matches(path: &Path) -> Outcome<Vec<PathBuf>> {
 fn matches_in(folder: &Path, lower_case: &Pattern) -> Outcome<Vec<PathBuf>> {
     let listed = Path::new(".").join(folder);
     let entries = match listed.read_dir() {
-        Err(cause) if cause.kind() == ErrorKind::NotFound || listed.is_file() => return Ok(Vec::new()),
+        Err(cause) if cause.kind() == ErrorKind::NotFound || listed.is_file() => {
+            return Ok(Vec::new());
+        }
         entries => entries.about(&listed)?,
     };
-    let mut names = entries.map(|entry| Ok(entry.about(&listed)?.file_name())).collect::<Outcome<Vec<_>>>()?;
+    let mut names = entries
+        .map(|entry| Ok(entry.about(&listed)?.file_name()))
+        .collect::<Outcome<Vec<_>>>()?;
     names.retain(|name| lower_case.matches(&name.to_string_lossy().to_lowercase()));
     names.sort();
     Ok(names.iter().map(|name| folder.join(name)).collect())

@@ -11,7 +11,13 @@ use crate::cli::windows::is_device;
 
 /// The file that a link leads to, or the link itself if that is missing.
 pub fn link_target(link: &Path) -> io::Result<PathBuf> {
-    link.canonicalize().or_else(|cause| if cause.kind() == ErrorKind::NotFound { Ok(link.into()) } else { Err(cause) })
+    link.canonicalize().or_else(|cause| {
+        if cause.kind() == ErrorKind::NotFound {
+            Ok(link.into())
+        } else {
+            Err(cause)
+        }
+    })
 }
 
 /// What a power cut may do to an output. Each step costs a wait for the disk.
@@ -74,21 +80,34 @@ impl Replacement {
             Some(name) => Draft::Hidden(name),
             None => Draft::Nameless(file),
         };
-        Ok(Some(Self { draft, path, old, durability }))
+        Ok(Some(Self {
+            draft,
+            path,
+            old,
+            durability,
+        }))
     }
 
     /// Frees its file descriptor, for which it needs a temporary name.
     pub fn close(self, deferral: &mut Deferral) -> io::Result<Self> {
         let name = self.draft.into_hidden(folder_of(&self.path), deferral)?;
-        Ok(Self { draft: Draft::Hidden(name), ..self })
+        Ok(Self {
+            draft: Draft::Hidden(name),
+            ..self
+        })
     }
 
     pub fn publish(self, deferral: &mut Deferral) -> io::Result<()> {
         let folder = folder_of(&self.path);
         match self.draft {
-            Draft::Nameless(ref file) if self.old.is_none() && nameless::link(file, &self.path).is_ok() => {}
+            Draft::Nameless(ref file)
+                if self.old.is_none() && nameless::link(file, &self.path).is_ok() => {}
             // A link cannot replace a file, so for a moment the draft needs a name.
-            draft => rename(draft.into_hidden(folder, deferral)?, &self.path, self.old.as_ref())?,
+            draft => rename(
+                draft.into_hidden(folder, deferral)?,
+                &self.path,
+                self.old.as_ref(),
+            )?,
         }
         if self.durability == Durability::Lasting {
             sync_folder(folder)?;
@@ -98,7 +117,9 @@ impl Replacement {
 }
 
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// Windows cannot sync a folder, nor can the file systems that answer `EINVAL`.
@@ -116,16 +137,22 @@ fn sync_folder(folder: &Path) -> io::Result<()> {
 fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
     use std::os::unix::fs::{MetadataExt, fchown};
     // Only root may give a file away, and others only to a group of their own.
-    let _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
+    let _ = fchown(file, Some(old.uid()), Some(old.gid()))
+        .or_else(|_| fchown(file, None, Some(old.gid())));
     file.set_permissions(old.permissions())
 }
 
 /// Not `TempPath::persist`, which on Windows fails on a long path, and on a file that another program reads.
 fn rename(mut draft: TempPath, path: &Path, old: Option<&Metadata>) -> io::Result<()> {
     // Windows replaces no read-only file, so the mark comes off for a moment.
-    let read_only = old.map(Metadata::permissions).filter(|old| cfg!(windows) && old.readonly());
+    let read_only = old
+        .map(Metadata::permissions)
+        .filter(|old| cfg!(windows) && old.readonly());
     if let Some(mut writable) = read_only.clone() {
-        #[expect(clippy::permissions_set_readonly_false, reason = "the lint is about Unix")]
+        #[expect(
+            clippy::permissions_set_readonly_false,
+            reason = "the lint is about Unix"
+        )]
         writable.set_readonly(false);
         fs::set_permissions(path, writable)?;
     }
@@ -134,8 +161,14 @@ fn rename(mut draft: TempPath, path: &Path, old: Option<&Metadata>) -> io::Resul
     renamed.and(read_only.map_or(Ok(()), |read_only| fs::set_permissions(path, read_only)))
 }
 
-fn hidden<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {
-    tempfile::Builder::new().prefix(".spvmin-").suffix(".tmp").make_in(folder, make)
+fn hidden<T>(
+    folder: &Path,
+    make: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<NamedTempFile<T>> {
+    tempfile::Builder::new()
+        .prefix(".spvmin-")
+        .suffix(".tmp")
+        .make_in(folder, make)
 }
 
 /// An empty file, with a temporary name if it needs one. Its mode is left to the umask, as for any new file.
@@ -157,7 +190,9 @@ impl Draft {
     fn into_hidden(self, folder: &Path, deferral: &mut Deferral) -> io::Result<TempPath> {
         deferral.begin();
         match self {
-            Self::Nameless(file) => Ok(hidden(folder, |name| nameless::link(&file, name))?.into_temp_path()),
+            Self::Nameless(file) => {
+                Ok(hidden(folder, |name| nameless::link(&file, name))?.into_temp_path())
+            }
             Self::Hidden(name) => Ok(name),
         }
     }
@@ -196,12 +231,24 @@ mod nameless {
         if !*HAS_PROC {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        Ok(open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from_raw_mode(0o666))?.into())
+        Ok(open(
+            folder,
+            OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC,
+            Mode::from_raw_mode(0o666),
+        )?
+        .into())
     }
 
     pub fn link(file: &File, path: &Path) -> io::Result<()> {
-        let through_proc =
-            || linkat(CWD, format!("/proc/self/fd/{}", file.as_raw_fd()), CWD, path, AtFlags::SYMLINK_FOLLOW);
+        let through_proc = || {
+            linkat(
+                CWD,
+                format!("/proc/self/fd/{}", file.as_raw_fd()),
+                CWD,
+                path,
+                AtFlags::SYMLINK_FOLLOW,
+            )
+        };
         match linkat(file, "", CWD, path, AtFlags::EMPTY_PATH) {
             Err(Errno::NOENT | Errno::PERM | Errno::INVAL) => Ok(through_proc()?),
             linked => Ok(linked?),

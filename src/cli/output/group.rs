@@ -23,7 +23,9 @@ pub struct Group {
 
 impl Group {
     pub fn add(&mut self, output: &Output, bytes: &[u8]) -> Outcome {
-        let Some(mut draft) = output.draft(bytes)? else { return Ok(()) };
+        let Some(mut draft) = output.draft(bytes)? else {
+            return Ok(());
+        };
         if self.drafts.len() >= MOST_OPEN_DRAFTS {
             draft = draft.close(&mut self.deferral).about(output.path())?;
         }
@@ -33,7 +35,11 @@ impl Group {
 
     /// Like `add`, but text may go to a terminal.
     pub fn add_text(&mut self, output: &Output, text: &str) -> Outcome {
-        if is_stream(output.path()) { console::print(text) } else { self.add(output, text.as_bytes()) }
+        if is_stream(output.path()) {
+            console::print(text)
+        } else {
+            self.add(output, text.as_bytes())
+        }
     }
 
     /// The files take their names from the last to the first. So a file that is added after another is in place before

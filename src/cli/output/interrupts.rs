@@ -56,14 +56,18 @@ mod deferral {
 
     /// The thread comes first, so that no handler is ever left without one.
     fn watch() {
-        let Ok(mut signals) = Signals::new([0; 0]) else { return };
+        let Ok(mut signals) = Signals::new([0; 0]) else {
+            return;
+        };
         let handle = signals.handle();
-        let watcher = std::thread::Builder::new().stack_size(64 << 10).spawn(move || {
-            for signal in signals.forever() {
-                let _alone = STEPS.write();
-                let _ = signal_hook::low_level::emulate_default_handler(signal);
-            }
-        });
+        let watcher = std::thread::Builder::new()
+            .stack_size(64 << 10)
+            .spawn(move || {
+                for signal in signals.forever() {
+                    let _alone = STEPS.write();
+                    let _ = signal_hook::low_level::emulate_default_handler(signal);
+                }
+            });
         let ignored = ignored_signals();
         let is_heeded = |signal: &c_int| watcher.is_ok() && ignored >> (signal - 1) & 1 == 0;
         [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
@@ -76,6 +80,7 @@ mod deferral {
     fn ignored_signals() -> u64 {
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-        mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0)
+        mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
+            .unwrap_or(0)
     }
 }

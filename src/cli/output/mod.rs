@@ -20,7 +20,8 @@ use crate::cli::console::{self, About, Failure, Outcome, shown};
 use crate::cli::input::file::is_stream;
 use crate::cli::input::kind::Kind;
 
-const NOT_TO_A_TERMINAL: &str = "refusing to write binary data to a terminal: redirect it, or use -o";
+const NOT_TO_A_TERMINAL: &str =
+    "refusing to write binary data to a terminal: redirect it, or use -o";
 
 /// A file that may be written, or standard output.
 pub struct Output {
@@ -45,7 +46,11 @@ impl Output {
 
     /// How messages refer to it.
     pub fn label(&self) -> &Path {
-        if is_stream(&self.path) { Path::new("standard output") } else { &self.path }
+        if is_stream(&self.path) {
+            Path::new("standard output")
+        } else {
+            &self.path
+        }
     }
 
     /// Whether it is the very file that its contents are made from.
@@ -70,7 +75,11 @@ impl Output {
 
     /// Like `write`, but text may go to a terminal.
     pub fn write_text(&self, text: &str) -> Outcome {
-        if is_stream(&self.path) { console::print(text) } else { self.write(text.as_bytes()) }
+        if is_stream(&self.path) {
+            console::print(text)
+        } else {
+            self.write(text.as_bytes())
+        }
     }
 
     /// Like `write`, for what is made as it goes. If `fill` fails, the old file stays.
@@ -79,12 +88,21 @@ impl Output {
             return self.publish(self.draft_with(fill)?);
         }
         let mut bytes = Vec::new();
-        if fill(&mut bytes)? == Verdict::Publish { self.write(&bytes) } else { Ok(()) }
+        if fill(&mut bytes)? == Verdict::Publish {
+            self.write(&bytes)
+        } else {
+            Ok(())
+        }
     }
 
     fn holds(&self, bytes: &[u8]) -> bool {
-        let has_size = self.path.metadata().is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
-        has_size && !is_stream(&self.path) && std::fs::read(&self.path).is_ok_and(|old| old == bytes)
+        let has_size = self
+            .path
+            .metadata()
+            .is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
+        has_size
+            && !is_stream(&self.path)
+            && std::fs::read(&self.path).is_ok_and(|old| old == bytes)
     }
 
     /// `None` if nothing is left to do.
@@ -92,10 +110,18 @@ impl Output {
         if self.leaves_equal && self.holds(bytes) {
             return Ok(None);
         }
-        self.draft_with(|output| output.write_all(bytes).map(|()| Verdict::Publish).about(self.label()))
+        self.draft_with(|output| {
+            output
+                .write_all(bytes)
+                .map(|()| Verdict::Publish)
+                .about(self.label())
+        })
     }
 
-    fn draft_with(&self, fill: impl FnOnce(&mut dyn Write) -> Outcome<Verdict>) -> Outcome<Option<Replacement>> {
+    fn draft_with(
+        &self,
+        fill: impl FnOnce(&mut dyn Write) -> Outcome<Verdict>,
+    ) -> Outcome<Option<Replacement>> {
         if is_stream(&self.path) {
             refuse_terminal()?;
             fill(&mut console::Stdout)?;
@@ -141,7 +167,10 @@ pub fn refuse_misleading_name(path: &Path, kind: Kind, other: Kind) -> Outcome {
 
 /// Whether a path can only mean a folder.
 pub fn names_a_folder(path: &Path) -> bool {
-    path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) || path.is_dir()
+    path.as_os_str()
+        .to_string_lossy()
+        .ends_with(std::path::is_separator)
+        || path.is_dir()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -154,13 +183,25 @@ pub enum Emit {
 impl Emit {
     /// Refuses to put binary data where it cannot be meant to go: on a terminal, or in a file named like C source.
     pub fn check_suits(self, output: &Path) -> Outcome {
-        const C_EXTENSIONS: [&str; 10] = ["h", "hh", "hpp", "hxx", "c", "cc", "cpp", "cxx", "inc", "inl"];
-        let extension = output.extension().filter(|_| !names_a_folder(output)).unwrap_or_default();
+        const C_EXTENSIONS: [&str; 10] = [
+            "h", "hh", "hpp", "hxx", "c", "cc", "cpp", "cxx", "inc", "inl",
+        ];
+        let extension = output
+            .extension()
+            .filter(|_| !names_a_folder(output))
+            .unwrap_or_default();
         match self {
             Self::Binary if is_stream(output) => refuse_terminal(),
-            Self::Binary if C_EXTENSIONS.iter().any(|c| extension.eq_ignore_ascii_case(c)) => Err(Failure::Usage(
-                format!("{} is named like C source, and would get binary data: add --emit c-header", shown(output)),
-            )),
+            Self::Binary
+                if C_EXTENSIONS
+                    .iter()
+                    .any(|c| extension.eq_ignore_ascii_case(c)) =>
+            {
+                Err(Failure::Usage(format!(
+                    "{} is named like C source, and would get binary data: add --emit c-header",
+                    shown(output)
+                )))
+            }
             _ => Ok(()),
         }
     }

@@ -8,14 +8,20 @@ pub fn value(token: Token<'_>) -> Option<i64> {
         Token::Number(text) => number(text),
         Token::Character(text) => {
             let mut bytes = unescaped(text);
-            bytes.next().flatten().filter(|_| bytes.next().is_none()).map(i64::from)
+            bytes
+                .next()
+                .flatten()
+                .filter(|_| bytes.next().is_none())
+                .map(i64::from)
         }
         _ => None,
     }
 }
 
 pub fn number(text: &str) -> Option<i64> {
-    let sized = ["u8", "i8", "u32", "i32"].iter().find_map(|suffix| text.strip_suffix(suffix));
+    let sized = ["u8", "i8", "u32", "i32"]
+        .iter()
+        .find_map(|suffix| text.strip_suffix(suffix));
     let text = sized.unwrap_or_else(|| text.trim_end_matches(['u', 'U', 'l', 'L']));
     let (digits, radix) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&text[2..], 16),
@@ -24,7 +30,9 @@ pub fn number(text: &str) -> Option<i64> {
         [b'0', ..] => (text, 8),
         _ => (text, 10),
     };
-    i64::from_str_radix(digits, radix).or_else(|_| i64::from_str_radix(&digits.replace(['\'', '_'], ""), radix)).ok()
+    i64::from_str_radix(digits, radix)
+        .or_else(|_| i64::from_str_radix(&digits.replace(['\'', '_'], ""), radix))
+        .ok()
 }
 
 /// The bytes that the inside of a string stands for. An escape that is not a byte gives `None`, and ends them.
@@ -49,16 +57,23 @@ pub fn unescaped(text: &str) -> impl Iterator<Item = Option<u8>> {
 
 /// Reads the digits of an escape, and gives what follows them.
 fn escaped_number(text: &[u8], radix: u32, most: usize) -> Option<(u8, &[u8])> {
-    let length = text.iter().take(most).take_while(|&&digit| char::from(digit).is_digit(radix)).count();
+    let length = text
+        .iter()
+        .take(most)
+        .take_while(|&&digit| char::from(digit).is_digit(radix))
+        .count();
     let (digits, after) = text.split_at(length);
-    Some((u8::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()?, after))
+    Some((
+        u8::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()?,
+        after,
+    ))
 }
 
 /// Whether a word is, or is part of, the name of an integer type.
 pub fn is_integer_type(word: &str) -> bool {
     const TYPES: [&str; 20] = [
-        "byte", "char", "dword", "int", "int32", "int32_t", "int8_t", "long", "sbyte", "signed", "std", "u32", "u8",
-        "ubyte", "uint", "uint32", "uint32_t", "uint8", "uint8_t", "unsigned",
+        "byte", "char", "dword", "int", "int32", "int32_t", "int8_t", "long", "sbyte", "signed",
+        "std", "u32", "u8", "ubyte", "uint", "uint32", "uint32_t", "uint8", "uint8_t", "unsigned",
     ];
     TYPES.iter().any(|name| name.eq_ignore_ascii_case(word))
 }

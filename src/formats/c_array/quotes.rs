@@ -3,7 +3,8 @@
 /// If `text` starts a string that can span lines: the length of its opening mark, and its closing mark.
 pub fn long_quotes(text: &str) -> Option<(usize, String)> {
     let opening = |after: &str| text.len() - after.len();
-    let after_any = |prefixes: &[&str]| prefixes.iter().find_map(|prefix| text.strip_prefix(prefix));
+    let after_any =
+        |prefixes: &[&str]| prefixes.iter().find_map(|prefix| text.strip_prefix(prefix));
     match text.as_bytes() {
         [b'`', ..] => Some((1, "`".into())),
         [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => Some((3, text[..3].into())),
@@ -11,13 +12,24 @@ pub fn long_quotes(text: &str) -> Option<(usize, String)> {
         [b'R' | b'L' | b'u' | b'U', ..] => {
             let after = after_any(&["R\"", "LR\"", "uR\"", "UR\"", "u8R\""])?;
             // C++ allows a delimiter of 16 characters.
-            let length = after.bytes().take(17).take_while(|&byte| byte != b'"').position(|byte| byte == b'(')?;
-            Some((opening(after) + length + 1, format!("){}\"", &after[..length])))
+            let length = after
+                .bytes()
+                .take(17)
+                .take_while(|&byte| byte != b'"')
+                .position(|byte| byte == b'(')?;
+            Some((
+                opening(after) + length + 1,
+                format!("){}\"", &after[..length]),
+            ))
         }
         [b'r' | b'b' | b'c', ..] => {
-            let after = after_any(&["r", "br", "cr"]).filter(|after| !after.starts_with("\"\"\""))?;
+            let after =
+                after_any(&["r", "br", "cr"]).filter(|after| !after.starts_with("\"\"\""))?;
             let inside = after.trim_start_matches('#').strip_prefix('"')?;
-            Some((opening(inside), format!("\"{}", &after[..after.len() - inside.len() - 1])))
+            Some((
+                opening(inside),
+                format!("\"{}", &after[..after.len() - inside.len() - 1]),
+            ))
         }
         _ => None,
     }

@@ -27,7 +27,10 @@ pub struct Malformed {
 
 impl Malformed {
     pub(super) fn new(line: usize, problem: impl Into<String>) -> Self {
-        Self { line, problem: problem.into() }
+        Self {
+            line,
+            problem: problem.into(),
+        }
     }
 }
 
@@ -37,8 +40,13 @@ impl Malformed {
 pub fn read_arrays(text: &str) -> Result<Vec<Array>, Malformed> {
     let mut tokens = Tokens::new(text);
     let current = tokens.next();
-    let mut reader =
-        Reader { tokens, current, names: Names::default(), strays: Strays::default(), is_in_module: false };
+    let mut reader = Reader {
+        tokens,
+        current,
+        names: Names::default(),
+        strays: Strays::default(),
+        is_in_module: false,
+    };
     let mut arrays = Vec::from_iter(reader.list(None)?);
     while let Some(token) = reader.current {
         reader.advance()?;
@@ -86,34 +94,54 @@ impl Reader<'_> {
         if !std::mem::take(&mut self.is_in_module) {
             return Ok(None);
         } else if self.current.is_none() && closing.is_some() {
-            let list = if name.is_empty() { "a list".into() } else { format!("`{name}`") };
-            return Err(Malformed::new(self.tokens.line, format!("the file ends inside {list}")));
+            let list = if name.is_empty() {
+                "a list".into()
+            } else {
+                format!("`{name}`")
+            };
+            return Err(Malformed::new(
+                self.tokens.line,
+                format!("the file ends inside {list}"),
+            ));
         } else if let Some(problem) = problem {
             return Err(Malformed::new(self.tokens.line, problem));
         }
         let module = module_in(bytes).map_err(|problem| Malformed::new(line, problem))?;
-        Ok(module.map(|bytes| Array { name: name.into(), bytes }))
+        Ok(module.map(|bytes| Array {
+            name: name.into(),
+            bytes,
+        }))
     }
 
     /// Gives what ended the items early, which is a problem only if they are a module.
     fn items(&mut self, closing: char, bytes: &mut Vec<u8>) -> Result<Option<String>, Malformed> {
-        let is_end = |token: Option<Token<'_>>| token.is_none_or(|token| token == Token::Mark(closing));
+        let is_end =
+            |token: Option<Token<'_>>| token.is_none_or(|token| token == Token::Mark(closing));
         let mut holds_words = false;
         while !is_end(self.current) && (self.is_in_module || bytes.len() < 4) {
             let is_cast_whole = self.cast()?;
             let sign = if self.take('-')? { -1 } else { 1 };
-            let Some(token @ (Token::Number(text) | Token::Character(text))) = self.current.filter(|_| is_cast_whole)
+            let Some(token @ (Token::Number(text) | Token::Character(text))) =
+                self.current.filter(|_| is_cast_whole)
             else {
                 return Ok(self.is_in_module.then(|| "expected a number".into()));
             };
             let (value, is_first) = (value(token).map(|value| sign * value), bytes.is_empty());
-            holds_words |= is_first && [MAGIC, MAGIC.swap_bytes()].map(|magic| Some(i64::from(magic))).contains(&value);
+            holds_words |= is_first
+                && [MAGIC, MAGIC.swap_bytes()]
+                    .map(|magic| Some(i64::from(magic)))
+                    .contains(&value);
             let is_known = self.is_in_module;
             match value {
-                Some(value @ -0x8000_0000..=0xFFFF_FFFF) if holds_words => bytes.extend((value as u32).to_le_bytes()),
+                Some(value @ -0x8000_0000..=0xFFFF_FFFF) if holds_words => {
+                    bytes.extend((value as u32).to_le_bytes())
+                }
                 Some(value @ -128..=255) => bytes.push(value as u8),
                 _ if is_known => {
-                    return Ok(Some(format!("`{text}` is not a {}", if holds_words { "32-bit word" } else { "byte" })));
+                    return Ok(Some(format!(
+                        "`{text}` is not a {}",
+                        if holds_words { "32-bit word" } else { "byte" }
+                    )));
                 }
                 _ => return Ok(None),
             }
@@ -126,7 +154,9 @@ impl Reader<'_> {
                 self.strays.forget_one();
             }
             if !self.take(',')? && !is_end(self.current) {
-                return Ok(self.is_in_module.then(|| format!("expected a comma or `{closing}`")));
+                return Ok(self
+                    .is_in_module
+                    .then(|| format!("expected a comma or `{closing}`")));
             }
         }
         Ok(None)

@@ -21,13 +21,21 @@ pub struct Strays {
 
 impl Strays {
     pub fn note(&mut self, token: Token<'_>, line: usize) -> Result<(), Malformed> {
-        let refuse =
-            |line, form| Err(Malformed::new(line, format!("a module {form} is not read; give its .spv file instead")));
+        let refuse = |line, form| {
+            Err(Malformed::new(
+                line,
+                format!("a module {form} is not read; give its .spv file instead"),
+            ))
+        };
         match token {
-            Token::Text(text) | Token::Character(text) | Token::Word(text) if text.contains(BASE64) => {
+            Token::Text(text) | Token::Character(text) | Token::Word(text)
+                if text.contains(BASE64) =>
+            {
                 return refuse(line, "in base64");
             }
-            Token::Text(text) | Token::Character(text) | Token::Number(text) if text.starts_with(HEXADECIMAL) => {
+            Token::Text(text) | Token::Character(text) | Token::Number(text)
+                if text.starts_with(HEXADECIMAL) =>
+            {
                 return refuse(line, "in a run of hexadecimal digits");
             }
             Token::Text(text) | Token::Character(text) if self.continues_a_module(text, line) => {
@@ -46,7 +54,10 @@ impl Strays {
         self.lines.rotate_left(1);
         (self.values[7], self.lines[7]) = (value, line);
         match header_start(self.values) {
-            Some(start) => refuse(self.lines[start], "that is not a whole list of plain numbers in `{}` or `[]`"),
+            Some(start) => refuse(
+                self.lines[start],
+                "that is not a whole list of plain numbers in `{}` or `[]`",
+            ),
             None => Ok(()),
         }
     }
@@ -69,11 +80,17 @@ impl Strays {
             // `line` is the one on which the string ends.
             self.string_line = line - text.matches('\n').count();
         }
-        let continued = text.strip_prefix('\\').filter(|rest| rest.starts_with(['\r', '\n']));
+        let continued = text
+            .strip_prefix('\\')
+            .filter(|rest| rest.starts_with(['\r', '\n']));
         let text = continued.map_or(text, str::trim_start);
         // Unescaped, the magic number is a sign of a binary file and not of source text.
         if !self.string.is_empty() || text.starts_with('\\') {
-            self.string.extend(unescaped(text).flatten().take(8usize.saturating_sub(self.string.len())));
+            self.string.extend(
+                unescaped(text)
+                    .flatten()
+                    .take(8usize.saturating_sub(self.string.len())),
+            );
         }
         self.string.len() == 8 && has_magic(&self.string)
     }

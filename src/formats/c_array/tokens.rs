@@ -3,7 +3,9 @@
 
 use super::quotes::{inside_length, long_quotes};
 
-const DIRECTIVES: [&str; 9] = ["if", "ifdef", "ifndef", "elif", "else", "endif", "include", "pragma", "undef"];
+const DIRECTIVES: [&str; 9] = [
+    "if", "ifdef", "ifndef", "elif", "else", "endif", "include", "pragma", "undef",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Token<'a> {
@@ -80,13 +82,26 @@ impl<'a> Tokens<'a> {
             self.rest_of_line();
             return;
         }
-        let condition = self.rest.split(['\n', '\r', '/']).next().unwrap_or_default();
-        let value = self.advance(condition.len()).trim_matches(|c: char| c.is_whitespace() || c == '(' || c == ')');
-        let closed = if matches!(name, "elif" | "else" | "endif") { self.conditions.pop() } else { None };
+        let condition = self
+            .rest
+            .split(['\n', '\r', '/'])
+            .next()
+            .unwrap_or_default();
+        let value = self
+            .advance(condition.len())
+            .trim_matches(|c: char| c.is_whitespace() || c == '(' || c == ')');
+        let closed = if matches!(name, "elif" | "else" | "endif") {
+            self.conditions.pop()
+        } else {
+            None
+        };
         self.skipping -= usize::from(closed.is_some_and(|closed| closed.is_skipped));
         if matches!(name, "if" | "ifdef" | "ifndef" | "elif" | "else") {
             let was_settled = closed.is_some_and(|closed| closed.is_settled);
-            let opened = Condition { is_skipped: was_settled || value == "0", is_settled: was_settled || value == "1" };
+            let opened = Condition {
+                is_skipped: was_settled || value == "0",
+                is_settled: was_settled || value == "1",
+            };
             self.skipping += usize::from(opened.is_skipped);
             self.conditions.push(opened);
         }
@@ -139,8 +154,12 @@ impl<'a> Tokens<'a> {
 
     /// Whether the `'` just taken starts a lifetime, as in `&'static` and `<'a, 'b>`.
     fn is_lifetime(&self) -> bool {
-        let after = self.rest.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
-        after.len() < self.rest.len() && !after.starts_with('\'') && (self.expects_a_lifetime || after.starts_with('>'))
+        let after = self
+            .rest
+            .trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
+        after.len() < self.rest.len()
+            && !after.starts_with('\'')
+            && (self.expects_a_lifetime || after.starts_with('>'))
     }
 
     fn token(&mut self) -> Option<Token<'a>> {
@@ -152,10 +171,15 @@ impl<'a> Tokens<'a> {
                 return Some(text);
             } else if first.is_ascii_alphanumeric() || first == '_' {
                 let is_number = first.is_ascii_digit();
-                let text = self
-                    .take_while(|c| c.is_ascii_alphanumeric() || c == '_' || (is_number && matches!(c, '\'' | '.')));
+                let text = self.take_while(|c| {
+                    c.is_ascii_alphanumeric() || c == '_' || (is_number && matches!(c, '\'' | '.'))
+                });
                 if is_live {
-                    return Some(if is_number { Token::Number(text) } else { Token::Word(text) });
+                    return Some(if is_number {
+                        Token::Number(text)
+                    } else {
+                        Token::Word(text)
+                    });
                 }
                 continue;
             }
@@ -183,7 +207,10 @@ impl<'a> Tokens<'a> {
                 ':' if self.rest.starts_with(':') => _ = self.advance(1),
                 '"' => return Some(self.string(first).map_or(Token::Mark(first), Token::Text)),
                 '\'' if !self.is_lifetime() => {
-                    return Some(self.string(first).map_or(Token::Mark(first), Token::Character));
+                    return Some(
+                        self.string(first)
+                            .map_or(Token::Mark(first), Token::Character),
+                    );
                 }
                 _ => return Some(Token::Mark(first)),
             }

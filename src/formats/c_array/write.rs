@@ -32,7 +32,12 @@ impl Identifier {
     pub fn parse(text: &str) -> Result<Self, &'static str> {
         let is_valid = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             && text.starts_with(|c: char| !c.is_ascii_digit());
-        is_valid.then(|| Self { full: text.into(), short: None }).ok_or("not a C identifier")
+        is_valid
+            .then(|| Self {
+                full: text.into(),
+                short: None,
+            })
+            .ok_or("not a C identifier")
     }
 
     /// As it is written in C.
@@ -42,17 +47,35 @@ impl Identifier {
 }
 
 fn spelled_out(name: &str) -> String {
-    name.chars().map(|c| if c.is_ascii() { c.into() } else { format!("_u{:04x}_", u32::from(c)) }).collect()
+    name.chars()
+        .map(|c| {
+            if c.is_ascii() {
+                c.into()
+            } else {
+                format!("_u{:04x}_", u32::from(c))
+            }
+        })
+        .collect()
 }
 
 fn words_of(name: &str) -> Vec<&str> {
-    name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect()
+    name.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 fn join_words(stem: &str, suffix: &str) -> String {
     let words = words_of(stem);
-    let needs_prefix = words.first().is_none_or(|first| first.starts_with(|c: char| c.is_ascii_digit()));
-    needs_prefix.then_some("shader").into_iter().chain(words).chain([suffix]).collect::<Vec<_>>().join("_")
+    let needs_prefix = words
+        .first()
+        .is_none_or(|first| first.starts_with(|c: char| c.is_ascii_digit()));
+    needs_prefix
+        .then_some("shader")
+        .into_iter()
+        .chain(words)
+        .chain([suffix])
+        .collect::<Vec<_>>()
+        .join("_")
 }
 
 fn header<T>(
@@ -70,7 +93,11 @@ fn header<T>(
     // With the contents in the guard, two different arrays of one name are a compile error, and neither is hidden.
     let (name, contents) = (&identifier.full, blake3::hash(items.as_bytes()).to_hex());
     let guard = format!("SPVMIN_{name}_{}_H", &contents[..16]);
-    let alias = identifier.short.as_ref().map(|short| alias(short, name)).unwrap_or_default();
+    let alias = identifier
+        .short
+        .as_ref()
+        .map(|short| alias(short, name))
+        .unwrap_or_default();
     format!(
         "{FIRST_LINE}\n#ifndef {guard}\n#define {guard}\n#define SPVMIN_{name}_H\n{alias}\n{declaration} {name}[] = {{\n{items}}};\n\n#endif\n"
     )
@@ -87,14 +114,17 @@ fn alias(short: &str, full: &str) -> String {
 /// A header that declares a module as an array of `uint32_t`.
 pub fn word_header(identifier: &Identifier, words: &[u32]) -> String {
     let declaration = "#include <stdint.h>\n\nstatic const uint32_t";
-    header(identifier, declaration, words.chunks(8), |text, word| _ = write!(text, " {word:#010x},"))
+    header(identifier, declaration, words.chunks(8), |text, word| {
+        _ = write!(text, " {word:#010x},")
+    })
 }
 
 /// A header that declares any file as an array of bytes.
 pub fn byte_header(identifier: &Identifier, bytes: &[u8]) -> String {
-    let declaration =
-        "#ifdef _MSC_VER\n__declspec(align(4))\n#else\n__attribute__((aligned(4)))\n#endif\nstatic const unsigned char";
-    header(identifier, declaration, bytes.chunks(16), |text, byte| _ = write!(text, " {byte:#04x},"))
+    let declaration = "#ifdef _MSC_VER\n__declspec(align(4))\n#else\n__attribute__((aligned(4)))\n#endif\nstatic const unsigned char";
+    header(identifier, declaration, bytes.chunks(16), |text, byte| {
+        _ = write!(text, " {byte:#04x},")
+    })
 }
 
 /// An enumeration of an archive's entries by index. One without a name gets no constant.
@@ -104,16 +134,28 @@ pub fn entries_header(
     names: impl ExactSizeIterator<Item = Option<impl AsRef<str>>>,
 ) -> Result<String, String> {
     let (prefix, count, mut items) = (&prefix.full, names.len(), String::new());
-    let mut owners = HashMap::from([(format!("{prefix}_count"), "the number of entries".to_owned())]);
+    let mut owners = HashMap::from([(
+        format!("{prefix}_count"),
+        "the number of entries".to_owned(),
+    )]);
     for (index, name) in names.enumerate() {
         let Some(name) = name else { continue };
-        let constant = format!("{prefix}_{}", words_of(&spelled_out(name.as_ref())).join("_"));
+        let constant = format!(
+            "{prefix}_{}",
+            words_of(&spelled_out(name.as_ref())).join("_")
+        );
         let _ = writeln!(items, "    {constant} = {index},");
         if let Some(first) = owners.insert(constant.clone(), name.as_ref().into()) {
-            return Err(format!("{first} and {} would both declare {constant}: rename one", name.as_ref()));
+            return Err(format!(
+                "{first} and {} would both declare {constant}: rename one",
+                name.as_ref()
+            ));
         }
     }
-    let guard = format!("SPVMIN_{prefix}_ENTRIES_{}_H", &blake3::hash(items.as_bytes()).to_hex()[..16]);
+    let guard = format!(
+        "SPVMIN_{prefix}_ENTRIES_{}_H",
+        &blake3::hash(items.as_bytes()).to_hex()[..16]
+    );
     Ok(format!(
         "{FIRST_LINE}\n#ifndef {guard}\n#define {guard}\n\nenum {{\n{items}    {prefix}_count = {count}\n}};\n\n#endif\n"
     ))

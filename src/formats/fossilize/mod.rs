@@ -44,7 +44,10 @@ pub struct Damage {
 }
 
 fn too_large() -> String {
-    format!("an entry is larger than the limit of {} MiB", MAX_FOSSILIZE_PAYLOAD_BYTES >> 20)
+    format!(
+        "an entry is larger than the limit of {} MiB",
+        MAX_FOSSILIZE_PAYLOAD_BYTES >> 20
+    )
 }
 
 /// One entry, as it is stored.
@@ -71,7 +74,8 @@ impl Entry {
 
     /// Its key, if it has the tag of a shader module.
     pub fn module_key(&self) -> Option<u64> {
-        self.hex(24..NAME_BYTES).filter(|_| self.hex(8..24).map(|tag| tag as u32) == Some(MODULE_TAG))
+        self.hex(24..NAME_BYTES)
+            .filter(|_| self.hex(8..24).map(|tag| tag as u32) == Some(MODULE_TAG))
     }
 
     /// How many bytes it takes in the archive.
@@ -80,7 +84,10 @@ impl Entry {
     }
 
     fn damage(&self, problem: impl ToString) -> Damage {
-        Damage { offset: self.offset, problem: problem.to_string() }
+        Damage {
+            offset: self.offset,
+            problem: problem.to_string(),
+        }
     }
 
     /// Checks and decodes the stored bytes.
@@ -97,14 +104,22 @@ impl Entry {
             _ => Err("an entry has an unknown encoding"),
         };
         payload
-            .and_then(|payload| if payload.len() == size { Ok(payload) } else { Err("an entry has the wrong size") })
+            .and_then(|payload| {
+                if payload.len() == size {
+                    Ok(payload)
+                } else {
+                    Err("an entry has the wrong size")
+                }
+            })
             .map_err(|problem| self.damage(problem))
     }
 
     /// The module that it holds. Gives `None` for other tags, and for the side databases that keep something else under this one.
     pub fn module(&self) -> Result<Option<ModulePayload>, Damage> {
         match self.module_key() {
-            Some(_) => ModulePayload::parse(&self.payload()?).map_err(|problem| self.damage(problem)),
+            Some(_) => {
+                ModulePayload::parse(&self.payload()?).map_err(|problem| self.damage(problem))
+            }
             None => Ok(None),
         }
     }
@@ -113,16 +128,34 @@ impl Entry {
     pub fn with_payload(&self, payload: Vec<u8>) -> Self {
         const LEVEL: u8 = 6;
         let decoded_size = payload.len() as u32;
-        let stored =
-            if self.encoding == ZLIB { miniz_oxide::deflate::compress_to_vec_zlib(&payload, LEVEL) } else { payload };
-        let checksum = if self.checksum == 0 { 0 } else { crc32fast::hash(&stored) };
-        Self { checksum, decoded_size, stored, ..*self }
+        let stored = if self.encoding == ZLIB {
+            miniz_oxide::deflate::compress_to_vec_zlib(&payload, LEVEL)
+        } else {
+            payload
+        };
+        let checksum = if self.checksum == 0 {
+            0
+        } else {
+            crc32fast::hash(&stored)
+        };
+        Self {
+            checksum,
+            decoded_size,
+            stored,
+            ..*self
+        }
     }
 
     /// Appends it to an archive.
     pub fn write(&self, output: &mut impl Write) -> io::Result<()> {
-        let fields = [self.stored.len() as u32, self.encoding, self.checksum, self.decoded_size];
-        output.write_all(&[&self.name[..], fields.map(u32::to_le_bytes).as_flattened()].concat())?;
+        let fields = [
+            self.stored.len() as u32,
+            self.encoding,
+            self.checksum,
+            self.decoded_size,
+        ];
+        output
+            .write_all(&[&self.name[..], fields.map(u32::to_le_bytes).as_flattened()].concat())?;
         output.write_all(&self.stored)
     }
 }
@@ -139,44 +172,69 @@ pub struct Entries<R> {
 impl<R: Read> Entries<R> {
     /// Checks the header.
     pub fn open(mut source: R) -> Result<(Header, Self), Damage> {
-        let (mut header, damage) = (Header::default(), |offset, problem| Damage { offset, problem });
+        let (mut header, damage) = (Header::default(), |offset, problem| Damage {
+            offset,
+            problem,
+        });
         source
             .read_exact(&mut header)
             .map_err(|cause| damage(0, format!("the Fossilize header is cut short: {cause}")))?;
         match header.strip_prefix(MAGIC) {
             Some([5 | 6]) => Ok((header, Self::resume(source, header.len() as u64))),
-            Some([version]) => Err(damage(15, format!("unsupported Fossilize version {version}"))),
+            Some([version]) => Err(damage(
+                15,
+                format!("unsupported Fossilize version {version}"),
+            )),
             _ => Err(damage(0, "not a Fossilize header".into())),
         }
     }
 
     /// `source` stands at `offset`, where an entry starts.
     pub fn resume(source: R, offset: u64) -> Self {
-        Self { source, offset, tail: Vec::new() }
+        Self {
+            source,
+            offset,
+            tail: Vec::new(),
+        }
     }
 
     /// A warning, if the last entry was cut off.
     pub fn cut_off(&self) -> Option<Damage> {
-        let problem = format!("the last {} bytes are a cut-off entry; those before it are whole", self.tail.len());
-        (!self.tail.is_empty()).then_some(Damage { offset: self.offset, problem })
+        let problem = format!(
+            "the last {} bytes are a cut-off entry; those before it are whole",
+            self.tail.len()
+        );
+        (!self.tail.is_empty()).then_some(Damage {
+            offset: self.offset,
+            problem,
+        })
     }
 
     /// Memory grows with the bytes that are really there, not with the size that is claimed.
     fn read_up_to(&mut self, size: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(size.min(1 << 16) as usize);
-        self.source.by_ref().take(size).read_to_end(&mut bytes).map(|_| bytes)
+        self.source
+            .by_ref()
+            .take(size)
+            .read_to_end(&mut bytes)
+            .map(|_| bytes)
     }
 
     fn read_entry(&mut self) -> io::Result<Option<Entry>> {
         let header = self.read_up_to(ENTRY_HEADER_BYTES as u64)?;
-        let Some((&name, &[size, encoding, checksum, decoded_size])) =
-            header.split_first_chunk().map(|(name, rest)| (name, rest.as_chunks().0))
+        let Some((&name, &[size, encoding, checksum, decoded_size])) = header
+            .split_first_chunk()
+            .map(|(name, rest)| (name, rest.as_chunks().0))
         else {
             self.tail.extend(header);
             return Ok(None);
         };
-        let [size, encoding, checksum, decoded_size] = [size, encoding, checksum, decoded_size].map(u32::from_le_bytes);
-        let (stored, offset) = (self.read_up_to(u64::from(size).min(MAX_FOSSILIZE_PAYLOAD_BYTES as u64))?, self.offset);
+        let [size, encoding, checksum, decoded_size] =
+            [size, encoding, checksum, decoded_size].map(u32::from_le_bytes);
+        let (stored, offset) = (
+            self.read_up_to(u64::from(size).min(MAX_FOSSILIZE_PAYLOAD_BYTES as u64))?,
+            self.offset,
+        );
         if stored.len() == MAX_FOSSILIZE_PAYLOAD_BYTES && size as usize > stored.len() {
             return Err(io::Error::other(too_large()));
         } else if stored.len() < size as usize {
@@ -184,7 +242,14 @@ impl<R: Read> Entries<R> {
             return Ok(None);
         }
         self.offset += ENTRY_HEADER_BYTES as u64 + u64::from(size);
-        Ok(Some(Entry { name, encoding, checksum, decoded_size, stored, offset }))
+        Ok(Some(Entry {
+            name,
+            encoding,
+            checksum,
+            decoded_size,
+            stored,
+            offset,
+        }))
     }
 }
 
@@ -192,6 +257,11 @@ impl<R: Read> Iterator for Entries<R> {
     type Item = Result<Entry, Damage>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.read_entry().map_err(|cause| Damage { offset: self.offset, problem: cause.to_string() }).transpose()
+        self.read_entry()
+            .map_err(|cause| Damage {
+                offset: self.offset,
+                problem: cause.to_string(),
+            })
+            .transpose()
     }
 }

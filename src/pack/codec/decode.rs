@@ -14,7 +14,9 @@ pub enum Form {
 }
 
 pub fn read_form(streams: &mut Streams<Cursor<'_>>) -> Option<Form> {
-    [Form::Plain, Form::LittleEndian, Form::BigEndian].get(streams.globals.size()?).copied()
+    [Form::Plain, Form::LittleEndian, Form::BigEndian]
+        .get(streams.globals.size()?)
+        .copied()
 }
 
 /// An operand that waits for a label or a tag.
@@ -43,7 +45,11 @@ struct Progress {
 }
 
 /// Fills `words` with a module whose form has been read. What the instructions leave over is zero padding.
-pub fn decode_module(shapes: &Shapes, streams: Streams<Cursor<'_>>, words: &mut [u32]) -> Option<()> {
+pub fn decode_module(
+    shapes: &Shapes,
+    streams: Streams<Cursor<'_>>,
+    words: &mut [u32],
+) -> Option<()> {
     // A result takes at least two words, and a byte of a stream.
     let most_results = (words.len() / 2).min(streams.globals.0.len() + streams.code.0.len());
     if streams.numbers.0.is_empty() {
@@ -52,7 +58,14 @@ pub fn decode_module(shapes: &Shapes, streams: Streams<Cursor<'_>>, words: &mut 
     let numbers = numbers::decode(streams.numbers, most_results)?;
     let highest = |results: u32| numbers.get(..=results as usize)?.iter().copied().max();
     let numbers = &numbers[..];
-    decode_numbered(shapes, streams, words, numbers.len(), move |result| numbers.get(result as usize).copied(), highest)
+    decode_numbered(
+        shapes,
+        streams,
+        words,
+        numbers.len(),
+        move |result| numbers.get(result as usize).copied(),
+        highest,
+    )
 }
 
 /// `highest` gives the highest id among so many results.
@@ -76,16 +89,39 @@ fn decode_numbered(
         tag_gaps: Vec::with_capacity(64),
     };
     seldom.labels.push(0);
-    let (mut links, mut done) = (vec![0; 1 + most_results], Progress { words: HEADER_WORDS, results: 0 });
+    let (mut links, mut done) = (
+        vec![0; 1 + most_results],
+        Progress {
+            words: HEADER_WORDS,
+            results: 0,
+        },
+    );
     for stream in [streams.globals, streams.code] {
-        done = instructions(stream, shapes.all(), words, &mut links, &mut seldom, done, number_of)?;
+        done = instructions(
+            stream,
+            shapes.all(),
+            words,
+            &mut links,
+            &mut seldom,
+            done,
+            number_of,
+        )?;
     }
-    for (gaps, results) in [(&seldom.label_gaps, &seldom.labels), (&seldom.tag_gaps, &seldom.tags)] {
+    for (gaps, results) in [
+        (&seldom.label_gaps, &seldom.labels),
+        (&seldom.tag_gaps, &seldom.tags),
+    ] {
         for gap in gaps {
             words[gap.word as usize] = number_of(*results.get(gap.key as usize)?)?;
         }
     }
-    *words.first_chunk_mut()? = [MAGIC, version?, generator?, highest(done.results)?.wrapping_add(spare_ids?), schema?];
+    *words.first_chunk_mut()? = [
+        MAGIC,
+        version?,
+        generator?,
+        highest(done.results)?.wrapping_add(spare_ids?),
+        schema?,
+    ];
     words[done.words..].fill(0);
     seldom.text.0.is_empty().then_some(())
 }
@@ -127,7 +163,12 @@ fn instructions(
                     at += write_text(seldom.text.text()?, own.get_mut(at..)?)?;
                     continue;
                 }
-                _ => seldom.operand(operand, stream.number()?, latest, total - rest.len() - length + at)?,
+                _ => seldom.operand(
+                    operand,
+                    stream.number()?,
+                    latest,
+                    total - rest.len() - length + at,
+                )?,
             };
             if position == usize::from(head.type_source) {
                 source = result;
@@ -155,11 +196,18 @@ fn instructions(
             seldom.labels.push(latest);
         }
         if head.result_kind != Yield::Untagged {
-            let step = if head.result_kind == Yield::NextTag { 1 } else { unzigzag(stream.number()?) };
+            let step = if head.result_kind == Yield::NextTag {
+                1
+            } else {
+                unzigzag(stream.number()?)
+            };
             seldom.define_tag(seldom.last_tag.wrapping_add(step), latest)?;
         }
     }
-    Some(Progress { words: total - rest.len(), results: latest })
+    Some(Progress {
+        words: total - rest.len(),
+        results: latest,
+    })
 }
 
 impl Seldom<'_> {
@@ -167,7 +215,12 @@ impl Seldom<'_> {
     #[inline(never)]
     fn further_text_words(&self, shape: &Shape) -> Option<usize> {
         let mut text = self.text;
-        shape.operands.iter().filter(|&&operand| operand == Operand::Text).map(|_| Some(text.text()?.len() / 4)).sum()
+        shape
+            .operands
+            .iter()
+            .filter(|&&operand| operand == Operand::Text)
+            .map(|_| Some(text.text()?.len() / 4))
+            .sum()
     }
 
     /// The result that a rarer kind of operand names, or 0 if `word` has to be filled in later.
@@ -192,7 +245,10 @@ impl Seldom<'_> {
     #[inline(always)]
     fn define_tag(&mut self, tag: u32, result: u32) -> Option<()> {
         if tag as usize >= self.tags.len() {
-            self.tags.resize((tag < MAX_TAG).then(|| (tag as usize + 1).next_power_of_two())?, 0);
+            self.tags.resize(
+                (tag < MAX_TAG).then(|| (tag as usize + 1).next_power_of_two())?,
+                0,
+            );
         }
         self.tags[tag as usize] = result;
         self.last_tag = tag;
@@ -204,7 +260,12 @@ impl Seldom<'_> {
 fn write_text(text: &[u8], words: &mut [u32]) -> Option<usize> {
     let (whole, rest) = text.as_chunks();
     let (last, words) = words.get_mut(..=whole.len())?.split_last_mut()?;
-    words.iter_mut().zip(whole).for_each(|(word, &bytes)| *word = u32::from_le_bytes(bytes));
-    *last = rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
+    words
+        .iter_mut()
+        .zip(whole)
+        .for_each(|(word, &bytes)| *word = u32::from_le_bytes(bytes));
+    *last = rest
+        .iter()
+        .rfold(0, |word, &byte| word << 8 | u32::from(byte));
     Some(whole.len() + 1)
 }

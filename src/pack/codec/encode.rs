@@ -10,20 +10,30 @@ use crate::spirv::{BOUND_WORD, Id, IdMap, Inst, MAGIC, Module, Op};
 
 /// The table of shapes, and each content's streams. What does not decode to itself, or would grow, is stored plain.
 pub fn encode_block(contents: &[Vec<u8>]) -> (Vec<u8>, Vec<Streams<Vec<u8>>>) {
-    let parsed: Vec<Option<(Module, Outline)>> = contents.iter().map(|content| parse(content)).collect();
+    let parsed: Vec<Option<(Module, Outline)>> =
+        contents.iter().map(|content| parse(content)).collect();
     let mut tagger = Tagger::new(parsed.iter().flatten().map(|(_, outline)| outline));
     let mut table = ShapeTable::default();
     let mut draft = |(module, outline): (Module, Outline)| {
         Encoder::new(&module, &outline, tagger.assign(&outline)).draft(&mut table)
     };
-    let drafts: Vec<Option<Draft>> = parsed.into_iter().map(|parsed| parsed.map(&mut draft)).collect();
+    let drafts: Vec<Option<Draft>> = parsed
+        .into_iter()
+        .map(|parsed| parsed.map(&mut draft))
+        .collect();
     let (table, ranks) = table.finish();
     let Some(shapes) = Shapes::read(Cursor(&table)) else {
-        return (Vec::new(), contents.iter().map(|content| plain(content)).collect());
+        return (
+            Vec::new(),
+            contents.iter().map(|content| plain(content)).collect(),
+        );
     };
     let finish = |(draft, content): (Option<Draft>, &Vec<u8>)| {
-        let streams = draft.map(|draft| draft.finish(&ranks, content.starts_with(&MAGIC.to_le_bytes())));
-        streams.filter(|streams| is_faithful(&shapes, streams, content)).unwrap_or_else(|| plain(content))
+        let streams =
+            draft.map(|draft| draft.finish(&ranks, content.starts_with(&MAGIC.to_le_bytes())));
+        streams
+            .filter(|streams| is_faithful(&shapes, streams, content))
+            .unwrap_or_else(|| plain(content))
     };
     let streams = drafts.into_iter().zip(contents).map(finish).collect();
     (table, streams)
@@ -37,16 +47,32 @@ fn parse(content: &[u8]) -> Option<(Module, Outline)> {
 }
 
 fn plain(content: &[u8]) -> Streams<Vec<u8>> {
-    Streams { globals: vec![Form::Plain as u8], text: content.to_vec(), ..Streams::default() }
+    Streams {
+        globals: vec![Form::Plain as u8],
+        text: content.to_vec(),
+        ..Streams::default()
+    }
 }
 
 fn is_faithful(shapes: &Shapes, streams: &Streams<Vec<u8>>, content: &[u8]) -> bool {
     let mut cursors = Streams::from_fn(|stream| Cursor(streams.all()[stream]));
-    let to_bytes = if read_form(&mut cursors) == Some(Form::BigEndian) { u32::to_be_bytes } else { u32::to_le_bytes };
+    let to_bytes = if read_form(&mut cursors) == Some(Form::BigEndian) {
+        u32::to_be_bytes
+    } else {
+        u32::to_le_bytes
+    };
     let mut words = vec![0; content.len() / 4];
-    streams.all().iter().map(|stream| stream.len()).sum::<usize>() <= content.len()
+    streams
+        .all()
+        .iter()
+        .map(|stream| stream.len())
+        .sum::<usize>()
+        <= content.len()
         && decode_module(shapes, cursors, &mut words).is_some()
-        && words.iter().zip(content.as_chunks().0).all(|(&word, bytes)| to_bytes(word) == *bytes)
+        && words
+            .iter()
+            .zip(content.as_chunks().0)
+            .all(|(&word, bytes)| to_bytes(word) == *bytes)
 }
 
 /// Shapes in order of appearance, with how often each was used.
@@ -71,7 +97,10 @@ impl ShapeTable {
     fn finish(self) -> (Vec<u8>, Vec<u32>) {
         let mut shapes: Vec<_> = self.numbers.into_iter().collect();
         shapes.sort_by_key(|&(_, number)| (std::cmp::Reverse(self.counts[number]), number));
-        shapes.get_mut(ONE_BYTE_NUMBERS..).unwrap_or_default().sort();
+        shapes
+            .get_mut(ONE_BYTE_NUMBERS..)
+            .unwrap_or_default()
+            .sort();
         let (mut table, mut ranks) = (Vec::new(), vec![0; shapes.len()]);
         for (((head, operands), number), rank) in shapes.into_iter().zip(0..) {
             head.write(&operands, &mut table);
@@ -95,15 +124,31 @@ struct Draft {
 
 impl Draft {
     fn finish(self, ranks: &[u32], is_little_endian: bool) -> Streams<Vec<u8>> {
-        let form = if is_little_endian { Form::LittleEndian } else { Form::BigEndian };
-        let mut streams =
-            Streams { globals: vec![form as u8], code: Vec::new(), numbers: self.numbers, text: self.text };
-        self.header.iter().for_each(|&word| streams.globals.number(word));
+        let form = if is_little_endian {
+            Form::LittleEndian
+        } else {
+            Form::BigEndian
+        };
+        let mut streams = Streams {
+            globals: vec![form as u8],
+            code: Vec::new(),
+            numbers: self.numbers,
+            text: self.text,
+        };
+        self.header
+            .iter()
+            .for_each(|&word| streams.globals.number(word));
         let mut start = 0;
         for (index, &(shape, end)) in self.instructions.iter().enumerate() {
-            let stream = if index < self.global_count { &mut streams.globals } else { &mut streams.code };
+            let stream = if index < self.global_count {
+                &mut streams.globals
+            } else {
+                &mut streams.code
+            };
             stream.number(ranks[shape as usize]);
-            stream.extend_from_slice(&self.operands[std::mem::replace(&mut start, end as usize)..end as usize]);
+            stream.extend_from_slice(
+                &self.operands[std::mem::replace(&mut start, end as usize)..end as usize],
+            );
         }
         streams
     }
@@ -125,7 +170,8 @@ struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     fn new(module: &'a Module, outline: &'a Outline, tags: IdMap<u32>) -> Self {
-        let (links, mut label_ordinals) = (IdMap::new(module.id_count()), IdMap::new(module.id_count()));
+        let (links, mut label_ordinals) =
+            (IdMap::new(module.id_count()), IdMap::new(module.id_count()));
         module
             .ids()
             .filter(|&id| module.op(id) == Op::Label)
@@ -152,7 +198,10 @@ impl<'a> Encoder<'a> {
         for id in module.ids() {
             operands.clear();
             let shape = (self.instruction(id, &mut operands), operands);
-            self.draft.instructions.push((table.number(&shape) as u32, self.draft.operands.len() as u32));
+            self.draft.instructions.push((
+                table.number(&shape) as u32,
+                self.draft.operands.len() as u32,
+            ));
             self.draft.global_count += usize::from(id < outline.first_function);
             operands = shape.1;
         }
@@ -162,14 +211,22 @@ impl<'a> Encoder<'a> {
             numbers::encode(&numbers, &mut self.draft.numbers);
         }
         let [_, version, generator, .., schema] = module.header();
-        let spare_ids = module.header()[BOUND_WORD].wrapping_sub(numbers.into_iter().max().unwrap_or(0));
-        Draft { header: [version, generator, spare_ids, schema], ..self.draft }
+        let spare_ids =
+            module.header()[BOUND_WORD].wrapping_sub(numbers.into_iter().max().unwrap_or(0));
+        Draft {
+            header: [version, generator, spare_ids, schema],
+            ..self.draft
+        }
     }
 
     fn instruction(&mut self, id: Id, operands: &mut Vec<Operand>) -> Head {
         let inst = self.module.get(id);
-        let mut head =
-            Head { opcode: inst.op.0, result_kind: Yield::Nothing, result_type: ResultType::None, type_source: 0 };
+        let mut head = Head {
+            opcode: inst.op.0,
+            result_kind: Yield::Nothing,
+            result_type: ResultType::None,
+            type_source: 0,
+        };
         if self.module.has_result(id) && self.outline.ordinals[id] == 0 {
             for &word in inst.leading_words() {
                 operands.push(self.coded(Operand::Literal, word));
@@ -199,7 +256,12 @@ impl<'a> Encoder<'a> {
     }
 
     /// Returns the earlier results among the first operands.
-    fn operands(&mut self, id: Id, inst: Inst<'_>, operands: &mut Vec<Operand>) -> [Id; TYPE_SOURCES] {
+    fn operands(
+        &mut self,
+        id: Id,
+        inst: Inst<'_>,
+        operands: &mut Vec<Operand>,
+    ) -> [Id; TYPE_SOURCES] {
         let (mut named, mut at) = ([Id::NONE; TYPE_SOURCES], 0);
         while at < inst.operands().len() {
             let used = inst.id(at);
@@ -208,7 +270,10 @@ impl<'a> Encoder<'a> {
                 self.draft.text.extend(text.into_iter().chain([0]));
                 Operand::Text
             } else if self.outline.ordinals[used] == 0 {
-                self.coded(Operand::Literal, self.module.input_number(used).unwrap_or(inst.literal(at)))
+                self.coded(
+                    Operand::Literal,
+                    self.module.input_number(used).unwrap_or(inst.literal(at)),
+                )
             } else {
                 self.reference(id, used)
             };
@@ -227,13 +292,28 @@ impl<'a> Encoder<'a> {
         let (ordinal, tag) = (self.outline.ordinals[used], self.tags[used]);
         let is_annotation = self.module.op(user).precedes_declarations();
         let is_far = is_annotation || self.latest.abs_diff(ordinal) > NEAR_IF_TAGGED;
-        if tag != 0 && (is_far || self.outline.prefers_tag(self.module, user, self.latest, used)) {
-            self.coded(if used < user { Operand::Tag } else { Operand::LaterTag }, tag)
+        if tag != 0
+            && (is_far
+                || self
+                    .outline
+                    .prefers_tag(self.module, user, self.latest, used))
+        {
+            self.coded(
+                if used < user {
+                    Operand::Tag
+                } else {
+                    Operand::LaterTag
+                },
+                tag,
+            )
         } else if is_annotation {
             let from = std::mem::replace(&mut self.last_step, ordinal);
             self.coded(Operand::Step, zigzag(from, ordinal))
         } else if self.label_ordinals[used] != 0 {
-            self.coded(Operand::Label, zigzag(self.latest_label, self.label_ordinals[used]))
+            self.coded(
+                Operand::Label,
+                zigzag(self.latest_label, self.label_ordinals[used]),
+            )
         } else if ordinal == self.latest {
             Operand::Previous
         } else if ordinal <= self.latest {
@@ -244,7 +324,12 @@ impl<'a> Encoder<'a> {
     }
 
     fn result_type(&mut self, id: Id, ty: Id, named: [Id; TYPE_SOURCES]) -> (ResultType, u8) {
-        let source = |suits: &dyn Fn(Id) -> bool| named.iter().position(|&used| suits(used)).map(|at| at as u8);
+        let source = |suits: &dyn Fn(Id) -> bool| {
+            named
+                .iter()
+                .position(|&used| suits(used))
+                .map(|at| at as u8)
+        };
         let coding = if !ty.is_some() {
             (ResultType::None, source(&Id::is_some).unwrap_or(0))
         } else if let Some(at) = source(&|used| self.links[used] == ty) {
@@ -254,9 +339,19 @@ impl<'a> Encoder<'a> {
         } else if self.tags[ty] != 0 {
             (self.coded(ResultType::Tag, self.tags[ty]), 0)
         } else {
-            (self.coded(ResultType::Back, self.latest.wrapping_sub(self.outline.ordinals[ty])), 0)
+            (
+                self.coded(
+                    ResultType::Back,
+                    self.latest.wrapping_sub(self.outline.ordinals[ty]),
+                ),
+                0,
+            )
         };
-        self.links[id] = if ty.is_some() { ty } else { named[usize::from(coding.1)] };
+        self.links[id] = if ty.is_some() {
+            ty
+        } else {
+            named[usize::from(coding.1)]
+        };
         coding
     }
 }

@@ -31,7 +31,12 @@ impl<T> Streams<T> {
     pub const COUNT: usize = 4;
 
     pub fn from_fn(mut part: impl FnMut(usize) -> T) -> Self {
-        Self { globals: part(0), code: part(1), numbers: part(2), text: part(3) }
+        Self {
+            globals: part(0),
+            code: part(1),
+            numbers: part(2),
+            text: part(3),
+        }
     }
 
     #[cfg(feature = "writer")]

@@ -16,13 +16,18 @@ struct Guesser {
 
 impl Guesser {
     fn new(count: usize) -> Self {
-        Self { cursor: 0, taken: vec![false; (4 * count).min(REMEMBERED)] }
+        Self {
+            cursor: 0,
+            taken: vec![false; (4 * count).min(REMEMBERED)],
+        }
     }
 
     #[inline(always)]
     fn guess(&self) -> u32 {
         let mut guess = self.cursor.wrapping_add(1);
-        while self.taken.get(guess as usize) == Some(&true) && guess.wrapping_sub(self.cursor) <= MAX_SKIP {
+        while self.taken.get(guess as usize) == Some(&true)
+            && guess.wrapping_sub(self.cursor) <= MAX_SKIP
+        {
             guess += 1;
         }
         guess

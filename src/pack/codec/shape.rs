@@ -81,8 +81,17 @@ impl Head {
     pub fn write(self, operands: &[Operand], table: &mut Vec<u8>) {
         use crate::pack::wire::Sink;
         table.number(self.opcode.into());
-        table.number(self.result_kind as u32 | (self.result_type as u32) << 2 | u32::from(self.type_source) << 5);
-        table.bytes(&operands.iter().map(|&operand| operand as u8).collect::<Vec<u8>>());
+        table.number(
+            self.result_kind as u32
+                | (self.result_type as u32) << 2
+                | u32::from(self.type_source) << 5,
+        );
+        table.bytes(
+            &operands
+                .iter()
+                .map(|&operand| operand as u8)
+                .collect::<Vec<u8>>(),
+        );
     }
 }
 
@@ -107,19 +116,40 @@ impl Shapes {
     pub fn read(mut table: Cursor<'_>) -> Option<Self> {
         let mut shapes = Self::default();
         while !table.0.is_empty() && shapes.shapes.len() < Self::MAX_COUNT {
-            let (opcode, bits) = (table.number()?.try_into().ok()?, u8::try_from(table.number()?).ok()?);
-            let (result_kind, result_type) = (Yield::from_code(bits & 3)?, ResultType::from_code(bits >> 2 & 7)?);
-            let head = Head { opcode, result_kind, result_type, type_source: bits >> 5 };
+            let (opcode, bits) = (
+                table.number()?.try_into().ok()?,
+                u8::try_from(table.number()?).ok()?,
+            );
+            let (result_kind, result_type) = (
+                Yield::from_code(bits & 3)?,
+                ResultType::from_code(bits >> 2 & 7)?,
+            );
+            let head = Head {
+                opcode,
+                result_kind,
+                result_type,
+                type_source: bits >> 5,
+            };
             if usize::from(head.type_source) >= TYPE_SOURCES
                 || (result_kind == Yield::Nothing && result_type != ResultType::None)
             {
                 return None;
             }
-            let operands: Box<[Operand]> =
-                table.bytes()?.iter().map(|&code| Operand::from_code(code)).collect::<Option<_>>()?;
-            let leading_words = 1 + u8::from(result_type != ResultType::None) + u8::from(result_kind != Yield::Nothing);
+            let operands: Box<[Operand]> = table
+                .bytes()?
+                .iter()
+                .map(|&code| Operand::from_code(code))
+                .collect::<Option<_>>()?;
+            let leading_words = 1
+                + u8::from(result_type != ResultType::None)
+                + u8::from(result_kind != Yield::Nothing);
             shapes.memory += size_of::<Shape>() + operands.len();
-            shapes.shapes.push(Shape { head, leading_words, has_text: operands.contains(&Operand::Text), operands });
+            shapes.shapes.push(Shape {
+                head,
+                leading_words,
+                has_text: operands.contains(&Operand::Text),
+                operands,
+            });
         }
         table.0.is_empty().then_some(shapes)
     }

@@ -32,10 +32,22 @@ impl Outline {
     pub fn new(module: &Module) -> Self {
         let mut ordinals = IdMap::new(module.id_count());
         // A result whose type an unknown instruction defines is coded as plain words.
-        let is_result = |&id: &Id| module.has_result(id) && module.type_of(id).is_some() == module.has_type(id);
-        module.ids().filter(is_result).zip(1..).for_each(|(id, ordinal)| ordinals[id] = ordinal);
-        let first_function = module.ids().find(|&id| module.op(id) == Op::Function).unwrap_or(module.next_id());
-        let mut outline = Self { ordinals, first_function, wanted: Vec::new() };
+        let is_result =
+            |&id: &Id| module.has_result(id) && module.type_of(id).is_some() == module.has_type(id);
+        module
+            .ids()
+            .filter(is_result)
+            .zip(1..)
+            .for_each(|(id, ordinal)| ordinals[id] = ordinal);
+        let first_function = module
+            .ids()
+            .find(|&id| module.op(id) == Op::Function)
+            .unwrap_or(module.next_id());
+        let mut outline = Self {
+            ordinals,
+            first_function,
+            wanted: Vec::new(),
+        };
         let (mut needs_tag, mut latest) = (IdSet::new(module.id_count()), 0);
         for user in module.ids() {
             module.get(user).for_each_use(|used| {
@@ -72,18 +84,26 @@ impl Outline {
             let digest = Digest::of(inst.op.0);
             let is_global = id < self.first_function;
             let look = match inst.op {
-                Op::Variable if is_global && decorations.digest(id) != 0 => {
-                    digest.with(inst.storage_class().0).with(decorations.digest(id))
-                }
+                Op::Variable if is_global && decorations.digest(id) != 0 => digest
+                    .with(inst.storage_class().0)
+                    .with(decorations.digest(id)),
                 Op::TypeStruct | Op::TypeArray => digest.with(looks[inst.element_type()]),
                 _ if is_global || inst.op == Op::Function => digest
                     .with(looks[inst.result_type()])
                     .with_all(inst.operands_with(0, |used| looks[used]))
                     .with(decorations.digest(id)),
                 _ => {
-                    let operand =
-                        |used| if used < self.first_function { looks[used] } else { module.op(used).0.into() };
-                    digest.with(looks[inst.result_type()]).with_all(inst.operands_with(0, operand)).with(function)
+                    let operand = |used| {
+                        if used < self.first_function {
+                            looks[used]
+                        } else {
+                            module.op(used).0.into()
+                        }
+                    };
+                    digest
+                        .with(looks[inst.result_type()])
+                        .with_all(inst.operands_with(0, operand))
+                        .with(function)
                 }
             };
             looks[id] = look.finish();
@@ -140,7 +160,13 @@ impl Tagger {
                 reserved += 1;
             }
         }
-        Self { keys, reserved, fresh: reserved, taken_by: vec![0; MAX_TAG as usize], module: 0 }
+        Self {
+            keys,
+            reserved,
+            fresh: reserved,
+            taken_by: vec![0; MAX_TAG as usize],
+            module: 0,
+        }
     }
 
     /// Tags count from 1. A result keeps 0 if they run out.
@@ -155,12 +181,17 @@ impl Tagger {
         }
         let mut shared = self.reserved..MAX_TAG;
         for &(id, key) in &outline.wanted {
-            let Some(usage) = self.keys.get_mut(&key).filter(|_| tags[id] == 0) else { continue };
+            let Some(usage) = self.keys.get_mut(&key).filter(|_| tags[id] == 0) else {
+                continue;
+            };
             // Rare keys share the low tags, which are cheaper to write.
             let mut own = self.fresh..if usage.modules > RARE { MAX_TAG } else { 0 };
             let is_free = |tag: &u32| self.taken_by[*tag as usize] != self.module;
-            let Some(tag) = own.find(is_free).or_else(|| shared.find(is_free)) else { break };
-            (self.fresh, self.taken_by[tag as usize], usage.tag, tags[id]) = (own.start, self.module, tag, tag);
+            let Some(tag) = own.find(is_free).or_else(|| shared.find(is_free)) else {
+                break;
+            };
+            (self.fresh, self.taken_by[tag as usize], usage.tag, tags[id]) =
+                (own.start, self.module, tag, tag);
         }
         tags
     }

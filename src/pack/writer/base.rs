@@ -41,7 +41,9 @@ impl Writer {
             let merged = written.saturating_sub(*first_written.get_or_insert(written));
             let is_small = archive.len() as u64 + merged / SLACK <= fresh_size + fresh_size / SLACK;
             // The reader refuses more contents than this, named or not.
-            if is_small && blocks().map(|block| block.contents.len()).sum::<usize>() <= 2 * MAX_ENTRIES {
+            if is_small
+                && blocks().map(|block| block.contents.len()).sum::<usize>() <= 2 * MAX_ENTRIES
+            {
                 return Ok(archive);
             }
         }
@@ -52,12 +54,26 @@ impl Writer {
     fn blocks_in_use(&self, base: &Reader<'_>) -> Result<Vec<Packed>> {
         let numbers: Vec<usize> = (0..base.index.blocks.len()).collect();
         let mut blocks = self.on_threads(&numbers, |&number| {
-            let identify =
-                |content| base.content_to_vec(content).map(|bytes| (blake3::hash(&bytes).into(), bytes.len() as u32));
-            let contents = base.index.blocks[number].contents.clone().map(identify).collect::<Result<_>>()?;
-            Ok(Packed { frame: base.frame(number)?.to_vec(), contents })
+            let identify = |content| {
+                base.content_to_vec(content)
+                    .map(|bytes| (blake3::hash(&bytes).into(), bytes.len() as u32))
+            };
+            let contents = base.index.blocks[number]
+                .contents
+                .clone()
+                .map(identify)
+                .collect::<Result<_>>()?;
+            Ok(Packed {
+                frame: base.frame(number)?.to_vec(),
+                contents,
+            })
         })?;
-        blocks.retain(|block| block.contents.iter().any(|(key, _)| self.contents.contains_key(key)));
+        blocks.retain(|block| {
+            block
+                .contents
+                .iter()
+                .any(|(key, _)| self.contents.contains_key(key))
+        });
         Ok(blocks)
     }
 }
@@ -66,19 +82,33 @@ impl Writer {
 fn attempts<'a>(old: &'a [Packed], fresh: &[Packed]) -> Vec<Vec<&'a Packed>> {
     let worths = worths(old, fresh);
     let mut worst_first: Vec<usize> = (0..old.len()).collect();
-    worst_first.sort_by_key(|&number| (worths[number] << 16) / old[number].frame.len().max(1) as u64);
+    worst_first
+        .sort_by_key(|&number| (worths[number] << 16) / old[number].frame.len().max(1) as u64);
     let blocks_within = |part: u64| {
-        let take = |room: &mut u64, &number: &usize| room.checked_sub(worths[number]).inspect(|&left| *room = left);
-        worst_first.iter().scan(stored_size(fresh) / part, take).count()
+        let take = |room: &mut u64, &number: &usize| {
+            room.checked_sub(worths[number])
+                .inspect(|&left| *room = left)
+        };
+        worst_first
+            .iter()
+            .scan(stored_size(fresh) / part, take)
+            .count()
     };
-    let mut merged_counts: Vec<usize> = [0].into_iter().chain(MERGED_PARTS.map(blocks_within)).collect();
+    let mut merged_counts: Vec<usize> = [0]
+        .into_iter()
+        .chain(MERGED_PARTS.map(blocks_within))
+        .collect();
     merged_counts.dedup();
     let copied = |merged: usize| {
         let mut numbers = worst_first[merged..].to_vec();
         numbers.sort_unstable();
         numbers.into_iter().map(|number| &old[number]).collect()
     };
-    merged_counts.into_iter().filter(|&merged| merged < old.len()).map(copied).collect()
+    merged_counts
+        .into_iter()
+        .filter(|&merged| merged < old.len())
+        .map(copied)
+        .collect()
 }
 
 /// For each old block, about how many bytes of the fresh pack hold its contents. Those that are gone count for nothing.
@@ -86,12 +116,26 @@ fn worths(old: &[Packed], fresh: &[Packed]) -> Vec<u64> {
     // In 256ths of a byte, since a content may take less than one.
     let mut shares: HashMap<&ContentKey, u64> = HashMap::new();
     for block in fresh {
-        let decoded: u64 = block.contents.iter().map(|&(_, size)| u64::from(size)).sum();
-        let share =
-            |size: u32| (block.frame.len() as u128 * u128::from(size) * 256 / u128::from(decoded.max(1))) as u64;
+        let decoded: u64 = block
+            .contents
+            .iter()
+            .map(|&(_, size)| u64::from(size))
+            .sum();
+        let share = |size: u32| {
+            (block.frame.len() as u128 * u128::from(size) * 256 / u128::from(decoded.max(1))) as u64
+        };
         shares.extend(block.contents.iter().map(|(key, size)| (key, share(*size))));
     }
-    old.iter().map(|block| block.contents.iter().filter_map(|(key, _)| shares.get(key)).sum::<u64>() / 256).collect()
+    old.iter()
+        .map(|block| {
+            block
+                .contents
+                .iter()
+                .filter_map(|(key, _)| shares.get(key))
+                .sum::<u64>()
+                / 256
+        })
+        .collect()
 }
 
 fn stored_size(blocks: &[Packed]) -> u64 {

@@ -48,14 +48,22 @@ impl<'a> Member<'a> {
     }
 
     fn features(self) -> impl Iterator<Item = usize> + use<'a> {
-        self.content.features.0.iter().map(|&feature| feature as usize)
+        self.content
+            .features
+            .0
+            .iter()
+            .map(|&feature| feature as usize)
     }
 }
 
 pub fn group<'a>(contents: &[&'a Prepared], block_size: u64) -> Vec<Vec<&'a Prepared>> {
     let (mut groups, mut counts) = (Vec::new(), vec![[0; 2]; 1 << FEATURE_BITS]);
-    let mut pending: Vec<Vec<Member<'_>>> =
-        vec![(0..).zip(contents).map(|(rank, &content)| Member { rank, content }).collect()];
+    let mut pending: Vec<Vec<Member<'_>>> = vec![
+        (0..)
+            .zip(contents)
+            .map(|(rank, &content)| Member { rank, content })
+            .collect(),
+    ];
     while let Some(mut part) = pending.pop() {
         let weight: u64 = part.iter().map(|member| member.weight()).sum();
         let blocks = weight.div_ceil(block_size);
@@ -73,8 +81,10 @@ pub fn group<'a>(contents: &[&'a Prepared], block_size: u64) -> Vec<Vec<&'a Prep
 }
 
 fn middle(part: &[Member<'_>], left_weight: u64) -> usize {
-    let room =
-        part.iter().scan(left_weight, |room, member| room.checked_sub(member.weight()).inspect(|&left| *room = left));
+    let room = part.iter().scan(left_weight, |room, member| {
+        room.checked_sub(member.weight())
+            .inspect(|&left| *room = left)
+    });
     room.count().clamp(1, part.len() - 1)
 }
 
@@ -82,7 +92,9 @@ fn middle(part: &[Member<'_>], left_weight: u64) -> usize {
 fn pull_apart(part: &mut [Member<'_>], left_weight: u64, counts: &mut [[u32; 2]]) {
     let middle = middle(part, left_weight);
     for (at, member) in part.iter().enumerate() {
-        member.features().for_each(|feature| counts[feature][usize::from(at >= middle)] += 1);
+        member
+            .features()
+            .for_each(|feature| counts[feature][usize::from(at >= middle)] += 1);
     }
     // A float's bits are close to its logarithm and, unlike `ln`, the same on every host.
     let log = |count: u32| i64::from((count as f32 + 0.5).to_bits());
@@ -93,10 +105,17 @@ fn pull_apart(part: &mut [Member<'_>], left_weight: u64, counts: &mut [[u32; 2]]
         };
         member.features().map(of_feature).sum::<i64>() / member.weight() as i64
     };
-    let mut pulled: Vec<(i64, Member<'_>)> = part.iter().enumerate().map(pull).zip(part.iter().copied()).collect();
+    let mut pulled: Vec<(i64, Member<'_>)> = part
+        .iter()
+        .enumerate()
+        .map(pull)
+        .zip(part.iter().copied())
+        .collect();
     pulled.sort_by_key(|entry| entry.0);
     for (place, (_, member)) in part.iter_mut().zip(pulled) {
-        member.features().for_each(|feature| counts[feature] = [0; 2]);
+        member
+            .features()
+            .for_each(|feature| counts[feature] = [0; 2]);
         *place = member;
     }
 }

@@ -43,7 +43,9 @@ pub struct Prepared {
 
 impl fmt::Debug for Prepared {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Prepared").field("size", &self.size).finish_non_exhaustive()
+        f.debug_struct("Prepared")
+            .field("size", &self.size)
+            .finish_non_exhaustive()
     }
 }
 
@@ -82,7 +84,9 @@ pub struct Writer {
 
 impl fmt::Debug for Writer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Writer").field("entries", &self.len()).finish_non_exhaustive()
+        f.debug_struct("Writer")
+            .field("entries", &self.len())
+            .finish_non_exhaustive()
     }
 }
 
@@ -101,14 +105,20 @@ impl Writer {
     /// Lets it compress on this many threads. Without this it starts none.
     #[must_use]
     pub fn with_threads(self, threads: NonZeroUsize) -> Self {
-        Self { threads: Some(threads), ..self }
+        Self {
+            threads: Some(threads),
+            ..self
+        }
     }
 
     /// Sets about how many bytes of entries share a block, up to 128 MiB. The default is 10 MiB. Smaller blocks make the
     /// archive larger, and one entry quicker to read.
     #[must_use]
     pub fn with_block_size(self, bytes: usize) -> Self {
-        Self { block_size: Some(bytes.clamp(1, MAX_BLOCK_BYTES / 2)), ..self }
+        Self {
+            block_size: Some(bytes.clamp(1, MAX_BLOCK_BYTES / 2)),
+            ..self
+        }
     }
 
     /// Packs several times as fast, into a larger archive of the same format. Entries that are added afterwards are held
@@ -137,7 +147,14 @@ impl Writer {
     /// Adds an entry. Its name is a relative path with `/` between its parts. Adding the same entry again is harmless.
     /// One entry's name cannot be another's folder, as with `a` and `a/b`, since the two could not be unpacked.
     pub fn add(&mut self, name: impl AsRef<[u8]>, bytes: &[u8]) -> Result<()> {
-        self.add_prepared(name, if self.is_fast { Prepared::fast(bytes) } else { Prepared::new(bytes) }?)
+        self.add_prepared(
+            name,
+            if self.is_fast {
+                Prepared::fast(bytes)
+            } else {
+                Prepared::new(bytes)
+            }?,
+        )
     }
 
     /// Like [`add`](Self::add).
@@ -149,7 +166,10 @@ impl Writer {
 
     /// Refuses a name that is an entry's folder, or that has an entry for one of its folders.
     fn check_fits_beside_entries(&self, name: &[u8]) -> Result<()> {
-        let clash = |file: &[u8], inside: &[u8]| Error::FileAsFolder { file: shown(file), inside: shown(inside) };
+        let clash = |file: &[u8], inside: &[u8]| Error::FileAsFolder {
+            file: shown(file),
+            inside: shown(inside),
+        };
         let mut folders = memchr::memchr_iter(b'/', name).map(|end| &name[..end]);
         if let Some(file) = folders.find(|&folder| self.names.contains_key(folder)) {
             return Err(clash(file, name));
@@ -162,7 +182,11 @@ impl Writer {
     }
 
     /// For a caller that makes sure by itself that no name is another's folder.
-    pub(crate) fn add_beside_any_name(&mut self, name: impl AsRef<[u8]>, mut content: Prepared) -> Result<()> {
+    pub(crate) fn add_beside_any_name(
+        &mut self,
+        name: impl AsRef<[u8]>,
+        mut content: Prepared,
+    ) -> Result<()> {
         let name = name.as_ref();
         check_name(name)?;
         if self.names.get(name).is_some_and(|&key| key != content.key) {
@@ -202,31 +226,60 @@ impl Writer {
     pub fn finish_to(self, mut output: impl Write) -> io::Result<()> {
         let blocks = self.pack_all_but(&[]).map_err(io::Error::other)?;
         output.write_all(&self.header_and_index(&blocks).map_err(io::Error::other)?)?;
-        blocks.iter().try_for_each(|block| output.write_all(&block.frame))?;
+        blocks
+            .iter()
+            .try_for_each(|block| output.write_all(&block.frame))?;
         output.flush()
     }
 
-    fn on_threads<T: Sync>(&self, items: &[T], work: impl Fn(&T) -> Result<Packed> + Sync) -> Result<Vec<Packed>> {
-        map_in_order(items, self.threads.unwrap_or(NonZeroUsize::MIN), |(), item| work(item)).into_iter().collect()
+    fn on_threads<T: Sync>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> Result<Packed> + Sync,
+    ) -> Result<Vec<Packed>> {
+        map_in_order(
+            items,
+            self.threads.unwrap_or(NonZeroUsize::MIN),
+            |(), item| work(item),
+        )
+        .into_iter()
+        .collect()
     }
 
     /// New blocks for the contents that `copied` lack.
     fn pack_all_but(&self, copied: &[&Packed]) -> Result<Vec<Packed>> {
-        let mut placed: HashSet<&ContentKey> =
-            copied.iter().flat_map(|block| &block.contents).map(|(key, _)| key).collect();
-        let new: Vec<&Prepared> =
-            self.names.values().filter(|&key| placed.insert(key)).map(|key| &self.contents[key]).collect();
-        self.on_threads(&grouping::group(&new, self.block_size()), |group| self.pack_block(group))
+        let mut placed: HashSet<&ContentKey> = copied
+            .iter()
+            .flat_map(|block| &block.contents)
+            .map(|(key, _)| key)
+            .collect();
+        let new: Vec<&Prepared> = self
+            .names
+            .values()
+            .filter(|&key| placed.insert(key))
+            .map(|key| &self.contents[key])
+            .collect();
+        self.on_threads(&grouping::group(&new, self.block_size()), |group| {
+            self.pack_block(group)
+        })
     }
 
     /// The archive of `blocks`, which hold every content.
-    fn assemble<'a>(&self, blocks: impl IntoIterator<Item = &'a Packed> + Clone) -> Result<Vec<u8>> {
+    fn assemble<'a>(
+        &self,
+        blocks: impl IntoIterator<Item = &'a Packed> + Clone,
+    ) -> Result<Vec<u8>> {
         let mut archive = self.header_and_index(blocks.clone())?;
-        blocks.into_iter().for_each(|block| archive.extend(&block.frame));
+        blocks
+            .into_iter()
+            .for_each(|block| archive.extend(&block.frame));
         Ok(archive)
     }
 
-    fn header_and_index<'a>(&self, blocks: impl IntoIterator<Item = &'a Packed>) -> Result<Vec<u8>> {
+    fn header_and_index<'a>(
+        &self,
+        blocks: impl IntoIterator<Item = &'a Packed>,
+    ) -> Result<Vec<u8>> {
         let (mut index, mut numbers) = (Index::default(), HashMap::new());
         for block in blocks {
             let first = index.sizes.len();
@@ -235,23 +288,41 @@ impl Writer {
                 index.sizes.push(size);
             }
             let (stored_size, checksum) = (block.frame.len() as u32, crc32fast::hash(&block.frame));
-            index.blocks.push(BlockInfo { stored_size, checksum, contents: first..index.sizes.len() });
+            index.blocks.push(BlockInfo {
+                stored_size,
+                checksum,
+                contents: first..index.sizes.len(),
+            });
         }
-        self.names.iter().try_for_each(|(name, key)| index.push_entry(name, numbers[key]))?;
+        self.names
+            .iter()
+            .try_for_each(|(name, key)| index.push_entry(name, numbers[key]))?;
         index.write(self.level())
     }
 
     fn pack_block(&self, group: &[&Prepared]) -> Result<Packed> {
-        let content = |content: &&Prepared| decompress(&self.store.read(&content.held)?, MAX_MODULE_BYTES);
-        let (shapes, streams) = encode_block(&group.iter().map(content).collect::<Result<Vec<_>>>()?);
+        let content =
+            |content: &&Prepared| decompress(&self.store.read(&content.held)?, MAX_MODULE_BYTES);
+        let (shapes, streams) =
+            encode_block(&group.iter().map(content).collect::<Result<Vec<_>>>()?);
         let frame = compress(&block::join(&shapes, &streams), self.level())?;
-        Ok(Packed { frame, contents: group.iter().map(|content| (content.key, content.size)).collect() })
+        Ok(Packed {
+            frame,
+            contents: group
+                .iter()
+                .map(|content| (content.key, content.size))
+                .collect(),
+        })
     }
 }
 
 fn check_name(name: &[u8]) -> Result<()> {
     within_limit(name.len(), "a name's length in bytes", MAX_NAME_BYTES)?;
-    if name.contains(&0) || name.split(|&byte| byte == b'/').any(|part| matches!(part, b"" | b"." | b"..")) {
+    if name.contains(&0)
+        || name
+            .split(|&byte| byte == b'/')
+            .any(|part| matches!(part, b"" | b"." | b".."))
+    {
         return Err(Error::BadName(shown(name)));
     }
     Ok(())

@@ -30,7 +30,9 @@ fn failure(cause: io::Error) -> Error {
 impl Store {
     /// Moves a new content to the file, if memory has its fill.
     pub fn admit(&mut self, held: &mut Held) -> Result<()> {
-        let (Held::InMemory(bytes), Some((limit, create))) = (&*held, self.scratch) else { return Ok(()) };
+        let (Held::InMemory(bytes), Some((limit, create))) = (&*held, self.scratch) else {
+            return Ok(());
+        };
         if self.bytes_in_memory + bytes.len() <= limit {
             self.bytes_in_memory += bytes.len();
             return Ok(());
@@ -40,9 +42,14 @@ impl Store {
             none => none.insert(Mutex::new(create().map_err(failure)?)),
         };
         let file = file.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let offset =
-            file.seek(SeekFrom::End(0)).and_then(|offset| file.write_all(bytes).map(|()| offset)).map_err(failure)?;
-        *held = Held::InFile { offset, length: bytes.len() };
+        let offset = file
+            .seek(SeekFrom::End(0))
+            .and_then(|offset| file.write_all(bytes).map(|()| offset))
+            .map_err(failure)?;
+        *held = Held::InFile {
+            offset,
+            length: bytes.len(),
+        };
         Ok(())
     }
 
@@ -51,9 +58,14 @@ impl Store {
             Held::InMemory(ref bytes) => return Ok(Cow::Borrowed(bytes)),
             Held::InFile { offset, length } => (offset, vec![0; length]),
         };
-        let file = self.file.as_ref().ok_or_else(|| failure(io::ErrorKind::NotFound.into()))?;
+        let file = self
+            .file
+            .as_ref()
+            .ok_or_else(|| failure(io::ErrorKind::NotFound.into()))?;
         let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut bytes)).map_err(failure)?;
+        file.seek(SeekFrom::Start(offset))
+            .and_then(|_| file.read_exact(&mut bytes))
+            .map_err(failure)?;
         Ok(bytes.into())
     }
 }

@@ -26,11 +26,18 @@ impl Writer {
     /// Blocks that need no change are copied without being decoded, so this is far quicker than packing everything. The
     /// result is somewhat larger than a fresh pack, and depends on the updates that led to it. If nothing changes, it is
     /// `old`.
-    pub fn finish_update(mut self, old: &Reader<'_>, keeps: impl Fn(&Entry<'_>) -> bool) -> Result<Vec<u8>> {
+    pub fn finish_update(
+        mut self,
+        old: &Reader<'_>,
+        keeps: impl Fn(&Entry<'_>) -> bool,
+    ) -> Result<Vec<u8>> {
         let mut kept = Vec::new();
         for entry in old.entries_as_stored() {
             let stays = match self.names.get(entry.name()) {
-                Some(key) => self.contents[key].size as usize == entry.size() && blake3::hash(&entry.to_vec()?) == *key,
+                Some(key) => {
+                    self.contents[key].size as usize == entry.size()
+                        && blake3::hash(&entry.to_vec()?) == *key
+                }
                 None => keeps(&entry),
             };
             if stays {
@@ -42,7 +49,11 @@ impl Writer {
             self.check_fits_beside_entries(entry.name())?;
         }
         let has_changed = !self.names.is_empty() || kept.len() < old.len();
-        let is_copied = if has_changed { self.blocks_to_copy(old, &kept) } else { vec![true; old.index.blocks.len()] };
+        let is_copied = if has_changed {
+            self.blocks_to_copy(old, &kept)
+        } else {
+            vec![true; old.index.blocks.len()]
+        };
         for equals in kept.chunk_by(|a, b| a.content() == b.content()) {
             let mut key = stand_in(equals[0].content());
             if !is_copied[old.index.block_of(equals[0].content())] {
@@ -50,15 +61,23 @@ impl Writer {
                 key = content.key;
                 self.contents.insert(key, content);
             }
-            self.names.extend(equals.iter().map(|entry| (entry.name().into(), key)));
+            self.names
+                .extend(equals.iter().map(|entry| (entry.name().into(), key)));
         }
         let copy = |number: usize| {
             let contents = old.index.blocks[number].contents.clone();
-            let contents = contents.map(|content| (stand_in(content), old.index.sizes[content])).collect();
-            Ok(Packed { frame: old.frame(number)?.to_vec(), contents })
+            let contents = contents
+                .map(|content| (stand_in(content), old.index.sizes[content]))
+                .collect();
+            Ok(Packed {
+                frame: old.frame(number)?.to_vec(),
+                contents,
+            })
         };
-        let copied: Vec<Packed> =
-            (0..is_copied.len()).filter(|&number| is_copied[number]).map(copy).collect::<Result<_>>()?;
+        let copied: Vec<Packed> = (0..is_copied.len())
+            .filter(|&number| is_copied[number])
+            .map(copy)
+            .collect::<Result<_>>()?;
         let new = self.pack_all_but(&copied.iter().collect::<Vec<_>>())?;
         self.assemble(copied.iter().chain(&new))
     }
@@ -71,14 +90,20 @@ impl Writer {
             live_sizes[old.index.block_of(equals[0].content())] += equals[0].size() as u64 + 1;
         }
         let is_sound = |(number, &live): (usize, &u64)| {
-            let whole = (old.index.decoded_size(number) + old.index.blocks[number].contents.len()) as u64;
+            let whole =
+                (old.index.decoded_size(number) + old.index.blocks[number].contents.len()) as u64;
             (whole - live) * DEAD_PARTS <= whole
         };
         let mut is_copied: Vec<bool> = live_sizes.iter().enumerate().map(is_sound).collect();
         let (mut smallest_first, worn): (Vec<usize>, Vec<usize>) =
             (0..live_sizes.len()).partition(|&number| is_copied[number]);
-        let new_sizes = self.names.values().map(|key| u64::from(self.contents[key].size) + 1);
-        let mut gathered: u64 = new_sizes.chain(worn.into_iter().map(|number| live_sizes[number])).sum();
+        let new_sizes = self
+            .names
+            .values()
+            .map(|key| u64::from(self.contents[key].size) + 1);
+        let mut gathered: u64 = new_sizes
+            .chain(worn.into_iter().map(|number| live_sizes[number]))
+            .sum();
         smallest_first.sort_by_key(|&number| live_sizes[number]);
         for number in smallest_first {
             let size = live_sizes[number];

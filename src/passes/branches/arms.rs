@@ -11,7 +11,9 @@ use crate::spirv::{Id, Inst, Op};
 const SELECTS_COMPOSITES: u32 = 0x0001_0400;
 
 pub fn skip_empty_arms(editor: &mut Editor<'_>, body: &[Id]) {
-    let Some(nesting) = &super::constructs(editor, body) else { return };
+    let Some(nesting) = &super::constructs(editor, body) else {
+        return;
+    };
     let shared = OnceCell::new();
     for header in nesting.blocks.all() {
         skip_an_arm(editor, nesting, body, header, &shared);
@@ -26,28 +28,42 @@ fn skip_an_arm(
     shared: &OnceCell<SharedPointers>,
 ) -> Option<()> {
     let (module, blocks) = (editor.module(), &nesting.blocks);
-    let selection = blocks.merge_instruction(module, body, header).filter(|&id| module.op(id) == Op::SelectionMerge)?;
-    let branch = Some(blocks.terminator(body, header)).filter(|&id| module.op(id) == Op::BranchConditional)?;
-    let (merge, own_label) = (module.get(selection).merge_block(), blocks.label(body, header));
-    let [condition, then, otherwise] =
-        [Inst::condition, Inst::true_label, Inst::false_label].map(|operand| operand(module.get(branch)));
+    let selection = blocks
+        .merge_instruction(module, body, header)
+        .filter(|&id| module.op(id) == Op::SelectionMerge)?;
+    let branch = Some(blocks.terminator(body, header))
+        .filter(|&id| module.op(id) == Op::BranchConditional)?;
+    let (merge, own_label) = (
+        module.get(selection).merge_block(),
+        blocks.label(body, header),
+    );
+    let [condition, then, otherwise] = [Inst::condition, Inst::true_label, Inst::false_label]
+        .map(|operand| operand(module.get(branch)));
     let leads_to = |label: Id| {
         let arm = blocks.of_label(label);
-        let is_plain =
-            blocks.predecessors(arm) == [header] && !nesting.is_merge(arm) && nesting.continue_of(arm).is_none();
+        let is_plain = blocks.predecessors(arm) == [header]
+            && !nesting.is_merge(arm)
+            && nesting.continue_of(arm).is_none();
         let last = module.get(blocks.terminator(body, arm));
         (is_plain && blocks.span(arm).len() == 2 && last.op == Op::Branch && then != otherwise)
             .then(|| last.target_label())
     };
-    let loop_merge = nesting.innermost_loop(header).and_then(|around| blocks.merge_instruction(module, body, around));
+    let loop_merge = nesting
+        .innermost_loop(header)
+        .and_then(|around| blocks.merge_instruction(module, body, around));
     let loop_exit = loop_merge.map(|id| module.get(id).merge_block());
-    let (operand, arm, other, target) =
-        [(1, then, otherwise), (2, otherwise, then)].into_iter().find_map(|(operand, arm, other)| {
-            let target =
-                leads_to(arm).filter(|&target| target == merge || (Some(target) == loop_exit && other == merge))?;
+    let (operand, arm, other, target) = [(1, then, otherwise), (2, otherwise, then)]
+        .into_iter()
+        .find_map(|(operand, arm, other)| {
+            let target = leads_to(arm).filter(|&target| {
+                target == merge || (Some(target) == loop_exit && other == merge)
+            })?;
             Some((operand, arm, other, target))
         })?;
-    let (arm_branch, merge_block) = (blocks.terminator(body, blocks.of_label(arm)), blocks.of_label(merge));
+    let (arm_branch, merge_block) = (
+        blocks.terminator(body, blocks.of_label(arm)),
+        blocks.of_label(merge),
+    );
     let phis = blocks.phis(module, body, merge_block);
 
     if target != merge {
@@ -72,10 +88,17 @@ fn skip_an_arm(
         for &phi in phis {
             let inst = editor.get(phi);
             let input = |is_from_arm| {
-                inst.incoming().find(|&(_, label)| (label == arm) == is_from_arm).map_or(Id::NONE, |input| input.0)
+                inst.incoming()
+                    .find(|&(_, label)| (label == arm) == is_from_arm)
+                    .map_or(Id::NONE, |input| input.0)
             };
             let (on_true, on_false) = (input(arm == then), input(arm != then));
-            editor.rewrite(phi, Op::Select, inst.result_type(), &[condition, on_true, on_false].map(Id::word));
+            editor.rewrite(
+                phi,
+                Op::Select,
+                inst.result_type(),
+                &[condition, on_true, on_false].map(Id::word),
+            );
         }
     }
     if target == other {

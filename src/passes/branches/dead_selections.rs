@@ -10,10 +10,14 @@ use crate::spirv::{Id, Op};
 const BUSY: usize = usize::MAX;
 
 pub fn remove_dead_selections(editor: &mut Editor<'_>, body: &[Id]) {
-    let Some(nesting) = &super::constructs(editor, body) else { return };
+    let Some(nesting) = &super::constructs(editor, body) else {
+        return;
+    };
     let candidates = candidates(editor, &nesting.blocks, body);
     if !candidates.is_empty() {
-        editor.with_table(|editor, uses| remove_unused(editor, &nesting.blocks, body, uses, candidates));
+        editor.with_table(|editor, uses| {
+            remove_unused(editor, &nesting.blocks, body, uses, candidates)
+        });
     }
 }
 
@@ -33,16 +37,29 @@ fn remove_unused(
         }
         seen_until = blocks.place(merge);
         let inside = blocks.preorder()[blocks.place(header) + 1..seen_until].iter();
-        let (inside, branch) = (inside.flat_map(|&block| &body[blocks.span(block)]), blocks.terminator(body, header));
-        inside.clone().chain([&branch]).for_each(|&id| uses.drop_uses_by(editor, id));
+        let (inside, branch) = (
+            inside.flat_map(|&block| &body[blocks.span(block)]),
+            blocks.terminator(body, header),
+        );
+        inside
+            .clone()
+            .chain([&branch])
+            .for_each(|&id| uses.drop_uses_by(editor, id));
         // Without a phi, a value gets out from a block on every path to the merge block, or to code that never runs.
         if inside.clone().any(|&id| uses.of(id) > 0) {
-            inside.chain([&branch]).for_each(|&id| uses.add_uses_by(editor, id));
+            inside
+                .chain([&branch])
+                .for_each(|&id| uses.add_uses_by(editor, id));
             continue;
         }
         let selection = blocks.merge_instruction(editor, body, header);
         inside.chain(&selection).for_each(|&id| editor.remove(id));
-        editor.rewrite(branch, Op::Branch, Id::NONE, &[blocks.label(body, merge).word()]);
+        editor.rewrite(
+            branch,
+            Op::Branch,
+            Id::NONE,
+            &[blocks.label(body, merge).word()],
+        );
     }
 }
 
@@ -54,15 +71,24 @@ fn candidates(editor: &Editor<'_>, blocks: &Blocks, body: &[Id]) -> Vec<(Block, 
     }
     let is_inert = |&id: &Id| module.op(id).is_plain_control_flow() || editor.is_removable(id);
     let merge_of = |header: Block| {
-        let selection = blocks.merge_instruction(module, body, header).map(|id| module.get(id));
-        selection.filter(|inst| inst.op == Op::SelectionMerge).map(|inst| blocks.of_label(inst.merge_block()))
+        let selection = blocks
+            .merge_instruction(module, body, header)
+            .map(|id| module.get(id));
+        selection
+            .filter(|inst| inst.op == Op::SelectionMerge)
+            .map(|inst| blocks.of_label(inst.merge_block()))
     };
     // The last place in preorder that the blocks dominated by each one lead to: from its merge block on, and before.
     let (mut after, mut inside) = (vec![0; blocks.len()], vec![0; blocks.len()]);
     for &block in blocks.preorder().iter().rev() {
         let (place, dominator) = (blocks.place(block), blocks.dominator(block));
-        let targets = blocks.successors(block).iter().map(|&target| blocks.place(target));
-        let reach = targets.map(|to| if to > place { to } else { BUSY }).fold(inside[block.index()], usize::max);
+        let targets = blocks
+            .successors(block)
+            .iter()
+            .map(|&target| blocks.place(target));
+        let reach = targets
+            .map(|to| if to > place { to } else { BUSY })
+            .fold(inside[block.index()], usize::max);
         found.extend(
             merge_of(block)
                 .filter(|&merge| reach == blocks.place(merge) && blocks.dominator(merge) == block)
@@ -70,8 +96,16 @@ fn candidates(editor: &Editor<'_>, blocks: &Blocks, body: &[Id]) -> Vec<(Block, 
                 .map(|merge| (block, merge)),
         );
         let reach = reach.max(after[block.index()]);
-        let reach = if reach != BUSY && body[blocks.span(block)].iter().all(is_inert) { reach } else { BUSY };
-        let side = if merge_of(dominator) == Some(block) { &mut after } else { &mut inside };
+        let reach = if reach != BUSY && body[blocks.span(block)].iter().all(is_inert) {
+            reach
+        } else {
+            BUSY
+        };
+        let side = if merge_of(dominator) == Some(block) {
+            &mut after
+        } else {
+            &mut inside
+        };
         side[dominator.index()] = side[dominator.index()].max(reach);
     }
     found

@@ -20,13 +20,23 @@ enum Stub {
 }
 
 pub fn fold_branches(editor: &mut Editor<'_>, body: &[Id]) {
-    let Some(nesting) = &super::constructs(editor, body) else { return };
-    let graph = Graph { module: editor, nesting, body };
+    let Some(nesting) = &super::constructs(editor, body) else {
+        return;
+    };
+    let graph = Graph {
+        module: editor,
+        nesting,
+        body,
+    };
     if nesting.blocks.all().all(|block| graph.is_settled(block)) {
         return;
     }
-    let mut outcomes: Vec<Outcome> =
-        graph.nesting.blocks.all().map(|block| graph.decide(block).unwrap_or_default()).collect();
+    let mut outcomes: Vec<Outcome> = graph
+        .nesting
+        .blocks
+        .all()
+        .map(|block| graph.decide(block).unwrap_or_default())
+        .collect();
     if graph.mark(&mut outcomes).is_none() || graph.loses_every_return(&outcomes, editor) {
         return;
     }
@@ -36,7 +46,15 @@ pub fn fold_branches(editor: &mut Editor<'_>, body: &[Id]) {
             prune_phis(editor, &nesting.blocks, body, block, &outcomes);
         }
     }
-    nesting.blocks.all().for_each(|block| apply(editor, &nesting.blocks, body, block, outcomes[block.index()]));
+    nesting.blocks.all().for_each(|block| {
+        apply(
+            editor,
+            &nesting.blocks,
+            body,
+            block,
+            outcomes[block.index()],
+        )
+    });
     editor.restore_block_order();
 }
 
@@ -48,15 +66,20 @@ struct Graph<'a> {
 
 impl Graph<'_> {
     fn terminator(&self, block: Block) -> Inst<'_> {
-        self.module.get(self.nesting.blocks.terminator(self.body, block))
+        self.module
+            .get(self.nesting.blocks.terminator(self.body, block))
     }
 
     fn merge_instruction(&self, block: Block) -> Option<Inst<'_>> {
-        self.nesting.blocks.merge_instruction(self.module, self.body, block).map(|id| self.module.get(id))
+        self.nesting
+            .blocks
+            .merge_instruction(self.module, self.body, block)
+            .map(|id| self.module.get(id))
     }
 
     fn sources(&self, label: Id) -> Vec<Block> {
-        self.nesting.sources(self.module, self.body, self.nesting.blocks.of_label(label))
+        self.nesting
+            .sources(self.module, self.body, self.nesting.blocks.of_label(label))
     }
 
     /// Whether a block has a real edge from an earlier one, and no branch to fold. If all do, all are live.
@@ -64,37 +87,71 @@ impl Graph<'_> {
         let (blocks, terminator) = (&self.nesting.blocks, self.terminator(block));
         let is_open = || !self.module.is_fixed_constant(terminator.condition());
         let is_entered = block == Block::ENTRY
-            || self.nesting.real_predecessors(self.module, self.body, block).any(|source| source < block);
+            || self
+                .nesting
+                .real_predecessors(self.module, self.body, block)
+                .any(|source| source < block);
         is_entered
             && blocks.is_reachable(block)
             && match terminator.op {
-                Op::BranchConditional => terminator.true_label() != terminator.false_label() && is_open(),
+                Op::BranchConditional => {
+                    terminator.true_label() != terminator.false_label() && is_open()
+                }
                 Op::Switch => only_target(self.module, terminator).is_none(),
-                _ => self.merge_instruction(block).is_none_or(|merge| merge.op == Op::LoopMerge),
+                _ => self
+                    .merge_instruction(block)
+                    .is_none_or(|merge| merge.op == Op::LoopMerge),
             }
     }
 
     fn decide(&self, block: Block) -> Option<Outcome> {
-        let (blocks, terminator, merge) = (&self.nesting.blocks, self.terminator(block), self.merge_instruction(block));
+        let (blocks, terminator, merge) = (
+            &self.nesting.blocks,
+            self.terminator(block),
+            self.merge_instruction(block),
+        );
         let target = only_target(self.module, terminator).filter(|_| blocks.is_reachable(block));
         let falls_through = |source: Block| {
             self.nesting.is_directly_in(source, block)
-                && if source == block { target.is_some() } else { self.terminator(source).op == Op::Branch }
+                && if source == block {
+                    target.is_some()
+                } else {
+                    self.terminator(source).op == Op::Branch
+                }
         };
-        let fold = |drops_merge| Some(Outcome { only_target: target, drops_merge, ..Outcome::default() });
+        let fold = |drops_merge| {
+            Some(Outcome {
+                only_target: target,
+                drops_merge,
+                ..Outcome::default()
+            })
+        };
         let is_back_edge = |label: Id| {
             let to = blocks.of_label(label);
-            blocks.dominates(to, block) && self.merge_instruction(to).is_some_and(|merge| merge.op == Op::LoopMerge)
+            blocks.dominates(to, block)
+                && self
+                    .merge_instruction(to)
+                    .is_some_and(|merge| merge.op == Op::LoopMerge)
         };
-        if terminator.successors().any(|label| Some(label) != target && is_back_edge(label)) {
+        if terminator
+            .successors()
+            .any(|label| Some(label) != target && is_back_edge(label))
+        {
             return None;
         }
-        let Some(merge) = merge else { return fold(false) };
+        let Some(merge) = merge else {
+            return fold(false);
+        };
         if merge.op == Op::LoopMerge {
             let never_repeats = merge.continue_target() != blocks.label(self.body, block)
                 && self.sources(merge.continue_target()).is_empty();
             return fold(
-                never_repeats && target.is_some() && self.sources(merge.merge_block()).into_iter().all(falls_through),
+                never_repeats
+                    && target.is_some()
+                    && self
+                        .sources(merge.merge_block())
+                        .into_iter()
+                        .all(falls_through),
             );
         }
         let live = blocks.of_label(target.filter(|_| !self.nesting.has_inner_join(block))?);
@@ -102,35 +159,61 @@ impl Graph<'_> {
         if terminator.op == Op::BranchConditional {
             let is_dead = |source| source != block && !blocks.dominates(live, source);
             let is_entered_sideways = |&arm: &Block| {
-                let is_own = arm != live && blocks.dominator(arm) == block && !self.nesting.is_merge(arm);
+                let is_own =
+                    arm != live && blocks.dominator(arm) == block && !self.nesting.is_merge(arm);
                 is_own
-                    && blocks.predecessors(arm).iter().any(|&source| source != block && !blocks.dominates(arm, source))
+                    && blocks
+                        .predecessors(arm)
+                        .iter()
+                        .any(|&source| source != block && !blocks.dominates(arm, source))
             };
             let is_plain = !blocks.successors(block).iter().any(is_entered_sideways);
-            return (is_plain && ends.all(|source| is_dead(source) || falls_through(source))).then(|| fold(true))?;
+            return (is_plain && ends.all(|source| is_dead(source) || falls_through(source)))
+                .then(|| fold(true))?;
         }
         // Falling into another case is a way out of a construct only while that is still a case.
-        let cases = blocks
-            .successors(block)
-            .iter()
-            .filter(|&&case| case != live && blocks.dominator(case) == block && !self.nesting.is_merge(case));
-        let mut fallers = cases.flat_map(|&case| self.nesting.sources(self.module, self.body, case));
-        fallers.all(falls_through).then(|| fold(ends.all(falls_through)))?
+        let cases = blocks.successors(block).iter().filter(|&&case| {
+            case != live && blocks.dominator(case) == block && !self.nesting.is_merge(case)
+        });
+        let mut fallers =
+            cases.flat_map(|&case| self.nesting.sources(self.module, self.body, case));
+        fallers
+            .all(falls_through)
+            .then(|| fold(ends.all(falls_through)))?
     }
 
     /// Finds the live blocks and the stubs. Returns `None` if a continue construct would lose its back edge or get a dead end.
     fn mark(&self, outcomes: &mut [Outcome]) -> Option<()> {
         let (blocks, mut pending) = (&self.nesting.blocks, vec![Block::ENTRY]);
         while let Some(block) = pending.pop() {
-            let Outcome { only_target, is_live, .. } = outcomes[block.index()];
+            let Outcome {
+                only_target,
+                is_live,
+                ..
+            } = outcomes[block.index()];
             outcomes[block.index()].is_live = true;
-            let targets =
-                self.terminator(block).successors().filter(|&label| only_target.is_none_or(|only| only == label));
-            pending.extend(targets.filter(|_| !is_live).map(|label| blocks.of_label(label)));
+            let targets = self
+                .terminator(block)
+                .successors()
+                .filter(|&label| only_target.is_none_or(|only| only == label));
+            pending.extend(
+                targets
+                    .filter(|_| !is_live)
+                    .map(|label| blocks.of_label(label)),
+            );
         }
         for header in blocks.all() {
-            let Outcome { is_live, drops_merge, .. } = outcomes[header.index()];
-            let Some(merge) = self.merge_instruction(header).filter(|_| is_live && !drops_merge) else { continue };
+            let Outcome {
+                is_live,
+                drops_merge,
+                ..
+            } = outcomes[header.index()];
+            let Some(merge) = self
+                .merge_instruction(header)
+                .filter(|_| is_live && !drops_merge)
+            else {
+                continue;
+            };
             let end = blocks.of_label(merge.merge_block());
             if !outcomes[end.index()].is_live && self.nesting.is_in_continue(end) {
                 return None;
@@ -139,9 +222,11 @@ impl Graph<'_> {
             if merge.op == Op::LoopMerge {
                 let target = blocks.of_label(merge.continue_target()).index();
                 outcomes[target].stub = Some(Stub::Continue { header });
-                let is_back_edge =
-                    |&source: &Block| outcomes[source.index()].is_live && blocks.dominates(header, source);
-                if outcomes[target].is_live && !blocks.predecessors(header).iter().any(is_back_edge) {
+                let is_back_edge = |&source: &Block| {
+                    outcomes[source.index()].is_live && blocks.dominates(header, source)
+                };
+                if outcomes[target].is_live && !blocks.predecessors(header).iter().any(is_back_edge)
+                {
                     return None;
                 }
             }
@@ -156,7 +241,8 @@ impl Graph<'_> {
         let will_return = |block: Block| match outcomes[block.index()] {
             Outcome { is_live: true, .. } => returns(block),
             Outcome { stub, .. } => {
-                stub == Some(Stub::Merge) && stub_returns(editor, self.body, self.terminator(block).op)
+                stub == Some(Stub::Merge)
+                    && stub_returns(editor, self.body, self.terminator(block).op)
             }
         };
         !blocks().any(will_return) && blocks().any(returns)
@@ -176,13 +262,22 @@ pub fn only_target(module: &Module, terminator: Inst<'_>) -> Option<Id> {
     }
     let selector = module.bits(terminator.condition())?;
     if terminator.op == Op::BranchConditional {
-        return Some(if selector == 1 { terminator.true_label() } else { terminator.false_label() });
+        return Some(if selector == 1 {
+            terminator.true_label()
+        } else {
+            terminator.false_label()
+        });
     }
     let width = module.width(module.type_of(terminator.condition()))?;
     let stride = width.div_ceil(32) as usize + 1;
     let matches = |&at: &usize| {
-        let high = if width > 32 { terminator.literal(at + 1) } else { 0 };
-        (u64::from(high) << 32 | u64::from(terminator.literal(at))) << (64 - width) == selector << (64 - width)
+        let high = if width > 32 {
+            terminator.literal(at + 1)
+        } else {
+            0
+        };
+        (u64::from(high) << 32 | u64::from(terminator.literal(at))) << (64 - width)
+            == selector << (64 - width)
     };
     (2..terminator.operands().len())
         .step_by(stride)
@@ -190,16 +285,28 @@ pub fn only_target(module: &Module, terminator: Inst<'_>) -> Option<Id> {
         .map_or(Some(first), |at| terminator.id(at + stride - 1).some())
 }
 
-fn prune_phis(editor: &mut Editor<'_>, blocks: &Blocks, body: &[Id], block: Block, outcomes: &[Outcome]) {
-    let continue_target =
-        blocks.merge_instruction(editor, body, block).map(|merge| editor.get(merge).continue_target());
+fn prune_phis(
+    editor: &mut Editor<'_>,
+    blocks: &Blocks,
+    body: &[Id],
+    block: Block,
+    outcomes: &[Outcome],
+) {
+    let continue_target = blocks
+        .merge_instruction(editor, body, block)
+        .map(|merge| editor.get(merge).continue_target());
     let stub = continue_target.filter(|&label| {
         let outcome = outcomes[blocks.of_label(label).index()];
-        label.is_some() && !outcome.is_live && outcome.stub == Some(Stub::Continue { header: block })
+        label.is_some()
+            && !outcome.is_live
+            && outcome.stub == Some(Stub::Continue { header: block })
     });
     let still_branches = |label: Id| {
         let outcome = outcomes[blocks.of_label(label).index()];
-        outcome.is_live && outcome.only_target.is_none_or(|only| only == blocks.label(body, block))
+        outcome.is_live
+            && outcome
+                .only_target
+                .is_none_or(|only| only == blocks.label(body, block))
     };
     for &phi in blocks.phis(editor, body, block) {
         // A stub never runs, so its input can be anything. The phi names itself, which needs no declaration.
@@ -208,7 +315,9 @@ fn prune_phis(editor: &mut Editor<'_>, blocks: &Blocks, body: &[Id], block: Bloc
             .incoming()
             .filter(|&(_, label)| still_branches(label))
             .chain(stub.map(|label| (phi, label)));
-        let operands: Vec<u32> = kept.flat_map(|(value, label)| [value.word(), label.word()]).collect();
+        let operands: Vec<u32> = kept
+            .flat_map(|(value, label)| [value.word(), label.word()])
+            .collect();
         if operands != editor.get(phi).operands() {
             editor.rewrite(phi, Op::Phi, editor.type_of(phi), &operands);
         }
@@ -222,22 +331,34 @@ fn apply(editor: &mut Editor<'_>, blocks: &Blocks, body: &[Id], block: Block, ou
     let merge = blocks.merge_instruction(editor, body, block);
     let (op, operands) = match (outcome.is_live, outcome.only_target, outcome.stub) {
         (true, None, _) => return,
-        (true, Some(target), _) if editor.op(terminator) == Op::Switch && merge.is_some() && !outcome.drops_merge => {
-            (Op::Switch, vec![editor.get(terminator).condition().word(), target.word()])
+        (true, Some(target), _)
+            if editor.op(terminator) == Op::Switch && merge.is_some() && !outcome.drops_merge =>
+        {
+            (
+                Op::Switch,
+                vec![editor.get(terminator).condition().word(), target.word()],
+            )
         }
         (true, Some(target), _) => (Op::Branch, vec![target.word()]),
         (false, _, Some(Stub::Merge)) if returns => {
-            let (ty, old) = (editor.type_of(body[0]), editor.get(terminator).returned_value());
+            let (ty, old) = (
+                editor.type_of(body[0]),
+                editor.get(terminator).returned_value(),
+            );
             let is_fit = editor.op(terminator) == Op::ReturnValue && editor.is_fixed_constant(old);
             let value = if is_fit { old } else { editor.null(ty) };
             (Op::ReturnValue, vec![value.word()])
         }
         (false, _, Some(Stub::Merge)) => (Op::Unreachable, Vec::new()),
-        (false, _, Some(Stub::Continue { header })) => (Op::Branch, vec![blocks.label(body, header).word()]),
+        (false, _, Some(Stub::Continue { header })) => {
+            (Op::Branch, vec![blocks.label(body, header).word()])
+        }
         (false, _, None) => return code.iter().for_each(|&id| editor.remove(id)),
     };
     if !outcome.is_live {
-        code[1..code.len() - 1].iter().for_each(|&id| editor.remove(id));
+        code[1..code.len() - 1]
+            .iter()
+            .for_each(|&id| editor.remove(id));
     } else if let Some(merge) = merge.filter(|_| outcome.drops_merge) {
         editor.remove(merge);
     }

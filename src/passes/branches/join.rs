@@ -8,8 +8,14 @@ use crate::editor::Editor;
 use crate::spirv::{Id, Op};
 
 pub fn join_blocks(editor: &mut Editor<'_>, body: &[Id]) {
-    let Some(nesting) = &super::constructs(editor, body) else { return };
-    if !nesting.blocks.all().any(|block| follower(editor, nesting, body, block, block, false).is_some()) {
+    let Some(nesting) = &super::constructs(editor, body) else {
+        return;
+    };
+    if !nesting
+        .blocks
+        .all()
+        .any(|block| follower(editor, nesting, body, block, block, false).is_some())
+    {
         return;
     }
     let mut joined = Vec::with_capacity(body.len());
@@ -20,25 +26,37 @@ pub fn join_blocks(editor: &mut Editor<'_>, body: &[Id]) {
         if is_taken[first.index()] {
             continue;
         }
-        let loop_merge =
-            nesting.blocks.merge_instruction(editor, body, first).filter(|&id| editor.op(id) == Op::LoopMerge);
+        let loop_merge = nesting
+            .blocks
+            .merge_instruction(editor, body, first)
+            .filter(|&id| editor.op(id) == Op::LoopMerge);
         joined.extend(&body[nesting.blocks.span(first)]);
         let mut last = first;
-        while let Some(next) =
-            follower(editor, nesting, body, first, last, loop_merge.is_some()).filter(|&next| next > last)
+        while let Some(next) = follower(editor, nesting, body, first, last, loop_merge.is_some())
+            .filter(|&next| next > last)
         {
             let header = nesting.continue_of(next).filter(|&header| header != first);
-            if header.is_some_and(|header| would_hide_a_pointer(editor, nesting, body, &shared, header, first, last)) {
+            if header.is_some_and(|header| {
+                would_hide_a_pointer(editor, nesting, body, &shared, header, first, last)
+            }) {
                 break;
             }
             for &phi in nesting.blocks.phis(editor, body, next) {
                 editor.forward(phi, editor.get(phi).first_input());
             }
-            joined.pop().into_iter().for_each(|branch| editor.remove(branch));
+            joined
+                .pop()
+                .into_iter()
+                .for_each(|branch| editor.remove(branch));
             joined.truncate(joined.len() - usize::from(loop_merge.is_some()));
             let code = &body[nesting.blocks.span(next)];
             editor.replace(code[0], nesting.blocks.label(body, first));
-            joined.extend(code[1..code.len() - 1].iter().chain(&loop_merge).chain(code.last()));
+            joined.extend(
+                code[1..code.len() - 1]
+                    .iter()
+                    .chain(&loop_merge)
+                    .chain(code.last()),
+            );
             (is_taken[next.index()], last) = (true, next);
         }
     }
@@ -59,10 +77,14 @@ fn would_hide_a_pointer(
     last: Block,
 ) -> bool {
     let blocks = &nesting.blocks;
-    let mut run = std::iter::successors(Some(last), |&block| (block > first).then(|| blocks.dominator(block)));
+    let mut run = std::iter::successors(Some(last), |&block| {
+        (block > first).then(|| blocks.dominator(block))
+    });
     blocks.dominator(first) != header
         && run.any(|block| {
-            shared.get_or_init(|| SharedPointers::find(editor, nesting, body)).reach_block(block, blocks.place(header))
+            shared
+                .get_or_init(|| SharedPointers::find(editor, nesting, body))
+                .reach_block(block, blocks.place(header))
         })
 }
 
@@ -87,7 +109,10 @@ fn follower(
     };
     // The loop's merge instruction has to end up before a plain branch.
     let suits_a_loop = blocks.merge_instruction(module, body, next).is_none()
-        && matches!(module.op(blocks.terminator(body, next)), Op::Branch | Op::BranchConditional);
+        && matches!(
+            module.op(blocks.terminator(body, next)),
+            Op::Branch | Op::BranchConditional
+        );
     // The run then becomes the continue target, so it may have no other role.
     let can_continue = |header: Block| {
         (first == header && blocks.successors(next).contains(&header))
@@ -98,7 +123,8 @@ fn follower(
     };
     // An undefined pointer may pass through a phi, but not be used.
     let hides_undefined = |&phi: &Id| {
-        module.op(module.get(phi).first_input()) == Op::Undef && !editor.types().is_plain(module.type_of(phi))
+        module.op(module.get(phi).first_input()) == Op::Undef
+            && !editor.types().is_plain(module.type_of(phi))
     };
     (is_only_source
         && !blocks.phis(module, body, next).iter().any(hides_undefined)

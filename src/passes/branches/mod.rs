@@ -23,5 +23,6 @@ pub use join::join_blocks;
 
 /// The function's constructs, if it has control flow that this pass can work on.
 pub fn constructs(editor: &mut Editor<'_>, body: &[Id]) -> Option<Rc<Nesting>> {
-    Some(editor.nesting(body)).filter(|nesting| nesting.blocks.len() > 1 && nesting.blocks.is_regular())
+    Some(editor.nesting(body))
+        .filter(|nesting| nesting.blocks.len() > 1 && nesting.blocks.is_regular())
 }

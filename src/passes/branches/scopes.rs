@@ -19,16 +19,24 @@ pub struct SharedPointers {
 impl SharedPointers {
     pub fn find(module: &Module, nesting: &Nesting, body: &[Id]) -> Self {
         let blocks = &nesting.blocks;
-        let mut shared = Self { for_block: vec![0; blocks.len()], for_continue: vec![0; blocks.len()] };
+        let mut shared = Self {
+            for_block: vec![0; blocks.len()],
+            for_continue: vec![0; blocks.len()],
+        };
         let mut defined_in: Map<Id, Block> = Map::default();
         for &block in blocks.reverse_postorder() {
             for &id in &body[blocks.span(block)] {
                 let inst = module.get(id);
-                for source in inst.ids_from(0).filter_map(|used| defined_in.get(&used).filter(|&&at| at != block)) {
+                for source in inst
+                    .ids_from(0)
+                    .filter_map(|used| defined_in.get(&used).filter(|&&at| at != block))
+                {
                     let raise = |last: &mut usize| *last = blocks.place(*source).max(*last);
                     raise(&mut shared.for_block[block.index()]);
-                    let enters_continue = nesting.is_in_continue(block) && !nesting.is_in_continue(*source);
-                    if let Some(header) = nesting.innermost_loop(block).filter(|_| enters_continue) {
+                    let enters_continue =
+                        nesting.is_in_continue(block) && !nesting.is_in_continue(*source);
+                    if let Some(header) = nesting.innermost_loop(block).filter(|_| enters_continue)
+                    {
                         raise(&mut shared.for_continue[header.index()]);
                     }
                 }

@@ -13,9 +13,15 @@ struct Family {
 }
 
 const FAMILIES: &[Family] = &[
-    family(&[C::Float64], |module| has_number(module, Op::TypeFloat, 64)),
-    family(&[C::Float16], |module| has_number(module, Op::TypeFloat, 16)),
-    family(&[C::Int64, C::Int64Atomics], |module| has_number(module, Op::TypeInt, 64)),
+    family(&[C::Float64], |module| {
+        has_number(module, Op::TypeFloat, 64)
+    }),
+    family(&[C::Float16], |module| {
+        has_number(module, Op::TypeFloat, 16)
+    }),
+    family(&[C::Int64, C::Int64Atomics], |module| {
+        has_number(module, Op::TypeInt, 64)
+    }),
     family(&[C::Int16], |module| has_number(module, Op::TypeInt, 16)),
     family(&[C::Int8], |module| has_number(module, Op::TypeInt, 8)),
     Family {
@@ -26,15 +32,27 @@ const FAMILIES: &[Family] = &[
             C::StorageInputOutput16,
         ],
         extension: Some(b"SPV_KHR_16bit_storage"),
-        is_needed: |module| has_number(module, Op::TypeInt, 16) || has_number(module, Op::TypeFloat, 16),
+        is_needed: |module| {
+            has_number(module, Op::TypeInt, 16) || has_number(module, Op::TypeFloat, 16)
+        },
     },
     Family {
-        capabilities: &[C::StorageBuffer8BitAccess, C::UniformAndStorageBuffer8BitAccess, C::StoragePushConstant8],
+        capabilities: &[
+            C::StorageBuffer8BitAccess,
+            C::UniformAndStorageBuffer8BitAccess,
+            C::StoragePushConstant8,
+        ],
         extension: Some(b"SPV_KHR_8bit_storage"),
-        is_needed: |module| has_number(module, Op::TypeInt, 8) || has_number(module, Op::TypeFloat, 8),
+        is_needed: |module| {
+            has_number(module, Op::TypeInt, 8) || has_number(module, Op::TypeFloat, 8)
+        },
     },
-    family(&[C::ImageQuery], |module| has_code(module, Op::ImageQuerySizeLod, Op::ImageQuerySamples)),
-    family(&[C::DerivativeControl], |module| has_code(module, Op::DPdxFine, Op::FwidthCoarse)),
+    family(&[C::ImageQuery], |module| {
+        has_code(module, Op::ImageQuerySizeLod, Op::ImageQuerySamples)
+    }),
+    family(&[C::DerivativeControl], |module| {
+        has_code(module, Op::DPdxFine, Op::FwidthCoarse)
+    }),
     family(
         &[
             C::Sampled1D,
@@ -50,24 +68,39 @@ const FAMILIES: &[Family] = &[
             C::StorageImageExtendedFormats,
             C::ImageGatherExtended,
         ],
-        |module| module.with_op(&module.sections.declarations, Op::TypeImage).next().is_some(),
+        |module| {
+            module
+                .with_op(&module.sections.declarations, Op::TypeImage)
+                .next()
+                .is_some()
+        },
     ),
 ];
 
 const fn family(capabilities: &'static [C], is_needed: fn(&Module) -> bool) -> Family {
-    Family { capabilities, extension: None, is_needed }
+    Family {
+        capabilities,
+        extension: None,
+        is_needed,
+    }
 }
 
 fn has_number(module: &Module, op: Op, width: u32) -> bool {
-    module.with_op(&module.sections.declarations, op).any(|(_, ty)| ty.bit_width() == width)
+    module
+        .with_op(&module.sections.declarations, op)
+        .any(|(_, ty)| ty.bit_width() == width)
 }
 
 fn has_sized_copy(module: &Module) -> bool {
-    module.may_contain(Op::CopyMemorySized) && has_code(module, Op::CopyMemorySized, Op::CopyMemorySized)
+    module.may_contain(Op::CopyMemorySized)
+        && has_code(module, Op::CopyMemorySized, Op::CopyMemorySized)
 }
 
 fn has_code(module: &Module, first: Op, last: Op) -> bool {
-    module.sections.code().any(|id| (first..=last).contains(&module.op(id)))
+    module
+        .sections
+        .code()
+        .any(|id| (first..=last).contains(&module.op(id)))
 }
 
 pub fn remove_unused_capabilities(editor: &mut Editor<'_>) {
@@ -78,9 +111,20 @@ pub fn remove_unused_capabilities(editor: &mut Editor<'_>) {
     for family in FAMILIES {
         let is_member = |&id: &Id| match editor.op(id) {
             Op::Capability => family.capabilities.contains(&editor.get(id).capability()),
-            op => op == Op::Extension && family.extension.is_some_and(|name| editor.get(id).text(0) == name),
+            op => {
+                op == Op::Extension
+                    && family
+                        .extension
+                        .is_some_and(|name| editor.get(id).text(0) == name)
+            }
         };
-        let members: Vec<Id> = editor.sections.preamble.iter().copied().filter(is_member).collect();
+        let members: Vec<Id> = editor
+            .sections
+            .preamble
+            .iter()
+            .copied()
+            .filter(is_member)
+            .collect();
         if !members.is_empty() && !(family.is_needed)(editor) {
             members.into_iter().for_each(|id| editor.remove(id));
         }

@@ -12,9 +12,14 @@ use crate::spirv::{Capability, Id, Inst, Module, Op};
 type Capabilities = BTreeSet<Capability>;
 
 pub fn remove_optional_capabilities(editor: &mut Editor<'_>) {
-    let declarations: Vec<(Id, Capability)> =
-        editor.with_op(&editor.sections.preamble, Op::Capability).map(|(id, inst)| (id, inst.capability())).collect();
-    let declared: Capabilities = declarations.iter().map(|&(_, capability)| capability).collect();
+    let declarations: Vec<(Id, Capability)> = editor
+        .with_op(&editor.sections.preamble, Op::Capability)
+        .map(|(id, inst)| (id, inst.capability()))
+        .collect();
+    let declared: Capabilities = declarations
+        .iter()
+        .map(|&(_, capability)| capability)
+        .collect();
     let available = with_implied(&declared);
     if !is_understood(editor, &available) {
         return;
@@ -26,13 +31,18 @@ pub fn remove_optional_capabilities(editor: &mut Editor<'_>) {
         }
     }
     declare_missing(editor, &(&declared & &kept), &kept);
-    remove_extensions(editor, &(&extensions_of(&available) - &extensions_of(&kept)));
+    remove_extensions(
+        editor,
+        &(&extensions_of(&available) - &extensions_of(&kept)),
+    );
 }
 
 /// A capability that the tables lack may build on any other.
 fn is_understood(module: &Module, available: &Capabilities) -> bool {
     available.contains(&Capability::Shader)
-        && available.iter().all(|capability| capability.info().is_some())
+        && available
+            .iter()
+            .all(|capability| capability.info().is_some())
         && !module.may_contain(Op::ConditionalCapabilityINTEL)
 }
 
@@ -60,7 +70,10 @@ fn needed(module: &Module, available: &Capabilities) -> Capabilities {
     for id in module.sections.all() {
         let inst = module.get(id);
         // Ray queries and ray-tracing stages share these, and either one's capability will do.
-        if matches!(inst.op, Op::TypeAccelerationStructureKHR | Op::ConvertUToAccelerationStructureKHR) {
+        if matches!(
+            inst.op,
+            Op::TypeAccelerationStructureKHR | Op::ConvertUToAccelerationStructureKHR
+        ) {
             shared_opcodes.push(inst);
         } else {
             needed.extend(dependencies(module, inst, available));
@@ -69,7 +82,10 @@ fn needed(module: &Module, available: &Capabilities) -> Capabilities {
     let needed_elsewhere = needed.clone();
     for inst in shared_opcodes {
         let alternatives = dependencies(module, inst, available);
-        if !alternatives.iter().any(|capability| needed_elsewhere.contains(capability)) {
+        if !alternatives
+            .iter()
+            .any(|capability| needed_elsewhere.contains(capability))
+        {
             needed.extend(alternatives);
         }
     }
@@ -77,12 +93,21 @@ fn needed(module: &Module, available: &Capabilities) -> Capabilities {
 }
 
 fn dependencies(module: &Module, inst: Inst<'_>, available: &Capabilities) -> Vec<Capability> {
-    let applies = |capability: &Capability| available.contains(capability) && suits_width(module, inst, *capability);
-    let of_opcode: Vec<Capability> = opcode_enablers(module, inst).iter().copied().filter(applies).collect();
+    let applies = |capability: &Capability| {
+        available.contains(capability) && suits_width(module, inst, *capability)
+    };
+    let of_opcode: Vec<Capability> = opcode_enablers(module, inst)
+        .iter()
+        .copied()
+        .filter(applies)
+        .collect();
     let of_operands: Vec<Capability> = operand_enablers(inst).into_iter().filter(applies).collect();
 
     // A group operation and its opcode each allow several capabilities. The one that they share is meant.
-    if let Some(&shared) = of_opcode.iter().find(|capability| of_operands.contains(capability)) {
+    if let Some(&shared) = of_opcode
+        .iter()
+        .find(|capability| of_operands.contains(capability))
+    {
         return vec![shared];
     }
     [of_opcode, of_operands].concat()
@@ -93,16 +118,25 @@ fn suits_width(module: &Module, inst: Inst<'_>, capability: Capability) -> bool 
     let width = match capability {
         Capability::AtomicFloat16AddEXT | Capability::AtomicFloat16MinMaxEXT => 16,
         Capability::AtomicFloat32AddEXT | Capability::AtomicFloat32MinMaxEXT => 32,
-        Capability::AtomicFloat64AddEXT | Capability::AtomicFloat64MinMaxEXT | Capability::Int64Atomics => 64,
+        Capability::AtomicFloat64AddEXT
+        | Capability::AtomicFloat64MinMaxEXT
+        | Capability::Int64Atomics => 64,
         _ => return true,
     };
-    let ty =
-        if inst.op == Op::AtomicStore { module.type_of(inst.atomically_stored_value()) } else { inst.result_type() };
+    let ty = if inst.op == Op::AtomicStore {
+        module.type_of(inst.atomically_stored_value())
+    } else {
+        inst.result_type()
+    };
     module.get(module.lane_type(ty)).bit_width() == width
 }
 
 fn declare_missing(editor: &mut Editor<'_>, declared: &Capabilities, kept: &Capabilities) {
-    let implied: Capabilities = kept.iter().flat_map(|&capability| implied_by(capability)).copied().collect();
+    let implied: Capabilities = kept
+        .iter()
+        .flat_map(|&capability| implied_by(capability))
+        .copied()
+        .collect();
     for &capability in kept.iter().rev() {
         if !declared.contains(&capability) && !implied.contains(&capability) {
             editor.add_capability(capability);
@@ -111,8 +145,13 @@ fn declare_missing(editor: &mut Editor<'_>, declared: &Capabilities, kept: &Capa
 }
 
 fn extensions_of(capabilities: &Capabilities) -> BTreeSet<&'static [u8]> {
-    let infos = capabilities.iter().filter_map(|capability| capability.info());
-    infos.flat_map(|info| info.extensions).map(|name| name.as_bytes()).collect()
+    let infos = capabilities
+        .iter()
+        .filter_map(|capability| capability.info());
+    infos
+        .flat_map(|info| info.extensions)
+        .map(|name| name.as_bytes())
+        .collect()
 }
 
 fn remove_extensions(editor: &mut Editor<'_>, names: &BTreeSet<&[u8]>) {

@@ -32,21 +32,41 @@ struct Walk<'a, 'm> {
 }
 
 pub fn remove_dead_stores(editor: &mut Editor<'_>, body: &[Id]) {
-    let stores: Vec<Id> = body.iter().copied().filter(|&id| is_ordinary_store(editor, id)).collect();
+    let stores: Vec<Id> = body
+        .iter()
+        .copied()
+        .filter(|&id| is_ordinary_store(editor, id))
+        .collect();
     let places = &Places::new(editor, &stores);
     if stores.len() < 2 && places.locals() == 0 {
         return;
     }
     let blocks = editor.blocks(body);
     editor.with_table(|editor, uses| {
-        let mut walk = Walk { editor, body, places, dead: 0, overwritten: Vec::new(), uses, has_counts: false };
+        let mut walk = Walk {
+            editor,
+            body,
+            places,
+            dead: 0,
+            overwritten: Vec::new(),
+            uses,
+            has_counts: false,
+        };
         // The target of a back edge has not been visited yet, so nothing is dead on entry to it.
         let mut dead_on_entry: Vec<PlaceSet> = vec![0; blocks.len()];
         for &block in blocks.reverse_postorder().iter().rev() {
-            let after = blocks.successors(block).iter().map(|next| dead_on_entry[next.index()]);
-            walk.dead = after.reduce(|left, right| left & right).unwrap_or(places.locals());
+            let after = blocks
+                .successors(block)
+                .iter()
+                .map(|next| dead_on_entry[next.index()]);
+            walk.dead = after
+                .reduce(|left, right| left & right)
+                .unwrap_or(places.locals());
             walk.overwritten.clear();
-            body[blocks.span(block)].iter().rev().for_each(|&id| walk.step_back(id));
+            body[blocks.span(block)]
+                .iter()
+                .rev()
+                .for_each(|&id| walk.step_back(id));
             dead_on_entry[block.index()] = walk.dead;
         }
     });
@@ -71,12 +91,13 @@ impl Walk<'_, '_> {
             Effect::Pure => {}
             Effect::Observes if inst.op == Op::Load => {
                 self.dead &= !self.places.read_by(editor, inst.pointer());
-                self.overwritten.retain(|&pointer| are_disjoint(editor, pointer, inst.pointer()));
+                self.overwritten
+                    .retain(|&pointer| are_disjoint(editor, pointer, inst.pointer()));
             }
             // A texel buffer can be the same memory as a storage buffer, but not as a tracked place.
             Effect::Observes => self.overwritten.clear(),
-            _ if inst.op.is_plain_control_flow() || matches!(inst.op, Op::LoopMerge | Op::Return | Op::ReturnValue) => {
-            }
+            _ if inst.op.is_plain_control_flow()
+                || matches!(inst.op, Op::LoopMerge | Op::Return | Op::ReturnValue) => {}
             Effect::Unknown => {
                 self.dead = 0;
                 self.overwritten.clear();
@@ -90,7 +111,8 @@ impl Walk<'_, '_> {
         if self.dead & own != 0 || self.overwritten.contains(&pointer) {
             self.remove(id);
         } else {
-            self.overwritten.drain(..self.overwritten.len().saturating_sub(MAX_POINTERS));
+            self.overwritten
+                .drain(..self.overwritten.len().saturating_sub(MAX_POINTERS));
             self.overwritten.push(pointer);
         }
         self.dead |= within;

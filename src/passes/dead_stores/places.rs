@@ -26,7 +26,10 @@ impl Place {
             pointer = module.get(pointer).pointer();
             indices.first()?;
         }
-        let path: Vec<u64> = indices.iter().map_while(|&index| module.bits(index)).collect();
+        let path: Vec<u64> = indices
+            .iter()
+            .map_while(|&index| module.bits(index))
+            .collect();
         (module.op(pointer) == Op::Variable).then_some(Self {
             variable: pointer,
             is_exact: path.len() == indices.len(),
@@ -52,8 +55,12 @@ impl Places {
         let (mut found, mut pointers) = (Self::default(), Vec::new());
         for pointer in stores.iter().map(|&id| editor.get(id).pointer()) {
             let storage = editor.get(editor.type_of(pointer)).storage_class();
-            let place = is_unshared(storage).then(|| Place::of(editor, pointer)).flatten();
-            let Some(place) = place.filter(|place| is_trackable(editor, place.variable)) else { continue };
+            let place = is_unshared(storage)
+                .then(|| Place::of(editor, pointer))
+                .flatten();
+            let Some(place) = place.filter(|place| is_trackable(editor, place.variable)) else {
+                continue;
+            };
             let known = found.places.iter().position(|other| *other == place);
             let index = known.unwrap_or(found.places.len());
             if index == PlaceSet::BITS as usize {
@@ -63,14 +70,22 @@ impl Places {
             found.places.extend(known.is_none().then_some(place));
             pointers.push((pointer, index));
         }
-        let within: Vec<PlaceSet> =
-            found.places.iter().map(|outer| found.select(|inner| outer.is_exact && outer.contains(inner))).collect();
-        found.written = pointers.into_iter().map(|(pointer, index)| (pointer, (1 << index, within[index]))).collect();
+        let within: Vec<PlaceSet> = found
+            .places
+            .iter()
+            .map(|outer| found.select(|inner| outer.is_exact && outer.contains(inner)))
+            .collect();
+        found.written = pointers
+            .into_iter()
+            .map(|(pointer, index)| (pointer, (1 << index, within[index])))
+            .collect();
         found
     }
 
     fn select(&self, is_wanted: impl Fn(&Place) -> bool) -> PlaceSet {
-        self.places.iter().rfold(0, |set, place| set << 1 | PlaceSet::from(is_wanted(place)))
+        self.places
+            .iter()
+            .rfold(0, |set, place| set << 1 | PlaceSet::from(is_wanted(place)))
     }
 
     pub fn locals(&self) -> PlaceSet {
@@ -83,21 +98,34 @@ impl Places {
 
     /// The places that a load through `pointer` may read.
     pub fn read_by(&self, module: &Module, pointer: Id) -> PlaceSet {
-        if self.places.is_empty() || !is_unshared(module.get(module.type_of(pointer)).storage_class()) {
+        if self.places.is_empty()
+            || !is_unshared(module.get(module.type_of(pointer)).storage_class())
+        {
             return 0;
         }
-        Place::of(module, pointer)
-            .map_or(PlaceSet::MAX, |read| self.select(|place| place.contains(&read) || read.contains(place)))
+        Place::of(module, pointer).map_or(PlaceSet::MAX, |read| {
+            self.select(|place| place.contains(&read) || read.contains(place))
+        })
     }
 }
 
 /// Whether a pointer of this class can lead to a tracked variable.
 fn is_unshared(storage: StorageClass) -> bool {
-    matches!(storage, StorageClass::Function | StorageClass::Private | StorageClass::Output | StorageClass::Generic)
+    matches!(
+        storage,
+        StorageClass::Function
+            | StorageClass::Private
+            | StorageClass::Output
+            | StorageClass::Generic
+    )
 }
 
 fn is_trackable(editor: &Editor<'_>, variable: Id) -> bool {
     let is_local = editor.get(variable).storage_class() == StorageClass::Function;
     let is_plain = !editor.is_kernel() && !editor.decorations().traits(variable).any(Traits::OTHER);
-    if is_local { is_plain } else { editor.memory(variable) == Memory::PerInvocation }
+    if is_local {
+        is_plain
+    } else {
+        editor.memory(variable) == Memory::PerInvocation
+    }
 }

@@ -29,7 +29,8 @@ pub fn forward_loads_and_stores(editor: &mut Editor<'_>) {
 }
 
 fn forward_in_changed_functions(editor: &mut Editor<'_>, Forwarded(visits): &mut Forwarded) {
-    let (mut survey, mut blocks, mut chains, mut now) = (None, Blocks::structural(), Map::default(), 0);
+    let (mut survey, mut blocks, mut chains, mut now) =
+        (None, Blocks::structural(), Map::default(), 0);
     editor.edit_functions(|editor, body| {
         if !editor.visit(visits, body[0]) {
             return;
@@ -54,7 +55,8 @@ fn forward_in_changed_functions(editor: &mut Editor<'_>, Forwarded(visits): &mut
         for block in blocks.dominators_first() {
             walk.through(
                 block,
-                &survey.events[survey.block_starts[block.index()]..survey.block_starts[block.index() + 1]],
+                &survey.events
+                    [survey.block_starts[block.index()]..survey.block_starts[block.index() + 1]],
             );
         }
         now = walk.now;
@@ -102,7 +104,9 @@ impl Walk<'_, '_> {
         let base = self.places[self.places[place].base].merged_into;
         (self.places[place].base, self.places[place].defined_in) = (base, self.block);
         let (module, inst) = (self.editor.module(), self.editor.get(id));
-        let key = Digest::of(inst.result_type().word()).with_all(inst.operands().iter().copied()).finish();
+        let key = Digest::of(inst.result_type().word())
+            .with_all(inst.operands().iter().copied())
+            .finish();
         let latest = self.chains.entry(key).or_insert(place);
         let (earlier, other) = (&self.places[*latest], module.get(self.places[*latest].id));
         let reaches = || {
@@ -126,7 +130,11 @@ impl Walk<'_, '_> {
 
     /// The time since which the walk has seen every access to this variable.
     fn watched_since(&self, variable: &Place) -> Time {
-        if variable.memory == Memory::NonEscaping { self.block_began } else { self.block_began.max(self.clobbered_at) }
+        if variable.memory == Memory::NonEscaping {
+            self.block_began
+        } else {
+            self.block_began.max(self.clobbered_at)
+        }
     }
 
     fn load(&mut self, id: Id, from: PlaceId) {
@@ -138,10 +146,14 @@ impl Walk<'_, '_> {
             && match variable.memory {
                 // Images and samplers have to be used in the block that loads them.
                 Memory::ReadOnly => {
-                    place.block == self.block || (dominates() && self.editor.types().is_plain(module.type_of(id)))
+                    place.block == self.block
+                        || (dominates() && self.editor.types().is_plain(module.type_of(id)))
                 }
                 Memory::NonEscaping if variable.stores == 1 && was_stored && dominates() => true,
-                _ => place.known_at > self.watched_since(variable) && place.known_at >= variable.written_at,
+                _ => {
+                    place.known_at > self.watched_since(variable)
+                        && place.known_at >= variable.written_at
+                }
             };
         if is_known {
             let value = module.replacement(place.value);
@@ -166,8 +178,16 @@ impl Walk<'_, '_> {
 
     fn store(&mut self, id: Id, to: PlaceId) {
         let (now, value) = (self.tick(), self.editor.get(id).stored_value());
-        let Place { root, last_store, stored_at, .. } = self.places[to];
-        let overwrites = stored_at > self.watched_since(&self.places[root]).max(self.places[root].read_at);
+        let Place {
+            root,
+            last_store,
+            stored_at,
+            ..
+        } = self.places[to];
+        let overwrites = stored_at
+            > self
+                .watched_since(&self.places[root])
+                .max(self.places[root].read_at);
         let variable = &mut self.places[root];
         variable.written_at = now;
         if overwrites {
@@ -186,12 +206,18 @@ fn remove_unread(editor: &mut Editor<'_>, places: &mut [Place], first: usize, ev
     let own = (first..places.len()).rev().map(PlaceId::at);
     // A chain that is only stored through does not read its base.
     for id in own.clone() {
-        let Place { base, readers, merged_into, .. } = places[id];
+        let Place {
+            base,
+            readers,
+            merged_into,
+            ..
+        } = places[id];
         if readers == 0 && merged_into == id {
             places[base].lose_reader();
         }
     }
-    let is_unread = |variable: &Place| variable.memory == Memory::NonEscaping && variable.readers == 0;
+    let is_unread =
+        |variable: &Place| variable.memory == Memory::NonEscaping && variable.readers == 0;
     for store in events.iter().filter(|event| event.kind == Kind::Store) {
         let target = places[store.place].merged_into;
         if is_unread(&places[places[target].root]) {
@@ -202,8 +228,11 @@ fn remove_unread(editor: &mut Editor<'_>, places: &mut [Place], first: usize, ev
     }
     for id in own {
         let place = places[id];
-        let is_unused =
-            if place.root == id { is_unread(&place) } else { place.readers == 0 && !place.is_written_through };
+        let is_unused = if place.root == id {
+            is_unread(&place)
+        } else {
+            place.readers == 0 && !place.is_written_through
+        };
         if is_unused {
             editor.remove(place.id);
         } else if place.merged_into == id {

@@ -132,7 +132,8 @@ impl Survey {
                 _ => self.other(module, id, &mut late),
             }
         }
-        late.into_iter().for_each(|id| self.escape_operands(module.get(id)));
+        late.into_iter()
+            .for_each(|id| self.escape_operands(module.get(id)));
     }
 
     /// `late` gets what may name a pointer that is defined further on.
@@ -159,7 +160,13 @@ impl Survey {
     #[inline]
     fn add_variable(&mut self, id: Id, memory: Memory) {
         let own = PlaceId::at(self.places.len());
-        self.places.push(Place { id, root: own, merged_into: own, memory, ..Place::default() });
+        self.places.push(Place {
+            id,
+            root: own,
+            merged_into: own,
+            memory,
+            ..Place::default()
+        });
         self.place_of[id] = own;
     }
 
@@ -167,7 +174,10 @@ impl Survey {
     fn local(&mut self, editor: &Editor<'_>, id: Id, inst: Inst<'_>) {
         let pointee = editor.get(inst.result_type()).pointee();
         let is_volatile = editor.types().traits(pointee).any(Traits::VOLATILE);
-        if editor.types().is_plain(pointee) && !is_volatile && editor.decorations().allow_replacing(id) {
+        if editor.types().is_plain(pointee)
+            && !is_volatile
+            && editor.decorations().allow_replacing(id)
+        {
             self.add_variable(id, Memory::NonEscaping);
         }
         self.escape(inst.initializer());
@@ -176,14 +186,27 @@ impl Survey {
     /// Returns false if the chain cannot be tracked.
     #[inline]
     fn chain(&mut self, editor: &Editor<'_>, id: Id, inst: Inst<'_>) -> bool {
-        let (base, own) = (self.place_of[inst.pointer()], PlaceId::at(self.places.len()));
+        let (base, own) = (
+            self.place_of[inst.pointer()],
+            PlaceId::at(self.places.len()),
+        );
         if base == PlaceId::UNTRACKED || editor.decorations().traits(id).any(Traits::VOLATILE) {
             return false;
         }
         self.places[..][base].readers += 1;
-        self.places.push(Place { id, root: self.places[..][base].root, merged_into: own, base, ..Place::default() });
+        self.places.push(Place {
+            id,
+            root: self.places[..][base].root,
+            merged_into: own,
+            base,
+            ..Place::default()
+        });
         self.place_of[id] = own;
-        self.events.push(Event { kind: Kind::Chain, id, place: own });
+        self.events.push(Event {
+            kind: Kind::Chain,
+            id,
+            place: own,
+        });
         true
     }
 
@@ -211,13 +234,20 @@ impl Survey {
         let inst = module.get(id);
         self.escape_operands(inst);
         let storage = module.get(module.type_of(inst.pointer())).storage_class();
-        if matches!(storage, Storage::Function | Storage::Private | Storage::Output | Storage::Generic) {
+        if matches!(
+            storage,
+            Storage::Function | Storage::Private | Storage::Output | Storage::Generic
+        ) {
             self.clobber();
         }
     }
 
     fn clobber(&mut self) {
-        self.events.push(Event { kind: Kind::Clobber, id: Id::NONE, place: PlaceId::UNTRACKED });
+        self.events.push(Event {
+            kind: Kind::Clobber,
+            id: Id::NONE,
+            place: PlaceId::UNTRACKED,
+        });
     }
 
     #[inline(always)]

@@ -38,10 +38,18 @@ pub struct ExitPlan {
 impl ExitPlan {
     /// Every return goes straight to the last exit, as it can from within a switch around the callee.
     pub fn as_breaks(returns: impl Iterator<Item = Id>) -> Self {
-        Self { exits: vec![Exit::default()], leaves: returns.map(|id| (id, LAST_EXIT)).collect() }
+        Self {
+            exits: vec![Exit::default()],
+            leaves: returns.map(|id| (id, LAST_EXIT)).collect(),
+        }
     }
 
-    pub fn through_selections(module: &Module, nesting: &Nesting, body: &[Id], returns: &[Block]) -> Option<Self> {
+    pub fn through_selections(
+        module: &Module,
+        nesting: &Nesting,
+        body: &[Id],
+        returns: &[Block],
+    ) -> Option<Self> {
         let mut planner = Planner {
             module,
             nesting,
@@ -50,12 +58,16 @@ impl ExitPlan {
             is_visited: vec![false; nesting.blocks.len()],
             is_replaced: vec![false; nesting.blocks.len()],
             pending: vec![(Block::ENTRY, LAST_EXIT)],
-            plan: Self { exits: vec![Exit::default()], leaves: Map::default() },
+            plan: Self {
+                exits: vec![Exit::default()],
+                leaves: Map::default(),
+            },
         };
         while let Some((block, exit)) = planner.pending.pop() {
             planner.visit(block, exit)?;
         }
-        let is_planned = |block: &Block| planner.is_visited[block.index()] || planner.is_replaced[block.index()];
+        let is_planned =
+            |block: &Block| planner.is_visited[block.index()] || planner.is_replaced[block.index()];
         if !returns.iter().all(is_planned) {
             return None;
         }
@@ -117,7 +129,12 @@ impl Planner<'_> {
         Some(())
     }
 
-    fn visit_header(&mut self, header: Block, merge_instruction: Id, outer: ExitIndex) -> Option<()> {
+    fn visit_header(
+        &mut self,
+        header: Block,
+        merge_instruction: Id,
+        outer: ExitIndex,
+    ) -> Option<()> {
         let blocks = &self.nesting.blocks;
         let merge = blocks.of_label(self.module.get(merge_instruction).merge_block());
         if !self.holds_return[header.index()] {
@@ -126,7 +143,11 @@ impl Planner<'_> {
         }
         let sources = self.nesting.sources(self.module, self.body, merge);
         let is_loop = self.module.op(merge_instruction) == Op::LoopMerge;
-        if is_loop || !sources.iter().all(|&source| self.ends_an_arm(source, header)) {
+        if is_loop
+            || !sources
+                .iter()
+                .all(|&source| self.ends_an_arm(source, header))
+        {
             return None;
         }
         let code = &self.body[blocks.span(merge)];
@@ -142,11 +163,18 @@ impl Planner<'_> {
         self.plan.exits.push(Exit {
             selection: merge_instruction,
             next: outer,
-            replaced: if is_replaced { code.to_vec() } else { Vec::new() },
+            replaced: if is_replaced {
+                code.to_vec()
+            } else {
+                Vec::new()
+            },
             depth: self.plan.exits[outer].depth + 1,
         });
         let merge_is_an_arm = !is_replaced && sources == [header];
-        let arms = blocks.successors(header).iter().filter(|&&arm| arm != merge || merge_is_an_arm);
+        let arms = blocks
+            .successors(header)
+            .iter()
+            .filter(|&&arm| arm != merge || merge_is_an_arm);
         self.pending.extend(arms.map(|&arm| (arm, exit)));
         Some(())
     }
@@ -158,7 +186,9 @@ impl Planner<'_> {
         }
         let blocks = &self.nesting.blocks;
         self.nesting.is_directly_in(source, header)
-            && blocks.merge_instruction(self.module, self.body, source).is_none()
+            && blocks
+                .merge_instruction(self.module, self.body, source)
+                .is_none()
             && self.module.op(blocks.terminator(self.body, source)) == Op::Branch
     }
 }

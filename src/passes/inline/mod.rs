@@ -25,10 +25,15 @@ pub fn inline_functions(editor: &mut Editor<'_>) {
         return;
     }
     let calls = Calls::new(editor);
-    let Some(mut callees) = Callees::find(editor, &calls) else { return };
+    let Some(mut callees) = Callees::find(editor, &calls) else {
+        return;
+    };
     // Taking callers first moves each instruction once, however long a chain of calls is.
     for index in calls.callees_first().into_iter().rev() {
-        let has_work = calls.callees(index).iter().any(|&callee| callees.is_candidate(callee));
+        let has_work = calls
+            .callees(index)
+            .iter()
+            .any(|&callee| callees.is_candidate(callee));
         if !has_work || editor.op(editor.sections.functions[index].id()) != Op::Function {
             continue;
         }
@@ -40,5 +45,7 @@ pub fn inline_functions(editor: &mut Editor<'_>) {
             editor.edit_function(index, handles::reload_handles);
         }
     }
-    callees.copied().for_each(|index| editor.remove_function(index));
+    callees
+        .copied()
+        .for_each(|index| editor.remove_function(index));
 }

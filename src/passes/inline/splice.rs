@@ -46,21 +46,42 @@ struct Splicer<'a, 'm> {
 }
 
 /// Returns whether any block has been split.
-pub fn inline_calls(editor: &mut Editor<'_>, body: &[Id], index: usize, calls: &Calls, callees: &mut Callees) -> bool {
+pub fn inline_calls(
+    editor: &mut Editor<'_>,
+    body: &[Id],
+    index: usize,
+    calls: &Calls,
+    callees: &mut Callees,
+) -> bool {
     callees.withdraw(index);
     let (output, last_parts) = (Vec::with_capacity(2 * body.len()), Map::default());
-    let mut splicer = Splicer { editor, output, label: Id::NONE, last_parts, phis: Vec::new() };
+    let mut splicer = Splicer {
+        editor,
+        output,
+        label: Id::NONE,
+        last_parts,
+        phis: Vec::new(),
+    };
     let code = Vec::from(body).into_iter();
-    let mut stack = vec![Frame { code, ..Frame::default() }];
+    let mut stack = vec![Frame {
+        code,
+        ..Frame::default()
+    }];
     let (mut has_inlined, mut splits_blocks) = (false, false);
     while let Some(frame) = stack.last_mut() {
         let Some(id) = frame.code.next() else {
-            stack.pop().into_iter().for_each(|frame| splicer.leave(frame));
+            stack
+                .pop()
+                .into_iter()
+                .for_each(|frame| splicer.leave(frame));
             continue;
         };
         let inst = splicer.editor.get(id);
-        let called = (inst.op == Op::FunctionCall).then(|| calls.index(inst.callee())).flatten();
-        let Some((index, callee)) = called.and_then(|index| Some((index, callees.get(index)?))) else {
+        let called = (inst.op == Op::FunctionCall)
+            .then(|| calls.index(inst.callee()))
+            .flatten();
+        let Some((index, callee)) = called.and_then(|index| Some((index, callees.get(index)?)))
+        else {
             splicer.append(frame, id);
             continue;
         };
@@ -75,9 +96,17 @@ pub fn inline_calls(editor: &mut Editor<'_>, body: &[Id], index: usize, calls: &
         splits_blocks |= callee.shape.splits_block();
         stack.push(splicer.enter(id, index, callee, site));
     }
-    let Splicer { editor, output, last_parts, phis, .. } = splicer;
+    let Splicer {
+        editor,
+        output,
+        last_parts,
+        phis,
+        ..
+    } = splicer;
     if has_inlined {
-        phis.into_iter().for_each(|phi| editor.map_uses(phi, |used| last_parts.get(&used).copied().unwrap_or(used)));
+        phis.into_iter().for_each(|phi| {
+            editor.map_uses(phi, |used| last_parts.get(&used).copied().unwrap_or(used))
+        });
         editor.reorder(output);
     }
     splits_blocks
@@ -98,15 +127,25 @@ impl Splicer<'_, '_> {
     /// Takes the callee's code, and binds its parameters. Its entry block continues the block that holds the call.
     fn enter(&mut self, call: Id, index: usize, callee: Callee, mut site: Site) -> Frame {
         let decorations = self.editor.decorations();
-        let is_result_relaxed = decorations.is_relaxed(call) || decorations.is_relaxed(self.editor.get(call).callee());
-        let body = if callee.is_copied { self.editor.copy_function(index) } else { self.editor.take_function(index) };
+        let is_result_relaxed =
+            decorations.is_relaxed(call) || decorations.is_relaxed(self.editor.get(call).callee());
+        let body = if callee.is_copied {
+            self.editor.copy_function(index)
+        } else {
+            self.editor.take_function(index)
+        };
         let parameters = self.editor.parameters(&body);
-        for (&parameter, argument) in parameters.iter().zip(Vec::from_iter(self.editor.get(call).arguments())) {
+        for (&parameter, argument) in parameters
+            .iter()
+            .zip(Vec::from_iter(self.editor.get(call).arguments()))
+        {
             self.editor.replace(parameter, argument);
         }
         let entry = body[1 + parameters.len()];
         let plan = callee.shape.plan().cloned();
-        let exits = plan.as_ref().map_or(Vec::new(), |plan| self.prepare_exits(call, plan));
+        let exits = plan
+            .as_ref()
+            .map_or(Vec::new(), |plan| self.prepare_exits(call, plan));
         if let Shape::Switch(_) = callee.shape {
             self.open_switch(call, entry, exits[LAST_EXIT].label);
         } else {
@@ -114,9 +153,19 @@ impl Splicer<'_, '_> {
         }
         site.depth += callee.shape.added_depth();
         // The merge blocks that have given way to exits are gone.
-        let code = body[1 + parameters.len() + 1..body.len() - 1].iter().copied();
+        let code = body[1 + parameters.len() + 1..body.len() - 1]
+            .iter()
+            .copied();
         let code: Vec<Id> = code.filter(|&id| !self.editor.is_removed(id)).collect();
-        Frame { code: code.into_iter(), own_label: entry, site, call, is_result_relaxed, plan, exits }
+        Frame {
+            code: code.into_iter(),
+            own_label: entry,
+            site,
+            call,
+            is_result_relaxed,
+            plan,
+            exits,
+        }
     }
 
     fn open_switch(&mut self, call: Id, entry: Id, merge: Id) {
@@ -137,7 +186,9 @@ impl Splicer<'_, '_> {
                 return self.open_block(id);
             }
             Op::Variable if frame.call.is_some() => return self.hoist_local(id),
-            Op::Return | Op::ReturnValue if frame.call.is_some() => return self.replace_return(frame.call, id),
+            Op::Return | Op::ReturnValue if frame.call.is_some() => {
+                return self.replace_return(frame.call, id);
+            }
             Op::Phi => self.phis.push(id),
             op if op.ends_block() && frame.own_label != self.label => {
                 _ = self.last_parts.insert(frame.own_label, self.label)
@@ -150,8 +201,18 @@ impl Splicer<'_, '_> {
     fn hoist_local(&mut self, local: Id) {
         let inst = self.editor.get(local);
         if let Some(initializer) = inst.initializer().some() {
-            self.editor.rewrite(local, Op::Variable, inst.result_type(), &[inst.storage_class().0]);
-            self.emit(local, Op::Store, Id::NONE, &[local.word(), initializer.word()]);
+            self.editor.rewrite(
+                local,
+                Op::Variable,
+                inst.result_type(),
+                &[inst.storage_class().0],
+            );
+            self.emit(
+                local,
+                Op::Store,
+                Id::NONE,
+                &[local.word(), initializer.word()],
+            );
         }
         self.editor.place_local(local);
     }
@@ -177,7 +238,9 @@ impl Splicer<'_, '_> {
     fn prepare_exits(&mut self, call: Id, plan: &ExitPlan) -> Vec<ExitBlock> {
         let mut blocks = Vec::with_capacity(plan.exits.len());
         for exit in &plan.exits {
-            let label = self.editor.create(Origin::Serves(call), Op::Label, Id::NONE, &[]);
+            let label = self
+                .editor
+                .create(Origin::Serves(call), Op::Label, Id::NONE, &[]);
             if exit.selection.is_some() {
                 self.editor.set_operand(exit.selection, MERGE_BLOCK, label);
             }
@@ -185,16 +248,24 @@ impl Splicer<'_, '_> {
                 self.editor.replace(old_label, label);
                 code.iter().for_each(|&id| self.editor.remove(id));
             }
-            blocks.push(ExitBlock { label, next: exit.next, inputs: Vec::new() });
+            blocks.push(ExitBlock {
+                label,
+                next: exit.next,
+                inputs: Vec::new(),
+            });
         }
         blocks
     }
 
     fn branch_to_exit(&mut self, terminator: Id, exit: &mut ExitBlock) {
         if self.editor.op(terminator) == Op::ReturnValue {
-            exit.inputs.extend([self.editor.get(terminator).returned_value().word(), self.label.word()]);
+            exit.inputs.extend([
+                self.editor.get(terminator).returned_value().word(),
+                self.label.word(),
+            ]);
         }
-        self.editor.rewrite(terminator, Op::Branch, Id::NONE, &[exit.label.word()]);
+        self.editor
+            .rewrite(terminator, Op::Branch, Id::NONE, &[exit.label.word()]);
         self.output.push(terminator);
     }
 
@@ -218,7 +289,12 @@ impl Splicer<'_, '_> {
         if exit.inputs.is_empty() {
             return Id::NONE;
         }
-        let phi = self.emit(frame.call, Op::Phi, self.editor.type_of(frame.call), &exit.inputs);
+        let phi = self.emit(
+            frame.call,
+            Op::Phi,
+            self.editor.type_of(frame.call),
+            &exit.inputs,
+        );
         if frame.is_result_relaxed {
             self.editor.relax(phi);
         }

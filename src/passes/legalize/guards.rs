@@ -20,20 +20,34 @@ pub fn place_guards(editor: &mut Editor<'_>) {
     let is_checked = |op: Op| match op {
         Op::CopyMemorySized | Op(Op::FIRST_VENDOR..) => true,
         // A shader's scopes and semantics are constants to begin with.
-        _ => is_kernel && ((Op::ControlBarrier..=Op::AtomicXor).contains(&op) || op >= Op::GroupAsyncCopy),
+        _ => {
+            is_kernel
+                && ((Op::ControlBarrier..=Op::AtomicXor).contains(&op) || op >= Op::GroupAsyncCopy)
+        }
     };
     editor.edit_functions(|editor, body| {
         for (position, &user) in body.iter().enumerate() {
             let op = editor.op(user);
-            if !is_checked(op) || op.is_extended() || effect(editor, editor.get(user)) != Effect::Unknown {
+            if !is_checked(op)
+                || op.is_extended()
+                || effect(editor, editor.get(user)) != Effect::Unknown
+            {
                 continue;
             }
             for operand in 0..editor.get(user).operands().len() {
                 let value = editor.get(user).id(operand);
                 let (ty, source) = (editor.type_of(value), editor.op(value));
-                if editor.op(ty) == Op::TypeInt && source.class() != Class::Constant && source != Op::Function {
-                    let guard =
-                        editor.insert(position, Origin::Serves(user), Op::ArithmeticFenceEXT, ty, &[value.word()]);
+                if editor.op(ty) == Op::TypeInt
+                    && source.class() != Class::Constant
+                    && source != Op::Function
+                {
+                    let guard = editor.insert(
+                        position,
+                        Origin::Serves(user),
+                        Op::ArithmeticFenceEXT,
+                        ty,
+                        &[value.word()],
+                    );
                     editor.set_operand(user, operand, guard);
                 }
             }
@@ -47,7 +61,9 @@ pub fn lift_guards(editor: &mut Editor<'_>) {
     }
     editor.edit_functions(|editor, body| {
         for &id in body {
-            if editor.op(id) == Op::ArithmeticFenceEXT && editor.op(editor.type_of(id)) == Op::TypeInt {
+            if editor.op(id) == Op::ArithmeticFenceEXT
+                && editor.op(editor.type_of(id)) == Op::TypeInt
+            {
                 let value = editor.replacement(editor.get(id).operand());
                 if editor.op(value).class() == Class::Constant {
                     editor.rewrite(id, Op::CopyObject, editor.type_of(id), &[value.word()]);

@@ -21,7 +21,10 @@ pub fn copy_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
         return;
     }
     let input = read_input();
-    let old: Set<Use> = Finder::new(&input, &Decorations::new(&input)).uses_out_of_scope().into_iter().collect();
+    let old: Set<Use> = Finder::new(&input, &Decorations::new(&input))
+        .uses_out_of_scope()
+        .into_iter()
+        .collect();
     uses.retain(|found| !old.contains(found));
     let mut uses = uses.into_iter().peekable();
     editor.edit_functions(|editor, body| {
@@ -29,7 +32,13 @@ pub fn copy_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
             while let Some((_, operand)) = uses.next_if(|found| found.0 == user) {
                 let value = editor.get(user).id(operand);
                 let ty = editor.type_of(value);
-                let copy = editor.insert(position, Origin::Serves(user), Op::CopyObject, ty, &[value.word()]);
+                let copy = editor.insert(
+                    position,
+                    Origin::Serves(user),
+                    Op::CopyObject,
+                    ty,
+                    &[value.word()],
+                );
                 editor.set_operand(user, operand, copy);
             }
         }
@@ -44,8 +53,17 @@ struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     fn new(module: &'a Module, decorations: &'a Decorations) -> Self {
-        let relaxes = |&id: &Id| matches!(module.get(id).decoration(), Some((Decoration::RelaxedPrecision, _)));
-        Self { module, decorations, has_relaxed_precision: module.sections.annotations.iter().any(relaxes) }
+        let relaxes = |&id: &Id| {
+            matches!(
+                module.get(id).decoration(),
+                Some((Decoration::RelaxedPrecision, _))
+            )
+        };
+        Self {
+            module,
+            decorations,
+            has_relaxed_precision: module.sections.annotations.iter().any(relaxes),
+        }
     }
 
     /// Lists them in the order of the code.
@@ -54,14 +72,21 @@ impl<'a> Finder<'a> {
         let mut uses = Vec::new();
         let mut blocks = Blocks::structural();
         let mut defined_in = IdMap::<Block>::default();
-        for body in module.sections.functions.iter().map(|function| &function.body) {
+        for body in module
+            .sections
+            .functions
+            .iter()
+            .map(|function| &function.body)
+        {
             let candidates = self.unfollowed_uses(body);
             if candidates.is_empty() {
                 continue;
             }
             blocks.analyse(module, body);
             for block in blocks.all() {
-                body[blocks.span(block)].iter().for_each(|&id| defined_in[id] = block);
+                body[blocks.span(block)]
+                    .iter()
+                    .for_each(|&id| defined_in[id] = block);
             }
             for (user, operand) in candidates {
                 let value = module.get(user).id(operand);
@@ -69,8 +94,10 @@ impl<'a> Finder<'a> {
                 let source = defined_in[value];
                 let block = defined_in[user];
                 let is_known = source.index() < blocks.len() && block.index() < blocks.len();
-                let has_left_scope = is_known && blocks.is_reachable(block) && !blocks.is_in_scope(source, block);
-                let has_no_mirror = module.op(value) == Op::FunctionParameter && is_arithmetic(module.op(user));
+                let has_left_scope =
+                    is_known && blocks.is_reachable(block) && !blocks.is_in_scope(source, block);
+                let has_no_mirror =
+                    module.op(value) == Op::FunctionParameter && is_arithmetic(module.op(user));
                 if has_left_scope || has_no_mirror {
                     uses.push((user, operand));
                 }
@@ -107,7 +134,9 @@ impl<'a> Finder<'a> {
                 && self.module.op(self.module.type_of(value)) != Op::TypePointer
                 && self.decorations.is_relaxed(value) != self.decorations.is_relaxed(user)
         };
-        (0..inst.operands().len()).filter(is_mirrored).map(move |operand| (user, operand))
+        (0..inst.operands().len())
+            .filter(is_mirrored)
+            .map(move |operand| (user, operand))
     }
 
     fn may_be_from_another_block(&self, value: Id, code_before: &[Id]) -> bool {
@@ -116,7 +145,9 @@ impl<'a> Finder<'a> {
             return false;
         }
         let nearby = code_before.iter().rev().take(MAX_LOOK_BACK);
-        !nearby.take_while(|&&id| self.module.op(id) != Op::Label).any(|&id| id == value)
+        !nearby
+            .take_while(|&&id| self.module.op(id) != Op::Label)
+            .any(|&id| id == value)
     }
 }
 
@@ -129,12 +160,17 @@ fn is_arithmetic(op: Op) -> bool {
 }
 
 fn may_be_unfollowed_by_naga(op: Op) -> bool {
-    matches!(op, Op::ImageFetch | Op::ImageRead) || is_atomic_with_one_value(op) || is_subgroup_operation(op)
+    matches!(op, Op::ImageFetch | Op::ImageRead)
+        || is_atomic_with_one_value(op)
+        || is_subgroup_operation(op)
 }
 
 fn is_atomic_with_one_value(op: Op) -> bool {
     (Op::AtomicIAdd..=Op::AtomicXor).contains(&op)
-        || matches!(op, Op::AtomicExchange | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+        || matches!(
+            op,
+            Op::AtomicExchange | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT
+        )
 }
 
 /// Those that naga knows.

@@ -28,8 +28,11 @@ pub fn hide_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
     let input = read_input();
     // The validator does not see through a copy, and the passes may have removed it.
     let was_bare = |&(user, operand): &Use| input.op(input.get(user).id(operand)) != Op::CopyObject;
-    let old: Set<Use> =
-        Finder::new(&input, &Decorations::new(&input)).refused_uses().into_iter().filter(was_bare).collect();
+    let old: Set<Use> = Finder::new(&input, &Decorations::new(&input))
+        .refused_uses()
+        .into_iter()
+        .filter(was_bare)
+        .collect();
     uses.retain(|found| !old.contains(found));
     let mut uses = uses.into_iter().peekable();
     editor.edit_functions(|editor, body| {
@@ -37,8 +40,20 @@ pub fn hide_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
             while let Some((_, operand)) = uses.next_if(|found| found.0 == user) {
                 let (value, origin) = (editor.get(user).id(operand), Origin::Serves(user));
                 let local = editor.add_local(origin, editor.type_of(value));
-                editor.insert(position, origin, Op::Store, Id::NONE, &[local.word(), value.word()]);
-                let load = editor.insert(position, origin, Op::Load, editor.type_of(value), &[local.word()]);
+                editor.insert(
+                    position,
+                    origin,
+                    Op::Store,
+                    Id::NONE,
+                    &[local.word(), value.word()],
+                );
+                let load = editor.insert(
+                    position,
+                    origin,
+                    Op::Load,
+                    editor.type_of(value),
+                    &[local.word()],
+                );
                 editor.set_operand(user, operand, load);
             }
         }
@@ -53,7 +68,11 @@ struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     fn new(module: &'a Module, decorations: &'a Decorations) -> Self {
-        Self { module, decorations, is_kernel: module.has_capability(Capability::Kernel) }
+        Self {
+            module,
+            decorations,
+            is_kernel: module.has_capability(Capability::Kernel),
+        }
     }
 
     /// Lists them in the order of the code.
@@ -64,19 +83,27 @@ impl<'a> Finder<'a> {
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
                 const ELEMENT: usize = 1;
                 let chain = module.get(id);
-                let steps = self.scalar(chain.id(ELEMENT)).is_some_and(|element| element != 0);
-                uses.extend((steps && self.is_block(module.pointee_of(chain.pointer()))).then_some((id, ELEMENT)));
+                let steps = self
+                    .scalar(chain.id(ELEMENT))
+                    .is_some_and(|element| element != 0);
+                uses.extend(
+                    (steps && self.is_block(module.pointee_of(chain.pointer())))
+                        .then_some((id, ELEMENT)),
+                );
                 self.check_indices(id, ELEMENT + 1, &mut uses);
             }
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
                 let inst = module.get(id);
-                let is_refused = self.is_refused_index(module.type_of(inst.composite()), inst.dynamic_index());
+                let is_refused =
+                    self.is_refused_index(module.type_of(inst.composite()), inst.dynamic_index());
                 uses.extend(is_refused.then(|| (id, inst.operands().len() - 1)));
             }
             Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => {
                 const DIVISOR: usize = 1;
-                let is_numeric = matches!(module.op(module.type_of(id)), Op::TypeInt | Op::TypeVector);
-                let is_refused = is_numeric && self.has_zero_lane(module.get(id).id(DIVISOR), MAX_DEPTH);
+                let is_numeric =
+                    matches!(module.op(module.type_of(id)), Op::TypeInt | Op::TypeVector);
+                let is_refused =
+                    is_numeric && self.has_zero_lane(module.get(id).id(DIVISOR), MAX_DEPTH);
                 uses.extend(is_refused.then_some((id, DIVISOR)));
             }
             _ => {}
@@ -112,7 +139,10 @@ impl<'a> Finder<'a> {
 
     fn is_refused_index(&self, composite: Id, index: Id) -> bool {
         let (module, ty) = (self.module, self.module.get(composite));
-        let (Some(bits), Some(width)) = (self.scalar(index), module.width(module.type_of(index))) else { return false };
+        let (Some(bits), Some(width)) = (self.scalar(index), module.width(module.type_of(index)))
+        else {
+            return false;
+        };
         let length = match ty.op {
             // glslang holds an index to the default length.
             Op::TypeArray if module.op(ty.array_length()) == Op::SpecConstant => {
@@ -127,8 +157,16 @@ impl<'a> Finder<'a> {
     }
 
     fn is_block(&self, ty: Id) -> bool {
-        let says_so = |id| matches!(self.module.get(id).decoration(), Some((Decoration::Block, _)));
-        self.decorations.traits(ty).any(Traits::BUFFER_BLOCK | Traits::GROUPED) || self.decorations.of(ty).any(says_so)
+        let says_so = |id| {
+            matches!(
+                self.module.get(id).decoration(),
+                Some((Decoration::Block, _))
+            )
+        };
+        self.decorations
+            .traits(ty)
+            .any(Traits::BUFFER_BLOCK | Traits::GROUPED)
+            || self.decorations.of(ty).any(says_so)
     }
 
     fn has_zero_lane(&self, value: Id, depth: usize) -> bool {

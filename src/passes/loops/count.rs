@@ -32,7 +32,14 @@ impl Induction {
     pub fn of(module: &Module, found: &Loop<'_>, value: Id) -> Option<Self> {
         let (phi, offset) = as_sum(module, value).unwrap_or((value, 0));
         let (start, next) = found.carried(module, phi)?;
-        as_sum(module, next).filter(|&(base, _)| base == phi).map(|(_, step)| Self { phi, start, offset, step })
+        as_sum(module, next)
+            .filter(|&(base, _)| base == phi)
+            .map(|(_, step)| Self {
+                phi,
+                start,
+                offset,
+                step,
+            })
     }
 }
 
@@ -52,25 +59,56 @@ struct Stays {
 }
 
 pub fn trips(module: &Module, found: &Loop<'_>, test: Test) -> Option<Trips> {
-    let (mut condition, mut stays_if_true) = (module.get(module.get(test.branch).condition()), test.stays_if_true);
+    let (mut condition, mut stays_if_true) = (
+        module.get(module.get(test.branch).condition()),
+        test.stays_if_true,
+    );
     if condition.op == Op::LogicalNot {
         (condition, stays_if_true) = (module.get(condition.operand()), !stays_if_true);
     }
     let (is_signed, [less, equal, greater]) = match condition.op {
-        Op::IEqual | Op::INotEqual => (false, [false, true, false].map(|holds| holds == (condition.op == Op::IEqual))),
+        Op::IEqual | Op::INotEqual => (
+            false,
+            [false, true, false].map(|holds| holds == (condition.op == Op::IEqual)),
+        ),
         Op::ULessThan | Op::SLessThan => (condition.op == Op::SLessThan, [true, false, false]),
-        Op::ULessThanEqual | Op::SLessThanEqual => (condition.op == Op::SLessThanEqual, [true, true, false]),
-        Op::UGreaterThan | Op::SGreaterThan => (condition.op == Op::SGreaterThan, [false, false, true]),
-        Op::UGreaterThanEqual | Op::SGreaterThanEqual => (condition.op == Op::SGreaterThanEqual, [false, true, true]),
+        Op::ULessThanEqual | Op::SLessThanEqual => {
+            (condition.op == Op::SLessThanEqual, [true, true, false])
+        }
+        Op::UGreaterThan | Op::SGreaterThan => {
+            (condition.op == Op::SGreaterThan, [false, false, true])
+        }
+        Op::UGreaterThanEqual | Op::SGreaterThanEqual => {
+            (condition.op == Op::SGreaterThanEqual, [false, true, true])
+        }
         _ => return None,
     };
     let [less, equal, greater] = [less, equal, greater].map(|holds| holds == stays_if_true);
     let (counter, bound, stays) = match (condition.left(), condition.right()) {
-        (counter, bound) if !found.defines(bound) => (counter, bound, Stays { less, equal, greater }),
-        (bound, counter) if !found.defines(bound) => (counter, bound, Stays { less: greater, equal, greater: less }),
+        (counter, bound) if !found.defines(bound) => (
+            counter,
+            bound,
+            Stays {
+                less,
+                equal,
+                greater,
+            },
+        ),
+        (bound, counter) if !found.defines(bound) => (
+            counter,
+            bound,
+            Stays {
+                less: greater,
+                equal,
+                greater: less,
+            },
+        ),
         _ => return None,
     };
-    let (induction, width) = (Induction::of(module, found, counter)?, module.width(module.type_of(counter))?);
+    let (induction, width) = (
+        Induction::of(module, found, counter)?,
+        module.width(module.type_of(counter))?,
+    );
     let step = induction.step & mask(width);
     let (Some(start), Some(bound)) = (module.bits(induction.start), module.bits(bound)) else {
         // An odd step visits every value, and whatever the bound is, one of them is equal to it.
@@ -78,25 +116,46 @@ pub fn trips(module: &Module, found: &Loop<'_>, test: Test) -> Option<Trips> {
     };
     // Flipping the sign bit turns the signed order into the unsigned one.
     let flip = u64::from(is_signed) << (width - 1);
-    first_break((start.wrapping_add(induction.offset) & mask(width)) ^ flip, step, bound ^ flip, stays, width)
-        .map(Trips::Exactly)
+    first_break(
+        (start.wrapping_add(induction.offset) & mask(width)) ^ flip,
+        step,
+        bound ^ flip,
+        stays,
+        width,
+    )
+    .map(Trips::Exactly)
 }
 
 /// The least n for which `first + n * step`, compared with `bound` as unsigned numbers of `width` bits, does not stay.
 fn first_break(first: u64, step: u64, bound: u64, stays: Stays, width: u32) -> Option<u64> {
     let (modulus, bound) = (1u128 << width, u128::from(bound));
     if stays.less && stays.greater {
-        return solve(step, (bound as u64).wrapping_sub(first) & mask(width), width);
+        return solve(
+            step,
+            (bound as u64).wrapping_sub(first) & mask(width),
+            width,
+        );
     }
-    let low = if stays.less { 0 } else { bound + u128::from(!stays.equal) };
-    let end = if stays.greater { modulus } else { bound + u128::from(stays.equal) };
+    let low = if stays.less {
+        0
+    } else {
+        bound + u128::from(!stays.equal)
+    };
+    let end = if stays.greater {
+        modulus
+    } else {
+        bound + u128::from(stays.equal)
+    };
     let (mut value, mut count, is_upward) = (u128::from(first), 0, u128::from(step) <= modulus / 2);
     for _ in 0..MAX_LAPS {
         if !(low..end).contains(&value) {
             return count.try_into().ok();
         }
-        let (room, stride) =
-            if is_upward { (end - 1 - value, step.into()) } else { (value - low, modulus - u128::from(step)) };
+        let (room, stride) = if is_upward {
+            (end - 1 - value, step.into())
+        } else {
+            (value - low, modulus - u128::from(step))
+        };
         let steps = room.checked_div(stride)? + 1;
         value = value.wrapping_add(steps.wrapping_mul(step.into())) % modulus;
         count += steps;
@@ -112,7 +171,9 @@ fn solve(step: u64, distance: u64, width: u32) -> Option<u64> {
     }
     // Each round of Newton's method doubles the inverse's correct bits.
     let odd = step >> twos;
-    let inverse = (0..5).fold(odd, |inverse, _| inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse))));
+    let inverse = (0..5).fold(odd, |inverse, _| {
+        inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse)))
+    });
     Some((distance >> twos).wrapping_mul(inverse) & mask(width - twos))
 }
 
@@ -125,12 +186,29 @@ mod tests {
         for (code, first, step, bound) in
             (0..6 * 32 * 32 * 32u64).map(|n| (n / 32768 + 1, n / 1024 % 32, n / 32 % 32, n % 32))
         {
-            let stays = Stays { less: code & 1 != 0, equal: code & 2 != 0, greater: code & 4 != 0 };
-            let goes_on = |value: u64| [stays.less, stays.equal, stays.greater][(value.cmp(&bound) as i8 + 1) as usize];
+            let stays = Stays {
+                less: code & 1 != 0,
+                equal: code & 2 != 0,
+                greater: code & 4 != 0,
+            };
+            let goes_on = |value: u64| {
+                [stays.less, stays.equal, stays.greater][(value.cmp(&bound) as i8 + 1) as usize]
+            };
             let simulated = (0..32).find(|n| !goes_on((first + n * step) % 32));
-            assert_eq!(first_break(first, step, bound, stays, 5), simulated, "{code} {first} {step} {bound}");
+            assert_eq!(
+                first_break(first, step, bound, stays, 5),
+                simulated,
+                "{code} {first} {step} {bound}"
+            );
         }
-        let until_equal = Stays { less: true, equal: false, greater: true };
-        assert_eq!(first_break(0, 3, 1, until_equal, 64), Some(0xAAAA_AAAA_AAAA_AAAB));
+        let until_equal = Stays {
+            less: true,
+            equal: false,
+            greater: true,
+        };
+        assert_eq!(
+            first_break(0, 3, 1, until_equal, 64),
+            Some(0xAAAA_AAAA_AAAA_AAAB)
+        );
     }
 }

@@ -37,25 +37,58 @@ pub fn evaluate_loop(
     uses: &mut UseCounts,
     exit_values: &mut Vec<ExitValue>,
 ) -> Option<()> {
-    let trips = found.tests.iter().find_map(|&test| trips(editor, found, test))?;
+    let trips = found
+        .tests
+        .iter()
+        .find_map(|&test| trips(editor, found, test))?;
     let code = found.code();
     code.iter().for_each(|&id| uses.drop_uses_by(editor, id));
-    let escaping: Vec<Id> = code.iter().copied().filter(|&id| editor.op(id) != Op::Label && uses.of(id) > 0).collect();
+    let escaping: Vec<Id> = code
+        .iter()
+        .copied()
+        .filter(|&id| editor.op(id) != Op::Label && uses.of(id) > 0)
+        .collect();
     code.iter().for_each(|&id| uses.add_uses_by(editor, id));
 
-    let count = if let (Trips::Exactly(count), true) = (trips, found.has_one_exit) { Some(count) } else { None };
-    let mut lanes = Lanes { found, count: count.unwrap_or(0), priced: Set::default(), made: Map::default(), words: 0 };
-    let lasts: Vec<Option<Last>> =
-        escaping.iter().map(|&value| lanes.last_value(editor, value, count?, scope)).collect();
-    let is_inert =
-        |&id: &Id| editor.op(id).is_plain_control_flow() || id == found.merge_instruction || editor.is_removable(id);
-    let can_go = (scope.loops || lasts.iter().any(|last| matches!(last, Some(Last::Lanes(_)))))
+    let count = if let (Trips::Exactly(count), true) = (trips, found.has_one_exit) {
+        Some(count)
+    } else {
+        None
+    };
+    let mut lanes = Lanes {
+        found,
+        count: count.unwrap_or(0),
+        priced: Set::default(),
+        made: Map::default(),
+        words: 0,
+    };
+    let lasts: Vec<Option<Last>> = escaping
+        .iter()
+        .map(|&value| lanes.last_value(editor, value, count?, scope))
+        .collect();
+    let is_inert = |&id: &Id| {
+        editor.op(id).is_plain_control_flow()
+            || id == found.merge_instruction
+            || editor.is_removable(id)
+    };
+    let can_go = (scope.loops
+        || lasts
+            .iter()
+            .any(|last| matches!(last, Some(Last::Lanes(_)))))
         && lasts.iter().all(Option::is_some)
-        && (found.has_one_exit || found.nesting.blocks.phis(editor, found.body, found.merge).is_empty())
+        && (found.has_one_exit
+            || found
+                .nesting
+                .blocks
+                .phis(editor, found.body, found.merge)
+                .is_empty())
         && code.iter().all(is_inert)
         && lanes.words < code.iter().map(|&id| editor.word_count(id) as isize).sum();
 
-    let (position, known_before) = (found.nesting.blocks.span(found.header).start + 1, exit_values.len());
+    let (position, known_before) = (
+        found.nesting.blocks.span(found.header).start + 1,
+        exit_values.len(),
+    );
     for (value, last) in escaping.into_iter().zip(lasts) {
         let ty = editor.type_of(value);
         let last = match last {
@@ -71,24 +104,51 @@ pub fn evaluate_loop(
         if can_go {
             editor.replace(value, last)
         } else {
-            exit_values.push(ExitValue { value, last, places: found.places.clone() })
+            exit_values.push(ExitValue {
+                value,
+                last,
+                places: found.places.clone(),
+            })
         }
     }
     if can_go {
         let merge = found.nesting.blocks.label(found.body, found.merge);
-        editor.insert(position, Origin::Serves(found.merge_instruction), Op::Branch, Id::NONE, &[merge.word()]);
+        editor.insert(
+            position,
+            Origin::Serves(found.merge_instruction),
+            Op::Branch,
+            Id::NONE,
+            &[merge.word()],
+        );
         for &id in &code[1..] {
-            if editor.op(id) == Op::Label { editor.replace(id, code[0]) } else { editor.remove(id) }
+            if editor.op(id) == Op::Label {
+                editor.replace(id, code[0])
+            } else {
+                editor.remove(id)
+            }
         }
     }
     (can_go || exit_values.len() > known_before).then_some(())
 }
 
-pub fn substitute(editor: &mut Editor<'_>, body: &[Id], defining_blocks: &DefiningBlocks, exit_values: &[ExitValue]) {
-    let exit_values: Map<Id, &ExitValue> = exit_values.iter().map(|known| (known.value, known)).collect();
+pub fn substitute(
+    editor: &mut Editor<'_>,
+    body: &[Id],
+    defining_blocks: &DefiningBlocks,
+    exit_values: &[ExitValue],
+) {
+    let exit_values: Map<Id, &ExitValue> = exit_values
+        .iter()
+        .map(|known| (known.value, known))
+        .collect();
     for &user in body.iter().filter(|_| !exit_values.is_empty()) {
         let is_outside = |known: &&&ExitValue| !defining_blocks.is_within(user, &known.places);
-        editor.map_uses(user, |used| exit_values.get(&used).filter(is_outside).map_or(used, |known| known.last));
+        editor.map_uses(user, |used| {
+            exit_values
+                .get(&used)
+                .filter(is_outside)
+                .map_or(used, |known| known.last)
+        });
     }
 }
 
@@ -113,17 +173,30 @@ enum Source {
 }
 
 impl Lanes<'_> {
-    fn last_value(&mut self, editor: &Editor<'_>, value: Id, count: u64, scope: Scope) -> Option<Last> {
+    fn last_value(
+        &mut self,
+        editor: &Editor<'_>,
+        value: Id,
+        count: u64,
+        scope: Scope,
+    ) -> Option<Last> {
         let (module, found) = (editor.module(), self.found);
-        if !editor.decorations().allow_replacing(value) || !editor.types().is_computable(module.type_of(value)) {
+        if !editor.decorations().allow_replacing(value)
+            || !editor.types().is_computable(module.type_of(value))
+        {
             return None;
         } else if let Some(induction) = Induction::of(module, found, value) {
-            let travelled = induction.step.wrapping_mul(count).wrapping_add(induction.offset);
+            let travelled = induction
+                .step
+                .wrapping_mul(count)
+                .wrapping_add(induction.offset);
             self.words += 9;
             return Some(
-                module.bits(induction.start).map_or(Last::Sum(induction.start, travelled), |start| {
-                    Last::Constant(start.wrapping_add(travelled))
-                }),
+                module
+                    .bits(induction.start)
+                    .map_or(Last::Sum(induction.start, travelled), |start| {
+                        Last::Constant(start.wrapping_add(travelled))
+                    }),
             );
         }
         let (start, next) = found.carried(module, value)?;
@@ -159,7 +232,8 @@ impl Lanes<'_> {
 
     fn source(&self, editor: &Editor<'_>, scalar: Id) -> Option<Source> {
         let inst = editor.get(scalar);
-        if !editor.types().is_computable(inst.result_type()) || editor.decorations().traits(scalar).any(Traits::GROUPED)
+        if !editor.types().is_computable(inst.result_type())
+            || editor.decorations().traits(scalar).any(Traits::GROUPED)
         {
             None
         } else if !self.found.defines(scalar) {
@@ -177,10 +251,12 @@ impl Lanes<'_> {
             Some(Source::Vector(inst.composite()))
         } else if editor.op(inst.composite()) == Op::VectorInsertDynamic {
             let insert = editor.get(inst.composite());
-            self.is_counter(editor, insert.dynamic_index()).then(|| Source::SameAs(insert.object()))
+            self.is_counter(editor, insert.dynamic_index())
+                .then(|| Source::SameAs(insert.object()))
         } else {
             // This iteration's lane has not been written yet.
-            self.filled(editor, inst.composite()).map(|(start, _)| Source::Vector(start))
+            self.filled(editor, inst.composite())
+                .map(|(start, _)| Source::Vector(start))
         }
     }
 
@@ -195,9 +271,13 @@ impl Lanes<'_> {
             Source::Splat => 3 + lanes,
             Source::Counter => 3 + 5 * lanes + VECTOR_TYPE_WORDS,
             Source::Operands(first) => {
-                inst.ids_from(first).try_for_each(|operand| self.price(editor, operand, depth + 1))?;
-                let changes_type = inst.ids_from(first).any(|operand| editor.type_of(operand) != inst.result_type());
-                editor.word_count(scalar) as isize + if changes_type { VECTOR_TYPE_WORDS } else { 0 }
+                inst.ids_from(first)
+                    .try_for_each(|operand| self.price(editor, operand, depth + 1))?;
+                let changes_type = inst
+                    .ids_from(first)
+                    .any(|operand| editor.type_of(operand) != inst.result_type());
+                editor.word_count(scalar) as isize
+                    + if changes_type { VECTOR_TYPE_WORDS } else { 0 }
             }
         };
         self.priced.insert(scalar);
@@ -216,16 +296,29 @@ impl Lanes<'_> {
             Some(Source::Counter) => (
                 Origin::Serves(scalar),
                 Op::CompositeConstruct,
-                (0..self.count).map(|n| editor.scalar(lane_type, n).word()).collect(),
+                (0..self.count)
+                    .map(|n| editor.scalar(lane_type, n).word())
+                    .collect(),
             ),
             Some(Source::Operands(first)) => {
                 let inst = editor.get(scalar);
-                let (op, mut words, inputs) =
-                    (inst.op, inst.operands()[..first].to_vec(), Vec::from_iter(inst.ids_from(first)));
-                words.extend(inputs.into_iter().map(|input| self.make(editor, input, position).word()));
+                let (op, mut words, inputs) = (
+                    inst.op,
+                    inst.operands()[..first].to_vec(),
+                    Vec::from_iter(inst.ids_from(first)),
+                );
+                words.extend(
+                    inputs
+                        .into_iter()
+                        .map(|input| self.make(editor, input, position).word()),
+                );
                 (Origin::Computes(scalar), op, words)
             }
-            Some(Source::Splat) | None => (Origin::Serves(scalar), Op::CompositeConstruct, vec![scalar.word(); lanes]),
+            Some(Source::Splat) | None => (
+                Origin::Serves(scalar),
+                Op::CompositeConstruct,
+                vec![scalar.word(); lanes],
+            ),
         };
         let ty = editor.vector_type(lane_type, lanes);
         let vector = editor.insert(position, origin, op, ty, &operands);

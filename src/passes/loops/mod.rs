@@ -34,9 +34,15 @@ struct Tables {
 }
 
 pub fn simplify_loops(editor: &mut Editor<'_>, body: &[Id]) {
-    let scope = Scope { loops: editor.runs(Pass::Loops), vectors: may_vectorise(editor) };
+    let scope = Scope {
+        loops: editor.runs(Pass::Loops),
+        vectors: may_vectorise(editor),
+    };
     // A kernel's loop may be left without passing its merge block.
-    if editor.is_kernel() || !(scope.loops || scope.vectors) || !body.iter().any(|&id| editor.op(id) == Op::LoopMerge) {
+    if editor.is_kernel()
+        || !(scope.loops || scope.vectors)
+        || !body.iter().any(|&id| editor.op(id) == Op::LoopMerge)
+    {
         return;
     }
     let nesting = editor.nesting(body);
@@ -45,20 +51,38 @@ pub fn simplify_loops(editor: &mut Editor<'_>, body: &[Id]) {
     }
 }
 
-fn simplify_each(editor: &mut Editor<'_>, body: &[Id], nesting: &Nesting, scope: Scope, tables: &mut Tables) {
-    let (Tables { defining_blocks, uses }, blocks) = (tables, &nesting.blocks);
+fn simplify_each(
+    editor: &mut Editor<'_>,
+    body: &[Id],
+    nesting: &Nesting,
+    scope: Scope,
+    tables: &mut Tables,
+) {
+    let (
+        Tables {
+            defining_blocks,
+            uses,
+        },
+        blocks,
+    ) = (tables, &nesting.blocks);
     uses.count(editor, body);
     defining_blocks.find(blocks, body);
-    let (mut exit_values, mut changed_from, mut levels) = (Vec::new(), usize::MAX, vec![0; blocks.len()]);
+    let (mut exit_values, mut changed_from, mut levels) =
+        (Vec::new(), usize::MAX, vec![0; blocks.len()]);
     // Going backward meets inner loops first. A loop that overlaps a changed one waits for the next run.
     for (place, &block) in blocks.preorder().iter().enumerate().rev() {
         if let Some(around) = nesting.innermost_loop(block) {
             levels[around.index()] = levels[around.index()].max(levels[block.index()] + 1);
         }
         let found = Loop::at(editor, nesting, body, defining_blocks, block, changed_from);
-        let Some(found) = found.filter(|_| levels[block.index()] <= MAX_LEVELS) else { continue };
+        let Some(found) = found.filter(|_| levels[block.index()] <= MAX_LEVELS) else {
+            continue;
+        };
         let simplified = exit_values::evaluate_loop(editor, &found, scope, uses, &mut exit_values);
-        if simplified.or_else(|| scope.loops.then(|| unroll::unroll(editor, &found))?).is_some() {
+        if simplified
+            .or_else(|| scope.loops.then(|| unroll::unroll(editor, &found))?)
+            .is_some()
+        {
             changed_from = place;
         }
     }

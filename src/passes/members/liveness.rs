@@ -38,16 +38,26 @@ pub struct Liveness {
 impl Liveness {
     pub fn find(editor: &Editor<'_>, reach: Reach) -> Self {
         let module = editor.module();
-        let mut liveness = Self { has_untyped_pointers: module.declares(Op::TypeUntypedPointerKHR), ..Self::default() };
+        let mut liveness = Self {
+            has_untyped_pointers: module.declares(Op::TypeUntypedPointerKHR),
+            ..Self::default()
+        };
         let mut holds_struct = IdSet::new(module.id_count());
-        for &id in module.sections.declarations.iter().filter(|&&id| module.op(id).is_type()) {
+        for &id in module
+            .sections
+            .declarations
+            .iter()
+            .filter(|&&id| module.op(id).is_type())
+        {
             let inst = module.get(id);
             if inst.op == Op::TypeStruct || inst.uses().any(|part| holds_struct.contains(part)) {
                 holds_struct.insert(id);
             }
             let traits = || editor.types().traits(inst.pointee());
             let is_hidden = match inst.storage_class() {
-                _ if inst.op != Op::TypePointer => matches!(inst.op, Op::TypeStruct | Op::TypeArray | Op::TypeFunction),
+                _ if inst.op != Op::TypePointer => {
+                    matches!(inst.op, Op::TypeStruct | Op::TypeArray | Op::TypeFunction)
+                }
                 StorageClass::Function | StorageClass::Private => true,
                 // Blocks in workgroup memory alias each other.
                 StorageClass::Workgroup => !traits().any(Traits::OTHER),
@@ -56,15 +66,25 @@ impl Liveness {
                 }
                 _ => false,
             };
-            if (!is_hidden || editor.decorations().traits(id).any(Traits::BUILT_IN | Traits::VOLATILE))
+            if (!is_hidden
+                || editor
+                    .decorations()
+                    .traits(id)
+                    .any(Traits::BUILT_IN | Traits::VOLATILE))
                 && reach != Reach::Any
             {
                 liveness.keep_whole(module, id);
             }
         }
         // Usually every struct is part of the interface, and then the code cannot matter.
-        if module.with_op(&module.sections.declarations, Op::TypeStruct).any(|(ty, _)| !liveness.whole.contains(ty)) {
-            module.sections.all().for_each(|id| liveness.visit(editor, id, &holds_struct));
+        if module
+            .with_op(&module.sections.declarations, Op::TypeStruct)
+            .any(|(ty, _)| !liveness.whole.contains(ty))
+        {
+            module
+                .sections
+                .all()
+                .for_each(|id| liveness.visit(editor, id, &holds_struct));
         }
         liveness
     }
@@ -107,7 +127,10 @@ impl Liveness {
                 }
             });
         }
-        let is_observed = editor.decorations().traits(id).any(Traits::EXPOSED | Traits::IMPORTED | Traits::VOLATILE);
+        let is_observed = editor
+            .decorations()
+            .traits(id)
+            .any(Traits::EXPOSED | Traits::IMPORTED | Traits::VOLATILE);
         // A volatile access to a whole struct has to touch every member.
         let is_plain_move = match inst.op {
             Op::Load | Op::Store => !inst.is_special_access(),
@@ -115,12 +138,15 @@ impl Liveness {
             _ => true,
         };
         match inst.op {
-            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite if !is_observed => {
+            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite
+                if !is_observed =>
+            {
                 if module.op(inst.result_type()) == Op::TypeStruct {
                     *self.composites.entry(inst.result_type()).or_default() += 1;
                 }
             }
-            Op::Variable | Op::Function | Op::FunctionParameter | Op::Undef | Op::ConstantNull if !is_observed => {}
+            Op::Variable | Op::Function | Op::FunctionParameter | Op::Undef | Op::ConstantNull
+                if !is_observed => {}
             Op::Load
             | Op::Store
             | Op::CopyMemory
@@ -160,15 +186,21 @@ impl Liveness {
 
     /// Which members of each struct stay.
     fn verdicts<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = (Id, Vec<bool>)> {
-        let structs =
-            module.with_op(&module.sections.declarations, Op::TypeStruct).filter(|&(ty, _)| !self.whole.contains(ty));
+        let structs = module
+            .with_op(&module.sections.declarations, Op::TypeStruct)
+            .filter(|&(ty, _)| !self.whole.contains(ty));
         structs.map(|(ty, inst)| {
-            let mut is_kept: Vec<bool> =
-                (0..inst.operands().len() as u32).map(|member| self.members.contains_key(&(ty, member))).collect();
+            let mut is_kept: Vec<bool> = (0..inst.operands().len() as u32)
+                .map(|member| self.members.contains_key(&(ty, member)))
+                .collect();
             // Drivers and blocks do not take well to empty structs, nor naga to inserts through a sole member.
             let fewest = 1 + usize::from(self.nested_inserts.contains(ty));
             let lacking = fewest.saturating_sub(is_kept.iter().filter(|&&is_kept| is_kept).count());
-            is_kept.iter_mut().filter(|is_kept| !**is_kept).take(lacking).for_each(|is_kept| *is_kept = true);
+            is_kept
+                .iter_mut()
+                .filter(|is_kept| !**is_kept)
+                .take(lacking)
+                .for_each(|is_kept| *is_kept = true);
             (ty, is_kept)
         })
     }
@@ -176,7 +208,10 @@ impl Liveness {
     #[cfg(feature = "reduce")]
     pub fn dead_members(&self, module: &Module) -> Vec<(Id, u32)> {
         let dead = |(ty, is_kept): (Id, Vec<bool>)| {
-            (0..).zip(is_kept).filter(|(_, is_kept)| !is_kept).map(move |(member, _)| (ty, member))
+            (0..)
+                .zip(is_kept)
+                .filter(|(_, is_kept)| !is_kept)
+                .map(move |(member, _)| (ty, member))
         };
         self.verdicts(module).flat_map(dead).collect()
     }
@@ -188,11 +223,18 @@ impl Liveness {
             let members = 0..is_kept.len() as u32;
             let each = 1 + self.composites.get(&ty).copied().unwrap_or(0);
             let dead = members.clone().filter(|&member| !is_kept[member as usize]);
-            let saved: usize = dead.map(|member| each + self.words.get(&(ty, member)).copied().unwrap_or(0)).sum();
-            let is_chained =
-                |member: u32| self.members.get(&(ty, member)).is_some_and(|index_type| index_type.is_some());
+            let saved: usize = dead
+                .map(|member| each + self.words.get(&(ty, member)).copied().unwrap_or(0))
+                .sum();
+            let is_chained = |member: u32| {
+                self.members
+                    .get(&(ty, member))
+                    .is_some_and(|index_type| index_type.is_some())
+            };
             let moves = members.filter(|&member| is_kept[member as usize]).zip(0..);
-            let new_indices = moves.filter(|&(old, new)| is_chained(old) && !is_chained(new)).count();
+            let new_indices = moves
+                .filter(|&(old, new)| is_chained(old) && !is_chained(new))
+                .count();
             if saved > 0 && saved >= CONSTANT_WORDS * new_indices {
                 plan.insert(ty, &is_kept);
             }

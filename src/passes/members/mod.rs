@@ -16,9 +16,15 @@ pub use rewrite::remove_members;
 
 pub fn remove_dead_members(editor: &mut Editor<'_>) {
     if editor.may_contain(Op::TypeStruct) && !editor.is_kernel() && !editor.options().keep.members {
-        let plan =
-            Liveness::find(editor, if editor.options().dead_block_members { Reach::Blocks } else { Reach::Hidden })
-                .plan(editor);
+        let plan = Liveness::find(
+            editor,
+            if editor.options().dead_block_members {
+                Reach::Blocks
+            } else {
+                Reach::Hidden
+            },
+        )
+        .plan(editor);
         remove_members(editor, &plan);
     }
 }

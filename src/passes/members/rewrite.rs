@@ -11,11 +11,20 @@ pub struct Plan(Map<Id, Vec<Option<u32>>>);
 impl Plan {
     pub fn insert(&mut self, ty: Id, is_kept: &[bool]) {
         let mut next = 0..;
-        self.0.insert(ty, is_kept.iter().map(|&is_kept| if is_kept { next.next() } else { None }).collect());
+        self.0.insert(
+            ty,
+            is_kept
+                .iter()
+                .map(|&is_kept| if is_kept { next.next() } else { None })
+                .collect(),
+        );
     }
 
     fn new_index(&self, ty: Id, member: u32) -> Option<u32> {
-        self.0.get(&ty).and_then(|indices| indices.get(member as usize)).map_or(Some(member), |&index| index)
+        self.0
+            .get(&ty)
+            .and_then(|indices| indices.get(member as usize))
+            .map_or(Some(member), |&index| index)
     }
 }
 
@@ -40,13 +49,25 @@ pub fn indexing(module: &Module, id: Id) -> Option<Indexing> {
 }
 
 /// Calls `step` with each struct that the indices pass through, the member, and the operand that picks it.
-pub fn for_each_step(module: &Module, id: Id, indexing: Indexing, mut step: impl FnMut(Id, u32, usize)) {
+pub fn for_each_step(
+    module: &Module,
+    id: Id,
+    indexing: Indexing,
+    mut step: impl FnMut(Id, u32, usize),
+) {
     let inst = module.get(id);
     let composite = inst.id(indexing.composite);
-    let mut ty = if indexing.is_chain { module.pointee_of(composite) } else { module.type_of(composite) };
+    let mut ty = if indexing.is_chain {
+        module.pointee_of(composite)
+    } else {
+        module.type_of(composite)
+    };
     for operand in indexing.composite + 1..inst.operands().len() {
-        let member =
-            if indexing.is_chain { module.bits(inst.id(operand)).unwrap_or(0) as u32 } else { inst.literal(operand) };
+        let member = if indexing.is_chain {
+            module.bits(inst.id(operand)).unwrap_or(0) as u32
+        } else {
+            inst.literal(operand)
+        };
         if module.op(ty) == Op::TypeStruct {
             step(ty, member, operand);
         }
@@ -64,18 +85,30 @@ pub fn remove_members(editor: &mut Editor<'_>, plan: &Plan) {
         let inst = editor.get(id);
         let lists_members = matches!(
             inst.op,
-            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite | Op::GroupMemberDecorate
+            Op::CompositeConstruct
+                | Op::ConstantComposite
+                | Op::SpecConstantComposite
+                | Op::GroupMemberDecorate
         );
-        let mut is_affected =
-            lists_members && (inst.op == Op::GroupMemberDecorate || plan.0.contains_key(&inst.result_type()));
+        let mut is_affected = lists_members
+            && (inst.op == Op::GroupMemberDecorate || plan.0.contains_key(&inst.result_type()));
         if let Some(indexing) = indexing(editor, id) {
-            for_each_step(editor, id, indexing, |ty, _, _| is_affected |= plan.0.contains_key(&ty));
+            for_each_step(editor, id, indexing, |ty, _, _| {
+                is_affected |= plan.0.contains_key(&ty)
+            });
         }
-        is_affected || inst.op == Op::TypeStruct || (inst.member().is_some() && plan.0.contains_key(&inst.target()))
+        is_affected
+            || inst.op == Op::TypeStruct
+            || (inst.member().is_some() && plan.0.contains_key(&inst.target()))
     };
-    let (structs, others): (Vec<Id>, Vec<Id>) =
-        editor.sections.all().filter(counts_members).partition(|id| plan.0.contains_key(id));
-    structs.iter().for_each(|&ty| editor.renumber_member_names(ty, |member| plan.new_index(ty, member)));
+    let (structs, others): (Vec<Id>, Vec<Id>) = editor
+        .sections
+        .all()
+        .filter(counts_members)
+        .partition(|id| plan.0.contains_key(id));
+    structs
+        .iter()
+        .for_each(|&ty| editor.renumber_member_names(ty, |member| plan.new_index(ty, member)));
     let mut bypassed = Vec::new();
     for id in others.into_iter().chain(structs) {
         let inst = editor.get(id);
@@ -90,7 +123,8 @@ pub fn remove_members(editor: &mut Editor<'_>, plan: &Plan) {
                 for_each_step(editor, id, indexing, |ty, member, operand| {
                     steps.push((member, plan.new_index(ty, member), operand))
                 });
-                for (_, new, operand) in steps.into_iter().filter(|&(old, new, _)| Some(old) != new) {
+                for (_, new, operand) in steps.into_iter().filter(|&(old, new, _)| Some(old) != new)
+                {
                     let index_type = editor.type_of(editor.get(id).id(operand));
                     match new {
                         Some(index) if indexing.is_chain => {
@@ -101,14 +135,36 @@ pub fn remove_members(editor: &mut Editor<'_>, plan: &Plan) {
                     }
                 }
             }
-            (Op::TypeStruct | Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite, ..) => {
-                let (mut member, composite_type) = (0.., if op == Op::TypeStruct { id } else { ty });
-                operands.retain(|_| member.next().and_then(|member| plan.new_index(composite_type, member)).is_some());
+            (
+                Op::TypeStruct
+                | Op::CompositeConstruct
+                | Op::ConstantComposite
+                | Op::SpecConstantComposite,
+                ..,
+            ) => {
+                let (mut member, composite_type) =
+                    (0.., if op == Op::TypeStruct { id } else { ty });
+                operands.retain(|_| {
+                    member
+                        .next()
+                        .and_then(|member| plan.new_index(composite_type, member))
+                        .is_some()
+                });
             }
             (Op::GroupMemberDecorate, ..) => {
-                let renumbered =
-                    |at: usize| Some([inst.literal(at), plan.new_index(inst.id(at), inst.literal(at + 1))?]);
-                operands.splice(1.., (1..operands.len()).step_by(2).filter_map(renumbered).flatten());
+                let renumbered = |at: usize| {
+                    Some([
+                        inst.literal(at),
+                        plan.new_index(inst.id(at), inst.literal(at + 1))?,
+                    ])
+                };
+                operands.splice(
+                    1..,
+                    (1..operands.len())
+                        .step_by(2)
+                        .filter_map(renumbered)
+                        .flatten(),
+                );
             }
             _ => continue,
         }
@@ -118,5 +174,7 @@ pub fn remove_members(editor: &mut Editor<'_>, plan: &Plan) {
             editor.rewrite(id, op, ty, &operands);
         }
     }
-    bypassed.into_iter().for_each(|(insert, composite)| editor.replace(insert, composite));
+    bypassed
+        .into_iter()
+        .for_each(|(insert, composite)| editor.replace(insert, composite));
 }

@@ -73,7 +73,11 @@ impl Flow {
         (0..survey.variables.len()).for_each(|variable| _ = flow.add(variable, Node::Undefined));
         let accesses = |block| {
             let Range { start, end } = blocks.span(block);
-            let first_at = |position| survey.accesses.partition_point(|access| access.position < position);
+            let first_at = |position| {
+                survey
+                    .accesses
+                    .partition_point(|access| access.position < position)
+            };
             first_at(start)..first_at(end)
         };
         let accesses: Vec<Range<usize>> = blocks.all().map(accesses).collect();
@@ -88,7 +92,13 @@ impl Flow {
     }
 
     fn add(&mut self, variable: usize, kind: Node) -> NodeId {
-        self.nodes.push(NodeFacts { kind, variable, stand_in: self.nodes.len(), is_live: false, is_dirty: false });
+        self.nodes.push(NodeFacts {
+            kind,
+            variable,
+            stand_in: self.nodes.len(),
+            is_live: false,
+            is_dirty: false,
+        });
         self.nodes.len() - 1
     }
 
@@ -126,21 +136,33 @@ impl Flow {
             }
         }
         for block in blocks.dominators_first() {
-            while let Some((_, variable, old)) = undo.pop_if(|(owner, ..)| !blocks.dominates(*owner, block)) {
+            while let Some((_, variable, old)) =
+                undo.pop_if(|(owner, ..)| !blocks.dominates(*owner, block))
+            {
                 present[variable] = old;
             }
             for &phi in &phis[block.index()] {
                 let variable = self.nodes[phi].variable;
-                undo.push((block, variable, std::mem::replace(&mut present[variable], phi)));
+                undo.push((
+                    block,
+                    variable,
+                    std::mem::replace(&mut present[variable], phi),
+                ));
             }
             for index in accesses[block.index()].clone() {
                 let variable = survey.accesses[index].variable;
                 let step = self.step(editor, survey, index, present[variable]);
-                undo.push((block, variable, std::mem::replace(&mut present[variable], step.after)));
+                undo.push((
+                    block,
+                    variable,
+                    std::mem::replace(&mut present[variable], step.after),
+                ));
                 self.steps.push(step);
             }
             for &next in blocks.successors(block) {
-                let edge = blocks.predecessors(next).partition_point(|&source| source < block);
+                let edge = blocks
+                    .predecessors(next)
+                    .partition_point(|&source| source < block);
                 for &phi in &phis[next.index()] {
                     if let Node::Phi { inputs, .. } = &self.nodes[phi].kind {
                         self.inputs[inputs.start + edge] = present[self.nodes[phi].variable];
@@ -154,32 +176,72 @@ impl Flow {
         let access = &survey.accesses[index];
         let stored = |access: &Access| Node::Value(editor.get(access.id).stored_value());
         let after = match access.kind {
-            Kind::Store if survey.is_whole_store(access) => self.add_dirty(access.variable, stored(access)),
-            Kind::Store => self.add_dirty(access.variable, Node::Insert { base: before, access: index }),
+            Kind::Store if survey.is_whole_store(access) => {
+                self.add_dirty(access.variable, stored(access))
+            }
+            Kind::Store => self.add_dirty(
+                access.variable,
+                Node::Insert {
+                    base: before,
+                    access: index,
+                },
+            ),
             Kind::Read => self.add(access.variable, Node::Same(self.content(before))),
             Kind::Write => self.add(access.variable, Node::Reloaded),
             Kind::Load => {
                 let (mut source, path) = (self.content(before), survey.path(access));
                 for _ in 0..MAX_LOOK_BACK {
-                    let Node::Insert { base, access: store } = self.nodes[source].kind else { break };
-                    let (store, written) = (&survey.accesses[store], survey.path(&survey.accesses[store]));
-                    if path.iter().zip(written).any(|(read, written)| read != written) {
+                    let Node::Insert {
+                        base,
+                        access: store,
+                    } = self.nodes[source].kind
+                    else {
+                        break;
+                    };
+                    let (store, written) = (
+                        &survey.accesses[store],
+                        survey.path(&survey.accesses[store]),
+                    );
+                    if path
+                        .iter()
+                        .zip(written)
+                        .any(|(read, written)| read != written)
+                    {
                         source = self.content(base);
                     } else if written.len() <= path.len() && !store.place.lane.is_some() {
                         let part = self.add(access.variable, stored(store));
-                        return Step { access: index, before: part, depth: written.len(), after: before };
+                        return Step {
+                            access: index,
+                            before: part,
+                            depth: written.len(),
+                            after: before,
+                        };
                     } else {
                         break;
                     }
                 }
-                return Step { access: index, before: source, depth: 0, after: before };
+                return Step {
+                    access: index,
+                    before: source,
+                    depth: 0,
+                    after: before,
+                };
             }
         };
-        Step { access: index, before, depth: 0, after }
+        Step {
+            access: index,
+            before,
+            depth: 0,
+            after,
+        }
     }
 
     fn content(&self, node: NodeId) -> NodeId {
-        if let Node::Same(inner) = self.nodes[node].kind { inner } else { node }
+        if let Node::Same(inner) = self.nodes[node].kind {
+            inner
+        } else {
+            node
+        }
     }
 
     /// The node that will give this one's value.
@@ -192,19 +254,29 @@ impl Flow {
     }
 
     pub fn inputs_of(&self, node: NodeId) -> &[NodeId] {
-        if let Node::Phi { inputs, .. } = &self.nodes[node].kind { &self.inputs[inputs.clone()] } else { &[] }
+        if let Node::Phi { inputs, .. } = &self.nodes[node].kind {
+            &self.inputs[inputs.clone()]
+        } else {
+            &[]
+        }
     }
 
     fn propagate_dirty(&mut self) {
-        let edges = (0..self.nodes.len()).flat_map(|phi| self.inputs_of(phi).iter().map(move |&input| (input, phi)));
+        let edges = (0..self.nodes.len())
+            .flat_map(|phi| self.inputs_of(phi).iter().map(move |&input| (input, phi)));
         let mut edges: Vec<(NodeId, NodeId)> = edges.collect();
         edges.sort_unstable();
-        let mut pending: Vec<NodeId> = (0..self.nodes.len()).filter(|&node| self.nodes[node].is_dirty).collect();
+        let mut pending: Vec<NodeId> = (0..self.nodes.len())
+            .filter(|&node| self.nodes[node].is_dirty)
+            .collect();
         while let Some(node) = pending.pop() {
-            for &(_, phi) in
-                edges[edges.partition_point(|edge| edge.0 < node)..].iter().take_while(|edge| edge.0 == node)
+            for &(_, phi) in edges[edges.partition_point(|edge| edge.0 < node)..]
+                .iter()
+                .take_while(|edge| edge.0 == node)
             {
-                pending.extend((!std::mem::replace(&mut self.nodes[phi].is_dirty, true)).then_some(phi));
+                pending.extend(
+                    (!std::mem::replace(&mut self.nodes[phi].is_dirty, true)).then_some(phi),
+                );
             }
         }
     }
@@ -212,7 +284,11 @@ impl Flow {
     /// Two sweeps find nearly all the phis of one value. Those that they miss only make the cost estimate cautious.
     fn skip_trivial_phis(&mut self) {
         for phi in (0..self.nodes.len()).chain(0..self.nodes.len()) {
-            let mut others = self.inputs_of(phi).iter().map(|&input| self.resolve(input)).filter(|&input| input != phi);
+            let mut others = self
+                .inputs_of(phi)
+                .iter()
+                .map(|&input| self.resolve(input))
+                .filter(|&input| input != phi);
             if let Some(first) = others.next().filter(|_| self.nodes[phi].stand_in == phi)
                 && others.all(|input| input == first)
             {
@@ -253,18 +329,40 @@ impl Flow {
 
     /// Lists the live nodes, each with its variable.
     pub fn live_nodes(&self) -> impl Iterator<Item = (NodeId, usize, &Node)> {
-        self.nodes.iter().enumerate().filter(|(_, node)| node.is_live).map(|(id, node)| (id, node.variable, &node.kind))
+        self.nodes
+            .iter()
+            .enumerate()
+            .filter(|(_, node)| node.is_live)
+            .map(|(id, node)| (id, node.variable, &node.kind))
     }
 
     /// Gives a variable and a number of words, for all that would take the place of its accesses.
-    pub fn for_each_cost(&self, editor: &Editor<'_>, survey: &Survey, mut charge: impl FnMut(usize, usize)) {
+    pub fn for_each_cost(
+        &self,
+        editor: &Editor<'_>,
+        survey: &Survey,
+        mut charge: impl FnMut(usize, usize),
+    ) {
         let extract = |indices: usize| if indices == 0 { 0 } else { 4 + indices };
-        self.abandoned.iter().for_each(|&variable| charge(variable, PROHIBITIVE));
-        written_in_part(editor, survey, self).into_iter().for_each(|variable| charge(variable, PROHIBITIVE));
+        self.abandoned
+            .iter()
+            .for_each(|&variable| charge(variable, PROHIBITIVE));
+        written_in_part(editor, survey, self)
+            .into_iter()
+            .for_each(|variable| charge(variable, PROHIBITIVE));
         // Nothing here knows where all invocations are active, so a cooperative matrix gets no new instruction.
         let mut charge = |variable: usize, words: usize| {
-            let is_cooperative = editor.types().holds_cooperative_matrix(survey.variables[variable].ty);
-            charge(variable, if is_cooperative && words > 0 { PROHIBITIVE } else { words })
+            let is_cooperative = editor
+                .types()
+                .holds_cooperative_matrix(survey.variables[variable].ty);
+            charge(
+                variable,
+                if is_cooperative && words > 0 {
+                    PROHIBITIVE
+                } else {
+                    words
+                },
+            )
         };
         for (_, variable, node) in self.live_nodes() {
             let words = match node {
@@ -274,15 +372,24 @@ impl Flow {
                 Node::Phi { inputs, .. } if inputs.len() > MAX_PHI_INPUTS => PROHIBITIVE,
                 Node::Phi { inputs, .. } => 3 + 2 * inputs.len(),
                 Node::Insert { access, .. } => {
-                    let (access, indices) = (&survey.accesses[*access], survey.path(&survey.accesses[*access]).len());
+                    let (access, indices) = (
+                        &survey.accesses[*access],
+                        survey.path(&survey.accesses[*access]).len(),
+                    );
                     extract(indices)
                         + indices.min(1)
-                        + if access.place.lane.is_some() { extract(indices) + 6 } else { 0 }
+                        + if access.place.lane.is_some() {
+                            extract(indices) + 6
+                        } else {
+                            0
+                        }
                 }
                 Node::Value(_) | Node::Same(_) => 0,
             };
             charge(variable, words);
-            if survey.variables[variable].is_relaxed && matches!(node, Node::Phi { .. } | Node::Insert { .. }) {
+            if survey.variables[variable].is_relaxed
+                && matches!(node, Node::Phi { .. } | Node::Insert { .. })
+            {
                 charge(variable, RELAXED_WORDS);
             }
         }

@@ -23,20 +23,38 @@ use survey::{Access, Kind, Survey, Variable};
 pub use unread_privates::remove_unread_privates;
 
 pub fn promote_variables(editor: &mut Editor<'_>, body: &[Id]) {
-    let Some(mut survey) = editor.with_table(|editor, places| Survey::new(editor, body, places)) else { return };
+    let Some(mut survey) = editor.with_table(|editor, places| Survey::new(editor, body, places))
+    else {
+        return;
+    };
     let blocks = editor.blocks(body);
     if !blocks.is_regular() {
         return;
     }
     parts::divide_large_arrays(editor, &mut survey);
     let flow = Flow::new(editor, &blocks, &survey);
-    let mut gains: Vec<isize> = survey.variables.iter().map(|variable| variable.words_saved as isize).collect();
-    flow.for_each_cost(editor, &survey, |variable, words| gains[survey.variables[variable].whole] -= words as isize);
-    let pays = |variable: &Variable| variable.is_usable && gains[variable.whole] >= isize::from(variable.escapes);
+    let mut gains: Vec<isize> = survey
+        .variables
+        .iter()
+        .map(|variable| variable.words_saved as isize)
+        .collect();
+    flow.for_each_cost(editor, &survey, |variable, words| {
+        gains[survey.variables[variable].whole] -= words as isize
+    });
+    let pays = |variable: &Variable| {
+        variable.is_usable && gains[variable.whole] >= isize::from(variable.escapes)
+    };
     let chosen: Vec<bool> = survey.variables.iter().map(pays).collect();
     if chosen.contains(&true) {
         let values = vec![Id::NONE; flow.nodes.len()];
-        Rewriter { editor, blocks: &blocks, survey: &survey, flow: &flow, values }.rewrite(body, &chosen);
+        Rewriter {
+            editor,
+            blocks: &blocks,
+            survey: &survey,
+            flow: &flow,
+            values,
+        }
+        .rewrite(body, &chosen);
     }
 }
 
@@ -52,23 +70,39 @@ struct Rewriter<'a, 'm> {
 impl Rewriter<'_, '_> {
     fn rewrite(mut self, body: &[Id], chosen: &[bool]) {
         let (survey, flow) = (self.survey, self.flow);
-        let needed = || flow.live_nodes().filter(|&(_, variable, _)| chosen[variable]);
+        let needed = || {
+            flow.live_nodes()
+                .filter(|&(_, variable, _)| chosen[variable])
+        };
         // Phis come first in their blocks and can refer forward, so they are made now and filled in last.
         for (id, variable, node) in needed() {
             if let Node::Phi { block, .. } = *node {
-                let (position, origin) =
-                    (self.blocks.span(block).start + 1, Origin::Serves(self.blocks.label(body, block)));
-                self.values[id] = self.editor.insert(position, origin, Op::Phi, survey.variables[variable].ty, &[]);
+                let (position, origin) = (
+                    self.blocks.span(block).start + 1,
+                    Origin::Serves(self.blocks.label(body, block)),
+                );
+                self.values[id] = self.editor.insert(
+                    position,
+                    origin,
+                    Op::Phi,
+                    survey.variables[variable].ty,
+                    &[],
+                );
                 self.keep_precision(self.values[id], variable);
             }
         }
-        for step in flow.steps.iter().filter(|step| chosen[survey.accesses[step.access].variable]) {
+        for step in flow
+            .steps
+            .iter()
+            .filter(|step| chosen[survey.accesses[step.access].variable])
+        {
             let access = &survey.accesses[step.access];
             let variable = &survey.variables[access.variable];
             match access.kind {
                 Kind::Load => self.load(access, step.before, step.depth),
                 Kind::Store
-                    if flow.is_live(step.after) && matches!(flow.nodes[step.after].kind, Node::Insert { .. }) =>
+                    if flow.is_live(step.after)
+                        && matches!(flow.nodes[step.after].kind, Node::Insert { .. }) =>
                 {
                     self.values[step.after] = self.insert(access, step.before);
                     self.keep_precision(self.values[step.after], access.variable);
@@ -78,7 +112,12 @@ impl Rewriter<'_, '_> {
                 Kind::Read | Kind::Write => {
                     if flow.is_dirty(step.before) {
                         let value = self.value(step.before);
-                        self.emit(access, Op::Store, Id::NONE, &[variable.id.word(), value.word()]);
+                        self.emit(
+                            access,
+                            Op::Store,
+                            Id::NONE,
+                            &[variable.id.word(), value.word()],
+                        );
                     }
                     if access.kind == Kind::Write && flow.is_live(step.after) {
                         self.values[step.after] = self.editor.insert(
@@ -97,12 +136,24 @@ impl Rewriter<'_, '_> {
                 let mut operands = Vec::new();
                 for (index, &input) in flow.inputs_of(id).iter().enumerate() {
                     let source = self.blocks.predecessors(block)[index];
-                    operands.extend([self.value(input).word(), self.blocks.label(body, source).word()]);
+                    operands.extend([
+                        self.value(input).word(),
+                        self.blocks.label(body, source).word(),
+                    ]);
                 }
-                self.editor.rewrite(self.values[id], Op::Phi, survey.variables[variable].ty, &operands);
+                self.editor.rewrite(
+                    self.values[id],
+                    Op::Phi,
+                    survey.variables[variable].ty,
+                    &operands,
+                );
             }
         }
-        survey.removable.iter().filter(|(variable, _)| chosen[*variable]).for_each(|&(_, id)| self.editor.remove(id));
+        survey
+            .removable
+            .iter()
+            .filter(|(variable, _)| chosen[*variable])
+            .for_each(|&(_, id)| self.editor.remove(id));
     }
 
     /// For a new instruction that holds a variable's content.
@@ -115,7 +166,9 @@ impl Rewriter<'_, '_> {
     fn value(&mut self, node: NodeId) -> Id {
         let node = self.flow.resolve(node);
         match self.flow.nodes[node].kind {
-            Node::Undefined => self.editor.null(self.survey.variables[self.flow.nodes[node].variable].ty),
+            Node::Undefined => self
+                .editor
+                .null(self.survey.variables[self.flow.nodes[node].variable].ty),
             Node::Value(id) => id,
             _ => self.values[node],
         }
@@ -123,27 +176,46 @@ impl Rewriter<'_, '_> {
 
     /// Makes an instruction just before an access.
     fn emit(&mut self, access: &Access, op: Op, ty: Id, operands: &[u32]) -> Id {
-        self.editor.insert(access.position, Origin::Serves(access.id), op, ty, operands)
+        self.editor
+            .insert(access.position, Origin::Serves(access.id), op, ty, operands)
     }
 
     /// The vector that `access` picks a lane of, from `whole`, which lies `depth` indices into the variable.
     fn vector(&mut self, access: &Access, whole: Id, depth: usize) -> Id {
         match &self.survey.path(access)[depth..] {
             [] => whole,
-            path => self.emit(access, Op::CompositeExtract, access.place.ty, &[&[whole.word()], path].concat()),
+            path => self.emit(
+                access,
+                Op::CompositeExtract,
+                access.place.ty,
+                &[&[whole.word()], path].concat(),
+            ),
         }
     }
 
     fn load(&mut self, access: &Access, source: NodeId, depth: usize) {
-        let (whole, ty, path) =
-            (self.value(source), self.editor.type_of(access.id), &self.survey.path(access)[depth..]);
+        let (whole, ty, path) = (
+            self.value(source),
+            self.editor.type_of(access.id),
+            &self.survey.path(access)[depth..],
+        );
         if access.place.lane.is_some() {
             let vector = self.vector(access, whole, depth);
-            self.editor.rewrite(access.id, Op::VectorExtractDynamic, ty, &[vector.word(), access.place.lane.word()]);
+            self.editor.rewrite(
+                access.id,
+                Op::VectorExtractDynamic,
+                ty,
+                &[vector.word(), access.place.lane.word()],
+            );
         } else if path.is_empty() {
             self.editor.forward(access.id, whole);
         } else {
-            self.editor.rewrite(access.id, Op::CompositeExtract, ty, &[&[whole.word()], path].concat());
+            self.editor.rewrite(
+                access.id,
+                Op::CompositeExtract,
+                ty,
+                &[&[whole.word()], path].concat(),
+            );
         }
     }
 
@@ -156,7 +228,12 @@ impl Rewriter<'_, '_> {
         let ty = self.survey.variables[access.variable].ty;
         match self.survey.path(access) {
             [] => part,
-            path => self.emit(access, Op::CompositeInsert, ty, &[&[part.word(), whole.word()], path].concat()),
+            path => self.emit(
+                access,
+                Op::CompositeInsert,
+                ty,
+                &[&[part.word(), whole.word()], path].concat(),
+            ),
         }
     }
 }

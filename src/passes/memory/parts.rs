@@ -15,8 +15,16 @@ const MAX_FILL: usize = 64;
 pub fn divide_large_arrays(editor: &Editor<'_>, survey: &mut Survey) {
     // Each round goes one index deeper.
     loop {
-        let mut divides: Vec<bool> = survey.variables.iter().map(|variable| can_divide(editor, variable)).collect();
-        for access in survey.accesses.iter().filter(|access| survey.path(access).is_empty()) {
+        let mut divides: Vec<bool> = survey
+            .variables
+            .iter()
+            .map(|variable| can_divide(editor, variable))
+            .collect();
+        for access in survey
+            .accesses
+            .iter()
+            .filter(|access| survey.path(access).is_empty())
+        {
             divides[access.variable] = false;
         }
         let mut parts: Map<(usize, u32), usize> = Map::default();
@@ -27,7 +35,9 @@ pub fn divide_large_arrays(editor: &Editor<'_>, survey: &mut Survey) {
             }
             let member = survey.path(&survey.accesses[index])[0];
             let part = *parts.entry((parent, member)).or_insert_with(|| {
-                survey.variables.push(part_of(editor, &survey.variables[parent], member));
+                survey
+                    .variables
+                    .push(part_of(editor, &survey.variables[parent], member));
                 survey.variables.len() - 1
             });
             survey.accesses[index].move_to_part(part);
@@ -39,7 +49,8 @@ pub fn divide_large_arrays(editor: &Editor<'_>, survey: &mut Survey) {
 }
 
 fn can_divide(editor: &Editor<'_>, variable: &Variable) -> bool {
-    let has_known_start = !variable.initializer.is_some() || editor.is_fixed_constant(variable.initializer);
+    let has_known_start =
+        !variable.initializer.is_some() || editor.is_fixed_constant(variable.initializer);
     editor.types().holds_large_array(variable.ty) && !variable.escapes && has_known_start
 }
 
@@ -52,7 +63,10 @@ fn part_of(editor: &Editor<'_>, parent: &Variable, member: u32) -> Variable {
     Variable {
         ty: editor.member_type(parent.ty, member),
         initializer,
-        is_relaxed: parent.is_relaxed || editor.decorations().is_member_relaxed(editor, parent.ty, member),
+        is_relaxed: parent.is_relaxed
+            || editor
+                .decorations()
+                .is_member_relaxed(editor, parent.ty, member),
         words_saved: 0,
         ..*parent
     }
@@ -64,9 +78,16 @@ pub fn written_in_part(editor: &Editor<'_>, survey: &Survey, flow: &Flow) -> Vec
     if !survey.variables.iter().any(holds_large_array) {
         return Vec::new();
     }
-    let phi_inputs = flow.live_nodes().flat_map(|(node, ..)| flow.inputs_of(node)).copied();
+    let phi_inputs = flow
+        .live_nodes()
+        .flat_map(|(node, ..)| flow.inputs_of(node))
+        .copied();
     let mut written = Vec::new();
-    for node in flow.read_nodes(survey).chain(phi_inputs).map(|node| flow.resolve(node)) {
+    for node in flow
+        .read_nodes(survey)
+        .chain(phi_inputs)
+        .map(|node| flow.resolve(node))
+    {
         let index = flow.nodes[node].variable;
         let variable = &survey.variables[index];
         let is_insert = matches!(flow.nodes[node].kind, Node::Insert { .. });
@@ -84,9 +105,13 @@ pub fn written_in_part(editor: &Editor<'_>, survey: &Survey, flow: &Flow) -> Vec
 fn ends_a_fill(survey: &Survey, flow: &Flow, mut node: NodeId, member_count: Option<u32>) -> bool {
     let mut members: Set<u32> = Set::default();
     for _ in 0..MAX_FILL {
-        let Node::Insert { base, access } = flow.nodes[node].kind else { return false };
+        let Node::Insert { base, access } = flow.nodes[node].kind else {
+            return false;
+        };
         let access = &survey.accesses[access];
-        let &[member] = survey.path(access) else { return false };
+        let &[member] = survey.path(access) else {
+            return false;
+        };
         if access.place.lane.is_some() {
             return false;
         }

@@ -89,7 +89,9 @@ impl Survey {
     /// Returns `None` if no variable can be promoted.
     pub fn new(editor: &Editor<'_>, body: &[Id], places: &mut Places) -> Option<Self> {
         let owners = &*editor.private_owners();
-        let has_locals = body[..editor.opening_length(body)].iter().any(|&id| editor.op(id) == Op::Variable);
+        let has_locals = body[..editor.opening_length(body)]
+            .iter()
+            .any(|&id| editor.op(id) == Op::Variable);
         if !has_locals && !owners.owns_any(body[0]) {
             return None;
         }
@@ -102,10 +104,17 @@ impl Survey {
                 _ => survey.visit(editor, body, position, owners, places),
             }
         }
-        late.into_iter().for_each(|position| survey.visit(editor, body, position, owners, places));
+        late.into_iter()
+            .for_each(|position| survey.visit(editor, body, position, owners, places));
         survey.find_removable(editor, body[0], owners, places);
-        survey.accesses.retain(|access| survey.variables[access.variable].is_usable);
-        survey.accesses.iter().any(|access| matches!(access.kind, Kind::Load | Kind::Store)).then_some(survey)
+        survey
+            .accesses
+            .retain(|access| survey.variables[access.variable].is_usable);
+        survey
+            .accesses
+            .iter()
+            .any(|access| matches!(access.kind, Kind::Load | Kind::Store))
+            .then_some(survey)
     }
 
     pub fn path(&self, access: &Access) -> &[u32] {
@@ -138,7 +147,9 @@ impl Survey {
                 _ => continue,
             }
             let place = places.0[pointer];
-            let Some(variable) = (place.variable as usize).checked_sub(1) else { continue };
+            let Some(variable) = (place.variable as usize).checked_sub(1) else {
+                continue;
+            };
             let kind = match inst.op {
                 Op::AccessChain | Op::InBoundsAccessChain
                     if nth == 0 && !editor.decorations().traits(id).any(Traits::VOLATILE) =>
@@ -148,15 +159,31 @@ impl Survey {
                     continue;
                 }
                 Op::Load | Op::Store if nth > 0 || inst.is_special_access() => None,
-                Op::Store if editor.decorations().traits(inst.stored_value()).any(Traits::ROUNDED) => None,
-                Op::Load => Some(if place.is_opaque { Kind::Read } else { Kind::Load }),
-                Op::Store => Some(if place.is_opaque || place.avoids_inserts { Kind::Write } else { Kind::Store }),
+                Op::Store
+                    if editor
+                        .decorations()
+                        .traits(inst.stored_value())
+                        .any(Traits::ROUNDED) =>
+                {
+                    None
+                }
+                Op::Load => Some(if place.is_opaque {
+                    Kind::Read
+                } else {
+                    Kind::Load
+                }),
+                Op::Store => Some(if place.is_opaque || place.avoids_inserts {
+                    Kind::Write
+                } else {
+                    Kind::Store
+                }),
                 // With logical addressing, a pointer to our own memory cannot be kept beyond the instruction.
                 Op::FunctionCall | Op::CopyMemory | Op::ExtInst | Op::CooperativeMatrixLoadKHR
                     if !editor.is_kernel() =>
                 {
                     let is_non_semantic = module.set_of(inst).is_some_and(|set| set.non_semantic);
-                    (module.op(inst.result_type()) != Op::TypePointer && !is_non_semantic).then_some(Kind::Write)
+                    (module.op(inst.result_type()) != Op::TypePointer && !is_non_semantic)
+                        .then_some(Kind::Write)
                 }
                 _ => None,
             };
@@ -171,7 +198,13 @@ impl Survey {
                 self.variables[variable].escapes = true;
             }
             let is_repeat = std::mem::replace(&mut self.variables[variable].last_user, id) == id;
-            self.accesses.extend((!is_repeat).then_some(Access { id, position, variable, kind, place }));
+            self.accesses.extend((!is_repeat).then_some(Access {
+                id,
+                position,
+                variable,
+                kind,
+                place,
+            }));
         }
     }
 
@@ -192,24 +225,44 @@ impl Survey {
             last_user: Id::NONE,
         });
         self.pointers.push(id);
-        Place { variable: self.variables.len() as u32, ty, ..Place::default() }
+        Place {
+            variable: self.variables.len() as u32,
+            ty,
+            ..Place::default()
+        }
     }
 
     fn follow(&mut self, module: &Module, base: Place, chain: Id) -> Place {
-        let (start, mut place) = (self.paths.len(), Place { is_needed: false, ..base });
-        self.paths.extend_from_within(base.path.0 as usize..base.path.1 as usize);
+        let (start, mut place) = (
+            self.paths.len(),
+            Place {
+                is_needed: false,
+                ..base
+            },
+        );
+        self.paths
+            .extend_from_within(base.path.0 as usize..base.path.1 as usize);
         for index in module.get(chain).chain_indices() {
             match module.constant_index(place.ty, index) {
-                _ if place.is_opaque || place.lane.is_some() || self.paths.len() - start == MAX_PATH => {
+                _ if place.is_opaque
+                    || place.lane.is_some()
+                    || self.paths.len() - start == MAX_PATH =>
+                {
                     place.is_opaque = true
                 }
                 Some(member) => {
                     let is_array = module.op(place.ty) == Op::TypeArray;
-                    let most = if is_array { MAX_ELEMENTS_FOR_INSERTS } else { MAX_MEMBERS_FOR_INSERTS };
+                    let most = if is_array {
+                        MAX_ELEMENTS_FOR_INSERTS
+                    } else {
+                        MAX_MEMBERS_FOR_INSERTS
+                    };
                     // naga takes exponential time over a chain of inserts that go through a sole member.
                     let whole = self.variables[place.variable as usize - 1].ty;
-                    let is_in_sole_member = self.paths.len() > start && module.member_count(whole) == Some(1);
-                    place.avoids_inserts |= module.member_count(place.ty) > Some(most) || is_in_sole_member;
+                    let is_in_sole_member =
+                        self.paths.len() > start && module.member_count(whole) == Some(1);
+                    place.avoids_inserts |=
+                        module.member_count(place.ty) > Some(most) || is_in_sole_member;
                     self.paths.push(member);
                     place.ty = module.member_type(place.ty, member);
                 }
@@ -217,17 +270,27 @@ impl Survey {
                 None => place.is_opaque = true,
             }
         }
-        Place { path: (start as u32, self.paths.len() as u32), ..place }
+        Place {
+            path: (start as u32, self.paths.len() as u32),
+            ..place
+        }
     }
 
-    fn find_removable(&mut self, editor: &Editor<'_>, function: Id, owners: &PrivateOwners, places: &mut Places) {
+    fn find_removable(
+        &mut self,
+        editor: &Editor<'_>,
+        function: Id,
+        owners: &PrivateOwners,
+        places: &mut Places,
+    ) {
         for &id in self.pointers.iter().rev() {
             let place = std::mem::take(&mut places.0[id]);
             let variable = place.variable as usize - 1;
             if !place.is_needed {
                 self.variables[variable].words_saved += decorated_words(editor, id);
                 // A Private variable may be on an entry point's list, so it is left for later.
-                self.removable.extend((owners.owner(id) != function).then_some((variable, id)));
+                self.removable
+                    .extend((owners.owner(id) != function).then_some((variable, id)));
             } else if editor.op(id).is_access_chain() {
                 places.0[editor.get(id).pointer()].is_needed = true;
             }
@@ -236,15 +299,20 @@ impl Survey {
 }
 
 fn decorated_words(editor: &Editor<'_>, id: Id) -> usize {
-    editor.word_count(id) + if editor.decorations().is_relaxed(id) { RELAXED_WORDS } else { 0 }
+    editor.word_count(id)
+        + if editor.decorations().is_relaxed(id) {
+            RELAXED_WORDS
+        } else {
+            0
+        }
 }
 
 #[inline(always)]
 fn names_a_pointer(module: &Module, id: Id) -> bool {
     let mut found = false;
-    module
-        .get(id)
-        .for_each_operand_id(|used| found |= module.op(used) == Op::Variable || module.op(used).is_access_chain());
+    module.get(id).for_each_operand_id(|used| {
+        found |= module.op(used) == Op::Variable || module.op(used).is_access_chain()
+    });
     found
 }
 

@@ -8,8 +8,13 @@ use crate::editor::Editor;
 use crate::spirv::{Id, IdMap, Op, StorageClass};
 
 pub fn remove_unread_privates(editor: &mut Editor<'_>) {
-    let candidates: Vec<Id> =
-        editor.sections.declarations.iter().copied().filter(|&id| is_candidate(editor, id)).collect();
+    let candidates: Vec<Id> = editor
+        .sections
+        .declarations
+        .iter()
+        .copied()
+        .filter(|&id| is_candidate(editor, id))
+        .collect();
     if candidates.is_empty() {
         return;
     }
@@ -18,7 +23,11 @@ pub fn remove_unread_privates(editor: &mut Editor<'_>) {
     for variable in candidates {
         roots[variable] = variable;
     }
-    for id in editor.sections.code().filter(|&id| editor.op(id).is_access_chain()) {
+    for id in editor
+        .sections
+        .code()
+        .filter(|&id| editor.op(id).is_access_chain())
+    {
         roots[id] = roots[editor.get(id).pointer()];
     }
 

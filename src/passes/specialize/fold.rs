@@ -34,14 +34,27 @@ impl Folder {
     pub fn new(module: &Module) -> Self {
         let mut uses = IdMap::default();
         if module.may_contain(Op::SpecConstantOp) {
-            for id in module.sections.all().filter(|&id| module.op(id) != Op::Name) {
-                for used in module.get(id).uses().filter(|&used| module.op(used) == Op::SpecConstantOp) {
+            for id in module
+                .sections
+                .all()
+                .filter(|&id| module.op(id) != Op::Name)
+            {
+                for used in module
+                    .get(id)
+                    .uses()
+                    .filter(|&used| module.op(used) == Op::SpecConstantOp)
+                {
                     uses[used] += 1;
                 }
             }
         }
-        let budget = Self::MINIMUM_BUDGET + Self::BUDGET_PER_INSTRUCTION * module.sections.instruction_count();
-        Self { unwritten: BTreeMap::new(), uses, budget }
+        let budget = Self::MINIMUM_BUDGET
+            + Self::BUDGET_PER_INSTRUCTION * module.sections.instruction_count();
+        Self {
+            unwritten: BTreeMap::new(),
+            uses,
+            budget,
+        }
     }
 
     /// For an `OpSpecConstantOp` or an `OpSpecConstantComposite`.
@@ -49,9 +62,15 @@ impl Folder {
         let inst = editor.get(id);
         let (op, first) = inst.operation();
         let operands: Vec<Id> = inst.ids_from(first).collect();
-        let literals = inst.operands().get(first + operands.len()..).unwrap_or_default().to_vec();
+        let literals = inst
+            .operands()
+            .get(first + operands.len()..)
+            .unwrap_or_default()
+            .to_vec();
         match (op, &operands[..], &literals[..]) {
-            (Op::CompositeExtract, &[composite], indices) => self.fold_extract(editor, id, composite, indices),
+            (Op::CompositeExtract, &[composite], indices) => {
+                self.fold_extract(editor, id, composite, indices)
+            }
             (Op::CompositeInsert, &[object, composite], &[index]) => {
                 self.write_out(editor, object);
                 self.fold_insert(editor, id, object, composite, index as usize);
@@ -72,7 +91,9 @@ impl Folder {
     }
 
     fn fold_extract(&mut self, editor: &mut Editor<'_>, id: Id, composite: Id, indices: &[u32]) {
-        let part = indices.iter().try_fold(composite, |whole, &index| self.member(editor, whole, index));
+        let part = indices
+            .iter()
+            .try_fold(composite, |whole, &index| self.member(editor, whole, index));
         let Some(part) = part else {
             return;
         };
@@ -81,7 +102,14 @@ impl Folder {
         }
     }
 
-    fn fold_insert(&mut self, editor: &mut Editor<'_>, id: Id, object: Id, composite: Id, index: usize) {
+    fn fold_insert(
+        &mut self,
+        editor: &mut Editor<'_>,
+        id: Id,
+        object: Id,
+        composite: Id,
+        index: usize,
+    ) {
         let count = editor.member_count(editor.type_of(composite)).unwrap_or(0) as usize;
         if index >= count || !editor.is_fixed_constant(object) {
             return;
@@ -98,7 +126,10 @@ impl Folder {
             return;
         };
         members[index] = object;
-        if members.iter().all(|&member| editor.is_fixed_constant(member)) {
+        if members
+            .iter()
+            .all(|&member| editor.is_fixed_constant(member))
+        {
             self.unwritten.insert(id, members);
             self.drop_use(editor, composite);
         }
@@ -109,11 +140,17 @@ impl Folder {
         match (op, operands) {
             (Op::SpecConstantComposite, members) => make_composite(editor, id, members),
             (Op::Select, &[condition, on_true, on_false]) if editor.bits(condition).is_some() => {
-                let chosen = if editor.bits(condition) == Some(1) { on_true } else { on_false };
+                let chosen = if editor.bits(condition) == Some(1) {
+                    on_true
+                } else {
+                    on_false
+                };
                 self.fold_to(editor, id, chosen);
             }
             (Op::VectorShuffle, &[left, right]) => {
-                let left_count = editor.member_count(editor.type_of(left)).unwrap_or(u32::MAX);
+                let left_count = editor
+                    .member_count(editor.type_of(left))
+                    .unwrap_or(u32::MAX);
                 let pick = |&component: &u32| match component.checked_sub(left_count) {
                     Some(in_right) => self.member(editor, right, in_right),
                     None => self.member(editor, left, component),
@@ -153,7 +190,8 @@ impl Folder {
         }
         let inst = module.get(composite);
         // A cooperative matrix has one operand for all its elements.
-        let lists_all = module.member_count(inst.result_type()) == Some(inst.operands().len() as u32);
+        let lists_all =
+            module.member_count(inst.result_type()) == Some(inst.operands().len() as u32);
         if !matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite) || !lists_all {
             return None;
         }
@@ -165,7 +203,9 @@ impl Folder {
         if !has_members || !self.spend(count) {
             return None;
         }
-        (0..count as u32).map(|index| self.member(module, composite, index)).collect()
+        (0..count as u32)
+            .map(|index| self.member(module, composite, index))
+            .collect()
     }
 
     fn spend(&mut self, members: usize) -> bool {
@@ -204,13 +244,19 @@ fn fold_arithmetic(editor: &mut Editor<'_>, id: Id) {
         return;
     }
     let lane_type = editor.lane_type(editor.type_of(id));
-    let members: Vec<Id> = lanes.iter().map(|&bits| editor.scalar_before(id, lane_type, bits)).collect();
+    let members: Vec<Id> = lanes
+        .iter()
+        .map(|&bits| editor.scalar_before(id, lane_type, bits))
+        .collect();
     make_composite(editor, id, &members);
 }
 
 /// Turns a declaration into an ordinary constant, if all these members are such.
 fn make_composite(editor: &mut Editor<'_>, id: Id, members: &[Id]) {
-    if members.iter().all(|&member| editor.is_fixed_constant(member)) {
+    if members
+        .iter()
+        .all(|&member| editor.is_fixed_constant(member))
+    {
         let words: Vec<u32> = members.iter().map(|member| member.word()).collect();
         editor.rewrite(id, Op::ConstantComposite, editor.type_of(id), &words);
     }

@@ -7,18 +7,31 @@ use crate::editor::Editor;
 use crate::spirv::{Id, IdSet, Op, StorageClass};
 
 pub fn unlist_unused_variables(editor: &mut Editor<'_>) {
-    let users = editor.sections.declarations.iter().copied().chain(editor.sections.code());
+    let users = editor
+        .sections
+        .declarations
+        .iter()
+        .copied()
+        .chain(editor.sections.code());
     let used: IdSet = users.flat_map(|id| editor.get(id).uses()).collect();
     let is_used_workgroup_variable = |&id: &Id| {
-        used.contains(id) && editor.op(id).is_variable() && editor.get(id).storage_class() == StorageClass::Workgroup
+        used.contains(id)
+            && editor.op(id).is_variable()
+            && editor.get(id).storage_class() == StorageClass::Workgroup
     };
-    let uses_workgroup_memory = editor.sections.declarations.iter().any(is_used_workgroup_variable);
+    let uses_workgroup_memory = editor
+        .sections
+        .declarations
+        .iter()
+        .any(is_used_workgroup_variable);
 
     let mut unused = IdSet::default();
     for (id, variable) in editor.with_op(&editor.sections.declarations, Op::Variable) {
         let may_go = match variable.storage_class() {
             StorageClass::Private => true,
-            StorageClass::Workgroup => !(uses_workgroup_memory && may_initialize_other_blocks(editor, id)),
+            StorageClass::Workgroup => {
+                !(uses_workgroup_memory && may_initialize_other_blocks(editor, id))
+            }
             StorageClass::UniformConstant
             | StorageClass::Uniform
             | StorageClass::StorageBuffer
@@ -38,6 +51,9 @@ pub fn unlist_unused_variables(editor: &mut Editor<'_>) {
 /// Workgroup blocks share their memory, so one block's initializer zeroes what the others read.
 fn may_initialize_other_blocks(editor: &Editor<'_>, variable: Id) -> bool {
     let has_initializer = editor.get(variable).initializer().is_some();
-    let may_be_block = editor.types().traits(editor.pointee_of(variable)).any(Traits::OTHER);
+    let may_be_block = editor
+        .types()
+        .traits(editor.pointee_of(variable))
+        .any(Traits::OTHER);
     has_initializer && may_be_block
 }

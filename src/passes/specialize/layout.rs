@@ -32,13 +32,18 @@ struct Extents(IdMap<Option<Extent>>);
 
 impl Extents {
     fn of(&self, ty: Id) -> Extent {
-        self.0[ty].unwrap_or(Extent { offset: 0, last_element: ty, holds_array: false })
+        self.0[ty].unwrap_or(Extent {
+            offset: 0,
+            last_element: ty,
+            holds_array: false,
+        })
     }
 }
 
 impl Extent {
     fn size(self, module: &Module, member: MemberLayout) -> u64 {
-        self.offset.saturating_add(element_size(module, self.last_element, member))
+        self.offset
+            .saturating_add(element_size(module, self.last_element, member))
     }
 }
 
@@ -73,7 +78,11 @@ fn struct_extent(editor: &Editor<'_>, extents: &Extents, ty: Id) -> Result<Exten
             end_of_arrays = Some(end);
         }
     }
-    Ok(Extent { offset: end, last_element: Id::NONE, holds_array: end_of_arrays.is_some() })
+    Ok(Extent {
+        offset: end,
+        last_element: Id::NONE,
+        holds_array: end_of_arrays.is_some(),
+    })
 }
 
 /// An array whose length is still open counts as having one element.
@@ -87,7 +96,11 @@ fn array_extent(editor: &Editor<'_>, extents: &Extents, ty: Id) -> Result<Option
     }
     let last_index = editor.member_count(ty).unwrap_or(1).saturating_sub(1);
     let offset = (u64::from(last_index) * stride).saturating_add(element.offset);
-    Ok(Some(Extent { offset, last_element: element.last_element, holds_array: true }))
+    Ok(Some(Extent {
+        offset,
+        last_element: element.last_element,
+        holds_array: true,
+    }))
 }
 
 /// The bytes from the start of a scalar, vector, matrix or pointer to the end of its last number.
@@ -96,15 +109,24 @@ fn element_size(module: &Module, ty: Id, member: MemberLayout) -> u64 {
     match inst.op {
         Op::TypeInt | Op::TypeFloat => scalar_size(module, ty),
         Op::TypePointer | Op::TypeUntypedPointerKHR => POINTER_BYTES,
-        Op::TypeVector => u64::from(inst.component_count()) * scalar_size(module, inst.element_type()),
+        Op::TypeVector => {
+            u64::from(inst.component_count()) * scalar_size(module, inst.element_type())
+        }
         Op::TypeMatrix => {
             let column = module.get(inst.element_type());
             let columns = u64::from(inst.component_count());
             let rows = u64::from(column.component_count());
-            let (vectors, components) = if member.is_row_major { (rows, columns) } else { (columns, rows) };
+            let (vectors, components) = if member.is_row_major {
+                (rows, columns)
+            } else {
+                (columns, rows)
+            };
             let vector_size = components * scalar_size(module, column.element_type());
             let stride = member.matrix_stride.unwrap_or(vector_size);
-            vectors.saturating_sub(1).saturating_mul(stride).saturating_add(vector_size)
+            vectors
+                .saturating_sub(1)
+                .saturating_mul(stride)
+                .saturating_add(vector_size)
         }
         _ => 0,
     }
@@ -115,10 +137,13 @@ fn scalar_size(module: &Module, ty: Id) -> u64 {
 }
 
 fn array_stride(editor: &Editor<'_>, ty: Id) -> Option<u64> {
-    editor.decorations().of(ty).find_map(|id| match editor.get(id).decoration() {
-        Some((Decoration::ArrayStride, &[stride])) => Some(stride.into()),
-        _ => None,
-    })
+    editor
+        .decorations()
+        .of(ty)
+        .find_map(|id| match editor.get(id).decoration() {
+            Some((Decoration::ArrayStride, &[stride])) => Some(stride.into()),
+            _ => None,
+        })
 }
 
 fn member_layouts(editor: &Editor<'_>, ty: Id) -> BTreeMap<u32, MemberLayout> {
@@ -131,7 +156,9 @@ fn member_layouts(editor: &Editor<'_>, ty: Id) -> BTreeMap<u32, MemberLayout> {
         let layout = layouts.entry(index).or_default();
         match inst.decoration() {
             Some((Decoration::Offset, &[offset])) => layout.offset = Some(offset.into()),
-            Some((Decoration::MatrixStride, &[stride])) => layout.matrix_stride = Some(stride.into()),
+            Some((Decoration::MatrixStride, &[stride])) => {
+                layout.matrix_stride = Some(stride.into())
+            }
             Some((Decoration::RowMajor, _)) => layout.is_row_major = true,
             _ => {}
         }

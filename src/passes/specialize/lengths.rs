@@ -16,10 +16,18 @@ pub fn check_lengths(module: &Module) -> Result<()> {
 }
 
 pub fn check_constituents(module: &Module) -> Result<()> {
-    for id in module.sections.declarations.iter().copied().chain(module.sections.code()) {
+    for id in module
+        .sections
+        .declarations
+        .iter()
+        .copied()
+        .chain(module.sections.code())
+    {
         let inst = module.get(id);
-        let lists_members =
-            matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct);
+        let lists_members = matches!(
+            inst.op,
+            Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct
+        );
         if !lists_members || module.op(inst.result_type()) != Op::TypeArray {
             continue;
         }
@@ -27,7 +35,9 @@ pub fn check_constituents(module: &Module) -> Result<()> {
         if let Some(length) = module.member_count(inst.result_type())
             && length as usize != listed
         {
-            return Err(refusal(format!("an array that is made of {listed} elements would have the length {length}")));
+            return Err(refusal(format!(
+                "an array that is made of {listed} elements would have the length {length}"
+            )));
         }
     }
     Ok(())
@@ -38,7 +48,9 @@ pub fn drop_accesses_out_of_range(editor: &mut Editor<'_>) {
     editor.edit_functions(|editor, body| {
         for &id in body {
             let inst = editor.get(id);
-            if !matches!(inst.op, Op::CompositeExtract | Op::CompositeInsert) || is_in_range(editor, inst) {
+            if !matches!(inst.op, Op::CompositeExtract | Op::CompositeInsert)
+                || is_in_range(editor, inst)
+            {
                 continue;
             }
             if inst.op == Op::CompositeInsert {

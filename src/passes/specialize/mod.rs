@@ -48,7 +48,9 @@ fn freeze_and_fold(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
     for id in editor.sections.declarations.clone() {
         editor.refresh(id);
         match editor.op(id) {
-            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => frozen.extend(freeze(editor, id)?),
+            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => {
+                frozen.extend(freeze(editor, id)?)
+            }
             Op::SpecConstantComposite | Op::SpecConstantOp => folder.fold(editor, id),
             _ => {}
         }
@@ -63,7 +65,9 @@ fn freeze_and_fold(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
 /// Returns the constant's id, if it has one and is now frozen.
 fn freeze(editor: &mut Editor<'_>, id: Id) -> Result<Option<u32>> {
     if editor.decorations().traits(id).any(Traits::GROUPED) {
-        return Err(refusal("a specialization constant is in a decoration group, which is not supported".into()));
+        return Err(refusal(
+            "a specialization constant is in a decoration group, which is not supported".into(),
+        ));
     }
     let Some(SpecId { decoration, number }) = spec_id(editor, id) else {
         // Nobody can set a constant that has no id.
@@ -74,7 +78,8 @@ fn freeze(editor: &mut Editor<'_>, id: Id) -> Result<Option<u32>> {
     let bits = match wanted.values.get(&number) {
         Some(value) => {
             let ty = editor.get(editor.type_of(id));
-            values::bits_of(ty, value).map_err(|cause| refusal(format!("constant {number} {cause}")))?
+            values::bits_of(ty, value)
+                .map_err(|cause| refusal(format!("constant {number} {cause}")))?
         }
         None if wanted.uses_defaults => default_bits(editor, id),
         None => return Ok(None),
@@ -85,9 +90,11 @@ fn freeze(editor: &mut Editor<'_>, id: Id) -> Result<Option<u32>> {
 }
 
 fn spec_id(editor: &Editor<'_>, constant: Id) -> Option<SpecId> {
-    editor.decorations().of(constant).find_map(|decoration| match editor.get(decoration).decoration() {
-        Some((Decoration::SpecId, &[number])) => Some(SpecId { decoration, number }),
-        _ => None,
+    editor.decorations().of(constant).find_map(|decoration| {
+        match editor.get(decoration).decoration() {
+            Some((Decoration::SpecId, &[number])) => Some(SpecId { decoration, number }),
+            _ => None,
+        }
     })
 }
 

@@ -8,12 +8,18 @@ use crate::spirv::{ExecutionMode, Id, Module, Op};
 type Size = [u32; 3];
 
 fn built_ins(module: &Module) -> Vec<Id> {
-    module.workgroup_size_decorations().into_iter().map(|decoration| module.get(decoration).target()).collect()
+    module
+        .workgroup_size_decorations()
+        .into_iter()
+        .map(|decoration| module.get(decoration).target())
+        .collect()
 }
 
 /// Whether a built-in constant can still be specialized.
 pub fn is_open(module: &Module) -> bool {
-    built_ins(module).into_iter().any(|constant| !module.is_fixed_constant(constant))
+    built_ins(module)
+        .into_iter()
+        .any(|constant| !module.is_fixed_constant(constant))
 }
 
 /// Checks each size that is known, and writes it as a `LocalSize`. One that is there changes only if the built-in
@@ -44,7 +50,9 @@ fn agreed_built_in(module: &Module) -> Result<Option<Size>> {
     let mut sizes = Vec::new();
     for constant in built_ins(module) {
         let size = match module.op(constant) {
-            Op::ConstantComposite | Op::SpecConstantComposite => known_size(module, module.get(constant).ids_from(0))?,
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                known_size(module, module.get(constant).ids_from(0))?
+            }
             Op::ConstantNull => Some([extent(0)?; 3]),
             _ => None,
         };

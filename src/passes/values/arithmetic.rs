@@ -8,7 +8,9 @@ pub fn mask(width: u32) -> u64 {
 
 /// The value of a scalar instruction, given the bits of its operands, unless it is undefined or is no such instruction.
 pub fn evaluate(module: &Module, id: Id, bits_of: impl Fn(Id) -> Option<u64>) -> Option<u64> {
-    module.is_scalar_type(module.type_of(id)).then(|| evaluate_with(module, id, bits_of))?
+    module
+        .is_scalar_type(module.type_of(id))
+        .then(|| evaluate_with(module, id, bits_of))?
 }
 
 /// Like `evaluate`, but also for one lane of a vector instruction, and for an `OpSpecConstantOp`.
@@ -17,7 +19,10 @@ pub fn evaluate_with(module: &Module, id: Id, bits_of: impl Fn(Id) -> Option<u64
     let (op, first) = inst.operation();
     let [left, right, third] = [0, 1, 2].map(|nth| inst.id(first + nth));
     let result_width = module.width(module.lane_type(inst.result_type()))?;
-    let (a, width) = (bits_of(left)?, module.width(module.lane_type(module.type_of(left)))?);
+    let (a, width) = (
+        bits_of(left)?,
+        module.width(module.lane_type(module.type_of(left)))?,
+    );
     let signed = |bits: u64| (bits << (64 - width)) as i64 >> (64 - width);
     let bits = match op {
         Op::Select => bits_of(if a == 1 { right } else { third })?,

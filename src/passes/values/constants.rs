@@ -11,7 +11,11 @@ use crate::spirv::{Capability, Id, Inst, Module, Op};
 /// words, and a folded one would take a word for each lane.
 pub fn lane_count(module: &Module, ty: Id) -> Option<usize> {
     const MAX_LANES: u32 = 16;
-    let count = if module.op(ty) == Op::TypeVector { module.get(ty).component_count() } else { 1 };
+    let count = if module.op(ty) == Op::TypeVector {
+        module.get(ty).component_count()
+    } else {
+        1
+    };
     (count <= MAX_LANES).then_some(count as usize)
 }
 
@@ -19,11 +23,12 @@ pub fn lane_count(module: &Module, ty: Id) -> Option<usize> {
 fn lane_bits(module: &Module, value: Id, lane: usize) -> Option<u64> {
     let inst = module.get(value);
     match inst.op {
-        Op::ConstantComposite => {
-            (module.op(inst.id(lane)) != Op::ConstantComposite).then(|| lane_bits(module, inst.id(lane), 0))?
-        }
+        Op::ConstantComposite => (module.op(inst.id(lane)) != Op::ConstantComposite)
+            .then(|| lane_bits(module, inst.id(lane), 0))?,
         Op::ConstantNull => Some(0),
-        _ => module.bits(value).or((inst.op == Op::Constant).then(|| inst.value())),
+        _ => module
+            .bits(value)
+            .or((inst.op == Op::Constant).then(|| inst.value())),
     }
 }
 
@@ -35,7 +40,9 @@ pub fn splat_bits(module: &Module, value: Id) -> Option<u64> {
             let first = module.bits(inst.operand());
             first.filter(|_| inst.ids_from(1).all(|lane| module.bits(lane) == first))
         }
-        Op::ConstantNull => module.width(module.lane_type(inst.result_type())).map(|_| 0),
+        Op::ConstantNull => module
+            .width(module.lane_type(inst.result_type()))
+            .map(|_| 0),
         _ => module.bits(value),
     }
 }
@@ -43,17 +50,24 @@ pub fn splat_bits(module: &Module, value: Id) -> Option<u64> {
 /// The lanes of the result of an instruction or of an `OpSpecConstantOp`, if they are known.
 pub fn evaluate_lanes(module: &Module, id: Id) -> Option<Vec<u64>> {
     let (inst, ty) = (module.get(id), module.type_of(id));
-    if !module.is_fixed_constant(inst.id(inst.operation().1)) || !module.is_scalar_type(module.lane_type(ty)) {
+    if !module.is_fixed_constant(inst.id(inst.operation().1))
+        || !module.is_scalar_type(module.lane_type(ty))
+    {
         return None;
     }
     let first_type = module.type_of(inst.id(inst.operation().1));
     let (count, first_count) = (lane_count(module, ty)?, lane_count(module, first_type)?);
-    let first_lanes =
-        || (0..first_count).map(|lane| lane_bits(module, inst.operand(), lane)).collect::<Option<Vec<u64>>>();
+    let first_lanes = || {
+        (0..first_count)
+            .map(|lane| lane_bits(module, inst.operand(), lane))
+            .collect::<Option<Vec<u64>>>()
+    };
     match inst.op {
         Op::Any => return Some(vec![first_lanes()?.contains(&1).into()]),
         Op::All => return Some(vec![(!first_lanes()?.contains(&0)).into()]),
-        _ if first_count != count || !module.is_scalar_type(module.lane_type(first_type)) => return None,
+        _ if first_count != count || !module.is_scalar_type(module.lane_type(first_type)) => {
+            return None;
+        }
         _ => {}
     }
     let lane = |lane| {
@@ -66,10 +80,17 @@ pub fn evaluate_lanes(module: &Module, id: Id) -> Option<Vec<u64>> {
 /// Declares the scalar or vector that has these lanes.
 pub fn declare_lanes(editor: &mut Editor<'_>, ty: Id, lanes: &[u64]) -> Id {
     let lane_type = editor.lane_type(ty);
-    let scalars: Vec<Id> = lanes.iter().map(|&bits| editor.scalar(lane_type, bits)).collect();
+    let scalars: Vec<Id> = lanes
+        .iter()
+        .map(|&bits| editor.scalar(lane_type, bits))
+        .collect();
     match scalars[..] {
         [only] if lane_type == ty => only,
-        _ => editor.declaration(Op::ConstantComposite, ty, &Vec::from_iter(scalars.into_iter().map(Id::word))),
+        _ => editor.declaration(
+            Op::ConstantComposite,
+            ty,
+            &Vec::from_iter(scalars.into_iter().map(Id::word)),
+        ),
     }
 }
 
@@ -83,12 +104,19 @@ fn is_ordinary(value: f32) -> bool {
     value.is_normal() || value.to_bits() == 0
 }
 
-fn evaluate_float(module: &Module, inst: Inst<'_>, bits_of: impl Fn(Id) -> Option<u64>) -> Option<u64> {
+fn evaluate_float(
+    module: &Module,
+    inst: Inst<'_>,
+    bits_of: impl Fn(Id) -> Option<u64>,
+) -> Option<u64> {
     let float = |id: Id| {
-        let value = f32::from_bits(bits_of(id).filter(|_| is_f32(module, module.type_of(id)))? as u32);
+        let value =
+            f32::from_bits(bits_of(id).filter(|_| is_f32(module, module.type_of(id)))? as u32);
         is_ordinary(value).then_some(f64::from(value))
     };
-    let int = |id: Id| bits_of(id).filter(|_| module.width(module.lane_type(module.type_of(id))) == Some(32));
+    let int = |id: Id| {
+        bits_of(id).filter(|_| module.width(module.lane_type(module.type_of(id))) == Some(32))
+    };
     let exact = match inst.op {
         Op::ConvertSToF => f64::from(int(inst.operand())? as i32),
         Op::ConvertUToF => f64::from(int(inst.operand())? as u32),
@@ -97,8 +125,11 @@ fn evaluate_float(module: &Module, inst: Inst<'_>, bits_of: impl Fn(Id) -> Optio
             let (a, b) = (float(inst.left())?, float(inst.right())?);
             // A product of two singles fits in a double. A sum does if it can be undone.
             // Zero would have another sign under rounding toward negative infinity.
-            let has_one_sign = |sum: f64| sum != 0.0 || !module.has_capability(Capability::RoundToInfinityINTEL);
-            let sum = |b: f64| Some(a + b).filter(|&sum| sum - a == b && sum - b == a && has_one_sign(sum));
+            let has_one_sign =
+                |sum: f64| sum != 0.0 || !module.has_capability(Capability::RoundToInfinityINTEL);
+            let sum = |b: f64| {
+                Some(a + b).filter(|&sum| sum - a == b && sum - b == a && has_one_sign(sum))
+            };
             match op {
                 Op::FAdd => sum(b)?,
                 Op::FSub => sum(-b)?,
@@ -108,7 +139,9 @@ fn evaluate_float(module: &Module, inst: Inst<'_>, bits_of: impl Fn(Id) -> Optio
                 Op::FOrdLessThan | Op::FUnordLessThan => return Some((a < b).into()),
                 Op::FOrdGreaterThan | Op::FUnordGreaterThan => return Some((a > b).into()),
                 Op::FOrdLessThanEqual | Op::FUnordLessThanEqual => return Some((a <= b).into()),
-                Op::FOrdGreaterThanEqual | Op::FUnordGreaterThanEqual => return Some((a >= b).into()),
+                Op::FOrdGreaterThanEqual | Op::FUnordGreaterThanEqual => {
+                    return Some((a >= b).into());
+                }
                 _ => return None,
             }
         }

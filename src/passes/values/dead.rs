@@ -47,8 +47,12 @@ fn mark(editor: &Editor<'_>, body: &[Id], demands: &mut Demands) {
             Op::Phi => inst.incoming().for_each(|(value, _)| demand(value, needed)),
             Op::CompositeInsert if editor.decorations().allow_replacing(id) => {
                 let member = bit(inst.first_index());
-                let covers_it = inst.indices().len() == 1 && member != bit(u32::MAX) && needed != member;
-                demand(inst.composite(), if covers_it { needed & !member } else { needed });
+                let covers_it =
+                    inst.indices().len() == 1 && member != bit(u32::MAX) && needed != member;
+                demand(
+                    inst.composite(),
+                    if covers_it { needed & !member } else { needed },
+                );
                 demand(inst.object(), if needed & member == 0 { 0 } else { ALL });
             }
             _ => inst.for_each_operand_id(|value| demand(value, ALL)),

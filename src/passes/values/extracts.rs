@@ -13,7 +13,10 @@ impl Folder<'_, '_> {
     pub(super) fn fold_extract(&mut self, id: Id) {
         let (module, inst) = (self.editor.module(), self.editor.get(id));
         if !(Op::VectorShuffle..=Op::CompositeInsert).contains(&module.op(inst.composite()))
-            && !matches!(module.op(inst.composite()), Op::ConstantComposite | Op::ConstantNull | Op::Undef)
+            && !matches!(
+                module.op(inst.composite()),
+                Op::ConstantComposite | Op::ConstantNull | Op::Undef
+            )
             && !inst.indices().is_empty()
         {
             return;
@@ -33,7 +36,11 @@ impl Folder<'_, '_> {
             let constant = self.editor.null(ty);
             self.forward(id, constant);
         } else if source != inst.composite() && !path.is_empty() {
-            self.rewrite(id, Op::CompositeExtract, &[&[source.word()], &path[..]].concat());
+            self.rewrite(
+                id,
+                Op::CompositeExtract,
+                &[&[source.word()], &path[..]].concat(),
+            );
         }
     }
 
@@ -49,15 +56,25 @@ impl Folder<'_, '_> {
         match inst.op {
             Op::CompositeInsert => {
                 let written = inst.indices();
-                if path.iter().zip(written).any(|(read, written)| read != written) {
+                if path
+                    .iter()
+                    .zip(written)
+                    .any(|(read, written)| read != written)
+                {
                     return Some(inst.composite());
                 }
-                (written.len() <= path.len()).then(|| path.drain(..written.len())).map(|_| inst.object())
+                (written.len() <= path.len())
+                    .then(|| path.drain(..written.len()))
+                    .map(|_| inst.object())
             }
             Op::CompositeConstruct if module.op(inst.result_type()) == Op::TypeVector => {
                 let mut lane = first;
                 for operand in inst.ids_from(0) {
-                    let count = if module.is_scalar_type(module.type_of(operand)) { 1 } else { lanes(operand)? };
+                    let count = if module.is_scalar_type(module.type_of(operand)) {
+                        1
+                    } else {
+                        lanes(operand)?
+                    };
                     match lane.checked_sub(count) {
                         Some(rest) => lane = rest,
                         None => {
@@ -68,20 +85,39 @@ impl Folder<'_, '_> {
                 }
                 None
             }
-            Op::CompositeConstruct | Op::ConstantComposite if lanes(source) == Some(inst.operands().len() as u32) => {
-                inst.id(first as usize).some().inspect(|_| _ = path.remove(0))
+            Op::CompositeConstruct | Op::ConstantComposite
+                if lanes(source) == Some(inst.operands().len() as u32) =>
+            {
+                inst.id(first as usize)
+                    .some()
+                    .inspect(|_| _ = path.remove(0))
             }
             Op::VectorShuffle => {
-                let lane = *inst.components().get(first as usize).filter(|&&lane| lane != UNDEFINED_LANE)?;
+                let lane = *inst
+                    .components()
+                    .get(first as usize)
+                    .filter(|&&lane| lane != UNDEFINED_LANE)?;
                 let split = lanes(inst.left())?;
                 path[0] = if lane < split { lane } else { lane - split };
-                Some(if lane < split { inst.left() } else { inst.right() })
+                Some(if lane < split {
+                    inst.left()
+                } else {
+                    inst.right()
+                })
             }
             // Joining two extracts lengthens the path, which pays only if the first one goes.
-            Op::CompositeExtract if is_direct && self.tables.uses.of(source) == 1 && self.is_in_this_block(source) => {
-                let fits = self.editor.types().is_computable(module.type_of(inst.composite()))
+            Op::CompositeExtract
+                if is_direct
+                    && self.tables.uses.of(source) == 1
+                    && self.is_in_this_block(source) =>
+            {
+                let fits = self
+                    .editor
+                    .types()
+                    .is_computable(module.type_of(inst.composite()))
                     && path.len() + inst.indices().len() < MAX_JOINED_INDICES;
-                fits.then(|| path.splice(..0, inst.indices().iter().copied())).map(|_| inst.composite())
+                fits.then(|| path.splice(..0, inst.indices().iter().copied()))
+                    .map(|_| inst.composite())
             }
             _ => None,
         }
@@ -91,12 +127,18 @@ impl Folder<'_, '_> {
     pub(super) fn fold_dynamic_lane(&mut self, id: Id) -> Option<()> {
         let inst = self.editor.get(id);
         let vector = inst.composite();
-        let lane = self.editor.constant_index(self.editor.type_of(vector), inst.dynamic_index())?;
+        let lane = self
+            .editor
+            .constant_index(self.editor.type_of(vector), inst.dynamic_index())?;
         if inst.op == Op::VectorExtractDynamic {
             self.rewrite(id, Op::CompositeExtract, &[vector.word(), lane]);
             self.fold_extract(id);
         } else {
-            self.rewrite(id, Op::CompositeInsert, &[inst.object().word(), vector.word(), lane]);
+            self.rewrite(
+                id,
+                Op::CompositeInsert,
+                &[inst.object().word(), vector.word(), lane],
+            );
         }
         Some(())
     }

@@ -21,8 +21,14 @@ pub fn simplify(module: &Module, decorations: &Decorations, id: Id) -> Option<Si
     let inst = module.get(id);
     let (a, b, ty) = (inst.left(), inst.right(), inst.result_type());
     let ones = || module.width(module.lane_type(ty)).map(mask);
-    let is = |operand, wanted: Option<u64>| wanted.is_some() && splat_bits(module, operand) == wanted;
-    let other_than = |constant| [(a, b), (b, a)].into_iter().find(|pair| is(pair.1, constant)).map(|pair| pair.0);
+    let is =
+        |operand, wanted: Option<u64>| wanted.is_some() && splat_bits(module, operand) == wanted;
+    let other_than = |constant| {
+        [(a, b), (b, a)]
+            .into_iter()
+            .find(|pair| is(pair.1, constant))
+            .map(|pair| pair.0)
+    };
     let absorbed_by = |constant| other_than(constant).and(constant).map(Splat);
     // Looking through an instruction would lose what its decorations say.
     let inner = |value: Id| Some(module.get(value)).filter(|_| decorations.allow_replacing(value));
@@ -30,13 +36,20 @@ pub fn simplify(module: &Module, decorations: &Decorations, id: Id) -> Option<Si
         Op::CopyObject | Op::Bitcast if module.type_of(a) == ty => Some(Value(a)),
         Op::Bitcast => {
             let source = inner(a).filter(|inner| inner.op == Op::Bitcast)?.operand();
-            let is_integer = |value| module.op(module.lane_type(module.type_of(value))) == Op::TypeInt;
+            let is_integer =
+                |value| module.op(module.lane_type(module.type_of(value))) == Op::TypeInt;
             (is_integer(a) && module.type_of(source) == ty).then_some(Value(source))
         }
         Op::Select => simplify_select(module, decorations, id),
         Op::ISub | Op::BitwiseXor | Op::LogicalNotEqual | Op::INotEqual if a == b => Some(Splat(0)),
-        Op::ULessThan | Op::SLessThan | Op::UGreaterThan | Op::SGreaterThan if a == b => Some(Splat(0)),
-        Op::IEqual | Op::ULessThanEqual | Op::SLessThanEqual | Op::UGreaterThanEqual | Op::SGreaterThanEqual
+        Op::ULessThan | Op::SLessThan | Op::UGreaterThan | Op::SGreaterThan if a == b => {
+            Some(Splat(0))
+        }
+        Op::IEqual
+        | Op::ULessThanEqual
+        | Op::SLessThanEqual
+        | Op::UGreaterThanEqual
+        | Op::SGreaterThanEqual
             if a == b =>
         {
             Some(Splat(1))
@@ -48,9 +61,15 @@ pub fn simplify(module: &Module, decorations: &Decorations, id: Id) -> Option<Si
         }
         Op::UDiv | Op::SDiv => is(b, Some(1)).then_some(Value(a)),
         Op::UMod => is(b, Some(1)).then_some(Splat(0)),
-        Op::IMul => other_than(Some(1)).map(Value).or_else(|| absorbed_by(Some(0))),
-        Op::BitwiseAnd | Op::LogicalAnd => other_than(ones()).map(Value).or_else(|| absorbed_by(Some(0))),
-        Op::BitwiseOr | Op::LogicalOr => other_than(Some(0)).map(Value).or_else(|| absorbed_by(ones())),
+        Op::IMul => other_than(Some(1))
+            .map(Value)
+            .or_else(|| absorbed_by(Some(0))),
+        Op::BitwiseAnd | Op::LogicalAnd => other_than(ones())
+            .map(Value)
+            .or_else(|| absorbed_by(Some(0))),
+        Op::BitwiseOr | Op::LogicalOr => other_than(Some(0))
+            .map(Value)
+            .or_else(|| absorbed_by(ones())),
         Op::LogicalEqual | Op::LogicalNotEqual => {
             let neutral = u64::from(inst.op == Op::LogicalEqual);
             other_than(Some(neutral))
@@ -72,9 +91,13 @@ pub fn simplify(module: &Module, decorations: &Decorations, id: Id) -> Option<Si
                 }
             })
         }
-        Op::Not | Op::LogicalNot | Op::SNegate if module.op(a) == inst.op => Some(Value(module.get(a).operand())),
+        Op::Not | Op::LogicalNot | Op::SNegate if module.op(a) == inst.op => {
+            Some(Value(module.get(a).operand()))
+        }
         Op::LogicalNot if decorations.is_more_precise(a, id) => None,
-        Op::LogicalNot => inner(a).and_then(|test| Some(Binary(negated(test.op)?, test.left(), test.right()))),
+        Op::LogicalNot => {
+            inner(a).and_then(|test| Some(Binary(negated(test.op)?, test.left(), test.right())))
+        }
         _ => None,
     }
 }
@@ -87,11 +110,18 @@ fn simplify_select(module: &Module, decorations: &Decorations, id: Id) -> Option
     } else if let Some(bit) = splat_bits(module, condition) {
         return Some(Simpler::Value(if bit == 1 { on_true } else { on_false }));
     } else if module.op(condition) == Op::LogicalNot && decorations.allow_replacing(condition) {
-        return Some(Simpler::Select(module.get(condition).operand(), on_false, on_true));
+        return Some(Simpler::Select(
+            module.get(condition).operand(),
+            on_false,
+            on_true,
+        ));
     }
     // `c ? x : false` stays a select: `c && x` would be undefined wherever `x` is.
-    match (module.type_of(condition) == inst.result_type(), splat_bits(module, on_true)?, splat_bits(module, on_false)?)
-    {
+    match (
+        module.type_of(condition) == inst.result_type(),
+        splat_bits(module, on_true)?,
+        splat_bits(module, on_false)?,
+    ) {
         (true, 1, 0) => Some(Simpler::Value(condition)),
         (true, 0, 1) => Some(Simpler::Unary(Op::LogicalNot, condition)),
         _ => None,

@@ -18,9 +18,11 @@ pub fn first_lane_operand(module: &Module, id: Id) -> Option<usize> {
     let inst = module.get(id);
     let within = |first: Op, last: Op| (first..=last).contains(&inst.op);
     let first = if module.set_of(inst).is_some_and(|set| set.glsl) {
-        let within = |first: Glsl, last: Glsl| (first..=last).contains(&Glsl(inst.instruction_number()));
-        let is_lanewise =
-            within(Glsl::Round, Glsl::InverseSqrt) || within(Glsl::FMin, Glsl::FMix) || within(Glsl::Step, Glsl::Fma);
+        let within =
+            |first: Glsl, last: Glsl| (first..=last).contains(&Glsl(inst.instruction_number()));
+        let is_lanewise = within(Glsl::Round, Glsl::InverseSqrt)
+            || within(Glsl::FMin, Glsl::FMix)
+            || within(Glsl::Step, Glsl::Fma);
         is_lanewise.then_some(2)
     } else {
         let is_lanewise = within(Op::ConvertFToU, Op::QuantizeToF16)
@@ -30,7 +32,10 @@ pub fn first_lane_operand(module: &Module, id: Id) -> Option<usize> {
         // naga refuses these two on vectors.
         (is_lanewise && !matches!(inst.op, Op::LogicalAnd | Op::LogicalOr)).then_some(0)
     }?;
-    inst.ids_from(first).chain([id]).all(|value| module.is_scalar_type(module.type_of(value))).then_some(first)
+    inst.ids_from(first)
+        .chain([id])
+        .all(|value| module.is_scalar_type(module.type_of(value)))
+        .then_some(first)
 }
 
 impl Folder<'_, '_> {
@@ -41,10 +46,19 @@ impl Folder<'_, '_> {
             && !self.editor.decorations().traits(value).any(Traits::GROUPED)
     }
 
-    pub(super) fn lanewise(&self, parts: &[Part], lane_type: Id, uses: usize, depth: usize) -> Option<Priced> {
+    pub(super) fn lanewise(
+        &self,
+        parts: &[Part],
+        lane_type: Id,
+        uses: usize,
+        depth: usize,
+    ) -> Option<Priced> {
         let (editor, module, model) = (&*self.editor, self.editor.module(), parts.first()?.value);
         let is_in_range = self.scope.vectors && LANES.contains(&parts.len()) && depth < MAX_DEPTH;
-        let (first, inst) = (first_lane_operand(module, model).filter(|_| is_in_range)?, module.get(model));
+        let (first, inst) = (
+            first_lane_operand(module, model).filter(|_| is_in_range)?,
+            module.get(model),
+        );
         let is_alike = |part: &Part| {
             let other = module.get(part.value);
             (other.op, other.result_type(), other.operands().get(..first))
@@ -59,23 +73,51 @@ impl Folder<'_, '_> {
         if !parts.iter().all(is_alike) || parts[1..].iter().any(|part| part.value == model) {
             return None;
         }
-        let column = |operand: usize| parts.iter().map(move |part| module.get(part.value).id(operand));
+        let column = |operand: usize| {
+            parts
+                .iter()
+                .map(move |part| module.get(part.value).id(operand))
+        };
         let is_splat = |operand: usize| column(operand).all(|value| value == inst.id(operand));
         let mut words = (1 - parts.len() as isize) * module.word_count(model) as isize;
         let mut vector = |operand: usize| {
             let operand_type = module.type_of(inst.id(operand));
-            let parts: Vec<Part> = column(operand).map(|value| Part::of_value(editor, value)).collect();
+            let parts: Vec<Part> = column(operand)
+                .map(|value| Part::of_value(editor, value))
+                .collect();
             let (recipe, cost) = self.cheapest(&parts, None, Some(operand_type), 1, depth + 1);
             let may_be_new = operand_type != lane_type && !matches!(recipe, Recipe::Existing(_));
             words += cost + if may_be_new { VECTOR_TYPE_WORDS } else { 0 };
-            editor.types().is_computable(operand_type).then_some((recipe, operand_type))
+            editor
+                .types()
+                .is_computable(operand_type)
+                .then_some((recipe, operand_type))
         };
-        let (op, operands) = if inst.op == Op::FMul && is_splat(RIGHT) && editor.decorations().allow_replacing(model) {
-            (Op::VectorTimesScalar, vec![vector(LEFT)?, (Recipe::Existing(inst.right()), lane_type)])
+        let (op, operands) = if inst.op == Op::FMul
+            && is_splat(RIGHT)
+            && editor.decorations().allow_replacing(model)
+        {
+            (
+                Op::VectorTimesScalar,
+                vec![vector(LEFT)?, (Recipe::Existing(inst.right()), lane_type)],
+            )
         } else {
-            (inst.op, (first..inst.operands().len()).map(vector).collect::<Option<_>>()?)
+            (
+                inst.op,
+                (first..inst.operands().len())
+                    .map(vector)
+                    .collect::<Option<_>>()?,
+            )
         };
-        Some((Recipe::Lanewise { model, op, leading: inst.operands()[..first].to_vec(), operands }, words))
+        Some((
+            Recipe::Lanewise {
+                model,
+                op,
+                leading: inst.operands()[..first].to_vec(),
+                operands,
+            },
+            words,
+        ))
     }
 
     /// Turns a product with a vector whose lanes are all one value into `OpVectorTimesScalar`.
@@ -90,7 +132,8 @@ impl Folder<'_, '_> {
             (is_splat && editor.decorations().allow_replacing(vector)).then(|| inst.operand())
         };
         let by_right = scalar_in(product.right()).map(|scalar| [product.left(), scalar]);
-        let operands = by_right.or_else(|| scalar_in(product.left()).map(|scalar| [product.right(), scalar]))?;
+        let operands = by_right
+            .or_else(|| scalar_in(product.left()).map(|scalar| [product.right(), scalar]))?;
         self.rewrite(id, Op::VectorTimesScalar, &operands.map(Id::word));
         Some(())
     }
@@ -112,7 +155,10 @@ impl Folder<'_, '_> {
                 && !editor.decorations().is_more_precise(value, id)
         };
         let (mut leaves, mut pending, mut gain) = (Vec::new(), vec![id], 0);
-        while let Some(value) = pending.pop().filter(|_| leaves.len() + pending.len() < *LANES.end()) {
+        while let Some(value) = pending
+            .pop()
+            .filter(|_| leaves.len() + pending.len() < *LANES.end())
+        {
             if value == id || is_inner(value, op) {
                 gain += module.word_count(value) as isize;
                 pending.extend([module.get(value).right(), module.get(value).left()]);
@@ -129,26 +175,49 @@ impl Folder<'_, '_> {
                 (
                     Op::SDot,
                     [LEFT, RIGHT]
-                        .map(|operand| leaves.iter().map(|&leaf| module.get(leaf).id(operand)).collect())
+                        .map(|operand| {
+                            leaves
+                                .iter()
+                                .map(|&leaf| module.get(leaf).id(operand))
+                                .collect()
+                        })
                         .to_vec(),
                 )
             }
             Op::IAdd => return None,
-            _ => (if op == Op::LogicalOr { Op::Any } else { Op::All }, vec![leaves]),
+            _ => (
+                if op == Op::LogicalOr {
+                    Op::Any
+                } else {
+                    Op::All
+                },
+                vec![leaves],
+            ),
         };
         let (lanes, mut recipes) = (columns[0].len(), Vec::new());
         for column in &columns {
-            let parts: Vec<Part> = column.iter().map(|&value| Part::of_value(editor, value)).collect();
+            let parts: Vec<Part> = column
+                .iter()
+                .map(|&value| Part::of_value(editor, value))
+                .collect();
             let (recipe, words) = column
                 .iter()
                 .all(|&value| module.type_of(value) == ty)
                 .then(|| self.cheapest(&parts, None, Some(ty), 1, 0))?;
-            gain -= 1 + words + if matches!(recipe, Recipe::Existing(_)) { 0 } else { VECTOR_TYPE_WORDS };
+            gain -= 1
+                + words
+                + if matches!(recipe, Recipe::Existing(_)) {
+                    0
+                } else {
+                    VECTOR_TYPE_WORDS
+                };
             recipes.push(recipe);
         }
         (gain > 3).then(|| {
-            let operands: Vec<u32> =
-                recipes.into_iter().map(|recipe| self.make_vector(recipe, ty, lanes).word()).collect();
+            let operands: Vec<u32> = recipes
+                .into_iter()
+                .map(|recipe| self.make_vector(recipe, ty, lanes).word())
+                .collect();
             self.rewrite(id, op, &operands);
         })
     }

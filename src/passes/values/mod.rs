@@ -87,7 +87,9 @@ struct Folder<'a, 'm> {
 }
 
 pub fn simplify_values(editor: &mut Editor<'_>, body: &[Id]) {
-    let Some(scope) = Scope::of(editor) else { return };
+    let Some(scope) = Scope::of(editor) else {
+        return;
+    };
     let blocks = &*editor.blocks(body);
     editor.with_table(|editor, tables: &mut Tables| {
         tables.uses.count(editor, body);
@@ -95,8 +97,24 @@ pub fn simplify_values(editor: &mut Editor<'_>, body: &[Id]) {
         hash::reset(&mut tables.latest, body.len());
         tables.latest.reserve(body.len());
         body.iter().for_each(|&id| tables.definitions[id] = None);
-        let (here, exits) = (Definition { block: Block::ENTRY, effects: 0 }, vec![Exit::NotYetKnown; blocks.len()]);
-        let mut folder = Folder { editor, body, blocks, tables, scope, exits, label: Id::NONE, here, position: 0 };
+        let (here, exits) = (
+            Definition {
+                block: Block::ENTRY,
+                effects: 0,
+            },
+            vec![Exit::NotYetKnown; blocks.len()],
+        );
+        let mut folder = Folder {
+            editor,
+            body,
+            blocks,
+            tables,
+            scope,
+            exits,
+            label: Id::NONE,
+            here,
+            position: 0,
+        };
         for &block in blocks.preorder() {
             (folder.here.block, folder.label) = (block, blocks.label(body, block));
             for position in blocks.span(block) {
@@ -119,12 +137,16 @@ impl Folder<'_, '_> {
 
     fn exit(&self) -> Exit {
         let (blocks, block) = (self.blocks, self.here.block);
-        let enters = |&source: &Block| self.can_come_from(source) && !blocks.dominates(block, source);
+        let enters =
+            |&source: &Block| self.can_come_from(source) && !blocks.dominates(block, source);
         if block != Block::ENTRY && !blocks.predecessors(block).iter().any(enters) {
             return Exit::NeverRuns;
         }
-        only_target(self.editor, self.editor.get(blocks.terminator(self.body, block)))
-            .map_or(Exit::Anywhere, Exit::Only)
+        only_target(
+            self.editor,
+            self.editor.get(blocks.terminator(self.body, block)),
+        )
+        .map_or(Exit::Anywhere, Exit::Only)
     }
 
     fn visit(&mut self, id: Id) {
@@ -153,8 +175,11 @@ impl Folder<'_, '_> {
     fn fold(&mut self, id: Id) {
         let ty = self.editor.type_of(id);
         match self.editor.op(id) {
-            Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle => _ = self.rebuild(id),
-            Op::LogicalOr | Op::LogicalAnd | Op::IAdd if self.scope.vectors && self.reduce_lanes(id).is_some() => {}
+            Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle => {
+                _ = self.rebuild(id)
+            }
+            Op::LogicalOr | Op::LogicalAnd | Op::IAdd
+                if self.scope.vectors && self.reduce_lanes(id).is_some() => {}
             _ if !self.scope.values => {}
             Op::CompositeExtract => self.fold_extract(id),
 
@@ -166,7 +191,10 @@ impl Folder<'_, '_> {
                 let global = self.editor.undef(ty);
                 self.replace(id, global);
             }
-            Op::Phi => self.only_input(id).into_iter().for_each(|value| self.replace(id, value)),
+            Op::Phi => self
+                .only_input(id)
+                .into_iter()
+                .for_each(|value| self.replace(id, value)),
             _ => self.fold_arithmetic(id),
         }
     }
@@ -174,20 +202,31 @@ impl Folder<'_, '_> {
     fn fold_arithmetic(&mut self, id: Id) {
         let ty = self.editor.type_of(id);
         let lanes = match identities::simplify(self.editor, self.editor.decorations(), id) {
-            Some(Simpler::Value(value)) if self.editor.type_of(value) == ty => return self.replace(id, value),
-            Some(Simpler::Splat(bits)) => constants::lane_count(self.editor, ty).map(|count| vec![bits; count]),
+            Some(Simpler::Value(value)) if self.editor.type_of(value) == ty => {
+                return self.replace(id, value);
+            }
+            Some(Simpler::Splat(bits)) => {
+                constants::lane_count(self.editor, ty).map(|count| vec![bits; count])
+            }
             Some(Simpler::Unary(op, operand)) => return self.rewrite(id, op, &[operand.word()]),
             // The comparison is longer than its negation, so the old one has to go.
-            Some(Simpler::Binary(op, left, right)) if self.tables.uses.of(self.editor.get(id).operand()) == 1 => {
+            Some(Simpler::Binary(op, left, right))
+                if self.tables.uses.of(self.editor.get(id).operand()) == 1 =>
+            {
                 return self.rewrite(id, op, &[left.word(), right.word()]);
             }
             Some(Simpler::Select(condition, on_true, on_false)) => {
-                return self.rewrite(id, Op::Select, &[condition, on_true, on_false].map(Id::word));
+                return self.rewrite(
+                    id,
+                    Op::Select,
+                    &[condition, on_true, on_false].map(Id::word),
+                );
             }
             _ if !self.editor.is_fixed_constant(self.editor.get(id).operand()) => return,
             _ => constants::evaluate_lanes(self.editor, id),
         };
-        if let Some(lanes) = lanes.filter(|_| self.editor.is_scalar_type(self.editor.lane_type(ty))) {
+        if let Some(lanes) = lanes.filter(|_| self.editor.is_scalar_type(self.editor.lane_type(ty)))
+        {
             let constant = constants::declare_lanes(self.editor, ty, &lanes);
             self.replace(id, constant);
         }
@@ -201,7 +240,11 @@ impl Folder<'_, '_> {
             && self.editor.decorations().allow_replacing(condition)
             && !has_weights
         {
-            let operands = [self.editor.get(condition).operand(), branch.false_label(), branch.true_label()];
+            let operands = [
+                self.editor.get(condition).operand(),
+                branch.false_label(),
+                branch.true_label(),
+            ];
             self.rewrite(id, Op::BranchConditional, &operands.map(Id::word));
         }
     }
@@ -209,31 +252,48 @@ impl Folder<'_, '_> {
     /// The one value that a phi can be taken to have.
     fn only_input(&self, phi: Id) -> Option<Id> {
         let module = self.editor.module();
-        let possible = module.get(phi).incoming().filter(|&(_, label)| self.can_come_from(self.blocks.of_label(label)));
-        let inputs = possible.map(|(value, _)| value).filter(|&value| value != phi);
-        let value = inputs.clone().find(|&value| module.op(value) != Op::Undef).or(inputs.clone().next())?;
+        let possible = module
+            .get(phi)
+            .incoming()
+            .filter(|&(_, label)| self.can_come_from(self.blocks.of_label(label)));
+        let inputs = possible
+            .map(|(value, _)| value)
+            .filter(|&value| value != phi);
+        let value = inputs
+            .clone()
+            .find(|&value| module.op(value) != Op::Undef)
+            .or(inputs.clone().next())?;
         // Undefined inputs and dead edges are ignored, so the value need not dominate the phi. Check that it does.
         let dominates = match self.tables.definitions[value] {
             Some(definition) => {
-                definition.block != self.here.block && self.blocks.dominates(definition.block, self.here.block)
+                definition.block != self.here.block
+                    && self.blocks.dominates(definition.block, self.here.block)
             }
             None => self.editor.is_global(value),
         };
         // Only a constant may stand for an undefined input. Anything else may be poison on that path, which is worse.
-        let can_be_value =
-            |input: Id| input == value || (module.op(input) == Op::Undef && module.is_fixed_constant(value));
+        let can_be_value = |input: Id| {
+            input == value || (module.op(input) == Op::Undef && module.is_fixed_constant(value))
+        };
         (dominates && { inputs }.all(can_be_value)).then_some(value)
     }
 
     fn reuse(&mut self, id: Id, effect: Effect) {
         let (editor, inst) = (&*self.editor, self.editor.get(id));
-        let digest = Digest::of(inst.op.0).with(inst.result_type().word()).with(editor.decorations().digest(id));
+        let digest = Digest::of(inst.op.0)
+            .with(inst.result_type().word())
+            .with(editor.decorations().digest(id));
         let key = digest.with_all(inst.operands().iter().copied()).finish();
         let earlier = *self.tables.latest.entry(key).or_insert(id);
-        let Some(definition) = self.tables.definitions[earlier].filter(|_| earlier != id) else { return };
-        let is_equal = inst.computes_like(editor.get(earlier)) && editor.decorations().same(editor, earlier, id);
+        let Some(definition) = self.tables.definitions[earlier].filter(|_| earlier != id) else {
+            return;
+        };
+        let is_equal = inst.computes_like(editor.get(earlier))
+            && editor.decorations().same(editor, earlier, id);
         let reaches = match effect {
-            Effect::Pure => definition.block == self.here.block || self.reaches_here(earlier, definition.block),
+            Effect::Pure => {
+                definition.block == self.here.block || self.reaches_here(earlier, definition.block)
+            }
             _ if inst.op == Op::Load => {
                 definition.block == self.here.block && self.is_unchanged(inst.pointer(), definition)
             }
@@ -269,7 +329,10 @@ impl Folder<'_, '_> {
         }
 
         editor.types().is_plain(editor.pointee_of(value))
-            && editor.nesting(self.body).blocks.is_in_scope(from, self.here.block)
+            && editor
+                .nesting(self.body)
+                .blocks
+                .is_in_scope(from, self.here.block)
     }
 
     fn is_in_this_block(&self, value: Id) -> bool {
@@ -293,7 +356,8 @@ impl Folder<'_, '_> {
 
     fn rewrite(&mut self, id: Id, op: Op, operands: &[u32]) {
         self.tables.uses.drop_uses_by(self.editor, id);
-        self.editor.rewrite(id, op, self.editor.type_of(id), operands);
+        self.editor
+            .rewrite(id, op, self.editor.type_of(id), operands);
         self.tables.uses.add_uses_by(self.editor, id);
     }
 

@@ -29,10 +29,19 @@ impl Part {
     pub fn of_value(editor: &Editor<'_>, value: Id) -> Self {
         let inst = editor.get(value);
         match inst.op {
-            Op::CompositeExtract if inst.indices().len() == 1 && editor.decorations().allow_replacing(value) => {
-                Self { value, source: inst.composite(), index: inst.first_index() }
+            Op::CompositeExtract
+                if inst.indices().len() == 1 && editor.decorations().allow_replacing(value) =>
+            {
+                Self {
+                    value,
+                    source: inst.composite(),
+                    index: inst.first_index(),
+                }
             }
-            _ => Self { value, ..Self::default() },
+            _ => Self {
+                value,
+                ..Self::default()
+            },
         }
     }
 
@@ -51,11 +60,18 @@ pub struct Decomposition<'a, 'm> {
 
 impl<'a, 'm> Decomposition<'a, 'm> {
     pub fn new(editor: &'a Editor<'m>, uses: &'a UseCounts) -> Self {
-        Self { editor, uses, steps: 0, words: 0 }
+        Self {
+            editor,
+            uses,
+            steps: 0,
+            words: 0,
+        }
     }
 
     fn member_count(&self, value: Id) -> Option<u32> {
-        self.editor.member_count(self.editor.type_of(value)).filter(|count| (1..=MAX_MEMBERS).contains(count))
+        self.editor
+            .member_count(self.editor.type_of(value))
+            .filter(|count| (1..=MAX_MEMBERS).contains(count))
     }
 
     /// The members of a construct, a shuffle, or an insert with one index.
@@ -79,14 +95,23 @@ impl<'a, 'm> Decomposition<'a, 'm> {
             }
             Op::CompositeInsert if inst.indices().len() == 1 => {
                 parts = self.operand(id, inst.composite())?;
-                *parts.get_mut(inst.first_index() as usize)? = Part::of_value(self.editor, inst.object());
+                *parts.get_mut(inst.first_index() as usize)? =
+                    Part::of_value(self.editor, inst.object());
             }
             Op::VectorShuffle => {
                 let first = self.operand(id, inst.left())?;
-                let second = if inst.right() == inst.left() { first.clone() } else { self.operand(id, inst.right())? };
+                let second = if inst.right() == inst.left() {
+                    first.clone()
+                } else {
+                    self.operand(id, inst.right())?
+                };
                 for &lane in inst.components() {
                     let picked = first.iter().chain(&second).nth(lane as usize).copied();
-                    parts.push(if lane == UNDEFINED_LANE { Part::default() } else { picked? });
+                    parts.push(if lane == UNDEFINED_LANE {
+                        Part::default()
+                    } else {
+                        picked?
+                    });
                 }
             }
             _ => return None,
@@ -96,16 +121,34 @@ impl<'a, 'm> Decomposition<'a, 'm> {
 
     fn operand(&mut self, user: Id, value: Id) -> Option<Vec<Part>> {
         let (editor, inst) = (self.editor, self.editor.get(value));
-        let is_only_ours = || self.uses.of(value) == editor.get(user).ids_from(0).filter(|&used| used == value).count();
+        let is_only_ours = || {
+            self.uses.of(value)
+                == editor
+                    .get(user)
+                    .ids_from(0)
+                    .filter(|&used| used == value)
+                    .count()
+        };
         let can_be_taken_apart = matches!(inst.op, Op::CompositeConstruct | Op::VectorShuffle)
             || (inst.op == Op::CompositeInsert && inst.indices().len() == 1);
-        if can_be_taken_apart && self.steps < MAX_STEPS && editor.decorations().allow_replacing(value) && is_only_ours()
+        if can_be_taken_apart
+            && self.steps < MAX_STEPS
+            && editor.decorations().allow_replacing(value)
+            && is_only_ours()
         {
             return self.take_apart(value);
         }
         let part = |index: u32| match inst.op {
-            Op::ConstantComposite => Part { value: inst.id(index as usize), source: value, index },
-            _ => Part { value: Id::NONE, source: value, index },
+            Op::ConstantComposite => Part {
+                value: inst.id(index as usize),
+                source: value,
+                index,
+            },
+            _ => Part {
+                value: Id::NONE,
+                source: value,
+                index,
+            },
         };
         Some((0..self.member_count(value)?).map(part).collect())
     }

@@ -80,11 +80,19 @@ impl History {
         let hash = (self.digest ^ u32::from(shape)).wrapping_mul(0x9E37_79B1);
         let own = hash << 16 | self.end & 0xFFFF;
         let found = std::mem::replace(&mut self.index[(hash >> (32 - INDEX_BITS)) as usize], own);
-        let latest = std::mem::replace(&mut self.latest[usize::from(shape) % 1024], self.end as u16);
-        let (cursor, strength) =
-            select(agrees, (self.cursor, (self.strength + 1).min(MAX_STRENGTH)), (latest.into(), 0));
+        let latest =
+            std::mem::replace(&mut self.latest[usize::from(shape) % 1024], self.end as u16);
+        let (cursor, strength) = select(
+            agrees,
+            (self.cursor, (self.strength + 1).min(MAX_STRENGTH)),
+            (latest.into(), 0),
+        );
         let is_better = (strength < FOUND_STRENGTH) & ((found ^ own) >> 16 == 0);
-        (self.cursor, self.strength) = select(is_better, (found & 0xFFFF, FOUND_STRENGTH), (cursor, strength));
+        (self.cursor, self.strength) = select(
+            is_better,
+            (found & 0xFFFF, FOUND_STRENGTH),
+            (cursor, strength),
+        );
         self.digest = 0;
         self.push(shape.into());
     }

@@ -89,8 +89,8 @@ impl Ids {
     /// 0 if the list is not that long.
     #[inline(always)]
     pub fn at(&self, list: u32, rank: u32) -> u32 {
-        let id =
-            self.lists[list as usize % 32][self.len(list).wrapping_sub(rank).wrapping_sub(1) as usize % LIST_CAPACITY];
+        let id = self.lists[list as usize % 32]
+            [self.len(list).wrapping_sub(rank).wrapping_sub(1) as usize % LIST_CAPACITY];
         std::hint::select_unpredictable(rank < self.len(list), id, 0)
     }
 
@@ -108,13 +108,19 @@ impl Ids {
     pub fn find(&self, id: u32) -> Option<(u32, u32)> {
         let list = u32::from(self.facts(id).home.checked_sub(1)?);
         let items = &self.lists[list as usize][..self.len(list) as usize];
-        Some((list, items.iter().rev().position(|&other| other == id)? as u32))
+        Some((
+            list,
+            items.iter().rev().position(|&other| other == id)? as u32,
+        ))
     }
 
     #[inline(always)]
     pub fn push(&mut self, list: u32, id: u32) {
         self.facts_mut(id).home = list as u8 + 1;
-        let (items, length) = (&mut self.lists[list as usize % 32], &mut self.lengths[list as usize % 32]);
+        let (items, length) = (
+            &mut self.lists[list as usize % 32],
+            &mut self.lengths[list as usize % 32],
+        );
         if *length as usize == LIST_CAPACITY {
             items.copy_within(LIST_CAPACITY / 2.., 0);
             *length /= 2;
@@ -126,7 +132,10 @@ impl Ids {
     /// `rank` is within the list.
     #[inline(always)]
     fn remove(&mut self, list: u32, rank: u32) {
-        let (items, length) = (&mut self.lists[list as usize % 32], &mut self.lengths[list as usize % 32]);
+        let (items, length) = (
+            &mut self.lists[list as usize % 32],
+            &mut self.lengths[list as usize % 32],
+        );
         let (at, end) = ((*length - 1 - rank) as usize, *length as usize);
         *length -= 1;
         if rank > 0 {
@@ -143,7 +152,11 @@ impl Ids {
             let is_first_use = (list::LOCALS..list::FUNCTIONS).contains(&list) && list % 2 == 1;
             let values = list::VALUES + u32::from(self.facts(id).class.min(class::OTHER));
             self.push(
-                std::hint::select_unpredictable(list == list::UNUSED, values, list + u32::from(is_first_use)),
+                std::hint::select_unpredictable(
+                    list == list::UNUSED,
+                    values,
+                    list + u32::from(is_first_use),
+                ),
                 id,
             );
         }
@@ -160,10 +173,19 @@ impl Ids {
             Op::Function => self.begin_function(id),
             Op::Variable | Op::FunctionParameter if self.is_in_code => self.add_local(id),
             // Nothing uses a void value, so it is only marked as defined.
-            _ if self.is_in_code && class == class::VOID => self.facts_mut(id).home = list::IMPORTS as u8 + 1,
+            _ if self.is_in_code && class == class::VOID => {
+                self.facts_mut(id).home = list::IMPORTS as u8 + 1
+            }
             _ if self.is_in_code => self.push(list::UNUSED, id),
             Op::Variable => self.push(list::GLOBALS, id),
-            _ => self.push(if class == class::INTEGER { list::INTEGERS } else { list::CONSTANTS }, id),
+            _ => self.push(
+                if class == class::INTEGER {
+                    list::INTEGERS
+                } else {
+                    list::CONSTANTS
+                },
+                id,
+            ),
         }
     }
 
@@ -208,7 +230,10 @@ impl Ids {
     /// At the bottom, since locals are first used in the order of their declarations.
     fn add_local(&mut self, id: u32) {
         self.facts_mut(id).home = list::LOCALS as u8 + 1;
-        let (items, length) = (&mut self.lists[list::LOCALS as usize], &mut self.lengths[list::LOCALS as usize]);
+        let (items, length) = (
+            &mut self.lists[list::LOCALS as usize],
+            &mut self.lengths[list::LOCALS as usize],
+        );
         if (*length as usize) < LIST_CAPACITY {
             items.copy_within(..*length as usize, 1);
             (items[0], *length) = (id, *length + 1);

@@ -61,9 +61,16 @@ impl<'a, C: Coder> Model<'a, C> {
     /// Also codes the module's header, but for its id bound. `words` has room for that header.
     pub fn new(mut coder: C, tables: &'a Tables, header: &Header, words: &'a mut [u32]) -> Self {
         const VERSION_1_0: u32 = 0x0001_0000;
-        let version = coder.number(HEADER, (words[1] ^ VERSION_1_0).rotate_right(8)).rotate_left(8) ^ VERSION_1_0;
-        let generator = coder.number(HEADER + 1, words[2] >> 16) << 16 ^ coder.number(HEADER + 2, words[2] & 0xFFFF);
-        let (schema, bound) = (coder.number(HEADER + 3, words[4]), if C::ENCODES { words[BOUND_WORD] } else { 0 });
+        let version = coder
+            .number(HEADER, (words[1] ^ VERSION_1_0).rotate_right(8))
+            .rotate_left(8)
+            ^ VERSION_1_0;
+        let generator = coder.number(HEADER + 1, words[2] >> 16) << 16
+            ^ coder.number(HEADER + 2, words[2] & 0xFFFF);
+        let (schema, bound) = (
+            coder.number(HEADER + 3, words[4]),
+            if C::ENCODES { words[BOUND_WORD] } else { 0 },
+        );
         words[..HEADER_WORDS].copy_from_slice(&[MAGIC, version, generator, bound, schema]);
         Self {
             coder,
@@ -94,7 +101,9 @@ impl<'a, C: Coder> Model<'a, C> {
     /// Codes the id bound.
     pub fn finish(mut self) -> C {
         let least = self.highest_id.wrapping_add(1);
-        let spare = self.coder.number(HEADER + 4, self.words[BOUND_WORD].wrapping_sub(least));
+        let spare = self
+            .coder
+            .number(HEADER + 4, self.words[BOUND_WORD].wrapping_sub(least));
         self.words[BOUND_WORD] = least.wrapping_add(spare);
         self.coder
     }
@@ -113,9 +122,14 @@ impl<'a, C: Coder> Model<'a, C> {
             return Some(());
         }
         self.at = Some(start + leading).filter(|&at| at <= self.words.len())?;
-        let mut operands = Operands { start, site, ..Operands::default() };
+        let mut operands = Operands {
+            start,
+            site,
+            ..Operands::default()
+        };
         self.operands(shape, description, &mut operands)?;
-        self.words[start] = u32::from(u16::try_from(self.at - start).ok()?) << 16 | u32::from(shape.op().0);
+        self.words[start] =
+            u32::from(u16::try_from(self.at - start).ok()?) << 16 | u32::from(shape.op().0);
         if shape.form() == Form::Untyped {
             let id = self.result(shape, start + 1);
             self.ids.define_untyped(id, shape.op(), operands.ids[0]);

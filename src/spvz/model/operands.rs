@@ -41,7 +41,11 @@ impl Operands {
     fn next_site(&mut self, kind: Kind) -> usize {
         let own = self.site;
         self.site += if own == 0 { 0 } else { kind.contexts() };
-        if own == 0 { SHARED_SITES + 2 * kind as usize } else { own }
+        if own == 0 {
+            SHARED_SITES + 2 * kind as usize
+        } else {
+            own
+        }
     }
 }
 
@@ -57,7 +61,12 @@ pub fn split(token: u32) -> (u32, u32) {
 
 impl<C: Coder> Model<'_, C> {
     #[inline(always)]
-    pub(super) fn operands(&mut self, shape: Shape, description: &Description, operands: &mut Operands) -> Option<()> {
+    pub(super) fn operands(
+        &mut self,
+        shape: Shape,
+        description: &Description,
+        operands: &mut Operands,
+    ) -> Option<()> {
         let (mut listed, mut recent) = (shape.kinds(), 0);
         for position in 0.. {
             if listed == 0 {
@@ -65,7 +74,8 @@ impl<C: Coder> Model<'_, C> {
             }
             let mut kind = Kind::from_code(listed);
             if kind == Kind::Open {
-                (kind, operands.site) = (self.open_kind(recent, description.kinds.get(position)), 0);
+                (kind, operands.site) =
+                    (self.open_kind(recent, description.kinds.get(position)), 0);
             } else {
                 listed >>= Kind::BITS;
             }
@@ -76,13 +86,20 @@ impl<C: Coder> Model<'_, C> {
             } else {
                 match kind {
                     Kind::End | Kind::Open => break,
-                    Kind::Label => self.id_operand(shape, Kind::Label, operands, *self.words.get(at)?),
+                    Kind::Label => {
+                        self.id_operand(shape, Kind::Label, operands, *self.words.get(at)?)
+                    }
                     Kind::Fixed => shape.fixed(),
                     Kind::Text => {
                         self.text(operands.start, shape, at)?;
                         continue;
                     }
-                    _ => self.literal_operand(kind, operands.next_site(kind), position, *self.words.get(at)?),
+                    _ => self.literal_operand(
+                        kind,
+                        operands.next_site(kind),
+                        position,
+                        *self.words.get(at)?,
+                    ),
                 }
             };
             *self.words.get_mut(at)? = word;
@@ -95,7 +112,10 @@ impl<C: Coder> Model<'_, C> {
     #[inline(always)]
     fn open_kind(&mut self, recent: u32, kind: Option<&Kind>) -> Kind {
         let context = KIND + 10 + (recent >> Kind::BITS) as usize % 16;
-        Kind::from_code(self.coder.symbol(context, kind.map_or(0, |&kind| kind as u32)))
+        Kind::from_code(
+            self.coder
+                .symbol(context, kind.map_or(0, |&kind| kind as u32)),
+        )
     }
 
     /// The id that a token stands for. Nothing moves.
@@ -116,18 +136,33 @@ impl<C: Coder> Model<'_, C> {
 
     #[inline(always)]
     fn id_operand(&mut self, shape: Shape, kind: Kind, operands: &mut Operands, word: u32) -> u32 {
-        let (prediction, is_label, site) = (self.history.prediction(), kind == Kind::Label, operands.next_site(kind));
-        let base = if is_label && !self.is_dense { self.cursors[0].max(self.last_label) } else { self.cursors[0] };
+        let (prediction, is_label, site) = (
+            self.history.prediction(),
+            kind == Kind::Label,
+            operands.next_site(kind),
+        );
+        let base = if is_label && !self.is_dense {
+            self.cursors[0].max(self.last_label)
+        } else {
+            self.cursors[0]
+        };
         let (mut source, mut number) = split(prediction);
-        let (is_strong, is_right) = (self.history.is_strong(), C::ENCODES && self.peek((source, number), base) == word);
+        let (is_strong, is_right) = (
+            self.history.is_strong(),
+            C::ENCODES && self.peek((source, number), base) == word,
+        );
         let is_hit = is_strong && {
             let class = usize::from(prediction != 0) + usize::from(source == ITSELF);
-            self.coder.flag(ID_HIT + 64 * class + self.history.trust(), is_right)
+            self.coder
+                .flag(ID_HIT + 64 * class + self.history.trust(), is_right)
         };
         if !is_hit {
             let (mut own, mut symbol) = ((0, 0), 0);
             if C::ENCODES {
-                own = self.ids.find(word).unwrap_or((FROM_STEP, zigzag(word.wrapping_sub(base))));
+                own = self
+                    .ids
+                    .find(word)
+                    .unwrap_or((FROM_STEP, zigzag(word.wrapping_sub(base))));
                 symbol = match own {
                     (list::AWAITED, 0) if is_label => TOP,
                     (list::UNUSED, 0) if !is_label => TOP,
@@ -137,10 +172,21 @@ impl<C: Coder> Model<'_, C> {
                     _ => RARE,
                 };
             }
-            let is_bare = if is_label { self.ids.len(list::AWAITED) == 0 } else { self.ids.top_class() == class::VOID };
+            let is_bare = if is_label {
+                self.ids.len(list::AWAITED) == 0
+            } else {
+                self.ids.top_class() == class::VOID
+            };
             symbol = self.coder.symbol(site + usize::from(is_bare), symbol);
             if symbol == TOP {
-                (source, number) = (if is_label { list::AWAITED } else { list::UNUSED }, 0);
+                (source, number) = (
+                    if is_label {
+                        list::AWAITED
+                    } else {
+                        list::UNUSED
+                    },
+                    0,
+                );
             } else if symbol != PREDICTED {
                 source = if symbol == RARE {
                     self.rare_source(own.0)
@@ -150,7 +196,10 @@ impl<C: Coder> Model<'_, C> {
                 number = if source < list::COUNT {
                     self.rank(source, own.1)
                 } else {
-                    self.coder.number(STEP + 2 * usize::from(is_label) + usize::from(self.is_dense), own.1)
+                    self.coder.number(
+                        STEP + 2 * usize::from(is_label) + usize::from(self.is_dense),
+                        own.1,
+                    )
                 };
             }
         }
@@ -161,7 +210,8 @@ impl<C: Coder> Model<'_, C> {
         };
         // What is declared once keeps its id while its rank changes, and with values it is the other way round.
         let is_declared = (list::LOCALS + 1..list::AWAITED).contains(&source) & self.ids.is_in_code;
-        let token = std::hint::select_unpredictable(is_declared, token(ITSELF, id), token(source, number));
+        let token =
+            std::hint::select_unpredictable(is_declared, token(ITSELF, id), token(source, number));
         self.history.note(token == prediction);
         self.history.push(token);
         operands.ids[operands.id_count.min(2)] = id;
@@ -172,10 +222,15 @@ impl<C: Coder> Model<'_, C> {
     /// Any source at all. The symbols start at the lists of types, and the last one leads to the others.
     #[inline(always)]
     fn rare_source(&mut self, source: u32) -> u32 {
-        let symbol = self
-            .coder
-            .symbol(RARE_SOURCE + usize::from(self.ids.is_in_code), source.checked_sub(list::TYPES).unwrap_or(15));
-        if symbol == 15 { self.coder.digits(4, source) } else { (symbol + list::TYPES).min(FROM_STEP) }
+        let symbol = self.coder.symbol(
+            RARE_SOURCE + usize::from(self.ids.is_in_code),
+            source.checked_sub(list::TYPES).unwrap_or(15),
+        );
+        if symbol == 15 {
+            self.coder.digits(4, source)
+        } else {
+            (symbol + list::TYPES).min(FROM_STEP)
+        }
     }
 
     /// Notes an id that is in no list, most likely because it is defined further on.
@@ -192,14 +247,21 @@ impl<C: Coder> Model<'_, C> {
 
     #[inline(always)]
     fn literal_operand(&mut self, kind: Kind, site: usize, position: usize, word: u32) -> u32 {
-        let (prediction, slot) = (self.history.prediction(), (usize::from(self.last_shape) * 3 + position) % 256);
+        let (prediction, slot) = (
+            self.history.prediction(),
+            (usize::from(self.last_shape) * 3 + position) % 256,
+        );
         let (base, digits) = match kind {
             Kind::Target => (Some(self.last_target), LITERAL_DIGITS + 16),
             Kind::Step => (Some(self.steps[slot]), LITERAL_DIGITS + 8),
             _ => (None, LITERAL_DIGITS),
         };
         let mut number = base.map_or(word, |base| zigzag(word.wrapping_sub(base)));
-        if self.history.is_strong() && self.coder.flag(LITERAL_HIT + self.history.trust(), number == prediction) {
+        if self.history.is_strong()
+            && self
+                .coder
+                .flag(LITERAL_HIT + self.history.trust(), number == prediction)
+        {
             number = prediction;
         } else if kind == Kind::Nibbles {
             number = self.nibbles(number);
@@ -223,9 +285,17 @@ impl<C: Coder> Model<'_, C> {
         let mut high = self.coder.symbol(NIBBLE, word >> 28);
         for place in 0..3 {
             high = high << 4
-                | self.coder.symbol(NIBBLE + 1 + 16 * place + high as usize % 16, word >> (24 - 4 * place) & 0xF);
+                | self.coder.symbol(
+                    NIBBLE + 1 + 16 * place + high as usize % 16,
+                    word >> (24 - 4 * place) & 0xF,
+                );
         }
         let is_round = self.coder.flag(ROUND, word & 0xFFFF == 0);
-        high << 16 | if is_round { 0 } else { self.coder.digits(8, word >> 8) << 8 | self.coder.digits(8, word) }
+        high << 16
+            | if is_round {
+                0
+            } else {
+                self.coder.digits(8, word >> 8) << 8 | self.coder.digits(8, word)
+            }
     }
 }

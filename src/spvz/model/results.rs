@@ -29,7 +29,10 @@ const NEXT_FREE: u32 = 5;
 impl<C: Coder> Model<'_, C> {
     #[inline(always)]
     pub(super) fn derived_type(&self, form: Form, ids: &[u32]) -> u32 {
-        let ty = self.ids.facts(ids[usize::from(form == Form::SecondType)]).link;
+        let ty = self
+            .ids
+            .facts(ids[usize::from(form == Form::SecondType)])
+            .link;
         std::hint::select_unpredictable(form == Form::FirstPart, self.ids.facts(ty).link, ty)
     }
 
@@ -48,21 +51,29 @@ impl<C: Coder> Model<'_, C> {
     #[inline(always)]
     fn coded_type(&mut self, shape: Shape, operands: &Operands, word: u32) -> u32 {
         // The first operand's type tells most, and a member's index or the function that is called tells the rest.
-        let (first, last) = (self.ids.facts(operands.ids[0]).link, self.words[self.at - 1]);
+        let (first, last) = (
+            self.ids.facts(operands.ids[0]).link,
+            self.words[self.at - 1],
+        );
         let detail = match shape.op() {
             Op::AccessChain
-                if u32::from(self.ids.facts(last).home) == list::INTEGERS + 2 && self.at > operands.start + 3 =>
+                if u32::from(self.ids.facts(last).home) == list::INTEGERS + 2
+                    && self.at > operands.start + 3 =>
             {
                 last
             }
             Op::FunctionCall => operands.ids[0],
             _ => 0,
         };
-        let key = (first << 10 ^ detail << 20 ^ u32::from(self.last_shape)).wrapping_mul(0x9E37_79B1);
+        let key =
+            (first << 10 ^ detail << 20 ^ u32::from(self.last_shape)).wrapping_mul(0x9E37_79B1);
         let (slot, base) = ((key >> 23) as usize, self.cursors[0]);
         let (known, mut own, mut symbol) = (self.types[slot], (0, 0), 0);
         if C::ENCODES {
-            let found = self.ids.find(word).filter(|(list, _)| (list::TYPES..list::FUNCTIONS).contains(list));
+            let found = self
+                .ids
+                .find(word)
+                .filter(|(list, _)| (list::TYPES..list::FUNCTIONS).contains(list));
             own = found.unwrap_or((FROM_STEP, zigzag(word.wrapping_sub(base))));
             symbol = match found {
                 _ if word == known => SAME_AS_LAST,
@@ -70,12 +81,20 @@ impl<C: Coder> Model<'_, C> {
                 None => TYPE_BY_STEP,
             };
         }
-        let site = if operands.site == 0 { SHARED_SITES } else { operands.site };
+        let site = if operands.site == 0 {
+            SHARED_SITES
+        } else {
+            operands.site
+        };
         let ty = match self.coder.symbol(site + usize::from(known == 0), symbol) {
             SAME_AS_LAST => known,
             symbol @ ..SAME_AS_LAST => {
                 let list = list::TYPES + symbol % 4;
-                let rank = if symbol < 4 { 0 } else { self.rank(list, own.1) };
+                let rank = if symbol < 4 {
+                    0
+                } else {
+                    self.rank(list, own.1)
+                };
                 self.ids.take(list, rank)
             }
             _ => base.wrapping_add(unzigzag(self.coder.number(STEP, own.1))),
@@ -99,22 +118,33 @@ impl<C: Coder> Model<'_, C> {
     fn peek_result(&self, (source, number): (u32, u32)) -> u32 {
         match source {
             AWAITED => self.ids.at(list::AWAITED, number),
-            NEXT_TARGET => self.next_id(self.cursors[0], |facts| facts.home == 0 && facts.is_target),
-            _ => {
-                self.next_id(self.cursors[source as usize % 2], |facts| facts.home == 0).wrapping_add(unzigzag(number))
+            NEXT_TARGET => {
+                self.next_id(self.cursors[0], |facts| facts.home == 0 && facts.is_target)
             }
+            _ => self
+                .next_id(self.cursors[source as usize % 2], |facts| facts.home == 0)
+                .wrapping_add(unzigzag(number)),
         }
     }
 
     /// The symbol for a result, and the number that goes with it.
     fn result_symbol(&self, word: u32) -> (u32, u32) {
-        let step = |cursor| (cursor, zigzag(word.wrapping_sub(self.peek_result((cursor, 0)))));
+        let step = |cursor| {
+            (
+                cursor,
+                zigzag(word.wrapping_sub(self.peek_result((cursor, 0)))),
+            )
+        };
         let own = step(FROM_CURSOR);
         if own.1 == 0 {
             return (NEXT_FREE, 0);
         }
         let (other, prediction) = (step(FROM_OTHER_CURSOR), split(self.history.prediction()));
-        match self.ids.find(word).filter(|&(list, _)| list == list::AWAITED) {
+        match self
+            .ids
+            .find(word)
+            .filter(|&(list, _)| list == list::AWAITED)
+        {
             Some((_, rank)) => (AWAITED, rank),
             None if self.peek_result((NEXT_TARGET, 0)) == word => (NEXT_TARGET, 0),
             None if self.peek_result(prediction) == word => (PREDICTED, 0),
@@ -139,8 +169,14 @@ impl<C: Coder> Model<'_, C> {
 
     #[inline(always)]
     fn sparse_result(&mut self, shape: Shape, word: u32) -> u32 {
-        let (prediction, (symbol, own)) =
-            (self.history.prediction(), if C::ENCODES { self.result_symbol(word) } else { (0, 0) });
+        let (prediction, (symbol, own)) = (
+            self.history.prediction(),
+            if C::ENCODES {
+                self.result_symbol(word)
+            } else {
+                (0, 0)
+            },
+        );
         let role = match shape.op() {
             _ if !self.ids.is_in_code => 0,
             Op::Label => 1,
@@ -150,17 +186,26 @@ impl<C: Coder> Model<'_, C> {
         };
         let context = 4 * role + self.last_result;
         let is_next_free = self.coder.flag(IS_NEXT_FREE + context, symbol == NEXT_FREE);
-        let symbol = if is_next_free { NEXT_FREE } else { self.coder.symbol(RESULT + context, symbol) };
+        let symbol = if is_next_free {
+            NEXT_FREE
+        } else {
+            self.coder.symbol(RESULT + context, symbol)
+        };
         let (source, number) = match symbol {
             NEXT_FREE.. => (FROM_CURSOR, 2 * (symbol - NEXT_FREE)),
             PREDICTED => split(prediction),
             NEXT_TARGET => (NEXT_TARGET, 0),
-            _ => (symbol, self.coder.number(RESULT_NUMBER + symbol as usize, own)),
+            _ => (
+                symbol,
+                self.coder.number(RESULT_NUMBER + symbol as usize, own),
+            ),
         };
         self.last_result = (self.last_result << 1 | usize::from(symbol != NEXT_FREE)) % 4;
         let id = self.peek_result((source, number));
         self.history.push(token(source, number));
-        if source == FROM_OTHER_CURSOR || (source == FROM_CURSOR && (number >= LONGEST_STEP || number % 2 == 1)) {
+        if source == FROM_OTHER_CURSOR
+            || (source == FROM_CURSOR && (number >= LONGEST_STEP || number % 2 == 1))
+        {
             self.cursors[1] = self.cursors[0];
         }
         if source != AWAITED {

@@ -37,7 +37,9 @@ const CONTEXT_AFTER: [u8; 256] = {
 fn rare_character(coder: &mut impl Coder, character: u16) -> u16 {
     let character = u32::from(character);
     match coder.symbol(RARE_CHARACTER, (character >> 4).min(8) + (character >> 8)) {
-        high @ ..8 => (high << 4 | coder.symbol(RARE_CHARACTER + 1 + high as usize, character & 0xF)) as u16,
+        high @ ..8 => {
+            (high << 4 | coder.symbol(RARE_CHARACTER + 1 + high as usize, character & 0xF)) as u16
+        }
         8 => 0x80 | coder.digits(7, character) as u16,
         _ => COPIED,
     }
@@ -47,7 +49,9 @@ impl<C: Coder> Model<'_, C> {
     /// Counting through the words, each from its lowest byte.
     #[inline(always)]
     fn byte(&self, at: usize) -> u8 {
-        self.words.get(at / 4).map_or(0, |word| (word >> (at % 4 * 8)) as u8)
+        self.words
+            .get(at / 4)
+            .map_or(0, |word| (word >> (at % 4 * 8)) as u8)
     }
 
     /// Codes the string from word `first` on, in the instruction at `start`. It ends with its first zero, whether that is
@@ -60,12 +64,21 @@ impl<C: Coder> Model<'_, C> {
         }
         let (mut at, mut word, mut last) = (4 * first, 0, 0u8);
         while !self.coder.is_overrun() {
-            let (distance, length) = if C::ENCODES { self.find_copy(at) } else { (0, 0) };
-            let wanted = if length > 0 { COPIED } else { self.byte(at).into() };
-            let symbol =
-                self.coder.follower(CHARACTER + usize::from(CONTEXT_AFTER[usize::from(last)]), wanted, |coder| {
-                    rare_character(coder, wanted)
-                });
+            let (distance, length) = if C::ENCODES {
+                self.find_copy(at)
+            } else {
+                (0, 0)
+            };
+            let wanted = if length > 0 {
+                COPIED
+            } else {
+                self.byte(at).into()
+            };
+            let symbol = self.coder.follower(
+                CHARACTER + usize::from(CONTEXT_AFTER[usize::from(last)]),
+                wanted,
+                |coder| rare_character(coder, wanted),
+            );
             let (from, length) = if symbol == COPIED {
                 let (distance, length) = self.copy(distance as u32, length as u32);
                 (at.checked_sub(distance as usize)?, length)
@@ -73,7 +86,11 @@ impl<C: Coder> Model<'_, C> {
                 (0, 1)
             };
             for from in (from..).take(length as usize) {
-                last = if symbol == COPIED { self.byte(from) } else { symbol as u8 };
+                last = if symbol == COPIED {
+                    self.byte(from)
+                } else {
+                    symbol as u8
+                };
                 word = u32::from(last) << (at % 4 * 8) | if at % 4 == 0 { 0 } else { word };
                 if C::ENCODES {
                     self.remember(at);
@@ -95,7 +112,9 @@ impl<C: Coder> Model<'_, C> {
     fn copy(&mut self, distance: u32, length: u32) -> (u32, u32) {
         let count = self.coder.symbol(COPY, (distance | 1).ilog2());
         let distance = 1 << count | self.coder.digits(count, distance);
-        let extra = self.coder.number(COPY + 1, length.wrapping_sub(SHORTEST_COPY as u32));
+        let extra = self
+            .coder
+            .number(COPY + 1, length.wrapping_sub(SHORTEST_COPY as u32));
         (distance, extra.saturating_add(SHORTEST_COPY as u32))
     }
 
@@ -115,12 +134,24 @@ impl<C: Coder> Model<'_, C> {
     fn find_copy(&self, at: usize) -> (usize, usize) {
         let length_from = |from: usize| {
             let agreeing = (0..)
-                .take_while(|&nth| self.byte(from + nth) == self.byte(at + nth) && self.byte(at + nth) != 0)
+                .take_while(|&nth| {
+                    self.byte(from + nth) == self.byte(at + nth) && self.byte(at + nth) != 0
+                })
                 .count();
             agreeing + usize::from(self.byte(from + agreeing) == self.byte(at + agreeing))
         };
-        let sources = self.texts.iter().skip(self.slot(at)).take(WAYS).map(|&from| from as usize);
-        let copies = sources.filter(|&from| from != 0 && at - from < WINDOW).map(|from| (at - from, length_from(from)));
-        copies.filter(|copy| copy.1 >= SHORTEST_COPY).min_by_key(|copy| std::cmp::Reverse(copy.1)).unwrap_or_default()
+        let sources = self
+            .texts
+            .iter()
+            .skip(self.slot(at))
+            .take(WAYS)
+            .map(|&from| from as usize);
+        let copies = sources
+            .filter(|&from| from != 0 && at - from < WINDOW)
+            .map(|from| (at - from, length_from(from)));
+        copies
+            .filter(|copy| copy.1 >= SHORTEST_COPY)
+            .min_by_key(|copy| std::cmp::Reverse(copy.1))
+            .unwrap_or_default()
     }
 }

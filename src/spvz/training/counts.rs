@@ -55,7 +55,8 @@ impl Coder for Counter<'_> {
     const ENCODES: bool = true;
 
     fn symbol(&mut self, context: usize, symbol: u32) -> u32 {
-        self.counts.symbols[context][symbol as usize] += self.share * HALF_LIFE / (HALF_LIFE + self.uses[context]);
+        self.counts.symbols[context][symbol as usize] +=
+            self.share * HALF_LIFE / (HALF_LIFE + self.uses[context]);
         self.uses[context] += 1.0;
         symbol
     }
@@ -76,7 +77,8 @@ impl Coder for Counter<'_> {
     fn number_of(&mut self, tables: &Tables, shape: Shape) -> Option<u16> {
         // Rare shapes need to be built in, since a module spells each out once. The commonest need the best contexts.
         let uses = self.shape_uses.entry(shape).or_default();
-        *self.counts.shapes.entry(shape).or_default() += self.share * if *uses == 0.0 { 4.0 } else { 1.0 };
+        *self.counts.shapes.entry(shape).or_default() +=
+            self.share * if *uses == 0.0 { 4.0 } else { 1.0 };
         *uses += 1.0;
         tables.numbers.get(&shape).copied()
     }

@@ -13,7 +13,15 @@ impl Generator {
     pub fn bits(&mut self) -> u32 {
         match self.below(8) {
             0 => self.rng.random(),
-            1 => self.pick(&[0x7fff_ffff, 0x8000_0000, u32::MAX, u32::MAX - 6, 0xffff, 31, 32]),
+            1 => self.pick(&[
+                0x7fff_ffff,
+                0x8000_0000,
+                u32::MAX,
+                u32::MAX - 6,
+                0xffff,
+                31,
+                32,
+            ]),
             _ => self.below(10) as u32,
         }
     }
@@ -35,30 +43,48 @@ impl Generator {
     /// A word that differs between invocations.
     pub fn input(&mut self) -> String {
         let choice = self.below(8);
-        format!("table.rows[gl_GlobalInvocationID.x + {}u].{}", 16 * (choice / 4), LANES[choice % 4])
+        format!(
+            "table.rows[gl_GlobalInvocationID.x + {}u].{}",
+            16 * (choice / 4),
+            LANES[choice % 4]
+        )
     }
 
     /// A variable or a part of one, if there is any of this type.
     pub fn place(&mut self, wanted: &Type, writing: bool) -> Option<String> {
-        let usable = self.variables.iter().filter(|variable| variable.is_writable || !writing);
-        let candidates: Vec<_> = usable.filter(|variable| variable.ty.contains(wanted, writing)).cloned().collect();
+        let usable = self
+            .variables
+            .iter()
+            .filter(|variable| variable.is_writable || !writing);
+        let candidates: Vec<_> = usable
+            .filter(|variable| variable.ty.contains(wanted, writing))
+            .cloned()
+            .collect();
         if candidates.is_empty() {
             return None;
         }
         // The later of two draws, to favour what was declared nearby.
-        let variable = &candidates[self.below(candidates.len()).max(self.below(candidates.len()))];
+        let variable = &candidates[self
+            .below(candidates.len())
+            .max(self.below(candidates.len()))];
         let (mut text, mut ty) = (variable.name.clone(), variable.ty.clone());
         while ty != *wanted {
             let mut parts = ty.parts();
             let length = parts.len();
-            parts.retain(|(_, part, is_read)| (*is_read || writing) && part.contains(wanted, writing));
+            parts.retain(|(_, part, is_read)| {
+                (*is_read || writing) && part.contains(wanted, writing)
+            });
             let (selector, part, _) = self.pick(&parts);
             let is_dynamic = match ty {
                 Type::Array(..) => self.one_in(3),
                 Type::Vector(..) => self.one_in(10),
                 _ => false,
             };
-            text += &if is_dynamic { format!("[{} % {length}u]", self.index()) } else { selector };
+            text += &if is_dynamic {
+                format!("[{} % {length}u]", self.index())
+            } else {
+                selector
+            };
             ty = part;
         }
         Some(text)
@@ -66,13 +92,21 @@ impl Generator {
 
     fn index(&mut self) -> String {
         let is_integer = |ty: &Type| matches!(ty, Type::Scalar(Scalar::Int | Scalar::Uint));
-        let integers = self.variables.iter().filter(|variable| is_integer(&variable.ty));
-        let names: Vec<_> = integers.map(|variable| format!("uint({})", variable.name)).chain(["sum".into()]).collect();
+        let integers = self
+            .variables
+            .iter()
+            .filter(|variable| is_integer(&variable.ty));
+        let names: Vec<_> = integers
+            .map(|variable| format!("uint({})", variable.name))
+            .chain(["sum".into()])
+            .collect();
         self.pick(&names)
     }
 
     pub fn value(&mut self, ty: &Type, depth: usize) -> String {
-        let Some(inner) = depth.checked_sub(1) else { return self.leaf(ty) };
+        let Some(inner) = depth.checked_sub(1) else {
+            return self.leaf(ty);
+        };
         match (self.below(14), ty) {
             (0, _) => {
                 let mut condition = self.value(&BOOL, inner);
@@ -80,7 +114,11 @@ impl Generator {
                     // Lavapipe crashes on an OpSpecConstantOp that selects between aggregates.
                     condition = format!("({condition} != (sum < 0x40000000u))");
                 }
-                format!("({condition} ? {} : {})", self.value(ty, inner), self.value(ty, inner))
+                format!(
+                    "({condition} ? {} : {})",
+                    self.value(ty, inner),
+                    self.value(ty, inner)
+                )
             }
             (1 | 2, _) => self.call_returning(ty).unwrap_or_else(|| self.leaf(ty)),
             (3, _) | (_, Type::Scalar(Scalar::Float)) => self.leaf(ty),
@@ -88,19 +126,25 @@ impl Generator {
             (_, &Type::Scalar(integer)) => self.repeatable_integer(integer, inner),
             (4..=10, &Type::Vector(lane, lanes)) => self.vector(lane, lanes, inner),
             (4..=7, _) => self.leaf(ty),
-            _ => self.construct(ty, |this, part| this.value(part, inner.min(usize::from(ty.size() < 5)))),
+            _ => self.construct(ty, |this, part| {
+                this.value(part, inner.min(usize::from(ty.size() < 5)))
+            }),
         }
     }
 
     fn leaf(&mut self, ty: &Type) -> String {
         match (self.below(12), ty) {
             (0 | 1, _) => self.literal(ty),
-            (2, Type::Scalar(integer @ (Scalar::Int | Scalar::Uint))) => format!("{integer}({})", self.input()),
+            (2, Type::Scalar(integer @ (Scalar::Int | Scalar::Uint))) => {
+                format!("{integer}({})", self.input())
+            }
             (3, &UINT) => "sum".into(),
             _ => self.place(ty, false).unwrap_or_else(|| match ty {
                 Type::Scalar(Scalar::Bool) => format!("((sum & {}u) == 0u)", 1 << self.below(8)),
                 // Exact, so it needs no `precise`.
-                Type::Scalar(Scalar::Float) => "uintBitsToFloat(sum & 0xffffffu | 0x3f000000u)".into(),
+                Type::Scalar(Scalar::Float) => {
+                    "uintBitsToFloat(sum & 0xffffffu | 0x3f000000u)".into()
+                }
                 Type::Scalar(integer) => format!("{integer}(sum)"),
                 _ => self.construct(ty, Self::leaf),
             }),
@@ -140,9 +184,17 @@ impl Generator {
     /// Any binary operation on integers, with its operands forced into the range where it is defined.
     pub fn operation(&mut self, scalar: Scalar, left: &str, right: &str) -> String {
         let literal = |bits| scalar.literal(bits);
-        let divisor = format!("({right} & {} | {})", literal(0xff), literal(1 << self.below(3)));
+        let divisor = format!(
+            "({right} & {} | {})",
+            literal(0xff),
+            literal(1 << self.below(3))
+        );
         match (self.below(12), scalar) {
-            (0 | 1, _) => format!("({left} {} ({right} & {}))", self.pick(&["<<", ">>", ">>"]), literal(31)),
+            (0 | 1, _) => format!(
+                "({left} {} ({right} & {}))",
+                self.pick(&["<<", ">>", ">>"]),
+                literal(31)
+            ),
             (2, Scalar::Int) if self.one_in(2) => format!("({left} / (-1 - {divisor}))"),
             (2, _) => format!("({left} / {divisor})"),
             (3, Scalar::Int) => format!("(({left} & 0x7fffffff) % {divisor})"),
@@ -156,14 +208,35 @@ impl Generator {
         match self.below(10) {
             0 | 1 => {
                 let operator = self.pick(&["&&", "&&", "||", "||", "==", "!="]);
-                format!("({} {operator} {})", self.value(&BOOL, depth.max(1)), self.value(&BOOL, depth))
+                format!(
+                    "({} {operator} {})",
+                    self.value(&BOOL, depth.max(1)),
+                    self.value(&BOOL, depth)
+                )
             }
             2 => format!("(!{})", self.value(&BOOL, depth)),
-            3 | 4 => format!("((({} + sum) & {}u) != 0u)", self.value(&UINT, depth), 1 << self.below(4)),
-            5 => format!("(({} & {}u) != 0u)", self.value(&UINT, depth), 1 << self.below(4)),
+            3 | 4 => format!(
+                "((({} + sum) & {}u) != 0u)",
+                self.value(&UINT, depth),
+                1 << self.below(4)
+            ),
+            5 => format!(
+                "(({} & {}u) != 0u)",
+                self.value(&UINT, depth),
+                1 << self.below(4)
+            ),
             _ => {
-                let ty = Type::Scalar(if self.one_in(6) { Scalar::Float } else { self.integer_type() });
-                format!("({} {} {})", self.value(&ty, depth), self.pick(&COMPARISONS), self.value(&ty, 0))
+                let ty = Type::Scalar(if self.one_in(6) {
+                    Scalar::Float
+                } else {
+                    self.integer_type()
+                });
+                format!(
+                    "({} {} {})",
+                    self.value(&ty, depth),
+                    self.pick(&COMPARISONS),
+                    self.value(&ty, 0)
+                )
             }
         }
     }
@@ -177,17 +250,29 @@ impl Generator {
                 format!("{ty}({}, {most})", self.value(&Type::Scalar(lane), depth))
             }
             (2 | 3, Scalar::Int | Scalar::Uint) => {
-                format!("({} {} {})", self.value(&ty, depth), self.pick(&TOTAL_OPERATORS), self.value(&ty, depth))
+                format!(
+                    "({} {} {})",
+                    self.value(&ty, depth),
+                    self.pick(&TOTAL_OPERATORS),
+                    self.value(&ty, depth)
+                )
             }
             (2 | 3, Scalar::Bool) => {
                 let compared = Type::Vector(self.integer_type(), lanes);
                 let function = self.pick(&["lessThan", "greaterThanEqual", "notEqual"]);
-                format!("{function}({}, {})", self.value(&compared, depth), self.value(&compared, 0))
+                format!(
+                    "{function}({}, {})",
+                    self.value(&compared, depth),
+                    self.value(&compared, 0)
+                )
             }
             _ => {
                 let width = self.between(2..=4);
                 let swizzle: String = (0..lanes).map(|_| self.pick(&LANES[..width])).collect();
-                format!("{}.{swizzle}", self.value(&Type::Vector(lane, width), depth))
+                format!(
+                    "{}.{swizzle}",
+                    self.value(&Type::Vector(lane, width), depth)
+                )
             }
         }
     }

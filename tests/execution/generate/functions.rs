@@ -41,12 +41,26 @@ impl Generator {
             1 | 2 => Some(UINT),
             _ => Some(self.any_type(12)),
         };
-        let directions =
-            [Direction::In, Direction::In, Direction::In, Direction::Out, Direction::InOut, Direction::InOut];
-        let parameters = (0..self.below(4)).map(|_| (self.pick(&directions), self.any_type(12))).collect();
+        let directions = [
+            Direction::In,
+            Direction::In,
+            Direction::In,
+            Direction::Out,
+            Direction::InOut,
+            Direction::InOut,
+        ];
+        let parameters = (0..self.below(4))
+            .map(|_| (self.pick(&directions), self.any_type(12)))
+            .collect();
         let shares_sum = result != Some(UINT) && !self.one_in(4);
-        let mut function =
-            Function { name: self.fresh("f"), result, parameters, shares_sum, cost: 0, was_called: Rc::default() };
+        let mut function = Function {
+            name: self.fresh("f"),
+            result,
+            parameters,
+            shares_sum,
+            cost: 0,
+            was_called: Rc::default(),
+        };
 
         let (start, spent) = (self.text.len(), self.spent);
         self.define(&function);
@@ -59,7 +73,11 @@ impl Generator {
                 twin = twin.replacen("sum * 31u", "sum * 33u", 1);
             }
             self.text += &twin;
-            self.functions.push(Function { name, was_called: Rc::default(), ..function });
+            self.functions.push(Function {
+                name,
+                was_called: Rc::default(),
+                ..function
+            });
         }
     }
 
@@ -74,31 +92,52 @@ impl Generator {
             list.push(format!("{qualifier}{ty} p{index}"));
         }
         list.extend(function.shares_sum.then(|| "inout uint sum".into()));
-        let result = function.result.as_ref().map_or("void".into(), Type::to_string);
-        self.braces(&format!("{result} {}({})", function.name, list.join(", ")), "", |this| {
-            let budget = this.spent + FUNCTION_BUDGET;
-            this.context = Context { function: Some(function.clone()), may_return: true, budget, ..Context::default() };
-            if !function.shares_sum {
-                let start = if this.one_in(2) { this.input() } else { this.literal(&UINT) };
-                this.line(format!("uint sum = {start};"));
-            }
-            let first = this.variables.len();
-            for (index, (direction, ty)) in function.parameters.iter().enumerate() {
-                if *direction == Direction::Out {
-                    this.initialise(&format!("p{index}"), ty);
+        let result = function
+            .result
+            .as_ref()
+            .map_or("void".into(), Type::to_string);
+        self.braces(
+            &format!("{result} {}({})", function.name, list.join(", ")),
+            "",
+            |this| {
+                let budget = this.spent + FUNCTION_BUDGET;
+                this.context = Context {
+                    function: Some(function.clone()),
+                    may_return: true,
+                    budget,
+                    ..Context::default()
+                };
+                if !function.shares_sum {
+                    let start = if this.one_in(2) {
+                        this.input()
+                    } else {
+                        this.literal(&UINT)
+                    };
+                    this.line(format!("uint sum = {start};"));
                 }
-                this.add_variable(&format!("p{index}"), ty, !list[index].starts_with("const"));
-            }
-            let count = this.between(1..=4);
-            this.statements(count);
-            this.observe_from(first);
-            this.leave();
-        });
+                let first = this.variables.len();
+                for (index, (direction, ty)) in function.parameters.iter().enumerate() {
+                    if *direction == Direction::Out {
+                        this.initialise(&format!("p{index}"), ty);
+                    }
+                    this.add_variable(&format!("p{index}"), ty, !list[index].starts_with("const"));
+                }
+                let count = this.between(1..=4);
+                this.statements(count);
+                this.observe_from(first);
+                this.leave();
+            },
+        );
     }
 
     /// Returns from the current function.
     pub fn leave(&mut self) {
-        let statement = match self.context.function.as_ref().map(|function| function.result.clone()) {
+        let statement = match self
+            .context
+            .function
+            .as_ref()
+            .map(|function| function.result.clone())
+        {
             None => format!("{} = sum; return;", result_slot(0)),
             Some(None) => "return;".into(),
             Some(Some(UINT)) => format!("return sum ^ {};", self.value(&UINT, 1)),
@@ -108,8 +147,9 @@ impl Generator {
     }
 
     fn affordable_functions(&self) -> Vec<Function> {
-        let fits =
-            |function: &&Function| self.spent + function.cost * (self.context.repeats + 1) <= self.context.budget;
+        let fits = |function: &&Function| {
+            self.spent + function.cost * (self.context.repeats + 1) <= self.context.budget
+        };
         self.functions.iter().filter(fits).cloned().collect()
     }
 

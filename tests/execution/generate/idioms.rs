@@ -64,7 +64,12 @@ impl Generator {
                 '@' => text += self.pick(&["+", "-", "*", "^", "|", "&"]),
                 '#' => text += &self.between(1..=9).to_string(),
                 '?' if text.ends_with(['(', '=']) || text.ends_with("= ") => {
-                    text += self.pick(&["x % 3u == 1u", "(y & 2u) != 0u", "x < y", "(x ^ y) % 5u > 1u"]);
+                    text += self.pick(&[
+                        "x % 3u == 1u",
+                        "(y & 2u) != 0u",
+                        "x < y",
+                        "(x ^ y) % 5u > 1u",
+                    ]);
                 }
                 _ => text.push(character),
             }
@@ -73,6 +78,8 @@ impl Generator {
         let slot = self.between(1..=SLOTS - 2);
         let other = result_slot(slot).replace("u]", "u + (x & 1u)]");
         let text = text.replace("$A", &result_slot(slot)).replace("$B", &other);
-        self.line(format!("{{ uint x = {x}; uint y = sum * 5u + {y}; {text} }}"));
+        self.line(format!(
+            "{{ uint x = {x}; uint y = sum * 5u + {y}; {text} }}"
+        ));
     }
 }

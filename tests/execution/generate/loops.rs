@@ -28,7 +28,11 @@ enum Form {
 }
 
 fn holds(scalar: Scalar, left: u32, comparison: &str, right: u32) -> bool {
-    let order = if scalar == Scalar::Int { (left as i32).cmp(&(right as i32)) } else { left.cmp(&right) };
+    let order = if scalar == Scalar::Int {
+        (left as i32).cmp(&(right as i32))
+    } else {
+        left.cmp(&right)
+    };
     match comparison {
         "<" => order.is_lt(),
         "<=" => order.is_le(),
@@ -41,8 +45,19 @@ fn holds(scalar: Scalar, left: u32, comparison: &str, right: u32) -> bool {
 
 impl Generator {
     pub fn any_loop(&mut self) {
-        let form = self.pick(&[Form::For, Form::For, Form::For, Form::While, Form::Endless, Form::Do]);
-        let counter = if self.one_in(3) { self.variable_counter(form) } else { self.constant_counter(form) };
+        let form = self.pick(&[
+            Form::For,
+            Form::For,
+            Form::For,
+            Form::While,
+            Form::Endless,
+            Form::Do,
+        ]);
+        let counter = if self.one_in(3) {
+            self.variable_counter(form)
+        } else {
+            self.constant_counter(form)
+        };
         match self.below(12) {
             0 => self.braces("do", " while (false);", |this| {
                 (this.context.may_break, this.context.may_continue) = (true, true);
@@ -71,7 +86,11 @@ impl Generator {
         let wanted = if self.one_in(3) { 0..=1 } else { 2..=MAX_TRIPS };
         loop {
             let edge: u32 = self.pick(&[0, 0, 0x8000_0000]);
-            let start = if self.one_in(3) { 0 } else { edge.wrapping_add(self.below(11) as u32).wrapping_sub(5) };
+            let start = if self.one_in(3) {
+                0
+            } else {
+                edge.wrapping_add(self.below(11) as u32).wrapping_sub(5)
+            };
             let size: u32 = self.pick(&[1, 1, 1, 2, 3, 0x4000_0000, 0x6000_0001]);
             let is_down = self.one_in(3);
             let step = if is_down { size.wrapping_neg() } else { size };
@@ -82,16 +101,30 @@ impl Generator {
                 true => holds(scalar, bound, comparison, value),
                 false => holds(scalar, value, comparison, bound),
             };
-            let ends = (usize::from(form == Form::Do)..=MAX_TRIPS).find(|&steps| !goes_on(after(steps)));
-            let Some(trips) = ends.filter(|trips| wanted.contains(trips)) else { continue };
+            let ends =
+                (usize::from(form == Form::Do)..=MAX_TRIPS).find(|&steps| !goes_on(after(steps)));
+            let Some(trips) = ends.filter(|trips| wanted.contains(trips)) else {
+                continue;
+            };
             let bound = scalar.literal(bound);
             let test = if is_mirrored {
                 format!("{bound} {comparison} {name}")
             } else {
                 format!("{name} {comparison} {bound}")
             };
-            let step = format!("{name} {}= {}", if is_down { '-' } else { '+' }, scalar.literal(size));
-            return Counter { name, scalar, start: scalar.literal(start), test, step, trips };
+            let step = format!(
+                "{name} {}= {}",
+                if is_down { '-' } else { '+' },
+                scalar.literal(size)
+            );
+            return Counter {
+                name,
+                scalar,
+                start: scalar.literal(start),
+                test,
+                step,
+                trips,
+            };
         }
     }
 
@@ -104,17 +137,36 @@ impl Generator {
             1 if form == Form::Do => (Scalar::Uint, format!("{name} < STEPS")),
             1 => (Scalar::Uint, format!("{name} != STEPS")),
             2 => (Scalar::Int, format!("{name} < COUNT - 1")),
-            3 => (Scalar::Int, format!("{name} < 3 && {}", self.value(&BOOL, 1))),
+            3 => (
+                Scalar::Int,
+                format!("{name} < 3 && {}", self.value(&BOOL, 1)),
+            ),
             _ => {
-                let bound = self.call_returning(&UINT).unwrap_or_else(|| self.value(&UINT, 1));
+                let bound = self
+                    .call_returning(&UINT)
+                    .unwrap_or_else(|| self.value(&UINT, 1));
                 (Scalar::Uint, format!("{name} < ({bound} & 3u)"))
             }
         };
-        Counter { step: format!("++{name}"), name, scalar, start: scalar.literal(0), test, trips: 3 }
+        Counter {
+            step: format!("++{name}"),
+            name,
+            scalar,
+            start: scalar.literal(0),
+            test,
+            trips: 3,
+        }
     }
 
     fn write_loop(&mut self, form: Form, counter: &Counter, body: impl FnOnce(&mut Self)) {
-        let Counter { name, scalar, start, test, step, trips } = counter;
+        let Counter {
+            name,
+            scalar,
+            start,
+            test,
+            step,
+            trips,
+        } = counter;
         let ty = Type::Scalar(*scalar);
         let hint = self.pick(&["", "", "", "", "[[dont_unroll]] ", "[[unroll]] "]);
         let mut declaration = format!("{ty} {name} = {start}");
@@ -124,9 +176,16 @@ impl Generator {
         }
         let (head, tail) = match form {
             Form::For => {
-                let call = if self.one_in(4) { self.call_returning(&UINT) } else { None };
+                let call = if self.one_in(4) {
+                    self.call_returning(&UINT)
+                } else {
+                    None
+                };
                 let more = call.map_or(String::new(), |call| format!(", sum += {call}"));
-                (format!("{hint}for ({declaration}; {test}; {step}{more})"), String::new())
+                (
+                    format!("{hint}for ({declaration}; {test}; {step}{more})"),
+                    String::new(),
+                )
             }
             Form::While => (format!("{hint}while ({test})"), String::new()),
             Form::Endless => (format!("{hint}for (;; {step})"), String::new()),

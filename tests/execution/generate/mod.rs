@@ -121,7 +121,11 @@ impl Generator {
 
     /// Writes `head { body } tail`. What `body` declares or changes in the context ends with it.
     fn braces(&mut self, head: &str, tail: &str, body: impl FnOnce(&mut Self)) {
-        let (variables, repeatable, context) = (self.variables.len(), self.repeatable.len(), self.context.clone());
+        let (variables, repeatable, context) = (
+            self.variables.len(),
+            self.repeatable.len(),
+            self.context.clone(),
+        );
         self.line(format!("{head} {{").trim_start());
         self.indent += 1;
         self.context.nesting += 1;
@@ -134,7 +138,11 @@ impl Generator {
     }
 
     fn add_variable(&mut self, name: &str, ty: &Type, is_writable: bool) {
-        self.variables.push(Variable { name: name.into(), ty: ty.clone(), is_writable });
+        self.variables.push(Variable {
+            name: name.into(),
+            ty: ty.clone(),
+            is_writable,
+        });
     }
 
     fn integer_type(&mut self) -> Scalar {
@@ -142,7 +150,14 @@ impl Generator {
     }
 
     fn scalar_type(&mut self) -> Scalar {
-        self.pick(&[Scalar::Int, Scalar::Int, Scalar::Uint, Scalar::Uint, Scalar::Float, Scalar::Bool])
+        self.pick(&[
+            Scalar::Int,
+            Scalar::Int,
+            Scalar::Uint,
+            Scalar::Uint,
+            Scalar::Float,
+            Scalar::Bool,
+        ])
     }
 
     fn element_type(&mut self) -> Type {
@@ -157,7 +172,11 @@ impl Generator {
     fn any_type(&mut self, max_size: usize) -> Type {
         loop {
             let element = self.element_type();
-            let ty = if self.one_in(5) { Type::Array(Rc::new(element), self.between(2..=4)) } else { element };
+            let ty = if self.one_in(5) {
+                Type::Array(Rc::new(element), self.between(2..=4))
+            } else {
+                element
+            };
             if ty.size() <= max_size {
                 return ty;
             }
@@ -172,12 +191,20 @@ impl Generator {
             let is_read = index == surely_read || self.one_in(2);
             // glslang emits an invalid OpCopyLogical for an aggregate in a block that holds a `bool`.
             let suits = |ty: &Type| head == "struct" || !ty.contains(&BOOL, true);
-            let ty = std::iter::repeat_with(|| self.any_type(6)).find(suits).unwrap();
-            Member { name: format!("m{index}"), ty, is_read }
+            let ty = std::iter::repeat_with(|| self.any_type(6))
+                .find(suits)
+                .unwrap();
+            Member {
+                name: format!("m{index}"),
+                ty,
+                is_read,
+            }
         };
         let members: Vec<Member> = (0..count).map(member).collect();
         self.braces(&format!("{head} {name}"), tail, |this| {
-            members.iter().for_each(|member| this.line(format!("{} {};", member.ty, member.name)));
+            members
+                .iter()
+                .for_each(|member| this.line(format!("{} {};", member.ty, member.name)));
         });
         Type::Struct(Rc::new(Struct { name, members }))
     }
@@ -187,8 +214,12 @@ impl Generator {
         self.line("#extension GL_EXT_control_flow_attributes : require");
         self.line(format!("layout(local_size_x = {INVOCATIONS}) in;"));
         let (count, steps, flag) = (self.below(4), self.below(3), self.one_in(2));
-        self.line(format!("layout(constant_id = 0) const int COUNT = {count};"));
-        self.line(format!("layout(constant_id = 1) const uint STEPS = {steps}u;"));
+        self.line(format!(
+            "layout(constant_id = 0) const int COUNT = {count};"
+        ));
+        self.line(format!(
+            "layout(constant_id = 1) const uint STEPS = {steps}u;"
+        ));
         self.line(format!("layout(constant_id = 2) const bool FLAG = {flag};"));
         for (name, ty) in [("COUNT", INT), ("STEPS", UINT), ("FLAG", BOOL)] {
             self.add_variable(name, &ty, false);
@@ -202,11 +233,17 @@ impl Generator {
         self.line("layout(binding = 0) readonly buffer Source { uint words[]; } source;");
         self.line("layout(binding = 3) uniform Table { uvec4 rows[32]; } table;");
         self.line("layout(binding = 1) buffer Results { uint words[]; } results;");
-        let block = self.members("Parameters".into(), "layout(binding = 2) uniform", " parameters;");
+        let block = self.members(
+            "Parameters".into(),
+            "layout(binding = 2) uniform",
+            " parameters;",
+        );
         for (selector, ty, _) in block.parts().iter().filter(|(_, _, is_read)| *is_read) {
             self.add_variable(&format!("parameters{selector}"), ty, false);
         }
-        self.line("layout(push_constant) uniform Pushed { uint unused; int used; uvec2 spare; } pushed;");
+        self.line(
+            "layout(push_constant) uniform Pushed { uint unused; int used; uvec2 spare; } pushed;",
+        );
         self.add_variable("pushed.used", &INT, false);
         self.line(format!("shared uint tile[{INVOCATIONS}];"));
         self.line("shared uint total;");
@@ -223,7 +260,10 @@ impl Generator {
     /// Consecutive values of `turn` go round the idioms.
     fn main(&mut self, turn: usize) {
         self.braces("void main()", "", |this| {
-            this.context = Context { budget: this.spent + MAIN_BUDGET, ..Context::default() };
+            this.context = Context {
+                budget: this.spent + MAIN_BUDGET,
+                ..Context::default()
+            };
             let globals = this.variables.clone();
             this.line("uint sum = source.words[gl_GlobalInvocationID.x];");
             let locals = this.variables.len();
@@ -240,7 +280,13 @@ impl Generator {
             }
             this.statements(4);
             (0..IDIOMS_EACH).for_each(|nth| this.idiom(IDIOMS_EACH * turn + nth));
-            for function in this.functions.clone().iter().rev().filter(|function| !function.was_called()) {
+            for function in this
+                .functions
+                .clone()
+                .iter()
+                .rev()
+                .filter(|function| !function.was_called())
+            {
                 this.call_statement(function);
             }
             this.context.may_return = true;
@@ -256,11 +302,15 @@ impl Generator {
 
     /// Passes values between invocations through shared memory.
     fn exchange(&mut self) {
-        let head =
-            self.pick(&["", "for (int turn = 0; turn < 2; ++turn)", "for (uint turn = 0u; turn < STEPS; ++turn)"]);
+        let head = self.pick(&[
+            "",
+            "for (int turn = 0; turn < 2; ++turn)",
+            "for (uint turn = 0u; turn < STEPS; ++turn)",
+        ]);
         self.braces(head, "", |this| {
             let (value, distance) = (this.value(&UINT, 2), this.between(1..=INVOCATIONS - 1));
-            let neighbour = format!("tile[(gl_LocalInvocationIndex + {distance}u) % {INVOCATIONS}u]");
+            let neighbour =
+                format!("tile[(gl_LocalInvocationIndex + {distance}u) % {INVOCATIONS}u]");
             this.line(format!("tile[gl_LocalInvocationIndex] = {value};"));
             this.line("if (gl_LocalInvocationIndex == 0u) total = sum;");
             this.line("barrier();");

@@ -51,24 +51,41 @@ impl Generator {
     }
 
     fn block(&mut self, nesting: usize, in_loop: bool) -> String {
-        let statements: Vec<String> = (0..=self.below(3)).map(|_| self.statement(nesting + 1, in_loop)).collect();
+        let statements: Vec<String> = (0..=self.below(3))
+            .map(|_| self.statement(nesting + 1, in_loop))
+            .collect();
         format!("{{ {} }}", statements.join(" "))
     }
 
     fn statement(&mut self, nesting: usize, in_loop: bool) -> String {
         let k = format!("k{nesting}");
-        match if nesting < MAX_NESTING { self.below(6) } else { 0 } {
+        match if nesting < MAX_NESTING {
+            self.below(6)
+        } else {
+            0
+        } {
             0 | 1 => format!("{} = {};", self.pick(&PLACES), self.value()),
             2 => {
-                let jumps: &[&str] = if in_loop { &["break", "continue"] } else { &["return"] };
+                let jumps: &[&str] = if in_loop {
+                    &["break", "continue"]
+                } else {
+                    &["return"]
+                };
                 format!("if ({}) {};", self.condition(), self.pick(jumps))
             }
             3 => {
-                let (then, otherwise) = (self.block(nesting, in_loop), self.block(nesting, in_loop));
+                let (then, otherwise) =
+                    (self.block(nesting, in_loop), self.block(nesting, in_loop));
                 format!("if ({}) {then} else {otherwise}", self.condition())
             }
-            4 => format!("for (uint {k} = 0u; {k} < (n & 3u); {k}++) {}", self.block(nesting, true)),
-            _ => format!("{{ uint {k} = n & 3u; do {} while ({k}-- != 0u); }}", self.block(nesting, true)),
+            4 => format!(
+                "for (uint {k} = 0u; {k} < (n & 3u); {k}++) {}",
+                self.block(nesting, true)
+            ),
+            _ => format!(
+                "{{ uint {k} = n & 3u; do {} while ({k}-- != 0u); }}",
+                self.block(nesting, true)
+            ),
         }
     }
 }

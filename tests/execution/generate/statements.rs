@@ -75,8 +75,11 @@ impl Generator {
     pub fn initialise(&mut self, name: &str, ty: &Type) {
         let mut parts = ty.parts();
         if self.one_in(4) {
-            let (condition, first, second) = (self.condition(0), self.value(ty, 0), self.value(ty, 0));
-            self.line(format!("if ({condition}) {name} = {first}; else {name} = {second};"));
+            let (condition, first, second) =
+                (self.condition(0), self.value(ty, 0), self.value(ty, 0));
+            self.line(format!(
+                "if ({condition}) {name} = {first}; else {name} = {second};"
+            ));
         } else if parts.is_empty() || self.one_in(4) {
             let value = self.value(ty, 1);
             self.line(format!("{name} = {value};"));
@@ -95,8 +98,14 @@ impl Generator {
     }
 
     fn assignment(&mut self) {
-        let writable = self.variables.iter().filter(|variable| variable.is_writable);
-        let types: Vec<Type> = writable.map(|variable| variable.ty.clone()).chain([UINT]).collect();
+        let writable = self
+            .variables
+            .iter()
+            .filter(|variable| variable.is_writable);
+        let types: Vec<Type> = writable
+            .map(|variable| variable.ty.clone())
+            .chain([UINT])
+            .collect();
         let mut ty = self.pick(&types);
         while !ty.parts().is_empty() && !self.one_in(3) {
             ty = self.pick(&ty.parts()).1;
@@ -117,7 +126,11 @@ impl Generator {
 
     /// A chain of operations whose rounding depends on their order.
     fn float_arithmetic(&mut self) {
-        let ty = if self.one_in(3) { Type::Vector(Scalar::Float, self.between(2..=4)) } else { FLOAT };
+        let ty = if self.one_in(3) {
+            Type::Vector(Scalar::Float, self.between(2..=4))
+        } else {
+            FLOAT
+        };
         let mut chain = self.value(&ty, 0);
         for _ in 0..self.between(1..=3) {
             let (operator, operand) = (self.pick(&["+", "-", "*"]), self.value(&ty, 0));
@@ -133,7 +146,9 @@ impl Generator {
     /// Evaluates `arithmetic` precisely, and stores it once it is back in the range of all floats here.
     pub fn store_float(&mut self, ty: &Type, arithmetic: &str) {
         let (destination, name) = (self.destination(ty), self.fresh("t"));
-        self.line(format!("precise {ty} {name} = fract(abs({arithmetic})) + 0.5;"));
+        self.line(format!(
+            "precise {ty} {name} = fract(abs({arithmetic})) + 0.5;"
+        ));
         self.line(format!("{destination} = {name};"));
     }
 
@@ -143,7 +158,11 @@ impl Generator {
         let ty = Type::Scalar(scalar);
         let mut names = Vec::new();
         for _ in 0..2 {
-            let from = Type::Scalar(if self.one_in(4) { self.scalar_type() } else { scalar });
+            let from = Type::Scalar(if self.one_in(4) {
+                self.scalar_type()
+            } else {
+                scalar
+            });
             let (name, value) = (self.fresh("k"), self.literal(&from));
             self.line(format!("{from} {name} = {value};"));
             names.push(format!("{scalar}({name})"));
@@ -165,7 +184,10 @@ impl Generator {
 
     /// An effect that the host sees.
     fn record(&mut self) {
-        let (slot, value) = (result_slot(self.between(1..=SLOTS - 1)), self.value(&UINT, 1));
+        let (slot, value) = (
+            result_slot(self.between(1..=SLOTS - 1)),
+            self.value(&UINT, 1),
+        );
         let statement = match self.below(3) {
             0 => format!("{slot} = {value};"),
             1 if self.context.function.is_none() && self.context.nesting == 0 => {
@@ -182,7 +204,9 @@ impl Generator {
         scalars(name, ty, &mut terms);
         terms.shuffle(&mut self.rng);
         terms.truncate(5);
-        let folded = terms.iter().fold("sum".to_owned(), |folded, term| format!("({folded} * 31u + {term})"));
+        let folded = terms.iter().fold("sum".to_owned(), |folded, term| {
+            format!("({folded} * 31u + {term})")
+        });
         self.line(format!("sum = {folded};"));
     }
 
@@ -210,9 +234,22 @@ impl Generator {
     }
 
     pub fn jump(&mut self) {
-        let Context { may_break, may_continue, may_return, .. } = self.context;
-        let allowed = [("break;", may_break), ("continue;", may_continue), ("return", may_return)];
-        let jumps: Vec<_> = allowed.iter().filter(|(_, is_allowed)| *is_allowed).map(|(jump, _)| *jump).collect();
+        let Context {
+            may_break,
+            may_continue,
+            may_return,
+            ..
+        } = self.context;
+        let allowed = [
+            ("break;", may_break),
+            ("continue;", may_continue),
+            ("return", may_return),
+        ];
+        let jumps: Vec<_> = allowed
+            .iter()
+            .filter(|(_, is_allowed)| *is_allowed)
+            .map(|(jump, _)| *jump)
+            .collect();
         if jumps.is_empty() {
             return self.assignment();
         }
@@ -225,7 +262,11 @@ impl Generator {
             if this.one_in(2) {
                 this.assignment();
             }
-            if jump == "return" { this.leave() } else { this.line(jump) }
+            if jump == "return" {
+                this.leave()
+            } else {
+                this.line(jump)
+            }
         });
     }
 
@@ -245,7 +286,13 @@ impl Generator {
             }
             _ => format!("{} % 5u", self.value(&UINT, 1)),
         };
-        let mut labels = ["case 0u:", "case 1u:", "case 2u: case 4u:", "case 3u:", "default:"];
+        let mut labels = [
+            "case 0u:",
+            "case 1u:",
+            "case 2u: case 4u:",
+            "case 3u:",
+            "default:",
+        ];
         labels.shuffle(&mut self.rng);
         let count = self.between(1..=4);
         self.braces(&format!("switch ({selector})"), "", |this| {

@@ -48,7 +48,10 @@ impl Type {
                 Self::Scalar(_) => false,
                 Self::Vector(lane, _) => Self::Scalar(*lane) == *wanted,
                 Self::Array(element, _) => element.contains(wanted, writing),
-                Self::Struct(record) => record.members.iter().any(|member| member.contains(wanted, writing)),
+                Self::Struct(record) => record
+                    .members
+                    .iter()
+                    .any(|member| member.contains(wanted, writing)),
             }
     }
 
@@ -66,16 +69,23 @@ impl Type {
     pub fn parts(&self) -> Vec<(String, Self, bool)> {
         match self {
             Self::Scalar(_) => Vec::new(),
-            Self::Vector(lane, lanes) => {
-                LANES[..*lanes].iter().map(|name| (format!(".{name}"), Self::Scalar(*lane), true)).collect()
-            }
-            Self::Array(element, length) => {
-                (0..*length).map(|i| (format!("[{i}]"), (**element).clone(), true)).collect()
-            }
+            Self::Vector(lane, lanes) => LANES[..*lanes]
+                .iter()
+                .map(|name| (format!(".{name}"), Self::Scalar(*lane), true))
+                .collect(),
+            Self::Array(element, length) => (0..*length)
+                .map(|i| (format!("[{i}]"), (**element).clone(), true))
+                .collect(),
             Self::Struct(record) => record
                 .members
                 .iter()
-                .map(|member| (format!(".{}", member.name), member.ty.clone(), member.is_read))
+                .map(|member| {
+                    (
+                        format!(".{}", member.name),
+                        member.ty.clone(),
+                        member.is_read,
+                    )
+                })
                 .collect(),
         }
     }
@@ -109,7 +119,9 @@ impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Scalar(scalar) => scalar.fmt(f),
-            Self::Vector(lane, lanes) => write!(f, "{}vec{lanes}", ["i", "u", "", "b"][*lane as usize]),
+            Self::Vector(lane, lanes) => {
+                write!(f, "{}vec{lanes}", ["i", "u", "", "b"][*lane as usize])
+            }
             Self::Array(element, length) => write!(f, "{element}[{length}]"),
             Self::Struct(record) => f.write_str(&record.name),
         }

@@ -60,7 +60,11 @@ pub fn run(job: &Job) -> VkResult<Vec<Output>> {
                 written.extend(session.draw(commands, &pipeline, inputs, job.targets.len())?);
             }
             session.finish(commands)?;
-            outputs.extend(written.iter().map(|(place, buffer)| Output { round, place: *place, words: buffer.read() }));
+            outputs.extend(written.iter().map(|(place, buffer)| Output {
+                round,
+                place: *place,
+                words: buffer.read(),
+            }));
         }
         Ok(outputs)
     })
@@ -87,7 +91,9 @@ impl Session<'_> {
                 let texture = [self.texture(commands, &buffer, cube)?];
                 unsafe { device.update_descriptor_sets(&[write.image_info(&texture)], &[]) };
             } else {
-                let whole = [vk::DescriptorBufferInfo::default().buffer(buffer.handle).range(vk::WHOLE_SIZE)];
+                let whole = [vk::DescriptorBufferInfo::default()
+                    .buffer(buffer.handle)
+                    .range(vk::WHOLE_SIZE)];
                 unsafe { device.update_descriptor_sets(&[write.buffer_info(&whole)], &[]) };
             }
             if resource.kind == Kind::Storage {
@@ -97,28 +103,57 @@ impl Session<'_> {
         unsafe {
             device.cmd_bind_pipeline(commands, pipeline.bind_point, pipeline.handle);
             if !sets.is_empty() {
-                device.cmd_bind_descriptor_sets(commands, pipeline.bind_point, pipeline.layout, 0, &sets, &[]);
+                device.cmd_bind_descriptor_sets(
+                    commands,
+                    pipeline.bind_point,
+                    pipeline.layout,
+                    0,
+                    &sets,
+                    &[],
+                );
             }
             if !inputs.push_constants.is_empty() {
                 let bytes = bytemuck::cast_slice(&inputs.push_constants);
-                device.cmd_push_constants(commands, pipeline.layout, vk::ShaderStageFlags::ALL, 0, bytes);
+                device.cmd_push_constants(
+                    commands,
+                    pipeline.layout,
+                    vk::ShaderStageFlags::ALL,
+                    0,
+                    bytes,
+                );
             }
         }
         Ok(written)
     }
 
-    fn descriptor_sets(&self, pipeline: &Pipeline, inputs: &Inputs) -> VkResult<Vec<vk::DescriptorSet>> {
+    fn descriptor_sets(
+        &self,
+        pipeline: &Pipeline,
+        inputs: &Inputs,
+    ) -> VkResult<Vec<vk::DescriptorSet>> {
         if pipeline.set_layouts.is_empty() {
             return Ok(Vec::new());
         }
-        let room = |kind| vk::DescriptorPoolSize { ty: pipeline::descriptor_type(kind), descriptor_count: 1 };
-        let sizes: Vec<_> = inputs.resources.values().map(|resource| room(resource.kind)).collect();
-        let info =
-            vk::DescriptorPoolCreateInfo::default().max_sets(pipeline.set_layouts.len() as u32).pool_sizes(&sizes);
+        let room = |kind| vk::DescriptorPoolSize {
+            ty: pipeline::descriptor_type(kind),
+            descriptor_count: 1,
+        };
+        let sizes: Vec<_> = inputs
+            .resources
+            .values()
+            .map(|resource| room(resource.kind))
+            .collect();
+        let info = vk::DescriptorPoolCreateInfo::default()
+            .max_sets(pipeline.set_layouts.len() as u32)
+            .pool_sizes(&sizes);
         unsafe {
-            let pool = self.own(self.device.create_descriptor_pool(&info, None)?, ash::Device::destroy_descriptor_pool);
-            let info =
-                vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&pipeline.set_layouts);
+            let pool = self.own(
+                self.device.create_descriptor_pool(&info, None)?,
+                ash::Device::destroy_descriptor_pool,
+            );
+            let info = vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(pool)
+                .set_layouts(&pipeline.set_layouts);
             self.device.allocate_descriptor_sets(&info)
         }
     }
@@ -132,7 +167,9 @@ impl Session<'_> {
         targets: usize,
     ) -> VkResult<Vec<(Place, Buffer)>> {
         let device = self.device;
-        let images = (0..targets).map(|_| self.target()).collect::<VkResult<Vec<_>>>()?;
+        let images = (0..targets)
+            .map(|_| self.target())
+            .collect::<VkResult<Vec<_>>>()?;
         let views: Vec<_> = images.iter().map(|image| image.view).collect();
         let info = vk::FramebufferCreateInfo::default()
             .render_pass(pipeline.render_pass)
@@ -140,11 +177,26 @@ impl Session<'_> {
             .width(IMAGE_SIDE)
             .height(IMAGE_SIDE)
             .layers(1);
-        let clears = vec![vk::ClearValue { color: vk::ClearColorValue { float32: [BACKGROUND; 4] } }; targets];
+        let clears = vec![
+            vk::ClearValue {
+                color: vk::ClearColorValue {
+                    float32: [BACKGROUND; 4]
+                }
+            };
+            targets
+        ];
         unsafe {
-            let framebuffer = self.own(device.create_framebuffer(&info, None)?, ash::Device::destroy_framebuffer);
+            let framebuffer = self.own(
+                device.create_framebuffer(&info, None)?,
+                ash::Device::destroy_framebuffer,
+            );
             for (binding, attribute) in (0..).zip(&inputs.attributes) {
-                device.cmd_bind_vertex_buffers(commands, binding, &[self.buffer(&attribute.words)?.handle], &[0]);
+                device.cmd_bind_vertex_buffers(
+                    commands,
+                    binding,
+                    &[self.buffer(&attribute.words)?.handle],
+                    &[0],
+                );
             }
             let begin = vk::RenderPassBeginInfo::default()
                 .render_pass(pipeline.render_pass)
@@ -156,7 +208,8 @@ impl Session<'_> {
             device.cmd_end_render_pass(commands);
         }
         self.barrier(commands, &[]);
-        let read_back = |(location, image)| Ok((Place::Image { location }, self.read_back(commands, image)?));
+        let read_back =
+            |(location, image)| Ok((Place::Image { location }, self.read_back(commands, image)?));
         (0..).zip(&images).map(read_back).collect()
     }
 }

@@ -37,7 +37,11 @@ const EVERY_LEVEL_AND_FACE: vk::ImageSubresourceRange = vk::ImageSubresourceRang
 };
 
 fn square(side: u32) -> vk::Extent3D {
-    vk::Extent3D { width: side, height: side, depth: 1 }
+    vk::Extent3D {
+        width: side,
+        height: side,
+        depth: 1,
+    }
 }
 
 fn region(side: u32, level: u32, faces: u32) -> vk::BufferImageCopy {
@@ -48,14 +52,27 @@ fn region(side: u32, level: u32, faces: u32) -> vk::BufferImageCopy {
 }
 
 impl Session<'_> {
-    fn allocate(&self, needs: vk::MemoryRequirements, flags: vk::MemoryPropertyFlags) -> VkResult<vk::DeviceMemory> {
+    fn allocate(
+        &self,
+        needs: vk::MemoryRequirements,
+        flags: vk::MemoryPropertyFlags,
+    ) -> VkResult<vk::DeviceMemory> {
         let suits = |&index: &u32| {
             needs.memory_type_bits >> index & 1 != 0
-                && self.memory.memory_types[index as usize].property_flags.contains(flags)
+                && self.memory.memory_types[index as usize]
+                    .property_flags
+                    .contains(flags)
         };
-        let index = (0..self.memory.memory_type_count).find(suits).ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
-        let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
-        Ok(self.own(unsafe { self.device.allocate_memory(&info, None) }?, ash::Device::free_memory))
+        let index = (0..self.memory.memory_type_count)
+            .find(suits)
+            .ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)?;
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index(index);
+        Ok(self.own(
+            unsafe { self.device.allocate_memory(&info, None) }?,
+            ash::Device::free_memory,
+        ))
     }
 
     pub fn buffer(&self, words: &[u32]) -> VkResult<Buffer> {
@@ -63,24 +80,44 @@ impl Session<'_> {
         let device = self.device;
         let transfer = Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let usage = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::VERTEX_BUFFER | transfer;
-        let info = vk::BufferCreateInfo::default().size(size_of_val(words) as u64).usage(usage);
-        let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        let info = vk::BufferCreateInfo::default()
+            .size(size_of_val(words) as u64)
+            .usage(usage);
+        let visible =
+            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         unsafe {
-            let handle = self.own(device.create_buffer(&info, None)?, ash::Device::destroy_buffer);
+            let handle = self.own(
+                device.create_buffer(&info, None)?,
+                ash::Device::destroy_buffer,
+            );
             let memory = self.allocate(device.get_buffer_memory_requirements(handle), visible)?;
             device.bind_buffer_memory(handle, memory, 0)?;
-            let start = device.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())?.cast::<u32>();
+            let start = device
+                .map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())?
+                .cast::<u32>();
             start.copy_from_nonoverlapping(words.as_ptr(), words.len());
-            Ok(Buffer { handle, mapped: std::ptr::slice_from_raw_parts(start, words.len()) })
+            Ok(Buffer {
+                handle,
+                mapped: std::ptr::slice_from_raw_parts(start, words.len()),
+            })
         }
     }
 
     fn image(&self, info: vk::ImageCreateInfo, view_type: vk::ImageViewType) -> VkResult<Image> {
         let device = self.device;
-        let info = info.image_type(vk::ImageType::TYPE_2D).format(FORMAT).samples(vk::SampleCountFlags::TYPE_1);
+        let info = info
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(FORMAT)
+            .samples(vk::SampleCountFlags::TYPE_1);
         unsafe {
-            let handle = self.own(device.create_image(&info, None)?, ash::Device::destroy_image);
-            let memory = self.allocate(device.get_image_memory_requirements(handle), Default::default())?;
+            let handle = self.own(
+                device.create_image(&info, None)?,
+                ash::Device::destroy_image,
+            );
+            let memory = self.allocate(
+                device.get_image_memory_requirements(handle),
+                Default::default(),
+            )?;
             device.bind_image_memory(handle, memory, 0)?;
             let info = vk::ImageViewCreateInfo::default()
                 .image(handle)
@@ -89,7 +126,10 @@ impl Session<'_> {
                 .subresource_range(EVERY_LEVEL_AND_FACE);
             Ok(Image {
                 handle,
-                view: self.own(device.create_image_view(&info, None)?, ash::Device::destroy_image_view),
+                view: self.own(
+                    device.create_image_view(&info, None)?,
+                    ash::Device::destroy_image_view,
+                ),
             })
         }
     }
@@ -102,7 +142,11 @@ impl Session<'_> {
         cube: bool,
     ) -> VkResult<vk::DescriptorImageInfo> {
         let (faces, flags, view_type) = match cube {
-            true => (6, vk::ImageCreateFlags::CUBE_COMPATIBLE, vk::ImageViewType::CUBE),
+            true => (
+                6,
+                vk::ImageCreateFlags::CUBE_COMPATIBLE,
+                vk::ImageViewType::CUBE,
+            ),
             false => (1, vk::ImageCreateFlags::empty(), vk::ImageViewType::TYPE_2D),
         };
         let info = vk::ImageCreateInfo::default()
@@ -123,7 +167,15 @@ impl Session<'_> {
         for level in 0..TEXTURE_LEVELS {
             let side = TEXTURE_SIDE >> level;
             let regions = [region(side, level, faces).buffer_offset(offset)];
-            unsafe { self.device.cmd_copy_buffer_to_image(commands, texels.handle, image.handle, layout, &regions) };
+            unsafe {
+                self.device.cmd_copy_buffer_to_image(
+                    commands,
+                    texels.handle,
+                    image.handle,
+                    layout,
+                    &regions,
+                )
+            };
             offset += u64::from(side * side * faces * TEXEL_BYTES);
         }
         self.barrier(commands, &[]);
@@ -133,14 +185,25 @@ impl Session<'_> {
             .min_filter(vk::Filter::LINEAR)
             .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
             .max_lod(vk::LOD_CLAMP_NONE);
-        let sampler = self.own(unsafe { self.device.create_sampler(&info, None) }?, ash::Device::destroy_sampler);
-        Ok(vk::DescriptorImageInfo { sampler, image_view: image.view, image_layout: layout })
+        let sampler = self.own(
+            unsafe { self.device.create_sampler(&info, None) }?,
+            ash::Device::destroy_sampler,
+        );
+        Ok(vk::DescriptorImageInfo {
+            sampler,
+            image_view: image.view,
+            image_layout: layout,
+        })
     }
 
     /// An image to draw into.
     pub fn target(&self) -> VkResult<Image> {
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
-        let info = vk::ImageCreateInfo::default().extent(square(IMAGE_SIDE)).mip_levels(1).array_layers(1).usage(usage);
+        let info = vk::ImageCreateInfo::default()
+            .extent(square(IMAGE_SIDE))
+            .mip_levels(1)
+            .array_layers(1)
+            .usage(usage);
         self.image(info, vk::ImageViewType::TYPE_2D)
     }
 
@@ -148,7 +211,15 @@ impl Session<'_> {
     pub fn read_back(&self, commands: vk::CommandBuffer, target: &Image) -> VkResult<Buffer> {
         let buffer = self.buffer(&vec![0; (4 * IMAGE_SIDE * IMAGE_SIDE) as usize])?;
         let (layout, regions) = (vk::ImageLayout::GENERAL, [region(IMAGE_SIDE, 0, 1)]);
-        unsafe { self.device.cmd_copy_image_to_buffer(commands, target.handle, layout, buffer.handle, &regions) };
+        unsafe {
+            self.device.cmd_copy_image_to_buffer(
+                commands,
+                target.handle,
+                layout,
+                buffer.handle,
+                &regions,
+            )
+        };
         Ok(buffer)
     }
 }

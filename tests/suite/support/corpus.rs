@@ -20,9 +20,18 @@ pub struct Sample {
 impl Sample {
     pub fn assembled(path: &Path, text: String) -> Option<Self> {
         let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
-        let env = directives(&text, "env").next().unwrap_or("vulkan1.2").to_owned();
-        let words = try_assemble(&text, &env).and_then(|words| validate(&words, &env).map(|()| words));
-        unless_too_new(&name, words).map(|words| Self { name, env, text, words })
+        let env = directives(&text, "env")
+            .next()
+            .unwrap_or("vulkan1.2")
+            .to_owned();
+        let words =
+            try_assemble(&text, &env).and_then(|words| validate(&words, &env).map(|()| words));
+        unless_too_new(&name, words).map(|words| Self {
+            name,
+            env,
+            text,
+            words,
+        })
     }
 
     #[track_caller]
@@ -35,7 +44,11 @@ impl Sample {
 
 /// The values of the comment lines `; key: value`.
 pub fn directives<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
-    text.lines().filter_map(move |line| line.strip_prefix("; ")?.strip_prefix(key)?.strip_prefix(": "))
+    text.lines().filter_map(move |line| {
+        line.strip_prefix("; ")?
+            .strip_prefix(key)?
+            .strip_prefix(": ")
+    })
 }
 
 pub fn path(relative: &str) -> PathBuf {
@@ -44,9 +57,18 @@ pub fn path(relative: &str) -> PathBuf {
 
 /// All files below a folder, sorted.
 pub fn files(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut found: Vec<PathBuf> =
-        entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect();
+    let entries = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut found: Vec<PathBuf> = entries
+        .flat_map(|path| {
+            if path.is_dir() {
+                files(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect();
     found.sort();
     found
 }
@@ -63,15 +85,28 @@ pub fn module(name: &str) -> Vec<u32> {
 // These load without rayon, whose work stealing could re-enter the lock.
 pub static HAZARDS: LazyLock<Vec<Sample>> = LazyLock::new(|| {
     let load = |path: &PathBuf| Sample::assembled(path, std::fs::read_to_string(path).unwrap());
-    files(&path("corpus/hazards")).iter().filter_map(load).collect()
+    files(&path("corpus/hazards"))
+        .iter()
+        .filter_map(load)
+        .collect()
 });
 
 pub static MODULES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
     let root = path("corpus/modules");
     let load = |path: &PathBuf| {
-        let name = path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/");
+        let name = path
+            .strip_prefix(&root)
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .replace('\\', "/");
         let (words, env) = (module(&name), "vulkan1.2".to_owned());
-        unless_too_new(&name, validate(&words, &env)).map(|()| Sample { name, env, text: String::new(), words })
+        unless_too_new(&name, validate(&words, &env)).map(|()| Sample {
+            name,
+            env,
+            text: String::new(),
+            words,
+        })
     };
     files(&root).iter().filter_map(load).collect()
 });

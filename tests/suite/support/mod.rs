@@ -16,7 +16,18 @@ pub fn seeded(seed: u64) -> rand_chacha::ChaCha8Rng {
 /// What `spirv-remap --do-everything` does.
 pub fn remap_options() -> Options {
     use Pass::*;
-    with_ids(Options::only([Strip, DeadFunctions, DeadVariables, DeadTypes, Merge, Forward, Order]), Ids::Stable)
+    with_ids(
+        Options::only([
+            Strip,
+            DeadFunctions,
+            DeadVariables,
+            DeadTypes,
+            Merge,
+            Forward,
+            Order,
+        ]),
+        Ids::Stable,
+    )
 }
 
 pub fn with_ids(mut options: Options, ids: Ids) -> Options {

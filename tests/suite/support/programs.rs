@@ -31,7 +31,11 @@ pub fn command(program: &str) -> Command {
         return Command::new(program);
     };
     let mut wine = Command::new("wine");
-    wine.arg(folder.join(Path::new(program).file_name().unwrap()).with_extension("exe"));
+    wine.arg(
+        folder
+            .join(Path::new(program).file_name().unwrap())
+            .with_extension("exe"),
+    );
     wine
 }
 
@@ -64,9 +68,13 @@ impl Ran {
     #[track_caller]
     pub fn fails(self, status: i32, mentions: &[&str]) -> Self {
         assert_eq!(self.status, Some(status), "{}", self.stderr);
-        mentions
-            .iter()
-            .for_each(|mention| assert!(self.stderr.contains(mention), "no {mention:?} in: {}", self.stderr));
+        mentions.iter().for_each(|mention| {
+            assert!(
+                self.stderr.contains(mention),
+                "no {mention:?} in: {}",
+                self.stderr
+            )
+        });
         self
     }
 
@@ -100,8 +108,16 @@ impl Sandbox {
 
     pub fn tree(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let root = self.path(folder);
-        let name = |path: &PathBuf| path.strip_prefix(&root).unwrap().to_string_lossy().replace('\\', "/");
-        files(&root).iter().map(|path| (name(path), std::fs::read(path).unwrap())).collect()
+        let name = |path: &PathBuf| {
+            path.strip_prefix(&root)
+                .unwrap()
+                .to_string_lossy()
+                .replace('\\', "/")
+        };
+        files(&root)
+            .iter()
+            .map(|path| (name(path), std::fs::read(path).unwrap()))
+            .collect()
     }
 
     pub fn names(&self, folder: &str) -> Vec<String> {
@@ -114,7 +130,11 @@ impl Sandbox {
         arguments: impl IntoIterator<Item = S>,
         input: &[u8],
     ) -> Ran {
-        pipe(command(program).args(arguments).current_dir(self.path("")), input).into()
+        pipe(
+            command(program).args(arguments).current_dir(self.path("")),
+            input,
+        )
+        .into()
     }
 
     /// The arguments are split at spaces.
@@ -129,12 +149,24 @@ impl Sandbox {
     /// Runs `spvmin` from a shell, after a command that sets limits.
     #[cfg(target_os = "linux")]
     pub fn spvmin_within(&self, limits: &str, arguments: &str) -> Ran {
-        self.run("bash", ["-c", &format!("{limits} && exec '{SPVMIN}' {arguments}")], &[])
+        self.run(
+            "bash",
+            ["-c", &format!("{limits} && exec '{SPVMIN}' {arguments}")],
+            &[],
+        )
     }
 
     /// Runs `spvmin` with a terminal for all three streams. What it shows comes back as standard output.
     #[cfg(target_os = "linux")]
     pub fn spvmin_on_a_terminal(&self, arguments: &str) -> Ran {
-        self.run("script", ["-qec", &format!("TERM=xterm '{SPVMIN}' {arguments}"), "/dev/null"], &[])
+        self.run(
+            "script",
+            [
+                "-qec",
+                &format!("TERM=xterm '{SPVMIN}' {arguments}"),
+                "/dev/null",
+            ],
+            &[],
+        )
     }
 }

@@ -6,8 +6,13 @@ use std::process::{Command, Output, Stdio};
 use super::words::{from_bytes, to_bytes};
 
 pub fn pipe(command: &mut Command, input: &[u8]) -> Output {
-    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = spawned.unwrap_or_else(|cause| panic!("{command:?}: {cause}; `tests/run` installs the tools"));
+    let spawned = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
+    let mut child = spawned
+        .unwrap_or_else(|cause| panic!("{command:?}: {cause}; `tests/run` installs the tools"));
     let mut stdin = child.stdin.take().unwrap();
     std::thread::scope(|scope| {
         scope.spawn(move || stdin.write_all(input));
@@ -17,12 +22,29 @@ pub fn pipe(command: &mut Command, input: &[u8]) -> Output {
 
 pub fn tool(program: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
     let output = pipe(Command::new(program).args(arguments), input);
-    let complaint = || String::from_utf8_lossy(&[&output.stderr[..], &output.stdout].concat()).into_owned();
-    if output.status.success() { Ok(output.stdout) } else { Err(complaint()) }
+    let complaint =
+        || String::from_utf8_lossy(&[&output.stderr[..], &output.stdout].concat()).into_owned();
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(complaint())
+    }
 }
 
 pub fn try_assemble(text: &str, env: &str) -> Result<Vec<u32>, String> {
-    tool("spirv-as", &["--preserve-numeric-ids", "--target-env", env, "-", "-o", "-"], text.as_bytes()).map(from_bytes)
+    tool(
+        "spirv-as",
+        &[
+            "--preserve-numeric-ids",
+            "--target-env",
+            env,
+            "-",
+            "-o",
+            "-",
+        ],
+        text.as_bytes(),
+    )
+    .map(from_bytes)
 }
 
 #[track_caller]
@@ -31,21 +53,37 @@ pub fn assemble(text: &str) -> Vec<u32> {
 }
 
 pub fn disassemble(words: &[u32]) -> String {
-    let text = tool("spirv-dis", &["--raw-id", "--no-header", "--no-indent", "-"], &to_bytes(words)).unwrap();
+    let text = tool(
+        "spirv-dis",
+        &["--raw-id", "--no-header", "--no-indent", "-"],
+        &to_bytes(words),
+    )
+    .unwrap();
     String::from_utf8(text).unwrap()
 }
 
 pub fn validate(words: &[u32], env: &str) -> Result<(), String> {
-    let flags = ["--scalar-block-layout", "--allow-localsizeid", "--target-env", env, "-"];
+    let flags = [
+        "--scalar-block-layout",
+        "--allow-localsizeid",
+        "--target-env",
+        env,
+        "-",
+    ];
     tool("spirv-val", &flags, &to_bytes(words)).map(drop)
 }
 
 /// A test's input that the tools rejected fails the test, unless they are not the pinned ones.
 pub fn unless_too_new<T>(name: &str, input: Result<T, String>) -> Option<T> {
     if let Err(complaint) = &input {
-        assert!(std::env::var_os("SPVMIN_UNPINNED_TOOLS").is_some(), "{name}: the input is rejected: {complaint}");
+        assert!(
+            std::env::var_os("SPVMIN_UNPINNED_TOOLS").is_some(),
+            "{name}: the input is rejected: {complaint}"
+        );
         // Not `eprintln!`, which the test runner would swallow.
-        std::io::stderr().write_all(format!("skipped {name}: the installed tools reject it\n").as_bytes()).unwrap();
+        std::io::stderr()
+            .write_all(format!("skipped {name}: the installed tools reject it\n").as_bytes())
+            .unwrap();
     }
     input.ok()
 }

@@ -10,7 +10,11 @@ pub const HEADER: usize = 5;
 pub const BOUND: usize = 3;
 
 pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Vec<u32> {
-    bytes.as_ref().chunks_exact(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect()
+    bytes
+        .as_ref()
+        .chunks_exact(4)
+        .map(|word| u32::from_le_bytes(word.try_into().unwrap()))
+        .collect()
 }
 
 pub fn to_bytes(words: &[u32]) -> Vec<u8> {
@@ -23,7 +27,9 @@ pub fn instructions(words: &[u32]) -> impl Iterator<Item = &[u32]> {
 }
 
 pub fn contains(haystack: &[u8], needle: &str) -> bool {
-    haystack.windows(needle.len()).any(|window| window == needle.as_bytes())
+    haystack
+        .windows(needle.len())
+        .any(|window| window == needle.as_bytes())
 }
 
 /// Assembles `text` under the sample's header.
@@ -39,11 +45,21 @@ pub fn renumbered(sample: &Sample, seed: u64) -> Vec<u32> {
     free.shuffle(&mut super::seeded(seed));
     let mut numbers = std::collections::HashMap::new();
     let text = disassemble(&sample.words);
-    let text = Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|%(\d+)"#).unwrap().replace_all(&text, |token: &Captures| {
-        let renumber = |id: regex::Match| {
-            format!("%{}", numbers.entry(id.as_str().to_owned()).or_insert_with(|| free.pop().unwrap()))
-        };
-        token.get(1).map(renumber).unwrap_or_else(|| token[0].to_owned())
-    });
+    let text = Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|%(\d+)"#)
+        .unwrap()
+        .replace_all(&text, |token: &Captures| {
+            let renumber = |id: regex::Match| {
+                format!(
+                    "%{}",
+                    numbers
+                        .entry(id.as_str().to_owned())
+                        .or_insert_with(|| free.pop().unwrap())
+                )
+            };
+            token
+                .get(1)
+                .map(renumber)
+                .unwrap_or_else(|| token[0].to_owned())
+        });
     reassembled(sample, &text)
 }

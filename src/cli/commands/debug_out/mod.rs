@@ -23,16 +23,30 @@ pub struct DebugOut {
 
 impl DebugOut {
     /// A request for each source's twin, under the name that it comes with, or none at all without the flag.
-    pub fn requests<'a>(&self, twins: impl Iterator<Item = (&'a Source, PathBuf)>) -> Outcome<Vec<Request<'a>>> {
-        let Some(folder) = &self.folder else { return Ok(Vec::new()) };
+    pub fn requests<'a>(
+        &self,
+        twins: impl Iterator<Item = (&'a Source, PathBuf)>,
+    ) -> Outcome<Vec<Request<'a>>> {
+        let Some(folder) = &self.folder else {
+            return Ok(Vec::new());
+        };
         let request = |(source, name): (&Source, PathBuf)| {
             if source.is_whole(Kind::Fossilize) || source.is_whole(Kind::Archive) {
-                Err(Failure::Usage(format!("--debug-out takes modules, and {} is an archive", shown(&source.label()))))
+                Err(Failure::Usage(format!(
+                    "--debug-out takes modules, and {} is an archive",
+                    shown(&source.label())
+                )))
             } else if is_stream(folder) || is_stream(&source.input.path) {
-                Err(Failure::usage("--debug-out needs a folder, and modules that have names"))
+                Err(Failure::usage(
+                    "--debug-out needs a folder, and modules that have names",
+                ))
             } else {
                 // Without a source, the plan does not let a twin replace an input.
-                Ok(Request { path: folder.join(name), product: Product::Of(Kind::Module), source: None })
+                Ok(Request {
+                    path: folder.join(name),
+                    product: Product::Of(Kind::Module),
+                    source: None,
+                })
             }
         };
         twins.map(request).collect()
@@ -40,8 +54,17 @@ impl DebugOut {
 
     /// Leaves an earlier run's twins out of the modules that a search of `roots` has found.
     pub fn drop_twins(&self, sources: &mut Vec<Source>, roots: &[PathBuf]) {
-        let Some(folder) = self.folder.as_deref().and_then(|folder| folder.canonicalize().ok()) else { return };
-        let is_inside = |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&folder));
+        let Some(folder) = self
+            .folder
+            .as_deref()
+            .and_then(|folder| folder.canonicalize().ok())
+        else {
+            return;
+        };
+        let is_inside = |path: &Path| {
+            path.canonicalize()
+                .is_ok_and(|path| path.starts_with(&folder))
+        };
         if !roots.iter().any(|root| is_inside(root)) {
             sources.retain(|source| !is_inside(&source.input.path));
         }
@@ -51,7 +74,8 @@ impl DebugOut {
 /// The shipped module's path within its folder, where `output` is the file that gets it as `product`.
 pub fn twin_name(source: &Source, output: &Path, product: Product<'_>) -> PathBuf {
     let name = source.name();
-    let is_nameless = is_stream(output) || is_device(output) || (output.exists() && !output.is_file());
+    let is_nameless =
+        is_stream(output) || is_device(output) || (output.exists() && !output.is_file());
     if is_nameless {
         return name;
     }

@@ -22,9 +22,21 @@ pub struct Successor {
 
 impl Successor {
     /// `None` if the twin at `path` is to stay. `shrunk` is what `options` have made of `input`.
-    pub fn choose(path: &Path, input: &[u8], shrunk: &Shrunk, options: &Options) -> Outcome<Option<Self>> {
-        let Some(fresh) = &shrunk.debug_twin else { return Ok(None) };
-        let replacing = |words: Vec<u32>| Some(Self { words, sets_earlier_aside: false });
+    pub fn choose(
+        path: &Path,
+        input: &[u8],
+        shrunk: &Shrunk,
+        options: &Options,
+    ) -> Outcome<Option<Self>> {
+        let Some(fresh) = &shrunk.debug_twin else {
+            return Ok(None);
+        };
+        let replacing = |words: Vec<u32>| {
+            Some(Self {
+                words,
+                sets_earlier_aside: false,
+            })
+        };
         let Some(earlier) = earlier_twin(path)?.filter(|earlier| earlier != fresh) else {
             return Ok(replacing(fresh.clone()));
         };
@@ -32,19 +44,29 @@ impl Successor {
             return Ok(None);
         }
         let has_nothing_to_strip = *fresh == shrunk.words;
-        let is_twin_of_input = bytes::words(input).is_ok_and(|input| only_adds_debug_info(&earlier, &input));
+        let is_twin_of_input =
+            bytes::words(input).is_ok_and(|input| only_adds_debug_info(&earlier, &input));
         if !has_nothing_to_strip && !is_twin_of_input {
             return Ok(replacing(fresh.clone()));
         }
         // The earlier twin can stand in for the stripped input, if it shrinks to the same words.
         let sets_earlier_aside = match shrink(&earlier, options) {
-            Ok(Shrunk { words, debug_twin: Some(carried), .. }) if words == shrunk.words => {
+            Ok(Shrunk {
+                words,
+                debug_twin: Some(carried),
+                ..
+            }) if words == shrunk.words => {
                 return Ok(replacing(carried));
             }
-            Ok(Shrunk { words, debug_twin, .. }) => is_twin_of_input || debug_twin != Some(words),
+            Ok(Shrunk {
+                words, debug_twin, ..
+            }) => is_twin_of_input || debug_twin != Some(words),
             Err(_) => true,
         };
-        Ok(Some(Self { words: fresh.clone(), sets_earlier_aside }))
+        Ok(Some(Self {
+            words: fresh.clone(),
+            sets_earlier_aside,
+        }))
     }
 
     pub fn add_to(&self, group: &mut Group, output: &Output) -> Outcome {
@@ -62,7 +84,9 @@ fn earlier_twin(path: &Path) -> Outcome<Option<Vec<u32>>> {
         return Ok(None);
     }
     let file = std::fs::read(path).about(path)?;
-    Ok(shrink_bytes(&file, &Options::only([])).ok().map(|copy| copy.words))
+    Ok(shrink_bytes(&file, &Options::only([]))
+        .ok()
+        .map(|copy| copy.words))
 }
 
 /// Whether `twin` has all of `module`'s instructions word for word, and nothing but debug info between them.
@@ -104,7 +128,8 @@ fn set_aside(group: &mut Group, twin: &Path) -> Outcome {
 
 /// `a.spv.old`, or else `a.spv.old-2` and so on.
 fn vacant_path_beside(twin: &Path) -> PathBuf {
-    let with_suffix = |suffix: &str| PathBuf::from(OsString::from_iter([twin.as_os_str(), suffix.as_ref()]));
+    let with_suffix =
+        |suffix: &str| PathBuf::from(OsString::from_iter([twin.as_os_str(), suffix.as_ref()]));
     let mut path = with_suffix(".old");
     let mut number = 1;
     while path.symlink_metadata().is_ok() {

@@ -17,7 +17,10 @@ impl Stored {
         let fingerprint = fingerprint.to_ascii_lowercase();
         let (scheme, digits) = fingerprint.strip_prefix('v')?.split_once('-')?;
         let is_whole = scheme.parse::<u32>().is_ok() && blake3::Hash::from_hex(digits).is_ok();
-        is_whole.then_some(Self { fingerprint, address })
+        is_whole.then_some(Self {
+            fingerprint,
+            address,
+        })
     }
 }
 
@@ -25,16 +28,29 @@ impl Stored {
 pub fn line(hashes: impl Display, path: &Path) -> String {
     let name = path.to_string_lossy();
     let escaped = printable(&name.replace('\\', "\\\\"));
-    format!("{}{hashes}  {escaped}\n", if escaped == name { "" } else { "\\" })
+    format!(
+        "{}{hashes}  {escaped}\n",
+        if escaped == name { "" } else { "\\" }
+    )
 }
 
 /// An entry or a complaint for each line but the blank ones and comments.
 pub fn read(text: &str) -> Vec<Result<Stored, String>> {
     // Listings that were joined keep each one's byte order mark.
-    let lines = text.lines().flat_map(|line| line.split('\r')).map(|line| line.trim_start_matches('\u{feff}'));
-    let lines = lines.map(str::trim_start).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
-    let complaint = |number: usize| format!("line {number} is not a fingerprint and a name, as `spvmin hash` prints");
-    lines.map(|(line, number)| entry(line).ok_or_else(|| complaint(number))).collect()
+    let lines = text
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(|line| line.trim_start_matches('\u{feff}'));
+    let lines = lines
+        .map(str::trim_start)
+        .zip(1..)
+        .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+    let complaint = |number: usize| {
+        format!("line {number} is not a fingerprint and a name, as `spvmin hash` prints")
+    };
+    lines
+        .map(|(line, number)| entry(line).ok_or_else(|| complaint(number)))
+        .collect()
 }
 
 fn entry(line: &str) -> Option<Stored> {

@@ -56,11 +56,21 @@ impl Hash {
             return migrate::migrate(old);
         }
         let mut failures = Failures::default();
-        let sources = self.search.sources(&self.inputs, None, &[], &mut failures)?;
-        let modules = if self.key { keys(&sources, &mut failures) } else { fingerprints(sources, &mut failures) };
+        let sources = self
+            .search
+            .sources(&self.inputs, None, &[], &mut failures)?;
+        let modules = if self.key {
+            keys(&sources, &mut failures)
+        } else {
+            fingerprints(sources, &mut failures)
+        };
         if self.json {
             let scheme = (!self.key).then_some(Fingerprint::SCHEME);
-            console::print_json(&Hashes { scheme, modules, failed: failures.count() })?;
+            console::print_json(&Hashes {
+                scheme,
+                modules,
+                failed: failures.count(),
+            })?;
         } else {
             let line = |HashedModule { path, hash, .. }| match hash {
                 ModuleHash::Fingerprint(hash) | ModuleHash::Key(hash) => line(hash, path.as_ref()),
@@ -72,39 +82,79 @@ impl Hash {
 }
 
 fn hashed(source: &Source, size: u64, hash: ModuleHash) -> HashedModule {
-    HashedModule { path: source.address().to_string_lossy().into(), size, hash }
+    HashedModule {
+        path: source.address().to_string_lossy().into(),
+        size,
+        hash,
+    }
 }
 
 fn fingerprints(sources: Vec<Source>, failures: &mut Failures) -> Vec<HashedModule> {
     let describe = |module: &Identified| {
-        hashed(&module.source, module.size, ModuleHash::Fingerprint(module.fingerprint.to_string()))
+        hashed(
+            &module.source,
+            module.size,
+            ModuleHash::Fingerprint(module.fingerprint.to_string()),
+        )
     };
-    identify(sources, None, failures).iter().map(describe).collect()
+    identify(sources, None, failures)
+        .iter()
+        .map(describe)
+        .collect()
 }
 
 fn keys(sources: &[Source], failures: &mut Failures) -> Vec<HashedModule> {
     let modules = batch::map(sources, Progress::OnATerminal, |workspace, source| {
         source.read(&mut workspace.bytes)?;
         let key = key_bytes(&workspace.bytes).about(&source.label())?;
-        Ok(hashed(source, workspace.bytes.len() as u64, ModuleHash::Key(key.to_string())))
+        Ok(hashed(
+            source,
+            workspace.bytes.len() as u64,
+            ModuleHash::Key(key.to_string()),
+        ))
     });
-    modules.into_iter().filter_map(|module| failures.note(module)).collect()
+    modules
+        .into_iter()
+        .filter_map(|module| failures.note(module))
+        .collect()
 }
 
-pub fn identify(sources: Vec<Source>, options: Option<&Options>, failures: &mut Failures) -> Vec<Identified> {
+pub fn identify(
+    sources: Vec<Source>,
+    options: Option<&Options>,
+    failures: &mut Failures,
+) -> Vec<Identified> {
     let ranked: Vec<(usize, Source)> = sources.into_iter().enumerate().collect();
-    let outcomes = batch::map(&ranked, Progress::OnATerminal, |workspace, (rank, source)| {
-        let (bytes, label) = (&mut workspace.bytes, source.label());
-        source.read(bytes)?;
-        let (fingerprint, canonical) = workspace.shrinker.fingerprint_bytes(bytes).about(&label)?;
-        let warnings = canonical.warnings.clone();
-        let shrunk =
-            options.map(|options| workspace.shrinker.shrink_bytes(bytes, options)).transpose().about(&label)?;
-        let variant =
-            shrunk.map(|shrunk| blake3::hash(&shrunk.bytes()).into()).filter(|hash| hash != fingerprint.as_bytes());
-        let (size, exact) = (bytes.len() as u64, blake3::hash(bytes));
-        Ok((Identified { source: source.clone(), rank: *rank, size, fingerprint, exact, variant }, warnings))
-    });
+    let outcomes = batch::map(
+        &ranked,
+        Progress::OnATerminal,
+        |workspace, (rank, source)| {
+            let (bytes, label) = (&mut workspace.bytes, source.label());
+            source.read(bytes)?;
+            let (fingerprint, canonical) =
+                workspace.shrinker.fingerprint_bytes(bytes).about(&label)?;
+            let warnings = canonical.warnings.clone();
+            let shrunk = options
+                .map(|options| workspace.shrinker.shrink_bytes(bytes, options))
+                .transpose()
+                .about(&label)?;
+            let variant = shrunk
+                .map(|shrunk| blake3::hash(&shrunk.bytes()).into())
+                .filter(|hash| hash != fingerprint.as_bytes());
+            let (size, exact) = (bytes.len() as u64, blake3::hash(bytes));
+            Ok((
+                Identified {
+                    source: source.clone(),
+                    rank: *rank,
+                    size,
+                    fingerprint,
+                    exact,
+                    variant,
+                },
+                warnings,
+            ))
+        },
+    );
     let finish = |outcome: Outcome<(Identified, Vec<_>)>| {
         let (module, warnings) = failures.note(outcome)?;
         console::warn_about(&module.source.label(), &warnings);

@@ -18,7 +18,9 @@ impl Turn {
         let lock = lock_folder_of(archive);
         if lock.is_none() {
             let archive = shown(archive);
-            warn(format_args!("{archive}: its folder cannot be locked, so updates at the same time may lose entries"));
+            warn(format_args!(
+                "{archive}: its folder cannot be locked, so updates at the same time may lose entries"
+            ));
         }
         Self { _lock: lock }
     }
@@ -27,7 +29,10 @@ impl Turn {
 /// The archive itself is replaced, so it cannot carry the lock.
 #[cfg(unix)]
 fn lock_folder_of(path: &Path) -> Option<File> {
-    let whole = path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?;
+    let whole = path
+        .canonicalize()
+        .or_else(|_| std::path::absolute(path))
+        .ok()?;
     let folder = File::open(whole.parent()?).ok()?;
     rustix::fs::flock(&folder, rustix::fs::FlockOperation::LockExclusive).ok()?;
     Some(folder)

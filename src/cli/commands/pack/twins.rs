@@ -36,20 +36,33 @@ struct Held {
 
 impl Twins {
     pub fn new(outputs: Map<Vec<u8>, Output>) -> Self {
-        let spool = Spool { file: SpooledTempFile::new(HELD_IN_MEMORY), held: BTreeMap::new() };
-        Self { outputs, spool: Mutex::new(spool) }
+        let spool = Spool {
+            file: SpooledTempFile::new(HELD_IN_MEMORY),
+            held: BTreeMap::new(),
+        };
+        Self {
+            outputs,
+            spool: Mutex::new(spool),
+        }
     }
 
     /// Holds the twin of the entry `name`, if it is to have a new one. `shrunk` is what `options` have made of `input`.
     pub fn hold(&self, name: &[u8], input: &[u8], shrunk: &Shrunk, options: &Options) -> Outcome {
-        let Some(output) = self.outputs.get(name) else { return Ok(()) };
-        let Some(twin) = Successor::choose(output.path(), input, shrunk, options)? else { return Ok(()) };
+        let Some(output) = self.outputs.get(name) else {
+            return Ok(());
+        };
+        let Some(twin) = Successor::choose(output.path(), input, shrunk, options)? else {
+            return Ok(());
+        };
         let mut spool = self.spool.lock().unwrap_or_else(PoisonError::into_inner);
         spool.put(name, &twin).about(&std::env::temp_dir())
     }
 
     pub fn add_to(self, group: &mut Group) -> Outcome {
-        let Spool { mut file, held } = self.spool.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Spool { mut file, held } = self
+            .spool
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
         for (name, held) in held {
             let twin = held.read(&mut file).about(&std::env::temp_dir())?;
             twin.add_to(group, &self.outputs[&name])?;
@@ -62,7 +75,11 @@ impl Spool {
     fn put(&mut self, name: &[u8], twin: &Successor) -> io::Result<()> {
         let offset = self.file.stream_position()?;
         self.file.write_all(bytemuck::cast_slice(&twin.words))?;
-        let held = Held { offset, word_count: twin.words.len(), sets_earlier_aside: twin.sets_earlier_aside };
+        let held = Held {
+            offset,
+            word_count: twin.words.len(),
+            sets_earlier_aside: twin.sets_earlier_aside,
+        };
         self.held.insert(name.into(), held);
         Ok(())
     }
@@ -73,6 +90,9 @@ impl Held {
         let mut words = vec![0; self.word_count];
         file.seek(SeekFrom::Start(self.offset))?;
         file.read_exact(bytemuck::cast_slice_mut(&mut words))?;
-        Ok(Successor { words, sets_earlier_aside: self.sets_earlier_aside })
+        Ok(Successor {
+            words,
+            sets_earlier_aside: self.sets_earlier_aside,
+        })
     }
 }

@@ -26,7 +26,11 @@ impl<'a> Update<'a> {
             return Err(Failure::usage("only a file can be updated"));
         }
         let turn = folder_of(path).is_dir().then(|| Turn::wait_for(path));
-        Ok(Self { path, removals, turn })
+        Ok(Self {
+            path,
+            removals,
+            turn,
+        })
     }
 
     /// The new archive. `writer` turns the collector into one, once that knows of the entries that stay.
@@ -44,7 +48,10 @@ impl<'a> Update<'a> {
             self.wait_in_new_folder()?;
         }
         if !self.path.exists() && self.removals.is_empty() {
-            warn(format_args!("{} does not exist, so it is created", shown(self.path)));
+            warn(format_args!(
+                "{} does not exist, so it is created",
+                shown(self.path)
+            ));
             return writer(collector, failures)?.finish().about(self.path);
         }
         let bytes = archive::load(self.path)?;
@@ -52,19 +59,36 @@ impl<'a> Update<'a> {
         // A Fossilize archive stays or goes whole.
         let files: Vec<(&[u8], bool)> = old
             .entries()
-            .map(|entry| fossilize::owner(&old, entry.name()).map_or((entry.name(), false), |owner| (owner, true)))
+            .map(|entry| {
+                fossilize::owner(&old, entry.name())
+                    .map_or((entry.name(), false), |owner| (owner, true))
+            })
             .collect();
-        let mut stays: Vec<bool> = files.iter().map(|&(name, _)| !collector.has_file(name)).collect();
+        let mut stays: Vec<bool> = files
+            .iter()
+            .map(|&(name, _)| !collector.has_file(name))
+            .collect();
         for removal in self.removals {
             let is_exact = files.iter().any(|&(name, _)| name == removal.as_bytes());
-            let pattern = glob::Pattern::new(&pattern_with_slashes(removal)).ok().filter(|_| !is_exact);
+            let pattern = glob::Pattern::new(&pattern_with_slashes(removal))
+                .ok()
+                .filter(|_| !is_exact);
             let matches = |name: &[u8]| {
                 name == removal.as_bytes()
-                    || pattern.as_ref().is_some_and(|it| it.matches(&String::from_utf8_lossy(name)))
+                    || pattern
+                        .as_ref()
+                        .is_some_and(|it| it.matches(&String::from_utf8_lossy(name)))
             };
-            let matched = files.iter().zip(&mut stays).filter(|((name, _), _)| matches(name));
+            let matched = files
+                .iter()
+                .zip(&mut stays)
+                .filter(|((name, _), _)| matches(name));
             if matched.map(|(_, stays)| *stays = false).count() == 0 {
-                warn(format_args!("{}: no entry matches {}", shown(self.path), printable(removal)));
+                warn(format_args!(
+                    "{}: no entry matches {}",
+                    shown(self.path),
+                    printable(removal)
+                ));
             }
         }
         files
@@ -72,7 +96,8 @@ impl<'a> Update<'a> {
             .zip(&stays)
             .filter(|(_, stays)| **stays)
             .for_each(|(&(name, is_fossil), _)| collector.note_file(name, is_fossil));
-        let updated = writer(collector, failures)?.finish_update(&old, |entry| stays[entry.index()]);
+        let updated =
+            writer(collector, failures)?.finish_update(&old, |entry| stays[entry.index()]);
         updated.map_err(|cause| self.failure(&cause, &bytes))
     }
 
@@ -90,15 +115,24 @@ impl<'a> Update<'a> {
 
     /// If the old archive is broken, it says how to go on.
     fn failure(&self, cause: &pack::Error, old: &[u8]) -> Failure {
-        if !matches!(cause, pack::Error::Truncated { .. } | pack::Error::Damaged(_) | pack::Error::NotAnArchive) {
+        if !matches!(
+            cause,
+            pack::Error::Truncated { .. } | pack::Error::Damaged(_) | pack::Error::NotAnArchive
+        ) {
             return Failure::of(self.path, cause);
         }
         let has_index = Reader::salvage(old).is_ok();
         let rescue = if has_index {
-            format!("save its whole entries with `spvmin unpack {} -o FOLDER`, then ", shown(self.path))
+            format!(
+                "save its whole entries with `spvmin unpack {} -o FOLDER`, then ",
+                shown(self.path)
+            )
         } else {
             String::new()
         };
-        Failure::of(self.path, format_args!("{cause}; to go on, {rescue}delete it and pack all the inputs again"))
+        Failure::of(
+            self.path,
+            format_args!("{cause}; to go on, {rescue}delete it and pack all the inputs again"),
+        )
     }
 }

@@ -42,7 +42,13 @@ pub struct Remap {
 
 pub fn parse(arguments: impl Iterator<Item = OsString>) -> Outcome<Request> {
     let mut arguments = arguments.peekable();
-    let mut remap = Remap { inputs: Vec::new(), outputs: Vec::new(), bits: 0, white_list: None, verbosity: 0 };
+    let mut remap = Remap {
+        inputs: Vec::new(),
+        outputs: Vec::new(),
+        bits: 0,
+        white_list: None,
+        verbosity: 0,
+    };
     let is_value = |argument: &OsString| !argument.as_encoded_bytes().starts_with(b"-");
     while let Some(argument) = arguments.next() {
         let flag = &*argument.to_string_lossy();
@@ -52,34 +58,61 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Outcome<Request> {
             "-i" | "--input" => remap.inputs.extend(values.map(PathBuf::from)),
             "-o" | "--output" => remap.outputs.extend(values.map(PathBuf::from)),
             "--map" | "--dce" | "--opt" => {
-                remap.bits |= bits_of_list(flag, &values.next().ok_or_else(missing)?.to_string_lossy())
+                remap.bits |=
+                    bits_of_list(flag, &values.next().ok_or_else(missing)?.to_string_lossy())
             }
             "-s" | "--strip-all" => remap.bits |= STRIP,
             "--strip" => match values.next() {
-                Some(list) if words(&list.to_string_lossy()).next().and_then(|word| bits_of(flag, word)).is_some() => {
+                Some(list)
+                    if words(&list.to_string_lossy())
+                        .next()
+                        .and_then(|word| bits_of(flag, word))
+                        .is_some() =>
+                {
                     remap.bits |= bits_of_list(flag, &list.to_string_lossy())
                 }
                 Some(_) => return Err(Failure::usage("--strip takes only `all`")),
                 None => console::warn("--strip does nothing without `all`"),
             },
-            "--strip-white-list" => remap.white_list = Some(values.next().ok_or_else(missing)?.into()),
+            "--strip-white-list" => {
+                remap.white_list = Some(values.next().ok_or_else(missing)?.into())
+            }
             "--do-everything" => remap.bits |= 0xFF,
             "-v" | "--verbose" => {
                 // A negative level is as quiet as 0.
-                let level = |argument: &OsString| Some(argument.to_str()?.parse::<isize>().ok()?.max(0).unsigned_abs());
-                remap.verbosity = arguments.next_if(|next| level(next).is_some()).as_ref().and_then(level).unwrap_or(1);
+                let level = |argument: &OsString| {
+                    Some(
+                        argument
+                            .to_str()?
+                            .parse::<isize>()
+                            .ok()?
+                            .max(0)
+                            .unsigned_abs(),
+                    )
+                };
+                remap.verbosity = arguments
+                    .next_if(|next| level(next).is_some())
+                    .as_ref()
+                    .and_then(level)
+                    .unwrap_or(1);
             }
             "-vv" | "-vvv" | "-vvvv" | "-vvvvv" => remap.verbosity = flag.len() - 1,
             "-V" | "--version" => return Ok(Request::Version),
             "-?" | "-h" | "--help" => return Ok(Request::Help),
-            _ => return Err(Failure::Usage(format!("unknown option `{}`", printable(flag)))),
+            _ => {
+                return Err(Failure::Usage(format!(
+                    "unknown option `{}`",
+                    printable(flag)
+                )));
+            }
         }
     }
     Ok(Request::Remap(remap))
 }
 
 fn words(list: &str) -> impl Iterator<Item = &str> {
-    list.split(|c: char| c.is_ascii_punctuation() && c != '*' || c == ' ').filter(|word| !word.is_empty())
+    list.split(|c: char| c.is_ascii_punctuation() && c != '*' || c == ' ')
+        .filter(|word| !word.is_empty())
 }
 
 fn bits_of_list(flag: &str, list: &str) -> u32 {
@@ -87,7 +120,10 @@ fn bits_of_list(flag: &str, list: &str) -> u32 {
     for word in words(list) {
         match bits_of(flag, word) {
             Some(bits) => all |= bits,
-            None => console::warn(format_args!("{flag}: ignoring the unknown word `{}`", printable(word))),
+            None => console::warn(format_args!(
+                "{flag}: ignoring the unknown word `{}`",
+                printable(word)
+            )),
         }
     }
     all

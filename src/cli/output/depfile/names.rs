@@ -17,8 +17,8 @@ const MISREAD_AT_THE_END: &[u8] = b" \\:)";
 
 /// Make gives these words a meaning at the start of a line, or of a list of prerequisites.
 const MAKE_DIRECTIVES: [&str; 19] = [
-    "-include", "-load", "define", "else", "endef", "endif", "export", "ifdef", "ifeq", "ifndef", "ifneq", "include",
-    "load", "override", "private", "sinclude", "undefine", "unexport", "vpath",
+    "-include", "-load", "define", "else", "endef", "endif", "export", "ifdef", "ifeq", "ifndef",
+    "ifneq", "include", "load", "override", "private", "sinclude", "undefine", "unexport", "vpath",
 ];
 
 /// After another name, these would make the line an assignment.
@@ -27,16 +27,29 @@ const MAKE_ASSIGNMENTS: [&str; 3] = ["=", "+=", "!="];
 pub fn spell(path: &Path) -> Outcome<Vec<u8>> {
     let mut name = path.as_os_str().as_encoded_bytes().to_vec();
     if cfg!(windows) {
-        name.iter_mut().filter(|byte| **byte == b'\\').for_each(|byte| *byte = b'/');
+        name.iter_mut()
+            .filter(|byte| **byte == b'\\')
+            .for_each(|byte| *byte = b'/');
     }
-    if name.last().is_some_and(|last| MISREAD_AT_THE_END.contains(last)) && path.is_dir() {
+    if name
+        .last()
+        .is_some_and(|last| MISREAD_AT_THE_END.contains(last))
+        && path.is_dir()
+    {
         name.extend(b"/.");
     }
     if let Some(fault) = fault(&name) {
-        return Err(Failure::of(path, format_args!("a depfile cannot hold this name, because {fault}")));
+        return Err(Failure::of(
+            path,
+            format_args!("a depfile cannot hold this name, because {fault}"),
+        ));
     }
-    let is_directive = MAKE_DIRECTIVES.iter().any(|directive| name == directive.as_bytes());
-    let starts_like_assignment = MAKE_ASSIGNMENTS.iter().any(|sign| name.starts_with(sign.as_bytes()));
+    let is_directive = MAKE_DIRECTIVES
+        .iter()
+        .any(|directive| name == directive.as_bytes());
+    let starts_like_assignment = MAKE_ASSIGNMENTS
+        .iter()
+        .any(|sign| name.starts_with(sign.as_bytes()));
     if is_directive || starts_like_assignment {
         name.splice(..0, *b"./");
     }
@@ -54,7 +67,9 @@ fn fault(name: &[u8]) -> Option<String> {
             return Some(format!("Make takes {sign:?} for a pattern"));
         }
         if name[..at].ends_with(b"\\") && b"#:$=".contains(&byte) {
-            return Some(format!("Make and Ninja differ on a backslash before {sign:?}"));
+            return Some(format!(
+                "Make and Ninja differ on a backslash before {sign:?}"
+            ));
         }
     }
     if let Some(&last) = name.last().filter(|last| MISREAD_AT_THE_END.contains(last)) {
@@ -74,7 +89,10 @@ fn escape(name: &[u8]) -> Vec<u8> {
     for (at, &byte) in name.iter().enumerate() {
         match byte {
             b' ' => {
-                let backslashes = name[..at].iter().rev().take_while(|&&before| before == b'\\');
+                let backslashes = name[..at]
+                    .iter()
+                    .rev()
+                    .take_while(|&&before| before == b'\\');
                 text.extend(backslashes.chain(b"\\ "));
             }
             // It follows a drive's letter, where all three expect it bare.

@@ -9,22 +9,33 @@ pub fn is_our_depfile(bytes: &[u8]) -> bool {
         return true;
     }
     let mut parts: Vec<&str> = text.split(BEFORE_PREREQUISITE).collect();
-    let Some((end_of_rule, empty_rules)) = split_off_empty_rules(parts.pop().unwrap_or_default()) else {
+    let Some((end_of_rule, empty_rules)) = split_off_empty_rules(parts.pop().unwrap_or_default())
+    else {
         return false;
     };
     parts.push(end_of_rule);
-    let Some(targets) = parts[0].strip_suffix(':') else { return false };
+    let Some(targets) = parts[0].strip_suffix(':') else {
+        return false;
+    };
     let prerequisites = &parts[1..];
 
     // Earlier releases wrote names with these signs as they were, and gave them no empty rule.
-    let with_empty_rule = prerequisites.iter().filter(|name| !name.contains(['%', '=', ';']));
+    let with_empty_rule = prerequisites
+        .iter()
+        .filter(|name| !name.contains(['%', '=', ';']));
     let expected: String = with_empty_rule.map(|name| format!("{name}:\n")).collect();
-    empty_rules == expected && targets.split(BETWEEN_TARGETS).chain(prerequisites.iter().copied()).all(is_one_name)
+    empty_rules == expected
+        && targets
+            .split(BETWEEN_TARGETS)
+            .chain(prerequisites.iter().copied())
+            .all(is_one_name)
 }
 
 /// Splits at the first line end that does not continue the line.
 fn split_off_empty_rules(text: &str) -> Option<(&str, &str)> {
-    let (end, _) = text.match_indices('\n').find(|&(at, _)| !text[..=at].ends_with(BETWEEN_TARGETS))?;
+    let (end, _) = text
+        .match_indices('\n')
+        .find(|&(at, _)| !text[..=at].ends_with(BETWEEN_TARGETS))?;
     Some((&text[..end], &text[end + 1..]))
 }
 

@@ -43,8 +43,14 @@ pub fn text(targets: &[&Path], prerequisites: &BTreeSet<PathBuf>) -> Outcome<Vec
         text.extend([&b": "[..], &alias, b"\n"].concat());
     }
 
-    let targets = targets.iter().map(|target| spell(target)).collect::<Outcome<Vec<_>>>()?;
-    let prerequisites = prerequisites.iter().map(|path| spell(path)).collect::<Outcome<Vec<_>>>()?;
+    let targets = targets
+        .iter()
+        .map(|target| spell(target))
+        .collect::<Outcome<Vec<_>>>()?;
+    let prerequisites = prerequisites
+        .iter()
+        .map(|path| spell(path))
+        .collect::<Outcome<Vec<_>>>()?;
     if has_odd_target {
         // Make must skip the rule as it stands, and CMake must find it.
         text.extend(b"# ");
@@ -54,7 +60,9 @@ pub fn text(targets: &[&Path], prerequisites: &BTreeSet<PathBuf>) -> Outcome<Vec
         push_rule(&mut text, &targets, &prerequisites);
     }
 
-    let (odd, plain): (Vec<_>, Vec<_>) = prerequisites.into_iter().partition(|name| name.contains(&b'='));
+    let (odd, plain): (Vec<_>, Vec<_>) = prerequisites
+        .into_iter()
+        .partition(|name| name.contains(&b'='));
     for name in plain {
         push_rule(&mut text, &[name], &[]);
     }
@@ -76,7 +84,10 @@ fn put_plain_name_first(prerequisites: &mut Vec<PathBuf>) -> Outcome {
     }
     let program = std::env::current_exe().about(Path::new("spvmin's own path"))?;
     if has_equals_sign(&program) {
-        return Err(Failure::of(&program, "a depfile needs this name, or an input's, to be without '='"));
+        return Err(Failure::of(
+            &program,
+            "a depfile needs this name, or an input's, to be without '='",
+        ));
     }
     prerequisites.insert(0, program);
     Ok(())
@@ -86,7 +97,10 @@ fn put_plain_name_first(prerequisites: &mut Vec<PathBuf>) -> Outcome {
 fn alias_of(file: &Path) -> Outcome<Vec<u8>> {
     let mut alias = b"=/../".to_vec();
     if cfg!(unix) && file.is_absolute() {
-        let depth = std::env::current_dir().about(Path::new("."))?.components().count();
+        let depth = std::env::current_dir()
+            .about(Path::new("."))?
+            .components()
+            .count();
         alias.extend(b"../".repeat(depth));
     }
     for byte in spell(file)? {
@@ -109,7 +123,12 @@ fn push_rule(text: &mut Vec<u8>, targets: &[Vec<u8>], prerequisites: &[Vec<u8>])
     text.push(b'\n');
 }
 
-fn push_rule_through_variable(text: &mut Vec<u8>, alias: &[u8], targets: &[Vec<u8>], prerequisites: &[Vec<u8>]) {
+fn push_rule_through_variable(
+    text: &mut Vec<u8>,
+    alias: &[u8],
+    targets: &[Vec<u8>],
+    prerequisites: &[Vec<u8>],
+) {
     text.push(b'`');
     text.extend(alias);
     for name in targets {

@@ -1,9 +1,15 @@
 //! An instruction's operands, by the names that the specification gives them.
 //!
-//! None of these checks the opcode. On an instruction without such an operand, each gives `Id::NONE`, 0 or nothing.
+//! None of these checks the opcode. On an instruction without such an operand, each gives
+//! `Id::NONE`, 0 or nothing.
 
 use super::inst::{Inst, Uses};
 use super::{Capability, Decoration, ExecutionMode, ExecutionModel, Id, Op, StorageClass};
+
+// The bits of a mask of memory operands.
+const VOLATILE: u32 = 0x1;
+const ALIGNED: u32 = 0x2;
+const NONTEMPORAL: u32 = 0x4;
 
 /// Defines accessors for the operands that are one id at a fixed place.
 macro_rules! id_operands {
@@ -49,24 +55,24 @@ impl<'a> Inst<'a> {
 
     /// The member that a name or decoration is about, if it is about one.
     pub fn member(self) -> Option<u32> {
-        matches!(
-            self.op,
+        match self.op {
             Op::MemberName
-                | Op::MemberDecorate
-                | Op::MemberDecorateString
-                | Op::MemberDecorateIdEXT
-        )
-        .then(|| self.literal(1))
+            | Op::MemberDecorate
+            | Op::MemberDecorateString
+            | Op::MemberDecorateIdEXT => Some(self.literal(1)),
+            _ => None,
+        }
     }
 
     /// The decoration that this instruction applies, and its parameters. Groups give `None`.
     pub fn decoration(self) -> Option<(Decoration, &'a [u32])> {
-        let at = match self.op {
+        let operand = match self.op {
             Op::Decorate | Op::DecorateId | Op::DecorateString => 1,
             Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => 2,
             _ => return None,
         };
-        Some((Decoration(self.literal(at)), self.operands().get(at + 1..)?))
+        let parameters = self.operands().get(operand + 1..)?;
+        Some((Decoration(self.literal(operand)), parameters))
     }
 }
 
@@ -97,7 +103,9 @@ impl Inst<'_> {
 
     /// The value of an `OpConstant`, or the default of an `OpSpecConstant`, as far as 64 bits.
     pub fn value(self) -> u64 {
-        u64::from(self.literal(1)) << 32 | u64::from(self.literal(0))
+        let low = u64::from(self.literal(0));
+        let high = u64::from(self.literal(1));
+        (high << 32) | low
     }
 
     /// The storage class of a variable or of a pointer type.
@@ -105,7 +113,8 @@ impl Inst<'_> {
         StorageClass(self.literal(0))
     }
 
-    /// The opcode, or the one inside an `OpSpecConstantOp`, and the place of that opcode's first operand.
+    /// The opcode, or the one inside an `OpSpecConstantOp`, and the place of that opcode's first
+    /// operand.
     pub fn operation(self) -> (Op, usize) {
         if self.op == Op::SpecConstantOp {
             (Op(self.literal(0) as u16), 1)
@@ -122,7 +131,8 @@ impl<'a> Inst<'a> {
         pointer = 0;
         stored_value = 1;
         atomically_stored_value = 3;
-        /// The only operand of a copy, a conversion or a negation, or the image that an instruction reads.
+        /// The only operand of a copy, a conversion or a negation, or the image that an instruction
+        /// reads.
         operand = 0;
         left = 0;
         right = 1;
@@ -145,20 +155,23 @@ impl<'a> Inst<'a> {
 
     /// Whether a load or store has a memory operand beyond an alignment or a caching hint.
     pub fn is_special_access(self) -> bool {
-        const ALIGNED_OR_NONTEMPORAL: u32 = 0x2 | 0x4;
-        self.literal(if self.op == Op::Store { 2 } else { 1 }) & !ALIGNED_OR_NONTEMPORAL != 0
+        let mask_operand = if self.op == Op::Store { 2 } else { 1 };
+        self.literal(mask_operand) & !(ALIGNED | NONTEMPORAL) != 0
     }
 
     pub fn is_volatile_store(self) -> bool {
-        const VOLATILE: u32 = 0x1;
         self.literal(2) & VOLATILE != 0
     }
 
     /// The mask of image operands of a sample, fetch, gather or read. It is their only literal.
     pub fn image_operands(self) -> u32 {
-        (2..=3)
-            .find(|&operand| !self.id(operand).is_some())
-            .map_or(0, |operand| self.literal(operand))
+        // The mask follows the coordinate, or else a depth reference or a component.
+        for operand in [2, 3] {
+            if !self.id(operand).is_some() {
+                return self.literal(operand);
+            }
+        }
+        0
     }
 
     /// The indices of an `OpAccessChain` or `OpInBoundsAccessChain`.
@@ -169,31 +182,44 @@ impl<'a> Inst<'a> {
     /// What an extract reads or an insert starts from, whether its index is a literal or dynamic.
     #[inline]
     pub fn composite(self) -> Id {
-        self.id((self.op == Op::CompositeInsert).into())
+        let operand = if self.op == Op::CompositeInsert { 1 } else { 0 };
+        self.id(operand)
     }
 
     /// What an insert puts in, whether its index is a literal or dynamic.
     #[inline]
     pub fn object(self) -> Id {
-        self.id((self.op == Op::VectorInsertDynamic).into())
+        let operand = match self.op {
+            Op::VectorInsertDynamic => 1,
+            _ => 0,
+        };
+        self.id(operand)
     }
 
     /// The literal indices of an `OpCompositeExtract` or `OpCompositeInsert`.
     #[inline]
     pub fn indices(self) -> &'a [u32] {
-        self.operands()
-            .get(1 + usize::from(self.op == Op::CompositeInsert)..)
-            .unwrap_or_default()
+        let first = self.first_index_operand();
+        self.operands().get(first..).unwrap_or_default()
     }
 
     #[inline]
     pub fn first_index(self) -> u32 {
-        self.literal(1 + usize::from(self.op == Op::CompositeInsert))
+        self.literal(self.first_index_operand())
+    }
+
+    #[inline(always)]
+    fn first_index_operand(self) -> usize {
+        if self.op == Op::CompositeInsert { 2 } else { 1 }
     }
 
     /// The index of an `OpVectorExtractDynamic` or `OpVectorInsertDynamic`.
     pub fn dynamic_index(self) -> Id {
-        self.id(1 + usize::from(self.op == Op::VectorInsertDynamic))
+        let operand = match self.op {
+            Op::VectorInsertDynamic => 2,
+            _ => 1,
+        };
+        self.id(operand)
     }
 
     /// The components that an `OpVectorShuffle` picks from its `left` and `right` vectors.
@@ -249,10 +275,12 @@ impl<'a> Inst<'a> {
 
     /// The labels to which a block's last instruction may branch.
     pub fn successors(self) -> Uses<'a> {
-        self.ids_from(match self.op {
+        let first_label = match self.op {
             Op::Branch => 0,
             Op::BranchConditional | Op::Switch => 1,
+            // This is past the last operand, so there are none.
             _ => self.slot.len.into(),
-        })
+        };
+        self.ids_from(first_label)
     }
 }

@@ -5,48 +5,52 @@ use crate::error::{ErrorKind, Result};
 use crate::limits::MAX_NESTING;
 
 impl Module {
+    /// Each level of nesting takes an instruction, so only very long lists are searched.
     pub(super) fn check_nesting(&self) -> Result<()> {
-        let sections = &self.sections;
-        let bodies = sections.functions.iter().map(|function| &function.body[..]);
-        let too_deep = |what| move |id| self.error_at(id, ErrorKind::NestedTooDeeply(what));
-        let types = (sections.declarations.len() > MAX_NESTING)
-            .then(|| self.too_deep_a_type())
-            .flatten();
-        let code = bodies
-            .filter(|body| body.len() > MAX_NESTING)
-            .find_map(|body| self.too_deep_a_construct(body));
-        types
-            .map(too_deep("types"))
-            .or(code.map(too_deep("control flow")))
-            .map_or(Ok(()), Err)
+        if self.sections.declarations.len() > MAX_NESTING {
+            self.check_type_nesting()?;
+        }
+        for function in &self.sections.functions {
+            if function.body.len() > MAX_NESTING {
+                self.check_construct_nesting(&function.body)?;
+            }
+        }
+        Ok(())
     }
 
-    fn too_deep_a_type(&self) -> Option<Id> {
+    fn check_type_nesting(&self) -> Result<()> {
         let mut depths: IdMap<usize> = IdMap::default();
-        self.sections
-            .declarations
-            .iter()
-            .copied()
-            .filter(|&id| self.op(id).is_type())
-            .find(|&id| {
-                depths[id] = 1 + self
-                    .get(id)
-                    .uses()
-                    .map(|part| depths[part])
-                    .max()
-                    .unwrap_or(0);
-                depths[id] > MAX_NESTING
-            })
+        for &id in &self.sections.declarations {
+            let inst = self.get(id);
+            if !inst.op.is_type() {
+                continue;
+            }
+            let deepest_part = inst.uses().map(|part| depths[part]).max().unwrap_or(0);
+            depths[id] = deepest_part + 1;
+            if depths[id] > MAX_NESTING {
+                return Err(self.error_at(id, ErrorKind::NestedTooDeeply("types")));
+            }
+        }
+        Ok(())
     }
 
     /// A construct counts as open from its header until its merge block, in the order of the body.
-    fn too_deep_a_construct(&self, body: &[Id]) -> Option<Id> {
-        let (mut merges, mut open) = (IdSet::default(), 0);
-        body.iter().copied().find(|&id| {
-            let (inst, merge) = (self.get(id), self.get(id).merge_block());
-            open += usize::from(inst.op.is_merge() && merge > id && merges.insert(merge));
-            open -= usize::from(merges.contains(id));
-            open > MAX_NESTING
-        })
+    fn check_construct_nesting(&self, body: &[Id]) -> Result<()> {
+        let mut merge_blocks = IdSet::default();
+        let mut depth: usize = 0;
+        for &id in body {
+            let inst = self.get(id);
+            let opens_construct = inst.op.is_merge() && inst.merge_block() > id;
+            if opens_construct && merge_blocks.insert(inst.merge_block()) {
+                depth += 1;
+            }
+            if merge_blocks.contains(id) {
+                depth -= 1;
+            }
+            if depth > MAX_NESTING {
+                return Err(self.error_at(id, ErrorKind::NestedTooDeeply("control flow")));
+            }
+        }
+        Ok(())
     }
 }

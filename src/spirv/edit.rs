@@ -1,6 +1,8 @@
-//! Changing a module. Words never move: new ones are appended, and removals and replacements are recorded and then
-//! applied in one sweep by `commit.rs`. Passes reach these only through the editor.
+//! Changing a module. Words never move: new ones are appended, and removals and replacements are
+//! recorded and then applied in one sweep by `commit.rs`. Passes reach these only through the
+//! editor.
 
+use super::encoding::first_word;
 use super::grammar::{ExtendedSet, ResultKind};
 use super::operands::{Context, locate_ids};
 use super::shortcut::Shortcut;
@@ -24,22 +26,22 @@ impl Module {
     }
 
     pub fn remove_function(&mut self, index: usize) {
-        self.sections.functions[index]
-            .body
-            .iter()
-            .for_each(|id| self.slots[id.index()] = Slot::REMOVED);
+        for id in &self.sections.functions[index].body {
+            self.slots[id.index()] = Slot::REMOVED;
+        }
     }
 
-    /// Removes `old`, and records that its users are to refer to `new`. Returns false if the two are the same.
+    /// Removes `old`, and records that its users are to refer to `new`. Returns false if the two
+    /// are the same.
     #[inline]
     pub fn replace(&mut self, old: Id, new: Id) -> bool {
         let new = self.replacement(new);
-        let differs = new != old && old.is_some();
-        if differs {
-            self.remove(old);
-            self.replacements[old.index()] = new;
+        if new == old || !old.is_some() {
+            return false;
         }
-        differs
+        self.remove(old);
+        self.replacements[old.index()] = new;
+        true
     }
 
     /// What stands in for `id` after the replacements so far, which may be `id` itself.
@@ -53,33 +55,43 @@ impl Module {
 
     /// Points an id operand at something else.
     pub fn set_id(&mut self, id: Id, operand: usize, to: Id) {
-        let slot = self.slots[id.index()];
-        if self.get(id).id(operand).is_some() {
-            self.words[slot.start as usize + slot.result_kind as usize + operand] = to.0;
+        if !self.get(id).id(operand).is_some() {
+            return;
         }
+        let slot = self.slots[id.index()];
+        let word = slot.result_kind.first_operand_word() + operand;
+        self.words[slot.offset_of(word)] = to.0;
     }
 
-    /// Makes an instruction that is in no list yet. `result_type` is ignored if the opcode has none.
+    /// Makes an instruction that is in no list yet. `result_type` is ignored if the opcode has
+    /// none.
     pub fn create(&mut self, op: Op, result_type: Id, operands: &[u32]) -> Id {
-        let id = Id(self.slots.len() as u32);
-        self.slots.push(Slot::REMOVED);
-        self.replacements.push(id);
+        let id = self.add_slot(Slot::REMOVED);
         self.rewrite(id, op, result_type, operands);
         id
     }
 
     /// Makes a copy of an instruction, in no list yet. Its decorations are not copied.
     pub fn duplicate(&mut self, original: Id) -> Id {
-        let (id, mut slot) = (self.next_id(), self.slots[original.index()]);
+        let mut slot = self.slots[original.index()];
         let source = slot.range();
-        slot.start = self.append(|words| words.extend_from_within(source.clone())) as u32;
-        slot.result_word()
-            .into_iter()
-            .for_each(|word| self.words[word] = 0);
+        let start = self.append(|words| words.extend_from_within(source.clone()));
+        slot.start = start as u32;
+
+        // A new instruction has no number from the input.
+        if let Some(offset) = slot.result_offset() {
+            self.words[offset] = 0;
+        }
         if slot.is_long() {
-            self.late_ids.resize(slot.start as usize, false);
+            self.late_ids.resize(start, false);
             self.late_ids.extend_from_within(source);
         }
+        self.add_slot(slot)
+    }
+
+    #[inline]
+    fn add_slot(&mut self, slot: Slot) -> Id {
+        let id = self.next_id();
         self.slots.push(slot);
         self.replacements.push(id);
         id
@@ -87,30 +99,35 @@ impl Module {
 
     /// Passes each id that an instruction refers to through `map`. Returns whether any changed.
     pub fn map_uses(&mut self, id: Id, mut map: impl FnMut(Id) -> Id) -> bool {
-        let (slot, mut changed) = (self.slots[id.index()], false);
+        let slot = self.slots[id.index()];
+        let mut changed = false;
         for word in slot.early_ids().chain(slot.late_ids(&self.late_ids)) {
-            let used = &mut self.words[slot.start as usize + word];
-            let new = map(Id(*used)).0;
-            changed |= std::mem::replace(used, new) != new;
+            let operand = &mut self.words[slot.offset_of(word)];
+            let old = Id(*operand);
+            let new = map(old);
+            *operand = new.0;
+            changed |= new != old;
         }
         changed
     }
 
     /// Gives an instruction new contents. It keeps its place, its users and its decorations.
     pub fn rewrite(&mut self, id: Id, op: Op, result_type: Id, operands: &[u32]) {
-        let number = self.slots[id.index()]
-            .result_word()
-            .map_or(0, |word| self.words[word]);
-        let result_kind = op
-            .grammar()
-            .map_or(ResultKind::Nothing, |opcode| opcode.result_kind);
-        let len = result_kind as usize + operands.len();
+        let number = self.input_number(id).unwrap_or(0);
+        let result_kind = op.result_kind();
+        let len = result_kind.first_operand_word() + operands.len();
         debug_assert!(len <= usize::from(u16::MAX));
+
         let start = self.append(|words| {
-            words.push((len as u32) << 16 | u32::from(op.0));
-            words.extend(&[result_type.0, number][3 - result_kind as usize..]);
+            words.push(first_word(op, len));
+            match result_kind {
+                ResultKind::Nothing => {}
+                ResultKind::UntypedResult => words.push(number),
+                ResultKind::TypedResult => words.extend([result_type.0, number]),
+            }
             words.extend_from_slice(operands);
         });
+
         let mut slot = Slot {
             start: start as u32,
             len: len as u16,
@@ -121,17 +138,17 @@ impl Module {
         if let Some(shortcut) = Shortcut::find(slot.window(&self.words)) {
             slot = shortcut.slot(start, self.words[start]);
         } else {
-            // Only an ill-typed module can make this fail, and the ids found up to that point are still ids.
             let mut is_id = vec![false; len];
+            // Only an ill-typed module can make this fail, and the ids found up to that point are
+            // still ids.
             let _ = locate_ids(&self.words[slot.range()], &mut is_id, self);
             self.record_ids(&mut slot, &is_id);
         }
         self.slots[id.index()] = slot;
-
         self.opcodes_seen.insert(op);
     }
 
-    /// Has `add` put words before the padding, and gives where they start.
+    /// Lets `add` push words before the padding, and returns the offset of the first.
     fn append(&mut self, add: impl FnOnce(&mut Vec<u32>)) -> usize {
         let start = self.end();
         self.words.truncate(start);

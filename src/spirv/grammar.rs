@@ -13,6 +13,14 @@ pub enum Operand {
     Many(Kind),
 }
 
+impl Operand {
+    pub const fn kind(self) -> Kind {
+        match self {
+            Self::One(kind) | Self::Optional(kind) | Self::Many(kind) => kind,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Kind {
     Id,
@@ -21,7 +29,8 @@ pub enum Kind {
     Text,
     /// A constant's value: the rest of the instruction.
     Number,
-    /// An instruction number in the set named by the word before, and then that instruction's operands.
+    /// An instruction number in the set named by the word before, and then that instruction's
+    /// operands.
     ExtendedInstruction,
     /// An opcode, and then its operands.
     EmbeddedOpcode,
@@ -43,18 +52,21 @@ pub struct Enumeration {
 
 impl Enumeration {
     pub fn layout(&self, value: u32) -> Option<Layout> {
-        // Most tables count up from 0 or 1, at least at first.
-        let guess = value.wrapping_sub(self.values.first()?.0) as usize;
-        let guessed = self.values.get(guess).filter(|entry| entry.0 == value);
-        guessed
-            .or_else(|| {
-                self.values.get(
-                    self.values
-                        .binary_search_by_key(&value, |entry| entry.0)
-                        .ok()?,
-                )
-            })
-            .map(|entry| entry.1)
+        // Most tables count up from 0 or 1, at least at first, so a guess often spares the search.
+        let &(lowest, _) = self.values.first()?;
+        let guess = value.wrapping_sub(lowest) as usize;
+        if let Some(&(number, layout)) = self.values.get(guess)
+            && number == value
+        {
+            return Some(layout);
+        }
+
+        let row = self
+            .values
+            .binary_search_by_key(&value, |&(number, _)| number)
+            .ok()?;
+        let (_, layout) = self.values[row];
+        Some(layout)
     }
 }
 
@@ -64,6 +76,19 @@ pub enum ResultKind {
     Nothing = 1,
     UntypedResult = 2,
     TypedResult = 3,
+}
+
+impl ResultKind {
+    #[inline(always)]
+    pub const fn first_operand_word(self) -> usize {
+        self as usize
+    }
+
+    /// The word that holds the result's number, or 0 if there is no result.
+    #[inline(always)]
+    pub const fn result_word(self) -> usize {
+        self.first_operand_word() - 1
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,9 +123,11 @@ pub const fn opcode(
     }
 }
 
-/// An opcode's row in `OPCODES`, or a row past its end.
-static ROWS: [u16; OPCODES[OPCODES.len() - 1].op.0 as usize + 1] = {
-    let mut rows = [u16::MAX; OPCODES[OPCODES.len() - 1].op.0 as usize + 1];
+const HIGHEST_OPCODE: usize = OPCODES[OPCODES.len() - 1].op.0 as usize;
+
+/// Each opcode's row in `OPCODES`. An unknown opcode has a row past its end.
+static ROWS: [u16; HIGHEST_OPCODE + 1] = {
+    let mut rows = [u16::MAX; HIGHEST_OPCODE + 1];
     let mut row = 0;
     while row < OPCODES.len() {
         rows[OPCODES[row].op.0 as usize] = row as u16;
@@ -112,7 +139,8 @@ static ROWS: [u16; OPCODES[OPCODES.len() - 1].op.0 as usize + 1] = {
 impl Op {
     #[inline]
     pub fn grammar(self) -> Option<&'static Opcode> {
-        OPCODES.get(usize::from(*ROWS.get(usize::from(self.0))?))
+        let &row = ROWS.get(usize::from(self.0))?;
+        OPCODES.get(usize::from(row))
     }
 
     pub fn name(self) -> &'static str {
@@ -122,6 +150,12 @@ impl Op {
 
     pub fn class(self) -> Class {
         self.grammar().map_or(Class::Other, |opcode| opcode.class)
+    }
+
+    #[inline]
+    pub(super) fn result_kind(self) -> ResultKind {
+        self.grammar()
+            .map_or(ResultKind::Nothing, |opcode| opcode.result_kind)
     }
 }
 
@@ -137,16 +171,17 @@ pub struct ExtendedSet {
 
 impl ExtendedSet {
     pub fn named(name: &[u8]) -> Self {
-        let debug_prefixes: [&[u8]; 2] = [
-            b"NonSemantic.Shader.DebugInfo.",
-            b"NonSemantic.Graph.DebugInfo.",
-        ];
         Self {
             instructions: EXTENDED_SETS.iter().find(|set| set.name.as_bytes() == name),
             non_semantic: name.starts_with(b"NonSemantic."),
-            debug_info: matches!(name, b"DebugInfo" | b"OpenCL.DebugInfo.100")
-                || debug_prefixes.iter().any(|prefix| name.starts_with(prefix)),
+            debug_info: is_debug_info_set(name),
             glsl: name == b"GLSL.std.450",
         }
     }
+}
+
+fn is_debug_info_set(name: &[u8]) -> bool {
+    matches!(name, b"DebugInfo" | b"OpenCL.DebugInfo.100")
+        || name.starts_with(b"NonSemantic.Shader.DebugInfo.")
+        || name.starts_with(b"NonSemantic.Graph.DebugInfo.")
 }

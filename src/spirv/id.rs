@@ -4,20 +4,21 @@ use std::ops::{Index, IndexMut};
 
 /// Names one instruction of a module, whether or not that has a result.
 ///
-/// Ids count instructions in the order in which they were read or made. They owe nothing to the numbers in the
-/// binary, so neither the input's numbering nor its id bound can reach a pass.
+/// Ids count instructions in the order in which they were read or made. They owe nothing to the
+/// numbers in the binary, so neither the input's numbering nor its id bound can reach a pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Id(pub(super) u32);
 
 impl Id {
-    /// Names an `OpNop` that is in no section. Look-ups that find nothing give this, so that they chain, and an
-    /// ill-typed module makes a pass decline rather than panic.
+    /// Names an `OpNop` that is in no section. Look-ups that find nothing give this, so that they
+    /// can be chained, and so that an ill-typed module makes a pass decline rather than panic.
     pub const NONE: Self = Self(0);
 
     pub fn is_some(self) -> bool {
         self != Self::NONE
     }
 
+    /// Turns `Id::NONE` into `None`.
     pub fn some(self) -> Option<Self> {
         self.is_some().then_some(self)
     }
@@ -32,7 +33,8 @@ impl Id {
     }
 }
 
-/// A value for every id. Ids made after the table read as the default, and writing to one grows the table.
+/// A value for every id. Ids made after the table read as the default, and writing to one grows the
+/// table.
 #[derive(Clone, Default)]
 pub struct IdMap<T> {
     values: Vec<T>,
@@ -53,8 +55,8 @@ impl<T: Clone + Default> IdMap<T> {
 
     #[cold]
     fn grow_to(&mut self, id: Id) -> &mut T {
-        self.values
-            .resize((id.index() + 1).max(2 * self.values.len()), T::default());
+        let new_len = (id.index() + 1).max(2 * self.values.len());
+        self.values.resize(new_len, T::default());
         &mut self.values[id.index()]
     }
 }
@@ -92,10 +94,11 @@ impl IdSet {
         self.0[id]
     }
 
-    /// True if the id was not yet in the set.
+    /// Returns true if the id was not yet in the set.
     #[inline]
     pub fn insert(&mut self, id: Id) -> bool {
-        !std::mem::replace(&mut self.0[id], true)
+        let was_present = std::mem::replace(&mut self.0[id], true);
+        !was_present
     }
 
     pub fn remove(&mut self, id: Id) {
@@ -106,7 +109,9 @@ impl IdSet {
 impl FromIterator<Id> for IdSet {
     fn from_iter<I: IntoIterator<Item = Id>>(ids: I) -> Self {
         let mut set = Self::default();
-        ids.into_iter().for_each(|id| _ = set.insert(id));
+        for id in ids {
+            set.insert(id);
+        }
         set
     }
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::encoding::RESULT_TYPE_WORD;
 use super::grammar::ResultKind;
-use super::slot::{Slot, Window, late_mask};
+use super::slot::{Slot, Window, late_mask, take_lowest_bit};
 use super::{Id, Module, Op};
 
 /// Operands are counted from 0, after the result type and the result id.
@@ -19,9 +20,9 @@ pub struct Inst<'a> {
 #[derive(Clone)]
 pub struct Uses<'a> {
     module: &'a Module,
-    /// The words from the window at hand on.
+    /// The offsets from the start of the current window to the end of the instruction.
     rest: Range<usize>,
-    /// The ids that are left in that window.
+    /// A bit for each id that is left in the current window.
     mask: u32,
 }
 
@@ -37,9 +38,8 @@ impl Iterator for Uses<'_> {
             }
             self.mask = late_mask(&self.module.late_ids, self.rest.start, self.rest.end);
         }
-        let place = self.rest.start + self.mask.trailing_zeros() as usize;
-        self.mask &= self.mask - 1;
-        Some(Id(self.module.words[place]))
+        let offset = self.rest.start + take_lowest_bit(&mut self.mask);
+        Some(Id(self.module.words[offset]))
     }
 }
 
@@ -52,7 +52,7 @@ impl<'a> Inst<'a> {
     #[inline]
     pub fn result_type(self) -> Id {
         if self.slot.result_kind == ResultKind::TypedResult {
-            self.id_at(1)
+            self.id_at(RESULT_TYPE_WORD)
         } else {
             Id::NONE
         }
@@ -60,24 +60,24 @@ impl<'a> Inst<'a> {
 
     #[inline]
     pub fn operands(self) -> &'a [u32] {
-        let words = self.slot.range();
-        self.module
-            .words
-            .get(words.start + self.slot.result_kind as usize..words.end)
-            .unwrap_or_default()
+        let Range { start, end } = self.slot.range();
+        let operands = start + self.word_of(0)..end;
+        // The range is backwards for a removed instruction.
+        self.module.words.get(operands).unwrap_or_default()
     }
 
     /// The words between the opcode and the operands.
     #[cfg(feature = "writer")]
     pub fn leading_words(self) -> &'a [u32] {
-        &self.module.words[self.slot.range()][1..self.slot.result_kind as usize]
+        let words = &self.module.words[self.slot.range()];
+        &words[1..self.word_of(0)]
     }
 
     /// The operand as a literal, or 0 if there is none.
     #[inline]
     pub fn literal(self, operand: usize) -> u32 {
-        let word = self.slot.result_kind as usize + operand;
-        if word < self.slot.len.into() {
+        let word = self.word_of(operand);
+        if word < self.word_count() {
             self.word(word)
         } else {
             0
@@ -87,23 +87,34 @@ impl<'a> Inst<'a> {
     /// The operand as an id, or `Id::NONE` if it is a literal or there is none.
     #[inline]
     pub fn id(self, operand: usize) -> Id {
-        self.id_at(self.slot.result_kind as usize + operand)
+        self.id_at(self.word_of(operand))
+    }
+
+    #[inline(always)]
+    fn word_count(self) -> usize {
+        self.slot.len.into()
+    }
+
+    /// Which word of the instruction holds this operand.
+    #[inline(always)]
+    fn word_of(self, operand: usize) -> usize {
+        self.slot.result_kind.first_operand_word() + operand
     }
 
     #[inline]
     fn word(self, word: usize) -> u32 {
-        self.window
-            .get(word)
-            .copied()
-            .unwrap_or_else(|| self.module.words[self.slot.start as usize + word])
+        match self.window.get(word) {
+            Some(&value) => value,
+            None => self.module.words[self.slot.offset_of(word)],
+        }
     }
 
     #[inline]
     fn is_id(self, word: usize) -> bool {
         if word < Slot::WINDOW {
-            self.slot.ids >> word & 1 == 1
+            (self.slot.ids >> word) & 1 == 1
         } else {
-            word < self.slot.len.into() && self.module.late_ids[self.slot.start as usize + word]
+            word < self.word_count() && self.module.late_ids[self.slot.offset_of(word)]
         }
     }
 
@@ -119,10 +130,11 @@ impl<'a> Inst<'a> {
     /// Every id that the instruction refers to, its result type first.
     #[inline]
     pub fn uses(self) -> Uses<'a> {
-        self.ids_in(0)
+        self.ids_from_word(0)
     }
 
-    /// Like `uses`, for the loops over all code: it is quicker, since the rare long instruction has its own loop.
+    /// Like `uses`, for the loops over all code: it is quicker, since the rare long instruction has
+    /// its own loop.
     #[inline(always)]
     pub fn for_each_use(self, mut visit: impl FnMut(Id)) {
         self.slot
@@ -145,21 +157,20 @@ impl<'a> Inst<'a> {
     /// The ids among the operands from `first` on.
     #[inline]
     pub fn ids_from(self, first: usize) -> Uses<'a> {
-        self.ids_in(self.slot.result_kind as usize + first)
+        self.ids_from_word(self.word_of(first))
     }
 
     #[inline(always)]
-    fn ids_in(self, first_word: usize) -> Uses<'a> {
+    fn ids_from_word(self, first_word: usize) -> Uses<'a> {
         let Range { start, end } = self.slot.range();
-        // Past the window, an empty one is made to end just before the first word.
-        let (passed, skipped) = (
-            first_word.saturating_sub(Slot::WINDOW),
-            first_word.min(Slot::WINDOW),
-        );
+        // To start beyond the first window, `Uses` gets an empty one that ends just before that
+        // word.
+        let window_start = first_word.saturating_sub(Slot::WINDOW);
+        let skipped_bits = first_word.min(Slot::WINDOW);
         Uses {
             module: self.module,
-            rest: start + passed..end,
-            mask: u32::from(self.slot.ids) >> skipped << skipped,
+            rest: start + window_start..end,
+            mask: (u32::from(self.slot.ids) >> skipped_bits) << skipped_bits,
         }
     }
 
@@ -170,7 +181,7 @@ impl<'a> Inst<'a> {
         first: usize,
         mut value_of: impl FnMut(Id) -> u64,
     ) -> impl Iterator<Item = u64> {
-        (self.slot.result_kind as usize + first..self.slot.len.into()).map(move |word| {
+        (self.word_of(first)..self.word_count()).map(move |word| {
             if self.is_id(word) {
                 value_of(Id(self.word(word)))
             } else {
@@ -182,16 +193,15 @@ impl<'a> Inst<'a> {
     /// Whether the two differ in nothing but their result.
     #[inline]
     pub fn computes_like(self, other: Self) -> bool {
-        (self.op, self.result_type()) == (other.op, other.result_type())
+        self.op == other.op
+            && self.result_type() == other.result_type()
             && self.operands().iter().eq(other.operands())
     }
 
     /// The string that starts at an operand. It need not be UTF-8.
     pub fn text(self, operand: usize) -> Vec<u8> {
         let words = self.operands().iter().skip(operand);
-        words
-            .flat_map(|word| word.to_le_bytes())
-            .take_while(|&byte| byte != 0)
-            .collect()
+        let bytes = words.flat_map(|word| word.to_le_bytes());
+        bytes.take_while(|&byte| byte != 0).collect()
     }
 }

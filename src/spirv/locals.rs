@@ -1,110 +1,174 @@
 //! The rule that a function's parameters, labels and values are used only within it.
 //!
-//! A valid module can still name them elsewhere: in names and decorations, in non-semantic instructions, and in blocks
-//! that never run. So only code that can run is refused, and `has_cross_function_references` tells of the rest.
+//! A use elsewhere is *foreign*. A valid module can still have such uses: in names and decorations,
+//! in non-semantic instructions, and in blocks that never run. So only code that can run is
+//! refused, and `has_cross_function_references` tells of the rest.
 
 use std::ops::Range;
 
-use super::resolve_ids::Operand;
-use super::{Function, Id, IdSet, Module, Op};
+use super::grammar::ExtendedSet;
+use super::resolve_ids::Use;
+use super::{Function, Id, IdMap, IdSet, Module, Op};
 use crate::error::{ErrorKind, Result};
 
 /// The first word of a phi's pairs of a value and the block that it comes from.
 const FIRST_PHI_PAIR: usize = 3;
 
 impl Module {
-    /// `operands` include all that may name a local of another function. Returns whether one does, and is let pass,
-    /// outside non-semantic instructions.
-    pub(super) fn check_locals(&self, operands: &[Operand]) -> Result<bool> {
+    /// Whether some instructions are free of the rules of scope: those of a non-semantic or
+    /// debug-info set, and unreachable ones that name another function's locals.
+    pub fn may_name_anything(&self) -> bool {
+        self.has_unreachable_foreign_uses || self.imports().any(|(_, set)| ignores_scope(set))
+    }
+
+    /// Whether a non-semantic or unreachable instruction names a value of a function that it is not
+    /// in. No pass would look there.
+    pub fn has_cross_function_references(&self) -> bool {
+        if !self.may_name_anything() {
+            return false;
+        }
+
+        let mut owners: IdMap<Id> = IdMap::new(self.id_count());
+        for function in &self.sections.functions {
+            for &id in &function.body {
+                owners[id] = function.id();
+            }
+        }
+        self.sections
+            .all()
+            .any(|id| self.has_foreign_use(id, &owners))
+    }
+
+    /// `owners` gives the function that each instruction is in.
+    #[inline]
+    fn has_foreign_use(&self, user: Id, owners: &IdMap<Id>) -> bool {
+        let op = self.op(user);
+        let is_annotation = !owners[user].is_some() && op.precedes_declarations();
+        let may_have_one =
+            op.is_extended() || (self.has_unreachable_foreign_uses && !is_annotation);
+        if !may_have_one {
+            return false;
+        }
+
+        self.get(user).uses().any(|used| {
+            let owner = owners[used];
+            let is_local = owner.is_some() && owner != used;
+            is_local && owner != owners[user]
+        })
+    }
+
+    /// Refuses a foreign use in code that can run. `uses` include all that may be foreign.
+    ///
+    /// Returns whether there is one in an ordinary instruction that never runs.
+    pub(super) fn check_locals(&self, uses: &[Use]) -> Result<bool> {
         // Beside unknown instructions, functions are not told apart, and no code is edited.
         if !self.opaque.is_empty() {
             return Ok(false);
         }
-        let mut live_code = None;
-        for operand in self.foreign_operands(operands) {
-            let live_code = live_code.get_or_insert_with(|| self.live_code());
-            if self.is_evaluated(operand, live_code) {
-                let local = self
-                    .input_number(self.named_by(operand))
-                    .unwrap_or_default();
-                return Err(self.error_at(operand.user, ErrorKind::ForeignLocal(local)));
+        let foreign_uses = self.foreign_uses(uses);
+        if foreign_uses.is_empty() {
+            return Ok(false);
+        }
+
+        let reachable = self.reachable_code();
+        for foreign in foreign_uses {
+            if self.is_evaluated(foreign, &reachable) {
+                let local = self.named_by(foreign);
+                let number = self.input_number(local).unwrap_or_default();
+                return Err(self.error_at(foreign.user, ErrorKind::ForeignLocal(number)));
             }
         }
-        Ok(live_code.is_some())
+        Ok(true)
     }
 
-    fn foreign_operands(&self, operands: &[Operand]) -> Vec<Operand> {
+    /// Those of `uses` that are foreign, apart from annotations and non-semantic instructions.
+    fn foreign_uses(&self, uses: &[Use]) -> Vec<Use> {
         let first_function = Id(self.global_id_count() as u32);
         let mut foreign = Vec::new();
-        // Most operands are branches forward, in runs from one function, so the last owner spares most searches.
+        // Most of the uses are branches forward, in runs from one function, so remembering the last
+        // owner spares most searches.
         let mut owner = Id::NONE..Id::NONE;
-        for &operand in operands {
-            let used = self.named_by(operand);
-            if used < first_function || (owner.contains(&used) && owner.contains(&operand.user)) {
+
+        for &candidate in uses {
+            let user = candidate.user;
+            let used = self.named_by(candidate);
+            let is_global = used < first_function;
+            if is_global || (owner.contains(&used) && owner.contains(&user)) {
                 continue;
             }
-            let is_annotation =
-                operand.user < first_function && self.op(operand.user).precedes_declarations();
+            let is_annotation = user < first_function && self.op(user).precedes_declarations();
             if is_annotation || self.op(used) == Op::Function {
                 continue;
             }
+
             let Some(function) = self.function_around(used) else {
                 continue;
             };
             owner = function;
-            let set = self.set_of(self.get(operand.user));
-            let is_non_semantic = set.is_some_and(|set| set.non_semantic || set.debug_info);
-            if !owner.contains(&operand.user) && !is_non_semantic {
-                foreign.push(operand);
+            let is_exempt = self.set_of(self.get(user)).is_some_and(ignores_scope);
+            if !owner.contains(&user) && !is_exempt {
+                foreign.push(candidate);
             }
         }
         foreign
     }
 
     #[inline]
-    fn named_by(&self, operand: Operand) -> Id {
-        Id(self.words[self.slots[operand.user.index()].start as usize + operand.word as usize])
+    fn named_by(&self, Use { user, word }: Use) -> Id {
+        let slot = self.slots[user.index()];
+        Id(self.words[slot.offset_of(word as usize)])
     }
 
-    /// Until the module is edited, a function's ids are consecutive.
+    /// The ids of the function that holds `id`. Until the module is edited, they are consecutive.
     fn function_around(&self, id: Id) -> Option<Range<Id>> {
         let functions = &self.sections.functions;
         let begun = functions.partition_point(|function| function.id() <= id);
         let function = functions[..begun].last()?;
-        let ids = function.id()..Id(function.id().0 + function.body.len() as u32);
+        let first = function.id();
+        let ids = first..Id(first.0 + function.body.len() as u32);
         ids.contains(&id).then_some(ids)
     }
 
     /// The instructions that control can reach from the start of their function.
-    fn live_code(&self) -> IdSet {
-        let mut live = IdSet::new(self.id_count());
-        let mut starts: Vec<Id> = self.sections.functions.iter().map(Function::id).collect();
-        while let Some(mut id) = starts.pop() {
-            while live.insert(id) && self.op(id) != Op::FunctionEnd {
-                if self.op(id).ends_block() {
-                    starts.extend(self.get(id).successors());
-                    break;
-                }
-                id.0 += 1;
+    fn reachable_code(&self) -> IdSet {
+        let mut reachable = IdSet::new(self.id_count());
+        let mut pending: Vec<Id> = self.sections.functions.iter().map(Function::id).collect();
+        while let Some(id) = pending.pop() {
+            if !reachable.insert(id) {
+                continue;
+            }
+            let inst = self.get(id);
+            if inst.op.ends_block() {
+                pending.extend(inst.successors());
+            } else if inst.op != Op::FunctionEnd {
+                pending.push(Id(id.0 + 1));
             }
         }
-        live
+        reachable
     }
 
-    /// A phi takes a value only when control comes from the block that follows it.
-    fn is_evaluated(&self, operand: Operand, live_code: &IdSet) -> bool {
-        let word = operand.word as usize;
-        let is_incoming_value = self.op(operand.user) == Op::Phi
-            && word >= FIRST_PHI_PAIR
-            && (word - FIRST_PHI_PAIR).is_multiple_of(2);
-        if is_incoming_value
-            && !live_code.contains(self.named_by(Operand {
-                word: operand.word + 1,
-                ..operand
-            }))
-        {
+    /// Whether running code can come to read this operand.
+    fn is_evaluated(&self, Use { user, word }: Use, reachable: &IdSet) -> bool {
+        if !reachable.contains(user) {
             return false;
         }
-        live_code.contains(operand.user)
+        if self.op(user) != Op::Phi || !is_phi_value(word as usize) {
+            return true;
+        }
+        // A phi takes a value only when control comes from the block that is paired with it.
+        let predecessor = self.named_by(Use {
+            user,
+            word: word + 1,
+        });
+        reachable.contains(predecessor)
     }
+}
+
+/// Whether a set's instructions may name the locals of any function.
+fn ignores_scope(set: ExtendedSet) -> bool {
+    set.non_semantic || set.debug_info
+}
+
+fn is_phi_value(word: usize) -> bool {
+    word >= FIRST_PHI_PAIR && (word - FIRST_PHI_PAIR).is_multiple_of(2)
 }

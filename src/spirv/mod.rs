@@ -1,18 +1,20 @@
 //! The binary format: grammar tables, the checked module, views of its instructions, and edits.
 
 mod accessors;
+mod body;
 mod commit;
 mod declarations;
 mod depth;
 mod edit;
+pub mod encoding;
 mod generated;
 pub mod grammar;
 mod id;
-
 mod inst;
 mod locals;
 mod module;
 mod op;
+mod op_set;
 pub mod operands;
 mod parse;
 pub mod requirements;
@@ -20,6 +22,7 @@ mod resolve_ids;
 mod sections;
 mod shortcut;
 mod slot;
+mod split;
 mod structure;
 #[cfg(test)]
 pub mod testing;
@@ -27,7 +30,6 @@ mod write;
 
 pub use generated::names::*;
 pub use id::{Id, IdMap, IdSet};
-
 pub use inst::Inst;
 pub use module::Module;
 pub use sections::{Function, Sections};

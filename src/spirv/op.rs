@@ -4,6 +4,7 @@ use super::Op;
 use super::grammar::Class;
 
 impl Op {
+    /// The lowest opcode of an extension.
     pub const FIRST_VENDOR: u16 = 4096;
 
     pub fn is_type(self) -> bool {
@@ -45,14 +46,18 @@ impl Op {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
     }
 
-    /// Names, decorations and non-semantic instructions do not count. Every opcode from `OpEnqueueKernel` on does.
+    /// Whether an operand may be a function. Names, decorations and non-semantic instructions do
+    /// not count. Every opcode from `OpEnqueueKernel` on does.
     pub fn may_name_a_function(self) -> bool {
-        !(Op::Variable..Op::EnqueueKernel).contains(&self)
-            && (self >= Op::EnqueueKernel
-                || matches!(self, Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode))
+        // One test of a range settles most code.
+        if (Op::Variable..Op::EnqueueKernel).contains(&self) {
+            return false;
+        }
+        self >= Op::EnqueueKernel
+            || matches!(self, Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode)
     }
 
-    /// These hold more operands for the instruction before them.
+    /// The instructions that hold more operands for the instruction before them.
     pub const CONTINUATIONS: [Op; 4] = [
         Op::TypeStructContinuedINTEL,
         Op::ConstantCompositeContinuedINTEL,
@@ -66,22 +71,25 @@ impl Op {
 
     #[inline]
     pub fn ends_block(self) -> bool {
-        self >= Op::Branch
-            && matches!(
-                self,
-                Op::Branch
-                    | Op::BranchConditional
-                    | Op::Switch
-                    | Op::Return
-                    | Op::ReturnValue
-                    | Op::Kill
-                    | Op::Unreachable
-                    | Op::TerminateInvocation
-                    | Op::IgnoreIntersectionKHR
-                    | Op::TerminateRayKHR
-                    | Op::EmitMeshTasksEXT
-                    | Op::AbortKHR
-            )
+        // One comparison settles most code.
+        if self < Op::Branch {
+            return false;
+        }
+        matches!(
+            self,
+            Op::Branch
+                | Op::BranchConditional
+                | Op::Switch
+                | Op::Return
+                | Op::ReturnValue
+                | Op::Kill
+                | Op::Unreachable
+                | Op::TerminateInvocation
+                | Op::IgnoreIntersectionKHR
+                | Op::TerminateRayKHR
+                | Op::EmitMeshTasksEXT
+                | Op::AbortKHR
+        )
     }
 
     /// A label, a merge instruction or a terminator.
@@ -90,7 +98,8 @@ impl Op {
         (Op::LoopMerge..=Op::Label).contains(&self) || self.ends_block()
     }
 
-    /// An instruction that only says something about its first operand, and does not keep that alive.
+    /// An instruction that only says something about its first operand, and does not keep that
+    /// alive.
     pub fn has_target(self) -> bool {
         matches!(
             self,

@@ -1,10 +1,13 @@
 //! The one operand walker: it decides, from the grammar, which words of an instruction are ids.
 
 use super::Op;
+use super::encoding::{RESULT_TYPE_WORD, opcode_of};
 use super::grammar::{Enumeration, ExtendedSet, Kind, Layout, Operand, ResultKind};
+use super::slot::take_lowest_bit;
 use crate::error::Unknown;
 
-/// What an instruction's layout depends on beyond its own words. Both take an id as it stands in the operands.
+/// What an instruction's layout depends on beyond its own words. Both methods take an id as it
+/// stands in the operands.
 pub trait Context {
     fn extended_set(&self, import: u32) -> Option<ExtendedSet>;
     /// How many words a literal of this value's type takes.
@@ -18,20 +21,25 @@ pub enum Fault {
     Unknown(Unknown),
 }
 
-/// Sets `is_id` for each word of the instruction `words` that refers to an id. It starts out all false.
+/// Sets `is_id` for each word of the instruction `words` that refers to an id. The caller passes it
+/// all false.
 pub fn locate_ids(words: &[u32], is_id: &mut [bool], context: &impl Context) -> Result<(), Fault> {
-    let op = Op(words[0] as u16);
-    let opcode = op.grammar().ok_or(Fault::Unknown(Unknown::Opcode(op.0)))?;
-    if words.len() < opcode.result_kind as usize {
+    let op = opcode_of(words[0]);
+    let Some(opcode) = op.grammar() else {
+        return Err(Fault::Unknown(Unknown::Opcode(op.0)));
+    };
+    let first_operand = opcode.result_kind.first_operand_word();
+    if words.len() < first_operand {
         return Err(Fault::TooFewOperands);
     }
     if opcode.result_kind == ResultKind::TypedResult {
-        is_id[1] = true;
+        is_id[RESULT_TYPE_WORD] = true;
     }
+
     let mut walker = Walker {
         words,
         is_id,
-        at: opcode.result_kind as usize,
+        at: first_operand,
         context,
     };
     walker.layout(opcode.layout)?;
@@ -41,9 +49,11 @@ pub fn locate_ids(words: &[u32], is_id: &mut [bool], context: &impl Context) -> 
     Ok(())
 }
 
+/// Each method passes over the kind of operand that it is named for.
 struct Walker<'a, C> {
     words: &'a [u32],
     is_id: &'a mut [bool],
+    /// The next word to read.
     at: usize,
     context: &'a C,
 }
@@ -55,13 +65,13 @@ impl<C: Context> Walker<'_, C> {
                 Operand::One(kind) => self.operand(kind)?,
                 Operand::Optional(kind) if self.at < self.words.len() => self.operand(kind)?,
                 Operand::Optional(_) => {}
-                Operand::Many(kind) => self.rest(kind)?,
+                Operand::Many(kind) => self.repeated(kind)?,
             }
         }
         Ok(())
     }
 
-    fn rest(&mut self, kind: Kind) -> Result<(), Fault> {
+    fn repeated(&mut self, kind: Kind) -> Result<(), Fault> {
         while self.at < self.words.len() {
             self.operand(kind)?;
         }
@@ -80,48 +90,70 @@ impl<C: Context> Walker<'_, C> {
         Ok(())
     }
 
-    fn enumerant(&mut self, kind: &Enumeration, value: u32) -> Result<(), Fault> {
-        self.layout(
-            kind.layout(value)
-                .ok_or(Fault::Unknown(Unknown::Enumerant {
-                    kind: kind.name,
-                    value,
-                }))?,
-        )
+    /// The operands that follow an enumerant whose value has been read.
+    fn parameters(&mut self, enumeration: &Enumeration, value: u32) -> Result<(), Fault> {
+        let Some(layout) = enumeration.layout(value) else {
+            let kind = enumeration.name;
+            return Err(Fault::Unknown(Unknown::Enumerant { kind, value }));
+        };
+        self.layout(layout)
     }
 
     #[inline]
     fn operand(&mut self, kind: Kind) -> Result<(), Fault> {
         match kind {
             Kind::Id => self.id()?,
-            Kind::Literal => _ = self.literal()?,
-            Kind::Text => while !self.literal()?.to_le_bytes().contains(&0) {},
+            Kind::Literal => {
+                self.literal()?;
+            }
+            Kind::Text => self.text()?,
             Kind::Number => {
                 self.literal()?;
                 self.at = self.words.len();
             }
-            Kind::IdAndLiteral => _ = self.id().and_then(|()| self.literal())?,
-            Kind::IdPair => self.id().and_then(|()| self.id())?,
-            Kind::SwitchCase => {
-                let selector = self.words[1];
-                self.at += self
-                    .context
-                    .literal_width(selector)
-                    .ok_or(Fault::UnsuitableId(selector))?;
+            Kind::IdAndLiteral => {
+                self.id()?;
+                self.literal()?;
+            }
+            Kind::IdPair => {
+                self.id()?;
                 self.id()?;
             }
-            Kind::Choice(kind) => self
-                .literal()
-                .and_then(|value| self.enumerant(kind, value))?,
-            Kind::Mask(kind) => {
-                let mut bits = self.literal()?;
-                while bits != 0 {
-                    self.enumerant(kind, 1 << bits.trailing_zeros())?;
-                    bits &= bits - 1;
-                }
+            Kind::SwitchCase => self.switch_case()?,
+            Kind::Choice(enumeration) => {
+                let value = self.literal()?;
+                self.parameters(enumeration, value)?;
             }
+            Kind::Mask(enumeration) => self.mask(enumeration)?,
             Kind::ExtendedInstruction => self.extended_instruction()?,
             Kind::EmbeddedOpcode => self.embedded_opcode()?,
+        }
+        Ok(())
+    }
+
+    fn text(&mut self) -> Result<(), Fault> {
+        loop {
+            let bytes = self.literal()?.to_le_bytes();
+            if bytes.contains(&0) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn switch_case(&mut self) -> Result<(), Fault> {
+        let selector = self.words[1];
+        let Some(width) = self.context.literal_width(selector) else {
+            return Err(Fault::UnsuitableId(selector));
+        };
+        self.at += width;
+        self.id()
+    }
+
+    fn mask(&mut self, enumeration: &Enumeration) -> Result<(), Fault> {
+        let mut bits = self.literal()?;
+        while bits != 0 {
+            let index = take_lowest_bit(&mut bits);
+            self.parameters(enumeration, 1 << index)?;
         }
         Ok(())
     }
@@ -129,13 +161,12 @@ impl<C: Context> Walker<'_, C> {
     fn extended_instruction(&mut self) -> Result<(), Fault> {
         let import = self.words[self.at - 1];
         let number = self.literal()?;
-        let set = self
-            .context
-            .extended_set(import)
-            .ok_or(Fault::UnsuitableId(import))?;
+        let Some(set) = self.context.extended_set(import) else {
+            return Err(Fault::UnsuitableId(import));
+        };
         match set.instructions {
-            Some(instructions) => self.enumerant(instructions, number),
-            None if set.non_semantic => self.rest(Kind::Id),
+            Some(instructions) => self.parameters(instructions, number),
+            None if set.non_semantic => self.repeated(Kind::Id),
             None => Err(Fault::Unknown(Unknown::ExtendedSet {
                 import,
                 instruction: number,
@@ -145,8 +176,10 @@ impl<C: Context> Walker<'_, C> {
 
     fn embedded_opcode(&mut self) -> Result<(), Fault> {
         let op = Op(self.literal()? as u16);
-        // Nesting is not legal, and refusing it bounds the recursion.
-        let opcode = op.grammar().filter(|_| op != Op::SpecConstantOp);
-        self.layout(opcode.ok_or(Fault::Unknown(Unknown::Opcode(op.0)))?.layout)
+        match op.grammar() {
+            // Nesting is not legal, and refusing it bounds the recursion.
+            Some(opcode) if op != Op::SpecConstantOp => self.layout(opcode.layout),
+            _ => Err(Fault::Unknown(Unknown::Opcode(op.0))),
+        }
     }
 }

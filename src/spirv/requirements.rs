@@ -1,15 +1,16 @@
-//! What the grammar says about capabilities. `tools/grammar_capabilities.py` lists those that count as optional.
+//! What the grammar says about capabilities. `tools/grammar_capabilities.py` lists those that count
+//! as optional.
 
 use super::generated::capabilities::{BUILT_IN, CAPABILITIES, GLSL, OPCODE, OPERANDS};
 use super::{Capability, Decoration, Inst, Module};
 
 pub struct CapabilityInfo {
     pub capability: Capability,
-    /// Whether it only allows something, so that a module without that can lose it.
+    /// Whether the capability only permits features, so that a module that uses none can drop it.
     pub is_optional: bool,
     /// The capabilities that it declares implicitly.
     pub implies: &'static [Capability],
-    /// The extensions that have to stay with it, of those that can go.
+    /// The removable extensions that have to stay as long as the capability does.
     pub extensions: &'static [&'static str],
 }
 
@@ -92,14 +93,15 @@ pub fn opcode_enablers(module: &Module, inst: Inst<'_>) -> &'static [Capability]
 pub fn operand_enablers(inst: Inst<'_>) -> Vec<Capability> {
     let mut enablers = Vec::new();
     let first_row = OPERANDS.partition_point(|&(op, ..)| op < inst.op);
-    for &(_, place, kind) in OPERANDS[first_row..]
-        .iter()
-        .take_while(|&&(op, ..)| op == inst.op)
-    {
+    for &(op, place, kind) in &OPERANDS[first_row..] {
+        if op != inst.op {
+            break;
+        }
         if let Some(&operand) = inst.operands().get(place) {
             kind.add_to(&mut enablers, operand);
         }
     }
+
     if let Some((Decoration::BuiltIn, &[built_in])) = inst.decoration() {
         BUILT_IN.add_to(&mut enablers, built_in);
     }

@@ -32,39 +32,45 @@ pub struct Sections {
     /// Types, constants and global variables.
     pub declarations: Vec<Id>,
     pub functions: Vec<Function>,
-    /// What follows the last function, such as graphs. A module with unknown instructions lies here whole.
+    /// What follows the last function, such as graphs. A module with unknown instructions lies here
+    /// whole.
     pub tail: Vec<Id>,
 }
 
 impl Sections {
+    /// The lists before the functions, in order.
+    #[inline]
+    fn global_lists(&self) -> impl Iterator<Item = &Vec<Id>> {
+        let lists = [
+            &self.preamble,
+            &self.debug,
+            &self.annotations,
+            &self.declarations,
+        ];
+        lists.into_iter()
+    }
+
+    /// Every list, in order.
     pub fn lists(&self) -> impl Iterator<Item = &Vec<Id>> {
         let functions = self
             .functions
             .iter()
             .flat_map(|function| [&function.prelude, &function.body]);
-        [
-            &self.preamble,
-            &self.debug,
-            &self.annotations,
-            &self.declarations,
-        ]
-        .into_iter()
-        .chain(functions)
-        .chain([&self.tail])
+        self.global_lists().chain(functions).chain([&self.tail])
     }
 
     pub(super) fn lists_outside_bodies(&mut self) -> impl Iterator<Item = &mut Vec<Id>> {
-        let functions = self
-            .functions
-            .iter_mut()
-            .map(|function| &mut function.prelude);
         let globals = [
             &mut self.preamble,
             &mut self.debug,
             &mut self.annotations,
             &mut self.declarations,
         ];
-        globals.into_iter().chain(functions).chain([&mut self.tail])
+        let preludes = self
+            .functions
+            .iter_mut()
+            .map(|function| &mut function.prelude);
+        globals.into_iter().chain(preludes).chain([&mut self.tail])
     }
 
     pub fn instruction_count(&self) -> usize {
@@ -78,15 +84,7 @@ impl Sections {
 
     /// Every instruction before the functions, in order.
     pub fn globals(&self) -> impl Iterator<Item = Id> {
-        [
-            &self.preamble,
-            &self.debug,
-            &self.annotations,
-            &self.declarations,
-        ]
-        .into_iter()
-        .flatten()
-        .copied()
+        self.global_lists().flatten().copied()
     }
 
     /// Every instruction inside a function, in order.

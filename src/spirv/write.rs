@@ -12,10 +12,11 @@ pub struct Numbering {
 impl Module {
     /// The number that the result had in the input.
     pub fn input_number(&self, id: Id) -> Option<u32> {
-        self.slots[id.index()]
-            .result_word()
-            .map(|word| self.words[word])
-            .filter(|&number| number != 0)
+        let offset = self.slots[id.index()].result_offset()?;
+        match self.words[offset] {
+            0 => None,
+            number => Some(number),
+        }
     }
 
     /// Replaces `output` with the module. All edits must have been committed.
@@ -24,13 +25,15 @@ impl Module {
         output.resize(self.words.len(), 0);
         output[..HEADER_WORDS].copy_from_slice(&self.header);
         output[BOUND_WORD] = numbering.bound;
-        let end = self.sections.lists().fold(HEADER_WORDS, |at, list| {
-            self.write_list(list, numbering, output, at)
-        });
+
+        let mut end = HEADER_WORDS;
+        for list in self.sections.lists() {
+            end = self.write_list(list, numbering, output, end);
+        }
         output.truncate(end);
     }
 
-    /// Gives where the list ends.
+    /// The hot loop. It writes from the offset `at` on, and returns the offset after the list.
     #[inline(never)]
     fn write_list(
         &self,
@@ -39,21 +42,26 @@ impl Module {
         output: &mut [u32],
         mut at: usize,
     ) -> usize {
-        let (words, slots, numbers) = (
-            &self.words[..],
-            &self.slots[..],
-            numbering.numbers.as_slice(),
-        );
+        let words = &self.words[..];
+        let slots = &self.slots[..];
+        let numbers = numbering.numbers.as_slice();
+
         for &id in list {
             let slot = slots[id.index()];
-            // Copying a whole window, and overwriting the excess, beats an exact copy.
+
+            // Copying a whole window beats an exact copy. The next instruction overwrites the
+            // excess.
             let window = &mut output[at..at + Slot::WINDOW];
             window.copy_from_slice(slot.window(words));
-            // Without a result, the number lands on the opcode, which is then put back.
-            window[slot.result_kind as usize - 1] = numbers[id.index()];
+
+            // This avoids a branch: without a result, the number lands on the first word, which is
+            // then put back.
+            window[slot.result_kind.result_word()] = numbers[id.index()];
             window[0] = slot.window(words)[0];
-            slot.early_ids()
-                .for_each(|word| window[word] = numbers[window[word] as usize]);
+
+            for word in slot.early_ids() {
+                window[word] = numbers[window[word] as usize];
+            }
             if slot.is_long() {
                 self.write_late_words(id, numbers, &mut output[at..]);
             }
@@ -62,12 +70,14 @@ impl Module {
         at
     }
 
+    /// Writes the words beyond the window. `output` starts at the instruction's first word.
     #[cold]
     fn write_late_words(&self, id: Id, numbers: &[u32], output: &mut [u32]) {
         let slot = self.slots[id.index()];
-        output[Slot::WINDOW..slot.len.into()]
-            .copy_from_slice(&self.words[slot.range()][Slot::WINDOW..]);
-        slot.late_ids(&self.late_ids)
-            .for_each(|word| output[word] = numbers[output[word] as usize]);
+        let words = &self.words[slot.range()];
+        output[Slot::WINDOW..words.len()].copy_from_slice(&words[Slot::WINDOW..]);
+        for word in slot.late_ids(&self.late_ids) {
+            output[word] = numbers[output[word] as usize];
+        }
     }
 }

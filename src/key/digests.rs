@@ -1,7 +1,8 @@
-//! Digests for the items without a number, which no code refers to. They may form cycles, through pointers.
+//! Digests for the items without a number, which no code refers to. They may form cycles, through
+//! pointers.
 //!
-//! This is partition refinement: each round's digests see one reference further. Once a round tells no more items
-//! apart, no later one would, and the digests determine each item to any depth.
+//! This is partition refinement: each round's digests see one reference further. Once a round tells
+//! no more items apart, no later one would, and the digests determine each item to any depth.
 
 use std::collections::HashSet;
 
@@ -17,27 +18,32 @@ pub fn refine(
     unnumbered: &[Id],
     numbers: &IdMap<Option<u32>>,
 ) -> Result<IdMap<Digest>> {
-    let (mut digests, mut classes) = (IdMap::default(), unnumbered.len().min(1));
+    let mut digests = IdMap::default();
+    // The digests all start as zeros, so the items are in one class, if there are any.
+    let mut class_count = unnumbered.len().min(1);
+
     for _ in 0..MAX_KEY_ROUNDS {
-        let digest_of = |&item: &Id| {
-            digest(&record(items, item, &|used| {
-                Reference::to(used, numbers, &digests)
-            }))
-        };
-        let round: Vec<Digest> = unnumbered.iter().map(digest_of).collect();
-        unnumbered
+        let refer = |used| Reference::to(used, numbers, &digests);
+        let new_digests: Vec<Digest> = unnumbered
             .iter()
-            .zip(&round)
-            .for_each(|(&item, &digest)| digests[item] = digest);
-        let distinct = round.into_iter().collect::<HashSet<_>>().len();
-        if distinct == classes {
+            .map(|&item| digest(&record(items, item, &refer)))
+            .collect();
+        for (&item, &digest) in unnumbered.iter().zip(&new_digests) {
+            digests[item] = digest;
+        }
+
+        let classes: HashSet<Digest> = new_digests.into_iter().collect();
+        if classes.len() == class_count {
             return Ok(digests);
         }
-        classes = distinct;
+        class_count = classes.len();
     }
     Err(Error::new(ErrorKind::UnusedChainTooLong))
 }
 
+/// The hash of `words`, read as little-endian words.
 fn digest(words: &[u32]) -> Digest {
-    bytemuck::cast::<[u8; 32], Digest>(blake3::hash(&little_endian(words)).into()).map(u32::from_le)
+    let hash = blake3::hash(&little_endian(words));
+    let digest: Digest = bytemuck::cast(*hash.as_bytes());
+    digest.map(u32::from_le)
 }

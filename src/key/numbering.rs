@@ -1,32 +1,37 @@
 //! Numbers for the items, in the order in which a walk from the roots first meets them.
 //!
-//! Roots, and the attachments of one target, have no order but that of their outlines. Where outlines tie, only the
-//! module's order could choose, so the walk passes them all by.
+//! Roots, and the attachments of one target, have no order but that of their outlines. Where
+//! outlines tie, only the module's order could choose, so the walk passes them all by.
 
-use super::items::{Items, Operand, ordered_operands};
+use super::items::{Attachment, Items, Operand, ordered_operands};
 use super::record::{attachment_outline, outline};
 use crate::spirv::{Id, IdMap, Op};
 
-/// The numbered items in order, and the number of each.
-pub fn number(items: &Items<'_>, roots: &[Id], reachable: &[Id]) -> (Vec<Id>, IdMap<Option<u32>>) {
-    let mut walk = Walk {
-        items,
-        order: Vec::new(),
-        numbers: IdMap::default(),
-    };
-    walk.start_from(untied(
-        roots.iter().map(|&root| (outline(items, root), root)),
-    ));
-
-    let needs_number =
-        |&item: &Id| walk.numbers[item].is_none() && has_identity(items.module.op(item));
-    let mut missed: Vec<Id> = reachable.iter().copied().filter(needs_number).collect();
-    missed.sort_by_cached_key(|&item| outline(items, item));
-    walk.start_from(missed);
-    (walk.order, walk.numbers)
+#[derive(Default)]
+pub struct Numbering {
+    /// The items that have a number, in order of number.
+    pub order: Vec<Id>,
+    /// Indexed by item.
+    pub numbers: IdMap<Option<u32>>,
 }
 
-/// Whether a digest would not do for an item: code tells equal variables apart, and equal alias scopes are distinct.
+pub fn number(items: &Items<'_>, roots: &[Id], reachable: &[Id]) -> Numbering {
+    let mut numbering = Numbering::default();
+    let untied_roots = untied(roots.iter().copied(), |root| outline(items, root));
+    numbering.walk_from(items, &untied_roots);
+
+    let mut missed: Vec<Id> = reachable
+        .iter()
+        .copied()
+        .filter(|&item| numbering.numbers[item].is_none() && has_identity(items.module.op(item)))
+        .collect();
+    missed.sort_by_cached_key(|&item| outline(items, item));
+    numbering.walk_from(items, &missed);
+    numbering
+}
+
+/// Whether a digest would not do for an item: code tells equal variables apart, and equal alias
+/// scopes are distinct.
 fn has_identity(op: Op) -> bool {
     matches!(
         op,
@@ -34,51 +39,50 @@ fn has_identity(op: Op) -> bool {
     )
 }
 
-/// Those whose outline no other has, in order of outline.
-fn untied<T: Copy>(outlined: impl Iterator<Item = (Vec<u32>, T)>) -> Vec<T> {
-    let mut outlined: Vec<_> = outlined.collect();
-    outlined.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    outlined
-        .chunk_by(|a, b| a.0 == b.0)
-        .filter(|equals| equals.len() == 1)
-        .map(|only| only[0].1)
-        .collect()
+/// The values whose outline no other has, in order of outline.
+fn untied<T: Copy>(values: impl Iterator<Item = T>, outline_of: impl Fn(T) -> Vec<u32>) -> Vec<T> {
+    let mut outlined: Vec<_> = values.map(|value| (outline_of(value), value)).collect();
+    outlined.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+
+    let mut untied = Vec::new();
+    for equals in outlined.chunk_by(|(a, _), (b, _)| a == b) {
+        if let [(_, only)] = equals {
+            untied.push(*only);
+        }
+    }
+    untied
 }
 
-struct Walk<'a> {
-    items: &'a Items<'a>,
-    order: Vec<Id>,
-    numbers: IdMap<Option<u32>>,
-}
-
-impl Walk<'_> {
-    fn start_from(&mut self, starts: Vec<Id>) {
+impl Numbering {
+    /// A breadth-first walk, whose queue is the end of `order`.
+    fn walk_from(&mut self, items: &Items<'_>, starts: &[Id]) {
         let mut next = self.order.len();
-        starts.into_iter().for_each(|item| self.meet(item));
+        for &item in starts {
+            self.meet(item);
+        }
         while let Some(&item) = self.order.get(next) {
-            self.visit(item);
+            self.visit(items, item);
             next += 1;
         }
     }
 
-    fn visit(&mut self, item: Id) {
-        let items = self.items;
+    /// Meets the items that `item` refers to, except through an interface.
+    fn visit(&mut self, items: &Items<'_>, item: Id) {
         for &id in &items.instructions[item] {
-            let outlined = items.attachments[id]
-                .iter()
-                .map(|each| (attachment_outline(items, item, each), each));
-            let attached = untied(outlined)
-                .into_iter()
-                .flat_map(|attachment| attachment.operands.iter().copied());
-            for used in ordered_operands(items.module.get(id))
-                .chain(attached)
-                .filter_map(Operand::id)
-            {
-                self.meet(items.places[used].item);
+            for used in ordered_operands(items.module.get(id)).filter_map(Operand::id) {
+                self.meet(items.locations[used].item);
+            }
+
+            let attachments = untied(items.attachments[id].iter(), |attachment| {
+                attachment_outline(items, item, attachment)
+            });
+            for used in attachments.into_iter().flat_map(Attachment::ids) {
+                self.meet(items.locations[used].item);
             }
         }
     }
 
+    /// Gives an item the next number, unless it has one.
     fn meet(&mut self, item: Id) {
         if self.numbers[item].is_none() {
             self.numbers[item] = Some(self.order.len() as u32);

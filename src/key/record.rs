@@ -20,35 +20,37 @@ enum Tag {
 pub enum Reference {
     Numbered(u32),
     Digested(Digest),
-    /// Not at all. Such a record is an outline: it can be had before any item has a number.
+    /// The item is left unnamed. Such a record is an outline, and can be made before any item has a
+    /// number.
     Blank,
 }
 
 impl Reference {
     pub fn to(item: Id, numbers: &IdMap<Option<u32>>, digests: &IdMap<Digest>) -> Self {
-        numbers[item].map_or_else(|| Self::Digested(digests[item]), Self::Numbered)
+        match numbers[item] {
+            Some(number) => Self::Numbered(number),
+            None => Self::Digested(digests[item]),
+        }
     }
 }
 
+/// `refer` says how to write each other item that this one uses.
 pub fn record(items: &Items<'_>, item: Id, refer: &dyn Fn(Id) -> Reference) -> Vec<u32> {
     let writer = Writer { items, item, refer };
-    let mut words = vec![items.instructions[item].len() as u32];
-    for &id in &items.instructions[item] {
+    let instructions = &items.instructions[item];
+    let mut words = vec![instructions.len() as u32];
+
+    for &id in instructions {
         let inst = items.module.get(id);
-        writer.instruction(inst.op, ordered_operands(inst), &mut words);
-        let variables = interface(inst).map(|variable| {
-            let mut words = Vec::new();
-            writer.operand(Operand::Id(variable), &mut words);
-            words
-        });
-        append_sorted(variables.collect(), &mut words);
-        append_sorted(
-            items.attachments[id]
-                .iter()
-                .map(|attached| writer.attachment(attached))
-                .collect(),
-            &mut words,
-        );
+        writer.write_instruction(inst.op, ordered_operands(inst), &mut words);
+
+        let variables = interface(inst).map(|variable| writer.id_words(variable));
+        write_sorted(variables.collect(), &mut words);
+
+        let attachments = items.attachments[id]
+            .iter()
+            .map(|attachment| writer.attachment_words(attachment));
+        write_sorted(attachments.collect(), &mut words);
     }
     words
 }
@@ -57,17 +59,15 @@ pub fn outline(items: &Items<'_>, item: Id) -> Vec<u32> {
     record(items, item, &|_| Reference::Blank)
 }
 
-/// `item` is the one that holds its target.
+/// `item` is the one that holds the attachment's target.
 pub fn attachment_outline(items: &Items<'_>, item: Id, attachment: &Attachment) -> Vec<u32> {
-    Writer {
-        items,
-        item,
-        refer: &|_| Reference::Blank,
-    }
-    .attachment(attachment)
+    let refer = &|_| Reference::Blank;
+    let writer = Writer { items, item, refer };
+    writer.attachment_words(attachment)
 }
 
-fn append_sorted(mut sequences: Vec<Vec<u32>>, words: &mut Vec<u32>) {
+/// Writes the number of sequences, and then the sequences in sorted order.
+fn write_sorted(mut sequences: Vec<Vec<u32>>, words: &mut Vec<u32>) {
     sequences.sort_unstable();
     words.push(sequences.len() as u32);
     words.extend(sequences.into_iter().flatten());
@@ -75,43 +75,59 @@ fn append_sorted(mut sequences: Vec<Vec<u32>>, words: &mut Vec<u32>) {
 
 struct Writer<'a> {
     items: &'a Items<'a>,
+    /// The item whose record is being written.
     item: Id,
     refer: &'a dyn Fn(Id) -> Reference,
 }
 
 impl Writer<'_> {
-    fn attachment(&self, attachment: &Attachment) -> Vec<u32> {
+    fn attachment_words(&self, attachment: &Attachment) -> Vec<u32> {
+        let operands = attachment.operands.iter().copied();
         let mut words = Vec::new();
-        self.instruction(
-            attachment.op,
-            attachment.operands.iter().copied(),
-            &mut words,
-        );
+        self.write_instruction(attachment.op, operands, &mut words);
         words
     }
 
-    fn instruction(&self, op: Op, operands: impl Iterator<Item = Operand>, words: &mut Vec<u32>) {
-        words.extend([op.0.into(), 0]);
-        let count_at = words.len() - 1;
+    fn id_words(&self, id: Id) -> Vec<u32> {
+        let mut words = Vec::new();
+        self.write_id(id, &mut words);
+        words
+    }
+
+    /// Writes the opcode, the number of operands, and each operand.
+    fn write_instruction(
+        &self,
+        op: Op,
+        operands: impl Iterator<Item = Operand>,
+        words: &mut Vec<u32>,
+    ) {
+        words.push(op.0.into());
+        let count_at = words.len();
+        words.push(0);
+
         for operand in operands {
             words[count_at] += 1;
-            self.operand(operand, words);
+            match operand {
+                Operand::Literal(word) => words.extend([Tag::Literal as u32, word]),
+                Operand::Id(id) => self.write_id(id, words),
+            }
         }
     }
 
-    fn operand(&self, operand: Operand, words: &mut Vec<u32>) {
-        let place = match operand {
-            Operand::Literal(word) => return words.extend([Tag::Literal as u32, word]),
-            Operand::Id(id) => self.items.places[id],
-        };
-        match (place.item != self.item).then(|| (self.refer)(place.item)) {
-            None => words.push(Tag::SameItem as u32),
-            Some(Reference::Numbered(number)) => words.extend([Tag::Numbered as u32, number]),
-            Some(Reference::Digested(digest)) => {
-                words.extend([Tag::Digested as u32].into_iter().chain(digest))
+    fn write_id(&self, id: Id, words: &mut Vec<u32>) {
+        let location = self.items.locations[id];
+        if location.item == self.item {
+            words.push(Tag::SameItem as u32);
+        } else {
+            match (self.refer)(location.item) {
+                Reference::Numbered(number) => words.extend([Tag::Numbered as u32, number]),
+                Reference::Digested(digest) => {
+                    words.push(Tag::Digested as u32);
+                    words.extend(digest);
+                }
+                Reference::Blank => words.push(Tag::Blank as u32),
             }
-            Some(Reference::Blank) => words.push(Tag::Blank as u32),
         }
-        words.push(place.position);
+        words.push(location.position);
     }
 }

@@ -1,6 +1,7 @@
-//! Collects names, sources and lines, from the core instructions and from the debug-info sets alike.
+//! Collects names, sources and lines, from the core instructions and from the debug-info sets
+//! alike.
 
-use super::{DebugInfo, Line, Source};
+use super::{DebugInfo, Line, MemberName, Source};
 use crate::hash::Map;
 use crate::spirv::{Id, Inst, Module, Op};
 
@@ -10,6 +11,10 @@ const DEBUG_SOURCE: u32 = 35;
 const DEBUG_SOURCE_CONTINUED: u32 = 102;
 const DEBUG_LINE: u32 = 103;
 const DEBUG_NO_LINE: u32 = 104;
+
+/// The language of a source that comes from a debug-info set. Those sets give no version, and
+/// SPIRV-Cross refuses a known language without one.
+const UNKNOWN_LANGUAGE: u32 = 0;
 
 struct Reader<'a> {
     module: &'a Module,
@@ -21,7 +26,7 @@ struct Reader<'a> {
 }
 
 impl DebugInfo {
-    /// For a module as it was read.
+    /// Collects the debug info of a module that has not been edited since it was read.
     pub fn capture(module: &Module) -> Self {
         let mut reader = Reader {
             module,
@@ -29,46 +34,30 @@ impl DebugInfo {
             files: Map::default(),
             line: None,
         };
-        module.ids().for_each(|id| reader.visit(id));
+        for id in module.ids() {
+            reader.visit(id);
+        }
         reader.info
     }
 }
 
 impl Reader<'_> {
-    fn file(&mut self, string: Id) -> usize {
-        *self.files.entry(string).or_insert_with(|| {
-            self.info.files.push(self.module.get(string).text(0));
-            self.info.files.len() - 1
-        })
-    }
-
-    fn continue_source(&mut self, text: Vec<u8>) {
-        self.info
-            .sources
-            .last_mut()
-            .into_iter()
-            .for_each(|source| source.text.extend(&text));
-    }
-
     fn visit(&mut self, id: Id) {
         let inst = self.module.get(id);
-        let first_id = || inst.ids_from(0).next();
         match (inst.op, inst.operands()) {
             (Op::Name, _) => {
-                _ = self
-                    .info
-                    .names
-                    .entry(inst.target())
-                    .or_insert_with(|| inst.text(1))
+                let entry = self.info.names.entry(inst.target());
+                entry.or_insert_with(|| inst.text(1));
             }
-            (Op::MemberName, &[_, member, ..]) => self
-                .info
-                .member_names
-                .entry(inst.target())
-                .or_default()
-                .push((member, inst.text(2))),
+            (Op::MemberName, &[_, member, ..]) => {
+                let names = self.info.member_names.entry(inst.target()).or_default();
+                names.push(MemberName {
+                    member,
+                    name: inst.text(2),
+                });
+            }
             (Op::Source, &[language, version, ..]) => {
-                let file = first_id().map(|string| self.file(string));
+                let file = self.file_named_in(inst);
                 self.info.sources.push(Source {
                     language,
                     version,
@@ -76,60 +65,76 @@ impl Reader<'_> {
                     text: inst.text(3),
                 });
             }
-            (Op::SourceContinued, _) => self.continue_source(inst.text(0)),
+            (Op::SourceContinued, _) => self.continue_source(&inst.text(0)),
             (Op::Line, &[_, line, column]) => {
-                self.line = first_id().map(|string| Line {
-                    file: self.file(string),
-                    line,
-                    column,
-                })
+                let file = self.file_named_in(inst);
+                self.line = file.map(|file| Line { file, line, column });
             }
             (Op::NoLine, _) => self.line = None,
             _ if self.module.set_of(inst).is_some_and(|set| set.debug_info) => {
-                self.visit_extended(inst)
+                self.visit_extended(inst);
             }
-            (op, _) => {
-                self.info.lines[id] = self.line;
-                // By the specification a line lasts to the end of its block. A declaration's does not describe code.
-                self.line.take_if(|_| {
-                    op.ends_block() || (op.is_variable() && self.module.is_global_variable(id))
-                });
-            }
+            _ => self.record_line(id),
         }
     }
 
     fn visit_extended(&mut self, inst: Inst<'_>) {
         let module = self.module;
-        let number = |constant: Id| module.get(constant).value() as u32;
-        match (
-            inst.instruction_number(),
-            &Vec::from_iter(inst.ids_from(2))[..],
-        ) {
-            (DEBUG_SOURCE, &[file, ref text @ ..]) => {
-                let (file, text) = (
-                    Some(self.file(file)),
-                    text.iter()
-                        .flat_map(|&text| module.get(text).text(0))
-                        .collect(),
-                );
-                // These sets give no version, and SPIRV-Cross refuses a known language without one.
+        let arguments: Vec<Id> = inst.ids_from(2).collect();
+        match (inst.instruction_number(), arguments.as_slice()) {
+            (DEBUG_SOURCE, &[file, ref strings @ ..]) => {
+                let file = self.file_index(file);
+                let text = strings
+                    .iter()
+                    .flat_map(|&string| module.get(string).text(0))
+                    .collect();
                 self.info.sources.push(Source {
-                    file,
+                    language: UNKNOWN_LANGUAGE,
+                    version: 0,
+                    file: Some(file),
                     text,
-                    ..Source::default()
                 });
             }
-            (DEBUG_SOURCE_CONTINUED, &[text]) => self.continue_source(module.get(text).text(0)),
-            (DEBUG_LINE, &[source, line, _, column, _]) => {
-                let file = self.file(module.get(source).first_argument());
+            (DEBUG_SOURCE_CONTINUED, &[text]) => self.continue_source(&module.get(text).text(0)),
+            (DEBUG_LINE, &[source, line, _last_line, column, _last_column]) => {
                 self.line = Some(Line {
-                    file,
-                    line: number(line),
-                    column: number(column),
+                    file: self.file_index(module.get(source).first_argument()),
+                    line: module.get(line).value() as u32,
+                    column: module.get(column).value() as u32,
                 });
             }
             (DEBUG_NO_LINE, _) => self.line = None,
             _ => {}
         }
+    }
+
+    /// Gives an ordinary instruction the line in effect.
+    fn record_line(&mut self, id: Id) {
+        self.info.lines[id] = self.line;
+        // By the specification a line lasts to the end of its block. A global variable's line ends
+        // sooner, as it does not describe the code that follows.
+        if self.module.op(id).ends_block() || self.module.is_global_variable(id) {
+            self.line = None;
+        }
+    }
+
+    fn continue_source(&mut self, text: &[u8]) {
+        if let Some(source) = self.info.sources.last_mut() {
+            source.text.extend(text);
+        }
+    }
+
+    /// The file of an `OpSource` or `OpLine`, which is its only id.
+    fn file_named_in(&mut self, inst: Inst<'_>) -> Option<usize> {
+        let string = inst.ids_from(0).next()?;
+        Some(self.file_index(string))
+    }
+
+    /// The index in `DebugInfo::files` of the file that an `OpString` names. A new one is added.
+    fn file_index(&mut self, string: Id) -> usize {
+        *self.files.entry(string).or_insert_with(|| {
+            self.info.files.push(self.module.get(string).text(0));
+            self.info.files.len() - 1
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod passes;
+pub(crate) mod remap_bits;
 mod specialization;
 
 pub(crate) use passes::Precondition;
@@ -37,8 +38,9 @@ pub struct StableIds {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Keep {
-    /// The names of stage inputs and outputs, resources, their types and members, and specialization constants. Also
-    /// the source language, which tells reflectors how to read names.
+    /// The names of stage inputs and outputs, resources, their types and members, and
+    /// specialization constants. Also the source language, which tells reflectors how to read
+    /// names.
     pub interface_names: bool,
     /// Resources, inputs and outputs that nothing uses.
     pub bindings: bool,
@@ -76,71 +78,29 @@ pub struct Options {
     pub stable_ids: StableIds,
     /// [`Pass::Strip`] keeps the names that contain one of these.
     pub keep_names_containing: Vec<String>,
-    /// Lets [`Pass::DeadMembers`] shorten uniform and push-constant blocks too. The other members keep their offsets.
+    /// Lets [`Pass::DeadMembers`] shorten uniform and push-constant blocks too. The other members
+    /// keep their offsets.
     pub dead_block_members: bool,
     /// [`Pass::Strip`] keeps the names that match one of these patterns, with `*`, `?` and `[...]`.
     pub keep_names_matching: Vec<String>,
     /// What reflection needs.
     pub keep: Keep,
-    /// [`Pass::Strip`] also removes the non-semantic sets that are not debug info, DebugPrintf among them.
+    /// [`Pass::Strip`] also removes the non-semantic sets that are not debug info, DebugPrintf
+    /// among them.
     pub strip_non_semantic: bool,
-    /// [`Pass::Strip`] also removes HLSL's `UserSemantic`, `UserTypeGOOGLE` and `CounterBuffer` decorations.
+    /// [`Pass::Strip`] also removes HLSL's `UserSemantic`, `UserTypeGOOGLE` and `CounterBuffer`
+    /// decorations.
     pub strip_hlsl_reflection: bool,
     /// The specialization constants to freeze.
     pub specialization: Specialization,
     /// Keeps only the entry points of this name. A module without one is an error.
     pub entry_point: Option<String>,
-    /// Also makes [`Shrunk::debug_twin`](crate::Shrunk::debug_twin). The shrunk module is the same either way.
+    /// Also makes [`Shrunk::debug_twin`](crate::Shrunk::debug_twin). The shrunk module is the same
+    /// either way.
     pub debug_twin: bool,
 }
 
-/// The bits of glslang's `spirvbin_t::Options`.
-pub(crate) mod remap_bits {
-    pub const STRIP: u32 = 1 << 0;
-    pub const MAP_TYPES: u32 = 1 << 1;
-    pub const MAP_NAMES: u32 = 1 << 2;
-    pub const MAP_FUNCS: u32 = 1 << 3;
-    pub const DCE_FUNCS: u32 = 1 << 4;
-    pub const DCE_VARS: u32 = 1 << 5;
-    pub const DCE_TYPES: u32 = 1 << 6;
-    pub const OPT_LOADSTORE: u32 = 1 << 7;
-}
-
 impl Options {
-    /// What `spirv-remap` does for these bits of glslang's `spirvbin_t::Options`. `0xFF` is `--do-everything`.
-    pub fn from_remap_bits(bits: u32) -> Self {
-        use remap_bits::*;
-        let passes = [
-            (STRIP, Pass::Strip),
-            (MAP_TYPES, Pass::Order),
-            (DCE_FUNCS, Pass::DeadFunctions),
-            (DCE_VARS, Pass::DeadVariables),
-            (DCE_TYPES, Pass::DeadTypes),
-            (DCE_TYPES, Pass::Merge),
-            (OPT_LOADSTORE, Pass::Forward),
-        ];
-        let [declarations, names, functions] =
-            [MAP_TYPES, MAP_NAMES, MAP_FUNCS].map(|bit| bits & bit != 0);
-        Self {
-            ids: if declarations || names || functions {
-                Ids::Stable
-            } else {
-                Ids::Keep
-            },
-            stable_ids: StableIds {
-                declarations,
-                names,
-                functions,
-            },
-            ..Self::only(
-                passes
-                    .into_iter()
-                    .filter(|(bit, _)| bits & bit != 0)
-                    .map(|(_, pass)| pass),
-            )
-        }
-    }
-
     pub(crate) fn keeps_some_names(&self) -> bool {
         self.keep.interface_names
             || !self.keep_names_containing.is_empty()

@@ -12,12 +12,16 @@ pub(crate) enum Precondition {
     Nothing,
     /// Only a function's own instructions refer to its values.
     LocalReferences,
-    /// Also, no debug info describes the code as it was written. The passes that need this are the deep ones.
+    /// Also, no debug info describes the code as it was written. The passes that need this are the
+    /// deep ones.
     NoDebugInfo,
 }
 
 macro_rules! declare_passes {
-    ($($(#[$doc:meta])* $pass:ident $name:literal needs $needs:ident $_steps:tt $($_key:ident $_passes:tt)*;)*) => {
+    ($(
+        $(#[$doc:meta])*
+        $pass:ident $name:literal needs $needs:ident $_steps:tt $($_key:ident $_passes:tt)*;
+    )*) => {
         /// One step that can be switched on or off.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -50,7 +54,7 @@ pass_table!(declare_passes);
 impl FromStr for Pass {
     type Err = ParseError;
 
-    /// Takes what [`name`](Self::name) gives.
+    /// Parses what [`name`](Self::name) gives.
     fn from_str(name: &str) -> Result<Self, ParseError> {
         Self::ALL
             .iter()
@@ -65,6 +69,10 @@ impl FromStr for Pass {
 pub struct Passes(u32);
 
 impl Passes {
+    const fn bit(pass: Pass) -> u32 {
+        1 << pass as u32
+    }
+
     /// The empty set.
     pub const fn none() -> Self {
         Self(0)
@@ -78,18 +86,18 @@ impl Passes {
     /// This set and `pass`.
     #[must_use]
     pub const fn with(self, pass: Pass) -> Self {
-        Self(self.0 | 1 << pass as u32)
+        Self(self.0 | Self::bit(pass))
     }
 
     /// This set less `pass`.
     #[must_use]
     pub const fn without(self, pass: Pass) -> Self {
-        Self(self.0 & !(1 << pass as u32))
+        Self(self.0 & !Self::bit(pass))
     }
 
     /// Whether `pass` is in the set.
     pub const fn contains(self, pass: Pass) -> bool {
-        self.0 & 1 << pass as u32 != 0
+        self.0 & Self::bit(pass) != 0
     }
 
     /// The passes that `spirv-remap` does not run.

@@ -11,15 +11,18 @@ pub(crate) enum Value {
 
 /// Which specialization constants become ordinary ones, and with what values. By default none does.
 ///
-/// As in Vulkan, an id that a module lacks is ignored. [`Shrunk::specialized`](crate::Shrunk::specialized) lists those
-/// that it had.
+/// As in Vulkan, an id that a module lacks is ignored.
+/// [`Shrunk::specialized`](crate::Shrunk::specialized) lists those that it had.
 ///
 /// ```
 /// use spvmin::{MapEntry, Options, Specialization};
 ///
 /// let entries = [MapEntry { constant_id: 0, offset: 0, size: 4 }];
-/// let values = Specialization::from_info(&entries, &64u32.to_ne_bytes()).ok_or("an entry lies outside the data")?;
-/// let options = Options::default().with_specialization(values.with_text(1, "true").with_defaults());
+/// let values = Specialization::from_info(&entries, &64u32.to_ne_bytes())
+///     .ok_or("an entry lies outside the data")?
+///     .with_text(1, "true")
+///     .with_defaults();
+/// let options = Options::default().with_specialization(values);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,16 +44,19 @@ pub struct MapEntry {
 }
 
 impl Specialization {
-    /// Takes the contents of a `VkSpecializationInfo`. Gives `None` if an entry lies outside the data or an id repeats.
+    /// Takes the contents of a `VkSpecializationInfo`. Gives `None` if an entry lies outside the
+    /// data or an id repeats.
     pub fn from_info(entries: &[MapEntry], data: &[u8]) -> Option<Self> {
-        let value = |entry: &MapEntry| {
-            Some((
-                entry.constant_id,
-                Value::Bytes(data.get(entry.offset as usize..)?.get(..entry.size)?.into()),
-            ))
-        };
-        let values: BTreeMap<u32, Value> = entries.iter().map(value).collect::<Option<_>>()?;
-        (values.len() == entries.len()).then_some(Self {
+        let mut values = BTreeMap::new();
+        for entry in entries {
+            if values.contains_key(&entry.constant_id) {
+                return None;
+            }
+            let from_offset = data.get(entry.offset as usize..)?;
+            let bytes = from_offset.get(..entry.size)?;
+            values.insert(entry.constant_id, Value::Bytes(bytes.to_vec()));
+        }
+        Some(Self {
             values,
             uses_defaults: false,
         })

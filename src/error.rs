@@ -64,8 +64,8 @@ pub enum ErrorKind {
     #[error("not a SPIR-V module: it looks like {0}")]
     OtherFormat(&'static str),
     #[error(
-        "the size, {0} bytes, is not a multiple of 4: the file was probably damaged by line-ending conversion \
-         (mark *.spv as binary in .gitattributes) or truncated"
+        "the size, {0} bytes, is not a multiple of 4: the file was probably damaged by \
+         line-ending conversion (mark *.spv as binary in .gitattributes) or truncated"
     )]
     UnevenSize(usize),
     #[error("unsupported SPIR-V version word {0:#010x}")]
@@ -98,7 +98,8 @@ pub enum ErrorKind {
     #[error("{0}: no key can be given, because a newer grammar might change it")]
     Unknown(Unknown),
     #[error(
-        "declarations that no code uses form a chain longer than the key's limit of {MAX_KEY_ROUNDS}"
+        "declarations that no code uses form a chain longer than the key's limit of \
+         {MAX_KEY_ROUNDS}"
     )]
     UnusedChainTooLong,
     #[error("cannot specialize: {0}")]
@@ -111,8 +112,8 @@ pub enum ErrorKind {
     ForeignLocal(u32),
 }
 
-/// The module holds something that the grammar tables lack, so its ids cannot all be located. At most its debug info
-/// was removed; everything else was kept word for word.
+/// The module holds something that the grammar tables lack, so its ids cannot all be located. At
+/// most its debug info was removed; everything else was kept word for word.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Warning {
@@ -145,7 +146,7 @@ pub enum Unknown {
     ExtendedSet { import: u32, instruction: u32 },
     #[error("unknown operands of opcode {0}")]
     ExtraOperands(u16),
-    #[error("unknown SPIR-V version {}.{}", .0 >> 16, .0 >> 8 & 0xFF)]
+    #[error("unknown SPIR-V version {}.{}", .0 >> 16, (.0 >> 8) & 0xFF)]
     Version(u32),
 }
 

@@ -4,20 +4,21 @@ use std::hash::{BuildHasherDefault, Hash, Hasher};
 
 use fxhash::FxHasher64;
 
-/// For look-ups only: its order must never reach the output.
+/// A map for look-ups only: its order must never reach the output.
 pub type Map<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<MapHasher>>;
 
-/// Likewise.
+/// A set for look-ups only: its order must never reach the output.
 pub type Set<K> = std::collections::HashSet<K, BuildHasherDefault<MapHasher>>;
 
-/// Empties a map for about `size` entries. Clearing takes time for its whole capacity, which every small function
-/// after a huge one would pay again.
+/// Empties a map for about `size` entries. Clearing takes time for its whole capacity, which every
+/// small function after a huge one would pay again.
 pub fn reset<K: Eq + Hash, V>(map: &mut Map<K, V>, size: usize) {
+    const MIN_CAPACITY: usize = 1024;
     map.clear();
-    map.shrink_to(size.max(1 << 10));
+    map.shrink_to(size.max(MIN_CAPACITY));
 }
 
-/// Tables index by a hash's low bits, which are fxhash's weak ones.
+/// fxhash, with its strong high bits rotated into the weak low ones, by which tables index.
 #[derive(Default)]
 pub struct MapHasher(FxHasher64);
 
@@ -53,15 +54,19 @@ impl Hasher for MapHasher {
 
 /// A content hash that is the same on every host, because fxhash is fed whole 64-bit values only.
 ///
-/// It guides order and numbering, and finds candidates to compare. It is never proof that two things are equal.
+/// It guides order and numbering, and finds candidates to compare. It is never proof that two
+/// things are equal.
 #[derive(Clone)]
 pub struct Digest(FxHasher64);
 
 impl Digest {
+    /// Without a seed, zero words would leave a fresh state at zero.
+    const SEED: u64 = 0x9E37_79B9_7F4A_7C15;
+    const MIX_MULTIPLIER: u64 = 0xD6E8_FEB8_6659_FD93;
+
     #[inline]
     pub fn of(first: impl Into<u64>) -> Self {
-        // Zero words would leave a fresh state at zero.
-        Self(FxHasher64::default()).with(0x9E37_79B9_7F4A_7C15 ^ first.into())
+        Self(FxHasher64::default()).with(Self::SEED ^ first.into())
     }
 
     #[inline]
@@ -79,8 +84,8 @@ impl Digest {
     #[inline]
     pub fn finish(self) -> u64 {
         let state = self.0.finish();
-        let mixed = (state ^ state >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
-        mixed ^ mixed >> 32
+        let mixed = (state ^ (state >> 32)).wrapping_mul(Self::MIX_MULTIPLIER);
+        mixed ^ (mixed >> 32)
     }
 }
 

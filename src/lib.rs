@@ -10,8 +10,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`shrink`] takes words, and a [`Shrinker`] keeps its buffers from one module to the next. The library never
-//! prints or exits, starts no thread unless asked to, and no input makes it panic.
+//! [`shrink`] takes words, and a [`Shrinker`] keeps its buffers from one module to the next. The
+//! library never prints or exits, starts no thread unless asked to, and no input makes it panic.
 
 #![cfg_attr(
     not(test),

@@ -22,8 +22,8 @@ pub struct Shrunk {
     pub warnings: Vec<Warning>,
     /// The ids of the specialization constants that were frozen, in ascending order.
     pub specialized: Vec<u32>,
-    /// With [`Options::debug_twin`]: the same instructions and ids as `words`, with the names, sources and lines that
-    /// still apply. It is in the host's byte order.
+    /// With [`Options::debug_twin`]: the same instructions and ids as `words`, with the names,
+    /// sources and lines that still apply. It is in the host's byte order.
     pub debug_twin: Option<Vec<u32>>,
 }
 
@@ -67,7 +67,8 @@ impl Shrinker {
         Self::default()
     }
 
-    /// For this crate's tests: with debug assertions, it panics at the first step that breaks a valid module.
+    /// For this crate's tests: with debug assertions, it panics at the first step that breaks a
+    /// valid module.
     #[doc(hidden)]
     pub fn for_valid_modules() -> Self {
         Self {
@@ -83,103 +84,115 @@ impl Shrinker {
 
     /// Like [`shrink`]. The result is valid until the next call.
     pub fn shrink(&mut self, words: &[u32], options: &Options) -> Result<&Shrunk> {
-        let mut debug_info = self.read(words, options)?;
-        let Self {
-            module,
-            output,
-            assumes_valid,
-        } = self;
-        if let Some(warning) = output.warnings.first() {
-            if options.entry_point.is_some() || !options.specialization.is_empty() {
-                return Err(Error::at(
-                    warning.offset,
-                    ErrorKind::Uneditable(warning.unknown),
-                ));
+        let mut debug_info = self.read_and_strip(words, options)?;
+
+        if let Some(warning) = self.output.warnings.first() {
+            let needs_edits = options.entry_point.is_some() || !options.specialization.is_empty();
+            if needs_edits {
+                let kind = ErrorKind::Uneditable(warning.unknown);
+                return Err(Error::at(warning.offset, kind));
             }
             // Only debug info has gone, so the input is the twin.
-            let in_host_order = |&word: &u32| {
-                if words[0] == MAGIC {
-                    word
-                } else {
-                    word.swap_bytes()
-                }
-            };
-            output.debug_twin = options
-                .debug_twin
-                .then(|| words.iter().map(in_host_order).collect());
-            return Ok(output);
+            self.output.debug_twin = options.debug_twin.then(|| in_host_order(words));
+            return Ok(&self.output);
         }
-        let mut editor = Editor::new(module, options)
-            .assuming_valid(*assumes_valid)
+
+        let mut editor = Editor::new(&mut self.module, options)
+            .assuming_valid(self.assumes_valid)
             .tracking(debug_info.as_mut());
-        let read_input = || {
-            let mut input = Module::default();
-            // It has been read before, so this cannot fail. With unknown debug info, that was as the stripped output.
-            if read_for(&mut input, words, options).is_ok() && !input.opaque.is_empty() {
-                _ = input.read(&output.words);
-            }
-            input
+        let read_input = || read_again(words, &self.output.words, options);
+        self.output.specialized = pipeline::optimise(&mut editor, &read_input)?;
+        let numbering = write(editor, &mut self.output.words);
+
+        let shrunk = &self.output.words;
+        self.output.debug_twin = match debug_info {
+            Some(info) => Some(info.twin(&self.module, &numbering, shrunk)),
+            // Nothing has been stripped, so the module is its own twin.
+            None if options.debug_twin => Some(shrunk.clone()),
+            None => None,
         };
-        output.specialized = pipeline::optimise(&mut editor, &read_input)?;
-        let numbering = write(editor, &mut output.words);
-        // Without debug info of its own, the twin is the module, which then has not been stripped.
-        let twin = || {
-            debug_info.map_or_else(
-                || output.words.clone(),
-                |info| info.twin(module, &numbering, &output.words),
-            )
-        };
-        output.debug_twin = options.debug_twin.then(twin);
-        Ok(output)
+        Ok(&self.output)
     }
 
-    /// Reads and strips a module. If anything unknown is left, no more can be done, so this also writes the output.
     /// Returns the debug info that has been stripped, if a twin needs it.
-    fn read(&mut self, words: &[u32], options: &Options) -> Result<Option<DebugInfo>> {
+    ///
+    /// If anything unknown is left, no more can be done, so this also writes the output and its
+    /// warnings.
+    fn read_and_strip(&mut self, words: &[u32], options: &Options) -> Result<Option<DebugInfo>> {
         let Self { module, output, .. } = self;
         output.warnings.clear();
         output.specialized.clear();
+
         read_for(module, words, options)?;
-        let mut debug_info = (options.passes.contains(Pass::Strip) && options.debug_twin)
-            .then(|| DebugInfo::capture(module));
+        let needs_debug_info = options.debug_twin && options.passes.contains(Pass::Strip);
+        let mut debug_info = needs_debug_info.then(|| DebugInfo::capture(module));
+
         let mut editor = Editor::new(module, options);
         pipeline::prepare(&mut editor);
         if editor.opaque.is_empty() {
             return Ok(debug_info);
         }
-        let mut seen = HashSet::new();
-        let left = editor
-            .opaque
-            .iter()
-            .filter(|opaque| !opaque.id.is_some() || !editor.is_removed(opaque.id));
-        output.warnings.extend(
-            left.map(|opaque| opaque.warning.clone())
-                .filter(|warning| seen.insert(warning.unknown)),
-        );
+
+        output.warnings = remaining_warnings(&editor);
         pipeline::finish_opaque(&mut editor);
         module.write(&input_numbering(module), &mut output.words);
+
         if output.warnings.is_empty() {
             // All that was unknown was debug info, so the stripped module can be read in full.
             let old_ids = module.sections.tail.clone();
             module.read(&output.words)?;
-            debug_info
-                .iter_mut()
-                .for_each(|info| info.renumber(old_ids.iter().copied().zip(module.ids())));
+            if let Some(info) = &mut debug_info {
+                info.renumber(old_ids.into_iter().zip(module.ids()));
+            }
         }
         Ok(debug_info)
     }
 }
 
+/// Reads a module, leaving out its names if `options` have no use for them.
 fn read_for(module: &mut Module, words: &[u32], options: &Options) -> Result<()> {
-    let needs_names =
-        !options.passes.contains(Pass::Strip) || options.keeps_some_names() || options.debug_twin;
-    if needs_names {
-        module.read(words)
-    } else {
+    let strips = options.passes.contains(Pass::Strip);
+    if strips && !options.keeps_some_names() && !options.debug_twin {
         module.read_to_strip(words)
+    } else {
+        module.read(words)
     }
 }
 
+/// The module as it was before the passes. If `input` has unknown debug info, that is `stripped`.
+fn read_again(input: &[u32], stripped: &[u32], options: &Options) -> Module {
+    let mut module = Module::default();
+    // Each has been read once already, so neither read can fail.
+    if read_for(&mut module, input, options).is_ok() && !module.opaque.is_empty() {
+        let _ = module.read(stripped);
+    }
+    module
+}
+
+/// One warning for each unknown thing that stripping has not removed.
+fn remaining_warnings(module: &Module) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    let mut seen = HashSet::new();
+    for opaque in &module.opaque {
+        // An unknown version is in no instruction, and so has no id.
+        let is_removed = opaque.id.is_some() && module.is_removed(opaque.id);
+        if !is_removed && seen.insert(opaque.warning.unknown) {
+            warnings.push(opaque.warning.clone());
+        }
+    }
+    warnings
+}
+
+/// A copy of a module that has been read, whose first word is thus the magic number in some order.
+fn in_host_order(words: &[u32]) -> Vec<u32> {
+    if words[0] == MAGIC {
+        words.to_vec()
+    } else {
+        words.iter().map(|word| word.swap_bytes()).collect()
+    }
+}
+
+/// Orders, numbers and writes the edited module.
 fn write(editor: Editor<'_>, output: &mut Vec<u32>) -> Numbering {
     let options = editor.options();
     let (module, decorations, refs) = editor.finish();
@@ -187,6 +200,7 @@ fn write(editor: Editor<'_>, output: &mut Vec<u32>) -> Numbering {
     if options.passes.contains(Pass::Order) {
         put_in_order(module, &decorations, &refs, &digests);
     }
+
     let numbering = match options.ids {
         Ids::Stable => stable_numbering(module, &digests, options.stable_ids),
         Ids::Dense => dense_numbering(module),

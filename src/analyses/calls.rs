@@ -1,4 +1,4 @@
-//! Which functions each function names, by their places in `Sections::functions`.
+//! The call graph. A function is known by its index in `Sections::functions`.
 
 use super::{Decorations, FunctionRefs};
 use crate::hash::Map;
@@ -11,20 +11,23 @@ pub struct Calls {
     starts: Vec<usize>,
 }
 
+/// A step of a depth-first search, which leaves a function once all its callees are done.
+enum Visit {
+    Enter(usize),
+    Leave(usize),
+}
+
 impl Calls {
     /// A function that only non-semantic instructions name does not count as called.
     pub fn new(module: &Module) -> Self {
         let mut calls = Self::without_callees(module);
         for function in &module.sections.functions {
-            for &id in function
-                .body
-                .iter()
-                .filter(|&&id| module.op(id).may_name_a_function())
-            {
-                module
-                    .get(id)
-                    .ids_from(0)
-                    .for_each(|used| calls.add_callee(module, used));
+            for &id in &function.body {
+                if module.op(id).may_name_a_function() {
+                    for used in module.get(id).ids_from(0) {
+                        calls.add_callee(module, used);
+                    }
+                }
             }
             calls.starts.push(calls.callees.len());
         }
@@ -35,9 +38,9 @@ impl Calls {
     pub fn from_refs(module: &Module, refs: &FunctionRefs) -> Self {
         let mut calls = Self::without_callees(module);
         for function in &module.sections.functions {
-            refs.of(function.id())
-                .iter()
-                .for_each(|&used| calls.add_callee(module, used));
+            for &used in refs.of(function.id()) {
+                calls.add_callee(module, used);
+            }
             calls.starts.push(calls.callees.len());
         }
         calls
@@ -61,9 +64,15 @@ impl Calls {
 
     #[inline]
     fn add_callee(&mut self, module: &Module, used: Id) {
-        if module.op(used) == Op::Function {
-            self.callees.extend(self.indices.get(&used));
+        if module.op(used) == Op::Function
+            && let Some(index) = self.index(used)
+        {
+            self.callees.push(index);
         }
+    }
+
+    fn function_count(&self) -> usize {
+        self.starts.len() - 1
     }
 
     pub fn index(&self, function: Id) -> Option<usize> {
@@ -77,15 +86,18 @@ impl Calls {
 
     /// Every function once, after its callees.
     pub fn callees_first(&self) -> Vec<usize> {
-        let (mut order, mut visited) = (Vec::new(), vec![false; self.starts.len() - 1]);
-        let mut stack: Vec<(usize, bool)> =
-            (0..visited.len()).map(|index| (index, false)).collect();
-        while let Some((index, is_ready)) = stack.pop() {
-            if is_ready {
-                order.push(index);
-            } else if !std::mem::replace(&mut visited[index], true) {
-                stack.push((index, true));
-                stack.extend(self.callees(index).iter().map(|&callee| (callee, false)));
+        let mut order = Vec::new();
+        let mut visited = vec![false; self.function_count()];
+        let mut stack: Vec<Visit> = (0..self.function_count()).map(Visit::Enter).collect();
+        while let Some(visit) = stack.pop() {
+            match visit {
+                Visit::Enter(index) if visited[index] => {}
+                Visit::Enter(index) => {
+                    visited[index] = true;
+                    stack.push(Visit::Leave(index));
+                    stack.extend(self.callees(index).iter().copied().map(Visit::Enter));
+                }
+                Visit::Leave(index) => order.push(index),
             }
         }
         order
@@ -93,18 +105,18 @@ impl Calls {
 
     /// Depth first from each root in turn, with every function once, before its callees.
     pub fn reached_from(&self, roots: impl Iterator<Item = usize>) -> Vec<usize> {
-        let (mut order, mut stack) = (
-            Vec::with_capacity(self.starts.len()),
-            Vec::with_capacity(self.callees.len()),
-        );
-        let mut visited = vec![false; self.starts.len() - 1];
+        let mut order = Vec::with_capacity(self.function_count());
+        let mut visited = vec![false; self.function_count()];
+        let mut stack = Vec::with_capacity(self.callees.len());
         for root in roots {
             stack.push(root);
             while let Some(index) = stack.pop() {
-                if !std::mem::replace(&mut visited[index], true) {
-                    order.push(index);
-                    stack.extend(self.callees(index).iter().rev());
+                if visited[index] {
+                    continue;
                 }
+                visited[index] = true;
+                order.push(index);
+                stack.extend(self.callees(index).iter().rev());
             }
         }
         order
@@ -113,30 +125,31 @@ impl Calls {
 
 /// The functions with a body that nothing but calls, names and plain decorations refer to.
 pub fn only_called(module: &Module, decorations: &Decorations) -> IdSet {
-    let (mut is_named, mut only_called) = (IdSet::default(), IdSet::default());
-    for list in module.sections.lists() {
-        for &id in list
-            .iter()
-            .filter(|&&id| module.op(id).may_name_a_function() || module.op(id).is_extended())
-        {
-            let skipped =
-                usize::from(module.op(id) == Op::FunctionCall || module.op(id).has_target());
-            let named = module
-                .get(id)
-                .ids_from(skipped)
-                .filter(|&used| module.op(used) == Op::Function);
-            named.for_each(|used| _ = is_named.insert(used));
-        }
-    }
-    for function in module
-        .sections
-        .functions
-        .iter()
+    let escaping = escaping_functions(module);
+    let functions = module.sections.functions.iter();
+    functions
         .map(|function| function.id())
-    {
-        if !is_named.contains(function) && decorations.allow_replacing(function) {
-            only_called.insert(function);
+        .filter(|&id| !escaping.contains(id) && decorations.allow_replacing(id))
+        .collect()
+}
+
+/// The functions that are named as anything but the callee of a call or the target of an
+/// annotation.
+fn escaping_functions(module: &Module) -> IdSet {
+    let mut escaping = IdSet::default();
+    for list in module.sections.lists() {
+        for &id in list {
+            let op = module.op(id);
+            if !op.may_name_a_function() && !op.is_extended() {
+                continue;
+            }
+            let skips_first = op == Op::FunctionCall || op.has_target();
+            for used in module.get(id).ids_from(usize::from(skips_first)) {
+                if module.op(used) == Op::Function {
+                    escaping.insert(used);
+                }
+            }
         }
     }
-    only_called
+    escaping
 }

@@ -1,120 +1,58 @@
-//! Each id's decorations, and a summary of them that is quick to test.
+//! Each id's decorations.
 
-use std::ops::{BitOr, BitOrAssign};
-
+use super::Traits;
 use crate::hash::Digest;
-use crate::spirv::{BuiltIn, Decoration, Id, IdMap, Module, Op};
+use crate::spirv::{Decoration, Id, IdMap, Module, Op};
 
 /// The size of a `RelaxedPrecision` decoration.
 pub const RELAXED_WORDS: usize = 3;
 
-/// What an id's decorations say, its members' and its groups' included.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Traits(u16);
-
-impl Traits {
-    pub const NONE: Self = Self(0);
-    pub const RELAXED: Self = Self(1);
-    /// Anything but `RelaxedPrecision` on the id itself.
-    pub const OTHER: Self = Self(2);
-    pub const GROUPED: Self = Self(4);
-    /// Memory that may change without a store in this invocation.
-    pub const VOLATILE: Self = Self(8);
-    pub const BUFFER_BLOCK: Self = Self(16);
-    pub const BUILT_IN: Self = Self(32);
-    /// Something outside the module can name it.
-    pub const EXPOSED: Self = Self(64);
-    pub const IMPORTED: Self = Self(128);
-    /// A value that may only be stored, and only to certain memory.
-    pub const ROUNDED: Self = Self(256);
-    pub const INVARIANT: Self = Self(512);
-    pub const FAST_MATH: Self = Self(1024);
-    /// The traits of which `Decorations::anywhere` can tell.
-    const RARE: Self = Self(Self::VOLATILE.0 | Self::INVARIANT.0 | Self::FAST_MATH.0);
-
-    pub fn any(self, of: Self) -> bool {
-        self.0 & of.0 != 0
-    }
-
-    fn of(decoration: Decoration, parameters: &[u32]) -> Self {
-        const IMPORT: u32 = 1;
-        let special = match decoration {
-            Decoration::RelaxedPrecision => return Self::RELAXED,
-            Decoration::Volatile | Decoration::Coherent | Decoration::Aliased => Self::VOLATILE,
-            Decoration::BufferBlock => Self::BUFFER_BLOCK,
-            Decoration::FPRoundingMode => Self::ROUNDED,
-            Decoration::Invariant => Self::INVARIANT,
-            Decoration::FPFastMathMode => Self::FAST_MATH,
-            // A demote changes it, and only SPIR-V 1.6 makes modules say so.
-            Decoration::BuiltIn if parameters == [BuiltIn::HelperInvocation.0] => {
-                Self::BUILT_IN | Self::VOLATILE
-            }
-            Decoration::BuiltIn => Self::BUILT_IN,
-            Decoration::LinkageAttributes if parameters.last() == Some(&IMPORT) => Self::IMPORTED,
-            Decoration::LinkageAttributes
-            | Decoration::SpecId
-            | Decoration::ReferencedIndirectlyINTEL
-            | Decoration::HostAccessINTEL => Self::EXPOSED,
-            _ => Self::NONE,
-        };
-        special | Self::OTHER
-    }
-}
-
-impl BitOr for Traits {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for Traits {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-}
-
 /// The entries of a removed target stay, since nothing asks about it again.
 pub struct Decorations {
     traits: IdMap<Traits>,
-    /// Lists threaded through one table: a target leads to its first decoration, and each decoration to the next.
+    /// Linked lists in one table: a target leads to its first decoration, and each decoration to
+    /// the next.
     next: IdMap<Id>,
     digests: IdMap<u64>,
-    name_ids: bool,
-    /// The decorations that have a trait of `Traits::RARE`, and those traits together.
+    has_id_parameters: bool,
+    /// The decorations that have a trait of `Traits::RARE`.
     rare: Vec<(Id, Traits)>,
+    /// The union of the traits in `rare`.
     rare_traits: Traits,
 }
 
 impl Decorations {
     pub fn new(module: &Module) -> Self {
-        let ids = module.global_id_count();
-        let mut map = Self {
-            traits: IdMap::new(ids),
-            next: IdMap::new(ids),
-            digests: IdMap::new(ids),
-            name_ids: false,
+        let id_count = module.global_id_count();
+        let mut decorations = Self {
+            traits: IdMap::new(id_count),
+            next: IdMap::new(id_count),
+            digests: IdMap::new(id_count),
+            has_id_parameters: false,
             rare: Vec::new(),
             rare_traits: Traits::NONE,
         };
+        // `add` prepends, so going backward leaves each list in the module's order.
         for &id in module.sections.annotations.iter().rev() {
-            map.add(module, id);
+            decorations.add(module, id);
         }
-        for &id in module
-            .sections
-            .annotations
-            .iter()
-            .filter(|_| module.may_contain(Op::DecorationGroup))
-        {
-            if matches!(module.op(id), Op::GroupDecorate | Op::GroupMemberDecorate) {
-                let applied = map.traits[module.get(id).group()] | Traits::GROUPED | Traits::OTHER;
-                for target in module.get(id).ids_from(1) {
-                    map.traits[target] |= applied;
+        if module.may_contain(Op::DecorationGroup) {
+            decorations.apply_groups(module);
+        }
+        decorations
+    }
+
+    /// Gives the targets of each decoration group the group's traits.
+    fn apply_groups(&mut self, module: &Module) {
+        for &id in &module.sections.annotations {
+            let inst = module.get(id);
+            if matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate) {
+                let applied = self.traits[inst.group()] | Traits::GROUPED | Traits::OTHER;
+                for target in inst.ids_from(1) {
+                    self.traits[target] |= applied;
                 }
             }
         }
-        map
     }
 
     #[inline(always)]
@@ -124,38 +62,45 @@ impl Decorations {
             return;
         };
         let target = inst.target();
+
         let traits = Traits::of(decoration, parameters);
         self.traits[target] |= traits;
         if traits.any(Traits::RARE) {
             self.rare.push((id, traits));
             self.rare_traits |= traits;
         }
-        self.next[id] = std::mem::replace(&mut self.next[target], id);
-        let names_id = inst.ids_from(1).next().is_some();
-        let literals = &inst.operands()
-            [1..inst.operands().len() - if names_id { parameters.len() } else { 0 }];
+
+        let old_first = self.next[target];
+        self.next[target] = id;
+        self.next[id] = old_first;
+
+        let mut literals = &inst.operands()[1..];
+        let has_id_parameters = inst.ids_from(1).next().is_some();
+        if has_id_parameters {
+            self.has_id_parameters = true;
+            literals = &literals[..literals.len() - parameters.len()];
+        }
         let digest = Digest::of(inst.op.0)
             .with_all(literals.iter().copied())
             .finish();
         let sum = &mut self.digests[target];
         *sum = sum.wrapping_add(digest);
-        self.name_ids |= names_id;
     }
 
     /// Brings `anywhere` up to date, after decorations have gone with their targets.
     pub fn forget_removed(&mut self, module: &Module) {
-        self.rare
-            .retain(|&(decoration, _)| !module.is_removed(decoration));
-        self.rare_traits = self
-            .rare
-            .iter()
-            .fold(Traits::NONE, |all, &(_, traits)| all | traits);
+        self.rare.retain(|&(id, _)| !module.is_removed(id));
+        self.rare_traits = Traits::NONE;
+        for &(_, traits) in &self.rare {
+            self.rare_traits |= traits;
+        }
     }
 
-    /// Whether any id in the module is volatile, invariant or has fast-math flags, as `traits` asks.
+    /// Whether any id in the module is volatile, invariant or has fast-math flags, as `traits`
+    /// asks.
     #[inline]
     pub fn anywhere(&self, traits: Traits) -> bool {
-        debug_assert!(traits.0 & !Traits::RARE.0 == 0);
+        debug_assert!(traits.are_all_rare());
         self.rare_traits.any(traits)
     }
 
@@ -177,7 +122,7 @@ impl Decorations {
 
     /// Whether any decoration has an id as a parameter. Few modules have one.
     pub fn name_ids(&self) -> bool {
-        self.name_ids
+        self.has_id_parameters
     }
 
     /// The ids among the parameters of `target`'s decorations.
@@ -192,8 +137,10 @@ impl Decorations {
         if traits != self.traits(right) || traits.any(Traits::GROUPED) {
             return false;
         }
-        !traits.any(Traits::OTHER)
-            || contents(module, self.of(left)) == contents(module, self.of(right))
+        if !traits.any(Traits::OTHER) {
+            return true;
+        }
+        contents(module, self.of(left)) == contents(module, self.of(right))
     }
 
     #[inline]
@@ -215,8 +162,8 @@ impl Decorations {
         self.is_relaxed(user) && !self.is_relaxed(value)
     }
 
-    /// Whether a value may give way to an equal one without anything being lost. `RelaxedPrecision` only permits
-    /// less precision, so it can go; it is never moved to the other value.
+    /// Whether a value may give way to an equal one without anything being lost. `RelaxedPrecision`
+    /// only permits less precision, so it can go; it is never moved to the other value.
     #[inline]
     pub fn allow_replacing(&self, value: Id) -> bool {
         !self.traits(value).any(Traits::OTHER)
@@ -225,16 +172,12 @@ impl Decorations {
 
 /// What some names or decorations say about their target, in an order that can be compared.
 pub fn contents(module: &Module, annotations: impl Iterator<Item = Id>) -> Vec<(Op, Vec<u64>)> {
-    let content = |id| {
-        (
-            module.op(id),
-            module
-                .get(id)
-                .operands_with(1, |id| module.replacement(id).word().into())
-                .collect(),
-        )
+    let content_of = |annotation| {
+        let inst = module.get(annotation);
+        let after_target = inst.operands_with(1, |id| module.replacement(id).word().into());
+        (inst.op, after_target.collect())
     };
-    let mut contents: Vec<_> = annotations.map(content).collect();
+    let mut contents: Vec<_> = annotations.map(content_of).collect();
     contents.sort_unstable();
     contents.dedup();
     contents

@@ -1,7 +1,8 @@
 //! What an instruction without an `FPFastMathMode` decoration assumes about its floats.
 //!
-//! The flags apply even to instructions that only move a value, such as a phi or a construct. So where the default rules
-//! out NaN, infinity or the sign of zero, a new instruction could lose a value that the old ones took care to keep.
+//! The flags apply even to instructions that only move a value, such as a phi or a construct. So
+//! where the default rules out NaN, infinity or the sign of zero, a new instruction could lose a
+//! value that the old ones took care to keep.
 
 use super::{Decorations, Traits};
 use crate::spirv::{Capability, ExecutionMode, Id, Module, Op};
@@ -13,7 +14,7 @@ const FAST: u64 = 0x10;
 
 #[derive(Default)]
 pub struct FastMath {
-    /// The widths of the float types that an `FPFastMathDefault` assumes something about.
+    /// The widths of the float types that an `FPFastMathDefault` assumes something about, sorted.
     widths: Vec<u32>,
     /// Some instructions opt out of the client's default, which assumes everything.
     opts_out_of_client_default: bool,
@@ -24,39 +25,48 @@ impl FastMath {
         if !module.has_capability(Capability::FloatControls2) {
             return Self::default();
         }
-        let (mut widths, mut with_default) = (Vec::new(), Vec::new());
+
+        let mut widths = Vec::new();
+        let mut with_own_default = Vec::new();
         for (_, mode) in module.with_op(&module.sections.preamble, Op::ExecutionModeId) {
             let mut parameters = mode.ids_from(1);
             if mode.execution_mode() == ExecutionMode::FPFastMathDefault
-                && let (Some(target_type), Some(flags)) = (parameters.next(), parameters.next())
+                && let Some(target_type) = parameters.next()
+                && let Some(flags) = parameters.next()
             {
-                let flags = module.bits(flags);
-                if flags
-                    .is_none_or(|flags| flags & (NOT_NAN | NOT_INF | NO_SIGNED_ZERO | FAST) != 0)
-                {
+                if may_rule_out_values(module, flags) {
                     widths.push(module.get(target_type).bit_width());
                 }
-                with_default.push(mode.target());
+                with_own_default.push(mode.target());
             }
         }
         widths.sort_unstable();
-        with_default.sort_unstable();
-        let has_client_default = module
+        with_own_default.sort_unstable();
+
+        let uses_client_default = module
             .entry_points()
-            .any(|(_, entry)| with_default.binary_search(&entry.entry_function()).is_err());
+            .map(|(_, entry)| entry.entry_function())
+            .any(|function| with_own_default.binary_search(&function).is_err());
+        let has_flags = decorations.anywhere(Traits::FAST_MATH);
         Self {
             widths,
-            opts_out_of_client_default: has_client_default
-                && decorations.anywhere(Traits::FAST_MATH),
+            opts_out_of_client_default: uses_client_default && has_flags,
         }
     }
 
     pub fn assumes_values_of(&self, module: &Module, ty: Id) -> bool {
-        module.op(ty) == Op::TypeFloat
-            && (self.opts_out_of_client_default
-                || self
-                    .widths
-                    .binary_search(&module.get(ty).bit_width())
-                    .is_ok())
+        if module.op(ty) != Op::TypeFloat {
+            return false;
+        }
+        let width = module.get(ty).bit_width();
+        self.opts_out_of_client_default || self.widths.binary_search(&width).is_ok()
+    }
+}
+
+/// `flags` is a constant. One that can be specialized may come to have any flag.
+fn may_rule_out_values(module: &Module, flags: Id) -> bool {
+    match module.bits(flags) {
+        Some(flags) => flags & (NOT_NAN | NOT_INF | NO_SIGNED_ZERO | FAST) != 0,
+        None => true,
     }
 }

@@ -1,10 +1,11 @@
-//! What each function needs from outside its code. Dead-code removal and ordering then need not read the code again.
+//! What each function needs from outside its code. Dead-code removal and ordering then need not
+//! read the code again.
 
 use std::ops::Range;
 
 use super::Decorations;
 use crate::hash::Map;
-use crate::spirv::{Id, Module, Op};
+use crate::spirv::{Function, Id, Module, Op};
 
 #[derive(Clone, Default)]
 pub struct FunctionRefs {
@@ -13,6 +14,7 @@ pub struct FunctionRefs {
     by_function: Map<Id, Range<usize>>,
     /// For each id, the last search in which it was defined or used.
     seen_in: Vec<u32>,
+    /// The number of the current search. Each search covers one function.
     searches: u32,
     /// Working space, with room for every id and one more.
     found: Vec<Id>,
@@ -30,56 +32,56 @@ impl FunctionRefs {
 
     /// Searches the functions that are not known yet.
     pub fn update(&mut self, module: &Module, decorations: &Decorations) {
+        let functions = &module.sections.functions;
         self.seen_in.resize(module.id_count(), 0);
         self.found.resize(module.id_count() + 1, Id::NONE);
-        self.by_function.reserve(
-            module
-                .sections
-                .functions
-                .len()
-                .saturating_sub(self.by_function.len()),
-        );
-        for function in &module.sections.functions {
-            if self.by_function.contains_key(&function.id()) {
-                continue;
+        let unknown_count = functions.len().saturating_sub(self.by_function.len());
+        self.by_function.reserve(unknown_count);
+
+        for function in functions {
+            if !self.by_function.contains_key(&function.id()) {
+                self.search(module, decorations, function);
             }
-            self.searches += 1;
-            let start = self.ids.len();
-            let count = find_first_uses(
-                module,
-                &function.body,
-                self.searches,
-                &mut self.seen_in,
-                &mut self.found,
-            );
-            self.ids.extend(
-                self.found[..count]
-                    .iter()
-                    .filter(|&&id| module.op(id) != Op::Label),
-            );
-            if decorations.name_ids() {
-                let code = function
-                    .body
-                    .iter()
-                    .filter(|&&id| !module.op(id).is_variable());
-                self.ids
-                    .extend(code.flat_map(|&id| decorations.named_ids(module, id)));
-            }
-            self.by_function
-                .insert(function.id(), start..self.ids.len());
         }
     }
 
-    /// The globals, functions and locals that a function's code names, in order of first use. Values that a phi
-    /// names ahead are among them; what only the locals' declarations name is not.
+    fn search(&mut self, module: &Module, decorations: &Decorations, function: &Function) {
+        let start = self.ids.len();
+        self.searches += 1;
+        let count = find_first_uses(
+            module,
+            &function.body,
+            self.searches,
+            &mut self.seen_in,
+            &mut self.found,
+        );
+        let first_uses = self.found[..count].iter();
+        self.ids
+            .extend(first_uses.filter(|&&id| module.op(id) != Op::Label));
+
+        if decorations.name_ids() {
+            for &id in &function.body {
+                if !module.op(id).is_variable() {
+                    self.ids.extend(decorations.named_ids(module, id));
+                }
+            }
+        }
+        let range = start..self.ids.len();
+        self.by_function.insert(function.id(), range);
+    }
+
+    /// The globals, functions and locals that a function's code names, in order of first use.
+    /// Values that a phi names ahead are among them; what only the locals' declarations name is
+    /// not.
     pub fn of(&self, function: Id) -> &[Id] {
-        self.by_function
-            .get(&function)
-            .map_or(&[], |range| &self.ids[range.clone()])
+        match self.by_function.get(&function) {
+            Some(range) => &self.ids[range.clone()],
+            None => &[],
+        }
     }
 }
 
-/// Returns how many ids it has put in `found`.
+/// Puts the ids that the code uses before it defines them in `found`, and returns their number.
 #[inline(never)]
 fn find_first_uses(
     module: &Module,
@@ -90,12 +92,14 @@ fn find_first_uses(
 ) -> usize {
     let mut count = 0;
     for &id in body.iter().filter(|&&id| !module.op(id).is_variable()) {
-        // Every use is written, and kept only if it is new, because a branch on that would be unpredictable.
+        // Every use is written, and kept only if it is new, because a branch on that would be
+        // unpredictable.
         module.get(id).for_each_use(|used| {
             found[count] = used;
-            count += usize::from(
-                std::mem::replace(&mut seen_in[used.word() as usize], search) != search,
-            );
+            let last_seen = &mut seen_in[used.word() as usize];
+            let is_new = *last_seen != search;
+            *last_seen = search;
+            count += usize::from(is_new);
         });
         seen_in[id.word() as usize] = search;
     }

@@ -16,61 +16,97 @@ pub enum Memory {
     NonEscaping,
 }
 
-pub fn global_variables(
-    module: &Module,
-    decorations: &Decorations,
-    types: &Types,
-) -> impl Iterator<Item = (Id, Memory)> {
-    use ExecutionModel as Stage;
-    let all_stages = |allowed: &[Stage]| {
-        let mut stages = module
-            .entry_points()
-            .map(|(_, entry)| entry.execution_model())
-            .peekable();
-        stages.peek().is_some() && stages.all(|stage| allowed.contains(&stage))
-    };
-    let own_outputs = [
-        Stage::Vertex,
-        Stage::TessellationEvaluation,
-        Stage::Geometry,
-        Stage::Fragment,
-    ];
-    let shared_outputs = [
-        Stage::TessellationControl,
-        Stage::GLCompute,
-        Stage::Kernel,
-        Stage::TaskEXT,
-        Stage::MeshEXT,
-        Stage::TaskNV,
-        Stage::MeshNV,
-    ];
-    let outputs_are_private = all_stages(&own_outputs);
-    // In ray tracing, a trace or a reported hit changes some built-in inputs.
-    let built_ins_are_constant = all_stages(&[&own_outputs[..], &shared_outputs].concat());
+/// The stages in which each invocation has outputs of its own.
+const STAGES_WITH_OWN_OUTPUTS: &[ExecutionModel] = &[
+    ExecutionModel::Vertex,
+    ExecutionModel::TessellationEvaluation,
+    ExecutionModel::Geometry,
+    ExecutionModel::Fragment,
+];
 
+/// The remaining stages, but for those of ray tracing.
+const STAGES_WITH_SHARED_OUTPUTS: &[ExecutionModel] = &[
+    ExecutionModel::TessellationControl,
+    ExecutionModel::GLCompute,
+    ExecutionModel::Kernel,
+    ExecutionModel::TaskEXT,
+    ExecutionModel::MeshEXT,
+    ExecutionModel::TaskNV,
+    ExecutionModel::MeshNV,
+];
+
+/// Each global variable, with the kind of its memory.
+pub fn global_variables<'a>(
+    module: &'a Module,
+    decorations: &'a Decorations,
+    types: &'a Types,
+) -> impl Iterator<Item = (Id, Memory)> {
+    let classifier = Classifier {
+        module,
+        decorations,
+        types,
+        outputs_are_private: all_stages(module, has_own_outputs),
+        built_ins_are_constant: all_stages(module, has_constant_built_ins),
+    };
     module
         .with_op(&module.sections.declarations, Op::Variable)
-        .map(move |(id, variable)| {
-            let pointee = module.pointee_of(id);
-            let traits = decorations.traits(id) | types.traits(pointee);
-            let memory = match variable.storage_class() {
-                _ if !pointee.is_some() || traits.any(Traits::VOLATILE | Traits::BUFFER_BLOCK) => {
-                    Memory::Shared
-                }
-                StorageClass::Input if built_ins_are_constant || !traits.any(Traits::BUILT_IN) => {
-                    Memory::ReadOnly
-                }
-                StorageClass::Uniform
-                | StorageClass::UniformConstant
-                | StorageClass::PushConstant => Memory::ReadOnly,
-                // Linking may turn two of these into one.
-                _ if traits.any(Traits::EXPOSED | Traits::IMPORTED) || !types.is_plain(pointee) => {
-                    Memory::Shared
-                }
-                StorageClass::Private => Memory::PerInvocation,
-                StorageClass::Output if outputs_are_private => Memory::PerInvocation,
-                _ => Memory::Shared,
-            };
-            (id, memory)
-        })
+        .map(move |(id, _)| (id, classifier.memory_of(id)))
+}
+
+/// False for a module without entry points, whose code could be linked into any stage.
+fn all_stages(module: &Module, test: fn(ExecutionModel) -> bool) -> bool {
+    let mut entries = module.entry_points().peekable();
+    entries.peek().is_some() && entries.all(|(_, entry)| test(entry.execution_model()))
+}
+
+fn has_own_outputs(stage: ExecutionModel) -> bool {
+    STAGES_WITH_OWN_OUTPUTS.contains(&stage)
+}
+
+/// In ray tracing, a trace or a reported hit changes some built-in inputs.
+fn has_constant_built_ins(stage: ExecutionModel) -> bool {
+    has_own_outputs(stage) || STAGES_WITH_SHARED_OUTPUTS.contains(&stage)
+}
+
+struct Classifier<'a> {
+    module: &'a Module,
+    decorations: &'a Decorations,
+    types: &'a Types,
+    outputs_are_private: bool,
+    built_ins_are_constant: bool,
+}
+
+impl Classifier<'_> {
+    fn memory_of(&self, variable: Id) -> Memory {
+        let storage = self.module.get(variable).storage_class();
+        let pointee = self.module.pointee_of(variable);
+        let traits = self.decorations.traits(variable) | self.types.traits(pointee);
+        if !pointee.is_some() || traits.any(Traits::VOLATILE | Traits::BUFFER_BLOCK) {
+            return Memory::Shared;
+        }
+        if self.is_read_only(storage, traits) {
+            return Memory::ReadOnly;
+        }
+
+        // Linking may turn two such variables into one.
+        let is_linked = traits.any(Traits::EXPOSED | Traits::IMPORTED);
+        if is_linked || !self.types.is_plain(pointee) {
+            return Memory::Shared;
+        }
+        match storage {
+            StorageClass::Private => Memory::PerInvocation,
+            StorageClass::Output if self.outputs_are_private => Memory::PerInvocation,
+            _ => Memory::Shared,
+        }
+    }
+
+    fn is_read_only(&self, storage: StorageClass, traits: Traits) -> bool {
+        match storage {
+            StorageClass::Input => self.built_ins_are_constant || !traits.any(Traits::BUILT_IN),
+            StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::PushConstant => {
+                true
+            }
+            _ => false,
+        }
+    }
 }

@@ -20,7 +20,7 @@ struct Contents {
 }
 
 impl Contents {
-    fn and(self, other: Self) -> Self {
+    fn union(self, other: Self) -> Self {
         Self {
             restricted_number: self.restricted_number | other.restricted_number,
             matrix: self.matrix | other.matrix,
@@ -42,58 +42,63 @@ pub struct Types {
 
 impl Types {
     pub fn new(module: &Module, decorations: &Decorations) -> Self {
-        let ids = module.global_id_count();
+        let id_count = module.global_id_count();
         let mut types = Self {
-            plain: IdSet::new(ids),
-            contents: IdMap::new(ids),
-            traits: IdMap::new(ids),
+            plain: IdSet::new(id_count),
+            contents: IdMap::new(id_count),
+            traits: IdMap::new(id_count),
             fast_math: FastMath::new(module, decorations),
             has_continued_declarations: module.has_continued_declarations(),
             has_dot_product: module.has_capability(Capability::DotProduct)
                 && module.has_capability(Capability::DotProductInputAll),
         };
-        module
-            .sections
-            .declarations
-            .iter()
-            .for_each(|&id| types.add(module, decorations, id));
+        for &id in &module.sections.declarations {
+            types.add(module, decorations, id);
+        }
         types
     }
 
     /// Takes in a declaration whose operands are known already.
     #[inline]
     pub fn add(&mut self, module: &Module, decorations: &Decorations, id: Id) {
-        let part_count = match module.op(id) {
-            Op::TypeBool | Op::TypeInt | Op::TypeFloat => 0,
-            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => 1,
-            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV | Op::TypeVectorIdEXT => 1,
-            Op::TypeStruct => usize::MAX,
-            _ => return,
+        let op = module.op(id);
+        let Some(part_count) = part_count(op) else {
+            return;
         };
-        let inst = module.get(id);
-        let parts = inst.ids_from(0).take(part_count);
-        self.traits[id] = parts.clone().fold(decorations.traits(id), |traits, part| {
-            traits | self.traits[part]
-        });
-        let own = Contents {
-            restricted_number: is_storage_only(module, id)
-                || self.fast_math.assumes_values_of(module, id),
-            matrix: inst.op == Op::TypeMatrix,
+
+        let mut traits = decorations.traits(id);
+        let mut contents = self.own_contents(module, id);
+        let mut has_plain_parts = true;
+        for part in module.get(id).ids_from(0).take(part_count) {
+            traits |= self.traits[part];
+            contents = contents.union(self.contents[part]);
+            has_plain_parts &= self.is_plain(part);
+        }
+        self.traits[id] = traits;
+        self.contents[id] = contents;
+
+        let may_be_continued = op == Op::TypeStruct && self.has_continued_declarations;
+        if has_plain_parts && op != Op::TypeRuntimeArray && !may_be_continued {
+            self.plain.insert(id);
+        }
+    }
+
+    /// What a type is, leaving aside what it holds.
+    #[inline]
+    fn own_contents(&self, module: &Module, ty: Id) -> Contents {
+        let op = module.op(ty);
+        let member_count = module.member_count(ty);
+        Contents {
+            restricted_number: is_storage_only(module, ty)
+                || self.fast_math.assumes_values_of(module, ty),
+            matrix: op == Op::TypeMatrix,
             cooperative_matrix: matches!(
-                inst.op,
+                op,
                 Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV
             ),
-            large_array: inst.op == Op::TypeArray
-                && module.member_count(id) > Some(MAX_SMALL_ARRAY),
-            open_size: !module.is_scalar_type(id) && module.member_count(id).is_none(),
-        };
-        self.contents[id] = parts
-            .clone()
-            .fold(own, |contents, part| contents.and(self.contents[part]));
-        let is_whole = inst.op != Op::TypeRuntimeArray
-            && !(self.has_continued_declarations && inst.op == Op::TypeStruct);
-        if is_whole && parts.clone().all(|part| self.is_plain(part)) {
-            self.plain.insert(id);
+            large_array: op == Op::TypeArray
+                && member_count.is_some_and(|count| count > MAX_SMALL_ARRAY),
+            open_size: !module.is_scalar_type(ty) && member_count.is_none(),
         }
     }
 
@@ -102,20 +107,22 @@ impl Types {
         self.has_dot_product
     }
 
-    /// Numbers and aggregates of them. Such values may be used anywhere; pointers, images and the like may not.
+    /// Numbers and aggregates of them. Such values may be used anywhere; pointers, images and the
+    /// like may not.
     #[inline]
     pub fn is_plain(&self, ty: Id) -> bool {
         self.plain.contains(ty)
     }
 
-    /// Plain, and fit for new instructions: without the narrow numbers that a module may only load, store and convert,
-    /// and without floats about which a new instruction would assume something.
+    /// Plain, and fit for new instructions: without the narrow numbers that a module may only load,
+    /// store and convert, and without floats about which a new instruction would assume something.
     #[inline]
     pub fn is_computable(&self, ty: Id) -> bool {
         self.is_plain(ty) && !self.contents[ty].restricted_number
     }
 
-    /// Whether it may have an `OpConstantNull`. SPIRV-Cross spells one out, so it has to know the size.
+    /// Whether it may have an `OpConstantNull`. SPIRV-Cross spells one out, so it has to know the
+    /// size.
     pub fn is_nullable(&self, ty: Id) -> bool {
         self.is_computable(ty) && !self.contents[ty].open_size
     }
@@ -128,7 +135,8 @@ impl Types {
         self.contents[ty].large_array
     }
 
-    /// An instruction on such a value may run only where all the invocations of its scope are active.
+    /// An instruction on such a value may run only where all the invocations of its scope are
+    /// active.
     pub fn holds_cooperative_matrix(&self, ty: Id) -> bool {
         self.contents[ty].cooperative_matrix
     }
@@ -139,6 +147,25 @@ impl Types {
     }
 }
 
+/// How many of a type's leading ids are types that it holds. `None` for all but numbers and
+/// aggregates.
+#[inline]
+fn part_count(op: Op) -> Option<usize> {
+    match op {
+        Op::TypeBool | Op::TypeInt | Op::TypeFloat => Some(0),
+        Op::TypeVector
+        | Op::TypeMatrix
+        | Op::TypeArray
+        | Op::TypeRuntimeArray
+        | Op::TypeCooperativeMatrixKHR
+        | Op::TypeCooperativeMatrixNV
+        | Op::TypeVectorIdEXT => Some(1),
+        Op::TypeStruct => Some(usize::MAX),
+        _ => None,
+    }
+}
+
+/// Whether the module may only load, store and convert numbers of this type.
 fn is_storage_only(module: &Module, ty: Id) -> bool {
     match (module.op(ty), module.get(ty).operands()) {
         (Op::TypeInt, [8, _]) => !module.has_capability(Capability::Int8),

@@ -8,8 +8,12 @@ pub struct UseCounts(IdMap<u32>);
 
 impl UseCounts {
     pub fn count(&mut self, module: &Module, code: &[Id]) {
-        code.iter().for_each(|&id| self.0[id] = 0);
-        code.iter().for_each(|&id| self.add_uses_by(module, id));
+        for &id in code {
+            self.0[id] = 0;
+        }
+        for &id in code {
+            self.add_uses_by(module, id);
+        }
     }
 
     pub fn of(&self, value: Id) -> usize {
@@ -24,10 +28,9 @@ impl UseCounts {
     }
 
     pub fn drop_uses_by(&mut self, module: &Module, user: Id) {
-        module
-            .get(user)
-            .ids_from(0)
-            .for_each(|used| self.0[used] = self.0[used].saturating_sub(1));
+        for used in module.get(user).ids_from(0) {
+            self.0[used] = self.0[used].saturating_sub(1);
+        }
     }
 
     pub fn transfer(&mut self, from: Id, to: Id) {

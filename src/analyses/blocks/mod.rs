@@ -1,6 +1,7 @@
 //! One function's blocks, edges and dominators.
 
 mod dominators;
+mod graph;
 #[cfg(test)]
 mod tests;
 
@@ -8,7 +9,7 @@ use std::ops::Range;
 
 use crate::spirv::{Id, IdMap, Module, Op};
 
-/// A block's place in its function. The entry block is 0.
+/// A block's index in its function. The entry block is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Block(u32);
 
@@ -20,24 +21,27 @@ impl Block {
     }
 }
 
+/// The rank of a block that no path from the entry block reaches.
 const UNREACHED: u32 = u32::MAX;
 
 #[derive(Clone)]
 struct Facts {
     /// Positions in the body, from the label to the terminator.
     span: Range<u32>,
+    /// The block's part of `Blocks::successors`.
     successors: Range<u32>,
+    /// The block's part of `Blocks::predecessors`.
     predecessors: Range<u32>,
-    /// Place in reverse postorder.
+    /// Its index in reverse postorder.
     rank: u32,
     dominator: Block,
-    /// The places in `preorder` of the blocks that it dominates, itself first.
+    /// The part of `Blocks::preorder` that it dominates, itself first.
     dominated: Range<u32>,
-    /// Of a loop header, in the structural graph.
+    /// A loop header's merge block. Only the structural graph records it.
     loop_merge: Option<Block>,
 }
 
-/// Its buffers serve one function after another.
+/// A control flow graph with its dominator tree. The buffers serve one function after another.
 #[derive(Clone, Default)]
 pub struct Blocks {
     facts: Vec<Facts>,
@@ -57,25 +61,6 @@ fn part<'a>(list: &'a [Block], range: &Range<u32>) -> &'a [Block] {
     &list[range.start as usize..range.end as usize]
 }
 
-#[inline(always)]
-fn for_each_span(module: &Module, body: &[Id], mut visit: impl FnMut(Range<u32>)) {
-    let Some(mut start) = body.iter().position(|&id| module.op(id) == Op::Label) else {
-        return;
-    };
-    while start + 1 < body.len() {
-        let end = body[start + 1..]
-            .iter()
-            .position(|&id| module.op(id) == Op::Label)
-            .map_or(body.len() - 1, |at| start + 1 + at);
-        // Lines may stand between blocks.
-        let last = (start..end)
-            .rfind(|&at| module.op(body[at]).ends_block())
-            .unwrap_or(start);
-        visit(start as u32..last as u32 + 1);
-        start = end;
-    }
-}
-
 impl Blocks {
     /// For the graph by which structured control flow is defined.
     pub fn structural() -> Self {
@@ -88,32 +73,45 @@ impl Blocks {
     pub fn analyse(&mut self, module: &Module, body: &[Id]) {
         self.find_blocks(module, body);
         // Most functions are one block.
-        if self.len() == 1
-            && module
-                .get(self.terminator(body, Block::ENTRY))
-                .successors()
-                .next()
-                .is_none()
-        {
-            (self.facts[0].rank, self.facts[0].dominated, self.regular) = (0, 0..1, true);
-            [Block::ENTRY][..].clone_into(&mut self.preorder);
-            self.reverse_postorder.clone_from(&self.preorder);
+        if self.is_one_block_without_edges(module, body) {
+            self.analyse_one_block();
             return;
         }
-        self.find_edges(module, body);
+
+        self.find_successors(module, body);
+        self.find_predecessors();
         self.rank_blocks();
         self.find_dominators();
         self.regular = self.dominators_hold();
         if !self.regular {
             // Claim only that the entry block dominates the others, which is true of any graph.
-            self.facts
-                .iter_mut()
-                .for_each(|facts| facts.dominator = Block::ENTRY);
+            for facts in &mut self.facts {
+                facts.dominator = Block::ENTRY;
+            }
             self.number_tree();
         }
     }
 
-    /// Whether the graph is reducible and each block stands after its dominator. If not, little dominance is known.
+    fn is_one_block_without_edges(&self, module: &Module, body: &[Id]) -> bool {
+        if self.len() != 1 {
+            return false;
+        }
+        let terminator = module.get(self.terminator(body, Block::ENTRY));
+        terminator.successors().next().is_none()
+    }
+
+    fn analyse_one_block(&mut self) {
+        let entry = &mut self.facts[Block::ENTRY.index()];
+        entry.rank = 0;
+        entry.dominated = 0..1;
+        self.regular = true;
+        self.preorder.clear();
+        self.preorder.push(Block::ENTRY);
+        self.reverse_postorder.clone_from(&self.preorder);
+    }
+
+    /// Whether the graph is reducible and each block stands after its dominator. If not, little
+    /// dominance is known.
     pub fn is_regular(&self) -> bool {
         self.regular
     }
@@ -124,7 +122,8 @@ impl Blocks {
 
     /// The block that a label opens. For any other id the answer means nothing.
     pub fn of_label(&self, label: Id) -> Block {
-        self.by_label[label].min(Block(self.facts.len().saturating_sub(1) as u32))
+        let last = Block(self.facts.len().saturating_sub(1) as u32);
+        self.by_label[label].min(last)
     }
 
     pub fn label(&self, body: &[Id], block: Block) -> Id {
@@ -137,15 +136,21 @@ impl Blocks {
 
     /// A header's `OpSelectionMerge` or `OpLoopMerge`.
     pub fn merge_instruction(&self, module: &Module, body: &[Id], block: Block) -> Option<Id> {
-        Some(body[self.span(block).end - 2]).filter(|&id| module.op(id).is_merge())
+        let before_terminator = body[self.span(block).end - 2];
+        module
+            .op(before_terminator)
+            .is_merge()
+            .then_some(before_terminator)
     }
 
+    /// The phis that open a block, with any removed instructions among them.
     pub fn phis<'a>(&self, module: &Module, body: &'a [Id], block: Block) -> &'a [Id] {
-        let code = &body[self.span(block)][1..];
-        &code[..code
+        let after_label = &body[self.span(block)][1..];
+        let count = after_label
             .iter()
             .take_while(|&&id| module.op(id) == Op::Phi || module.is_removed(id))
-            .count()]
+            .count();
+        &after_label[..count]
     }
 
     /// The immediate dominator. The entry block's is itself.
@@ -153,7 +158,7 @@ impl Blocks {
         self.facts[block.index()].dominator
     }
 
-    /// A reachable block's place in `preorder`.
+    /// A reachable block's index in `preorder`.
     pub fn place(&self, block: Block) -> usize {
         self.facts[block.index()].dominated.start as usize
     }
@@ -173,10 +178,8 @@ impl Blocks {
 
     /// The reachable blocks in `preorder`, and then the others.
     pub fn dominators_first(&self) -> impl Iterator<Item = Block> {
-        self.preorder()
-            .iter()
-            .copied()
-            .chain(self.all().filter(|&block| !self.is_reachable(block)))
+        let unreachable = self.all().filter(|&block| !self.is_reachable(block));
+        self.preorder().iter().copied().chain(unreachable)
     }
 
     /// The block's positions in the body, from its label to its terminator.
@@ -202,99 +205,27 @@ impl Blocks {
     /// A block dominates itself; nothing else dominates an unreachable one.
     #[inline]
     pub fn dominates(&self, upper: Block, lower: Block) -> bool {
-        upper == lower
-            || self.facts[upper.index()]
-                .dominated
-                .contains(&self.facts[lower.index()].dominated.start)
+        if upper == lower {
+            return true;
+        }
+        let subtree = &self.facts[upper.index()].dominated;
+        subtree.contains(&self.facts[lower.index()].dominated.start)
     }
 
-    /// In the structural graph: whether what `upper` defines would be in scope in `lower`, were the function written
-    /// in a language with nested blocks. naga can carry only numbers out of a scope, and refuses a pointer.
+    /// In the structural graph: whether what `upper` defines would be in scope in `lower`, were the
+    /// function written in a language with nested blocks. naga can carry only numbers out of a
+    /// scope, and refuses a pointer.
     pub fn is_in_scope(&self, upper: Block, lower: Block) -> bool {
-        let has_left_loop = |merge| self.dominates(merge, lower);
-        self.dominates(upper, lower)
-            && !self.facts[upper.index()]
-                .loop_merge
-                .is_some_and(has_left_loop)
+        if !self.dominates(upper, lower) {
+            return false;
+        }
+        match self.facts[upper.index()].loop_merge {
+            Some(merge) => !self.dominates(merge, lower),
+            None => true,
+        }
     }
 
     fn rank(&self, block: Block) -> u32 {
         self.facts[block.index()].rank
-    }
-
-    /// Follows a change that has moved instructions, but has touched no label, merge instruction or terminator.
-    pub fn update_spans(&mut self, module: &Module, body: &[Id]) {
-        let mut facts = self.facts.iter_mut();
-        for_each_span(module, body, |span| {
-            facts
-                .next()
-                .into_iter()
-                .for_each(|facts| facts.span = span.clone())
-        });
-    }
-
-    fn find_blocks(&mut self, module: &Module, body: &[Id]) {
-        self.facts.clear();
-        for_each_span(module, body, |span| {
-            self.by_label[body[span.start as usize]] = Block(self.facts.len() as u32);
-            self.facts.push(Facts {
-                span,
-                successors: 0..0,
-                predecessors: 0..0,
-                rank: UNREACHED,
-                dominator: Block::ENTRY,
-                dominated: UNREACHED..UNREACHED,
-                loop_merge: None,
-            });
-        });
-    }
-
-    fn find_edges(&mut self, module: &Module, body: &[Id]) {
-        self.successors.clear();
-        self.scratch.clear();
-        self.scratch.resize(self.facts.len(), UNREACHED);
-        let last = Block(self.facts.len().saturating_sub(1) as u32);
-        for block in self.all() {
-            let (start, terminator) = (
-                self.successors.len() as u32,
-                module.get(self.terminator(body, block)),
-            );
-            // Visited first, a merge block comes after its whole construct in reverse postorder.
-            let merge = if self.structural {
-                self.merge_instruction(module, body, block)
-            } else {
-                None
-            };
-            self.facts[block.index()].loop_merge = merge
-                .filter(|&id| module.op(id) == Op::LoopMerge)
-                .map(|id| self.of_label(module.get(id).merge_block()));
-            let mut add_edge = |label: Id| {
-                let target = self.by_label[label].min(last);
-                if std::mem::replace(&mut self.scratch[target.index()], block.0) != block.0 {
-                    self.successors.push(target);
-                    self.facts[target.index()].predecessors.end += 1;
-                }
-            };
-            merge
-                .into_iter()
-                .for_each(|merge| module.get(merge).for_each_use(&mut add_edge));
-            terminator.successors().for_each(add_edge);
-            self.facts[block.index()].successors = start..self.successors.len() as u32;
-        }
-        let mut start = 0;
-        for facts in &mut self.facts {
-            start += std::mem::replace(&mut facts.predecessors, start..start).end;
-        }
-        self.predecessors
-            .resize(self.successors.len(), Block::ENTRY);
-        for block in self.all() {
-            for edge in self.facts[block.index()].successors.clone() {
-                let filled = &mut self.facts[self.successors[edge as usize].index()]
-                    .predecessors
-                    .end;
-                self.predecessors[*filled as usize] = block;
-                *filled += 1;
-            }
-        }
     }
 }

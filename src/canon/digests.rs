@@ -2,7 +2,10 @@
 
 use crate::analyses::Decorations;
 use crate::hash::Digest;
-use crate::spirv::{Id, IdMap, IdSet, Module, Op};
+use crate::spirv::{Id, IdMap, IdSet, Inst, Module, Op};
+
+/// Stands for a forward-declared pointer among a type's operands.
+const FORWARD_POINTER_DIGEST: u64 = 1;
 
 pub struct Digests<'a> {
     decorations: &'a Decorations,
@@ -22,29 +25,33 @@ impl<'a> Digests<'a> {
         for (_, declaration) in module.with_op(&sections.declarations, Op::TypeForwardPointer) {
             digests.forward_declared.insert(declaration.target());
         }
-        for &id in sections
-            .preamble
-            .iter()
-            .chain(&sections.debug)
-            .chain(&sections.declarations)
-        {
-            let inst = module.get(id);
-            if inst.has_result() {
-                // Types can form cycles through these, and which edge points forward is an accident of order.
-                let operand = |used| {
-                    if digests.is_forward_declared(used) && inst.op.is_type() {
-                        1
-                    } else {
-                        digests.of(used)
-                    }
-                };
-                let own = Digest::of(inst.op.0)
-                    .with(digests.of(inst.result_type()))
-                    .with_all(inst.operands_with(0, operand));
-                digests.globals[id] = own.with(digests.of_decorations(id)).finish();
+
+        for list in [&sections.preamble, &sections.debug, &sections.declarations] {
+            for &id in list {
+                let inst = module.get(id);
+                if inst.has_result() {
+                    digests.globals[id] = digests.of_global(id, inst);
+                }
             }
         }
         digests
+    }
+
+    fn of_global(&self, id: Id, inst: Inst<'_>) -> u64 {
+        let operands = inst.operands_with(0, |used| {
+            // Types can form cycles through such pointers, and which edge points forward is an
+            // accident of order.
+            if self.is_forward_declared(used) && inst.op.is_type() {
+                FORWARD_POINTER_DIGEST
+            } else {
+                self.of(used)
+            }
+        });
+        Digest::of(inst.op.0)
+            .with(self.of(inst.result_type()))
+            .with_all(operands)
+            .with(self.of_decorations(id))
+            .finish()
     }
 
     #[inline]
@@ -65,15 +72,15 @@ impl<'a> Digests<'a> {
         let code = body
             .iter()
             .filter(|&&id| !module.op(id).is_variable())
-            .map(|&id| {
-                let inst = module.get(id);
-                let digest = Digest::of(inst.op.0)
-                    .with(self.of(inst.result_type()))
-                    .with(self.of_decorations(id));
-                digest
-                    .with_all(inst.operands_with(0, |used| self.of(used)))
-                    .finish()
-            });
+            .map(|&id| self.of_code(id, module.get(id)));
         Digest::of(0u32).with_all(code).finish()
+    }
+
+    fn of_code(&self, id: Id, inst: Inst<'_>) -> u64 {
+        Digest::of(inst.op.0)
+            .with(self.of(inst.result_type()))
+            .with(self.of_decorations(id))
+            .with_all(inst.operands_with(0, |used| self.of(used)))
+            .finish()
     }
 }

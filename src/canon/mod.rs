@@ -1,4 +1,5 @@
-//! Canonical order and numbering: the output depends on what a module says, not on how it was written down.
+//! Canonical order and numbering: the output depends on what a module says, not on how it was
+//! written down.
 
 mod digests;
 mod numbering;

@@ -1,5 +1,7 @@
 //! The order of functions, and of the variables in each.
 
+use std::mem;
+
 use super::FirstUses;
 use crate::analyses::{Calls, FunctionRefs};
 use crate::canon::Digests;
@@ -11,6 +13,7 @@ pub fn sort_functions(module: &mut Module, refs: &FunctionRefs, digests: &Digest
     if functions.len() < 2 || has_fixed_order(module) {
         return;
     }
+
     let calls = Calls::from_refs(module, refs);
     let entries = || {
         module
@@ -19,63 +22,75 @@ pub fn sort_functions(module: &mut Module, refs: &FunctionRefs, digests: &Digest
     };
     let mut order = calls.reached_from(entries());
     if order.len() < functions.len() {
-        let mut is_called = vec![false; functions.len()];
-        (0..functions.len())
-            .flat_map(|caller| calls.callees(caller))
-            .for_each(|&callee| is_called[callee] = true);
-        let mut rest: Vec<usize> = (0..functions.len()).collect();
-        rest.sort_by_cached_key(|&index| {
-            (
-                is_called[index],
-                digests.of_body(module, &functions[index].body),
-            )
-        });
-        order = calls.reached_from(entries().chain(rest));
+        let other_roots = by_content(module, &calls, digests);
+        order = calls.reached_from(entries().chain(other_roots));
     }
     // Imports have no blocks, and must come first.
     order.sort_by_key(|&index| functions[index].has_blocks(module));
-    let mut functions = std::mem::take(&mut module.sections.functions);
+
+    let mut unsorted = mem::take(&mut module.sections.functions);
     module.sections.functions = order
         .into_iter()
-        .map(|index| std::mem::take(&mut functions[index]))
+        .map(|index| mem::take(&mut unsorted[index]))
         .collect();
+}
+
+/// The indices of all functions, sorted by content. Those that nothing calls come first.
+fn by_content(module: &Module, calls: &Calls, digests: &Digests) -> Vec<usize> {
+    let functions = &module.sections.functions;
+    let mut is_called = vec![false; functions.len()];
+    for caller in 0..functions.len() {
+        for &callee in calls.callees(caller) {
+            is_called[callee] = true;
+        }
+    }
+
+    let mut order: Vec<usize> = (0..functions.len()).collect();
+    order.sort_by_cached_key(|&index| {
+        let content = digests.of_body(module, &functions[index].body);
+        (is_called[index], content)
+    });
+    order
 }
 
 /// Unlike a call, a non-semantic instruction cannot name what a later function defines.
 fn has_fixed_order(module: &Module) -> bool {
     let functions = &module.sections.functions;
-    let names_a_function = |id: Id| {
-        module.op(id).is_extended()
-            && module
-                .get(id)
-                .uses()
-                .any(|used| module.op(used) == Op::Function)
-    };
-    functions
+    if functions
         .iter()
         .any(|function| !function.prelude.is_empty())
-        || (module.may_name_anything()
-            && (module.sections.code().any(names_a_function)
-                || module.has_cross_function_references()))
+    {
+        return true;
+    }
+    if !module.may_name_anything() {
+        return false;
+    }
+    let mut code = module.sections.code();
+    code.any(|id| is_extended_and_names_function(module, id))
+        || module.has_cross_function_references()
 }
 
-/// Sorts the variables that open each function by their first use.
+fn is_extended_and_names_function(module: &Module, id: Id) -> bool {
+    let is_function = |used| module.op(used) == Op::Function;
+    module.op(id).is_extended() && module.get(id).uses().any(is_function)
+}
+
+/// Sorts the variables that open each function by their first use, and unused ones by their type.
 pub fn sort_locals(module: &mut Module, digests: &Digests, first_uses: &FirstUses) {
     module.edit_bodies(|module, body| {
-        let is_local = |id: &Id| module.op(*id).is_variable();
-        let first = body
+        let Some(label) = body.iter().position(|&id| module.op(id) == Op::Label) else {
+            return;
+        };
+        let entry_block = &mut body[label + 1..];
+        let local_count = entry_block
             .iter()
-            .position(|&id| module.op(id) == Op::Label)
-            .map_or(body.len(), |label| label + 1);
-        let count = body[first..].iter().take_while(|id| is_local(id)).count();
-        let (locals, of_type) = (&mut body[first..first + count], |id| {
-            digests.of(module.type_of(id))
-        });
-        locals.sort_by(|&a, &b| {
-            first_uses
-                .rank(a)
-                .cmp(&first_uses.rank(b))
-                .then_with(|| of_type(a).cmp(&of_type(b)))
+            .take_while(|&&id| module.op(id).is_variable())
+            .count();
+
+        let type_digest = |local| digests.of(module.type_of(local));
+        entry_block[..local_count].sort_by(|&a, &b| {
+            let by_first_use = first_uses.rank(a).cmp(&first_uses.rank(b));
+            by_first_use.then_with(|| type_digest(a).cmp(&type_digest(b)))
         });
     });
 }

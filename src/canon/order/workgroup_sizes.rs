@@ -1,5 +1,5 @@
-//! Of several `WorkgroupSize` constants, some readers take the first and some the last, and some go by the order of
-//! the decorations. So both orders stay as they are.
+//! Of several `WorkgroupSize` constants, some readers take the first and some the last, and some go
+//! by the order of the decorations. So both orders stay as they are.
 
 use crate::spirv::{Id, IdMap, IdSet, Module};
 
@@ -40,7 +40,8 @@ impl WorkgroupSizes {
         self.previous[constant].some()
     }
 
-    /// Deals the decorations out again, in their old order, over the places that sorting has given them.
+    /// Deals the decorations out again, in their old order, over the places that sorting has given
+    /// them.
     pub fn restore_order_of_decorations(&self, annotations: &mut [Id]) {
         if self.decorations.is_empty() {
             return;

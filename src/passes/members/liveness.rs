@@ -1,12 +1,19 @@
 //! Finds the live members of each struct.
 
-use super::rewrite::{Plan, for_each_step, indexing};
+use super::indexing::{Indexing, IndexingKind};
+use super::rewrite::Plan;
 use crate::analyses::Traits;
 use crate::editor::Editor;
 use crate::hash::Map;
-use crate::spirv::{Id, IdSet, Module, Op, StorageClass};
+use crate::spirv::{Id, IdSet, Inst, Module, Op, StorageClass};
 
+/// The size of the constant that a new index may need.
 const CONSTANT_WORDS: usize = 4;
+
+/// Drivers and blocks do not take well to empty structs.
+const MIN_MEMBERS: usize = 1;
+/// naga does not take well to an insert through a struct's sole member.
+const MIN_MEMBERS_WITH_NESTED_INSERT: usize = 2;
 
 /// Which structs may lose members.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,15 +27,24 @@ pub enum Reach {
 }
 
 #[derive(Default)]
+struct LiveMember {
+    /// An access chain picks it, so the module has a constant for its index.
+    is_chained: bool,
+}
+
+/// A member is known by its struct and its index.
+#[derive(Default)]
 pub struct Liveness {
+    /// The types that are, hold or point at a struct.
+    with_struct: IdSet,
     /// Types that are live with all that they hold or point at.
     whole: IdSet,
-    /// The live members of the other structs, and the type of a constant by which a chain picks each.
-    members: Map<(Id, u32), Id>,
+    /// The live members of the other structs.
+    live_members: Map<(Id, u32), LiveMember>,
     /// The words that each member takes outside the struct's own declaration.
-    words: Map<(Id, u32), usize>,
+    member_words: Map<(Id, u32), usize>,
     /// How many constructs and constants there are of each type.
-    composites: Map<Id, usize>,
+    composite_counts: Map<Id, usize>,
     /// The types of the inserts that reach into a member.
     nested_inserts: IdSet,
     /// A struct may then be moved to memory that is read as another type.
@@ -39,54 +55,44 @@ impl Liveness {
     pub fn find(editor: &Editor<'_>, reach: Reach) -> Self {
         let module = editor.module();
         let mut liveness = Self {
+            with_struct: IdSet::new(module.id_count()),
             has_untyped_pointers: module.declares(Op::TypeUntypedPointerKHR),
             ..Self::default()
         };
-        let mut holds_struct = IdSet::new(module.id_count());
-        for &id in module
-            .sections
-            .declarations
-            .iter()
-            .filter(|&&id| module.op(id).is_type())
-        {
-            let inst = module.get(id);
-            if inst.op == Op::TypeStruct || inst.uses().any(|part| holds_struct.contains(part)) {
-                holds_struct.insert(id);
-            }
-            let traits = || editor.types().traits(inst.pointee());
-            let is_hidden = match inst.storage_class() {
-                _ if inst.op != Op::TypePointer => {
-                    matches!(inst.op, Op::TypeStruct | Op::TypeArray | Op::TypeFunction)
-                }
-                StorageClass::Function | StorageClass::Private => true,
-                // Blocks in workgroup memory alias each other.
-                StorageClass::Workgroup => !traits().any(Traits::OTHER),
-                StorageClass::Uniform | StorageClass::PushConstant => {
-                    reach >= Reach::Blocks && !traits().any(Traits::BUFFER_BLOCK)
-                }
-                _ => false,
-            };
-            if (!is_hidden
-                || editor
-                    .decorations()
-                    .traits(id)
-                    .any(Traits::BUILT_IN | Traits::VOLATILE))
-                && reach != Reach::Any
-            {
-                liveness.keep_whole(module, id);
+        for &id in &module.sections.declarations {
+            if module.op(id).is_type() {
+                liveness.visit_type(editor, id, reach);
             }
         }
+
         // Usually every struct is part of the interface, and then the code cannot matter.
-        if module
-            .with_op(&module.sections.declarations, Op::TypeStruct)
-            .any(|(ty, _)| !liveness.whole.contains(ty))
-        {
-            module
-                .sections
-                .all()
-                .for_each(|id| liveness.visit(editor, id, &holds_struct));
+        if liveness.candidates(module).next().is_none() {
+            return liveness;
+        }
+        for list in module.sections.lists() {
+            for &id in list {
+                liveness.visit(editor, id);
+            }
         }
         liveness
+    }
+
+    /// The structs that are not live as a whole.
+    fn candidates<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = Id> {
+        module
+            .with_op(&module.sections.declarations, Op::TypeStruct)
+            .map(|(ty, _)| ty)
+            .filter(|&ty| !self.whole.contains(ty))
+    }
+
+    fn visit_type(&mut self, editor: &Editor<'_>, ty: Id, reach: Reach) {
+        let inst = editor.get(ty);
+        if inst.op == Op::TypeStruct || inst.uses().any(|part| self.with_struct.contains(part)) {
+            self.with_struct.insert(ty);
+        }
+        if !is_in_reach(editor, ty, reach) {
+            self.keep_whole(editor, ty);
+        }
     }
 
     fn keep_whole(&mut self, module: &Module, ty: Id) {
@@ -98,55 +104,69 @@ impl Liveness {
         }
     }
 
-    fn visit(&mut self, editor: &Editor<'_>, id: Id, holds_struct: &IdSet) {
-        let (module, inst) = (editor.module(), editor.get(id));
-        // Arithmetic and loads have nothing to do with a struct unless their first operand or their result does.
-        if (inst.op.takes_no_pointer() || inst.op == Op::Load)
-            && !holds_struct.contains(inst.result_type())
-            && !holds_struct.contains(module.type_of(inst.operand()))
-        {
+    fn visit(&mut self, editor: &Editor<'_>, id: Id) {
+        let inst = editor.get(id);
+        if self.is_unrelated_to_structs(editor, inst) {
             return;
-        } else if let Some(member) = inst.member() {
-            if !self.whole.contains(inst.target()) {
-                *self.words.entry((inst.target(), member)).or_default() += module.word_count(id);
-            }
-            return;
-        } else if let Some(indexing) = indexing(module, id) {
-            if inst.op == Op::CompositeInsert && inst.indices().len() > 1 {
-                self.nested_inserts.insert(inst.result_type());
-            }
-            return for_each_step(module, id, indexing, |ty, member, operand| {
-                if self.whole.contains(ty) {
-                    return;
-                }
-                if indexing.is_insert {
-                    *self.words.entry((ty, member)).or_default() += module.word_count(id);
-                } else {
-                    let index_type = self.members.entry((ty, member)).or_default();
-                    *index_type = (*index_type).max(module.type_of(inst.id(operand)));
-                }
-            });
         }
-        let is_observed = editor
-            .decorations()
-            .traits(id)
-            .any(Traits::EXPOSED | Traits::IMPORTED | Traits::VOLATILE);
-        // A volatile access to a whole struct has to touch every member.
-        let is_plain_move = match inst.op {
-            Op::Load | Op::Store => !inst.is_special_access(),
-            Op::CopyMemory => inst.operands().len() == 2,
-            _ => true,
-        };
-        match inst.op {
-            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite
-                if !is_observed =>
-            {
-                if module.op(inst.result_type()) == Op::TypeStruct {
-                    *self.composites.entry(inst.result_type()).or_default() += 1;
-                }
+        if let Some(member) = inst.member() {
+            self.add_words(inst.target(), member, editor.word_count(id));
+        } else if let Some(indexing) = Indexing::of(editor, id) {
+            self.visit_indexing(editor, indexing);
+        } else if self.may_read_members(editor, id) {
+            self.keep_operands_whole(editor, inst);
+        } else if lists_members(inst.op) && editor.op(inst.result_type()) == Op::TypeStruct {
+            *self.composite_counts.entry(inst.result_type()).or_default() += 1;
+        }
+    }
+
+    /// Arithmetic and loads have nothing to do with a struct unless their first operand or their
+    /// result does.
+    fn is_unrelated_to_structs(&self, module: &Module, inst: Inst<'_>) -> bool {
+        (inst.op.takes_no_pointer() || inst.op == Op::Load)
+            && !self.with_struct.contains(inst.result_type())
+            && !self.with_struct.contains(module.type_of(inst.operand()))
+    }
+
+    /// Records an instruction that would go with this member.
+    fn add_words(&mut self, ty: Id, member: u32, words: usize) {
+        if !self.whole.contains(ty) {
+            *self.member_words.entry((ty, member)).or_default() += words;
+        }
+    }
+
+    fn visit_indexing(&mut self, module: &Module, indexing: Indexing) {
+        let inst = module.get(indexing.id);
+        if inst.op == Op::CompositeInsert && inst.indices().len() > 1 {
+            self.nested_inserts.insert(inst.result_type());
+        }
+
+        indexing.for_each_step(module, |step| {
+            if indexing.kind == IndexingKind::Insert {
+                let words = module.word_count(indexing.id);
+                self.add_words(step.struct_type, step.member, words);
+            } else if !self.whole.contains(step.struct_type) {
+                let key = (step.struct_type, step.member);
+                let member = self.live_members.entry(key).or_default();
+                let index_type = module.type_of(inst.id(step.operand));
+                member.is_chained |= index_type.is_some();
             }
-            Op::Variable | Op::Function | Op::FunctionParameter | Op::Undef | Op::ConstantNull
-                if !is_observed => {}
+        });
+    }
+
+    /// False for the instructions that only make, move or describe whole structs.
+    fn may_read_members(&self, editor: &Editor<'_>, id: Id) -> bool {
+        let inst = editor.get(id);
+        let traits = editor.decorations().traits(id);
+        let is_observed = traits.any(Traits::EXPOSED | Traits::IMPORTED | Traits::VOLATILE);
+        match inst.op {
+            op if lists_members(op) => is_observed,
+            Op::Variable | Op::Function | Op::FunctionParameter | Op::Undef | Op::ConstantNull => {
+                is_observed
+            }
+            // A volatile access to a whole struct has to touch every member.
+            Op::Load | Op::Store if inst.is_special_access() => true,
+            Op::CopyMemory if inst.operands().len() != 2 => true,
             Op::Load
             | Op::Store
             | Op::CopyMemory
@@ -154,91 +174,143 @@ impl Liveness {
             | Op::Phi
             | Op::Select
             | Op::FunctionCall
-            | Op::ReturnValue
-                if is_plain_move && !self.has_untyped_pointers => {}
+            | Op::ReturnValue => self.has_untyped_pointers,
             Op::EntryPoint
             | Op::Name
             | Op::Decorate
             | Op::DecorateString
             | Op::GroupDecorate
-            | Op::GroupMemberDecorate => {}
-            op if op.is_type() => {}
-            _ => {
-                for used in inst.uses() {
-                    // A function that is named by anything but a call has a signature that others rely on.
-                    let ty = match module.op(used) {
-                        Op::Function => module.get(used).function_type(),
-                        op => {
-                            if op.is_type() {
-                                used
-                            } else {
-                                module.type_of(used)
-                            }
-                        }
-                    };
-                    if holds_struct.contains(ty) {
-                        self.keep_whole(module, ty);
-                    }
-                }
+            | Op::GroupMemberDecorate => false,
+            op => !op.is_type(),
+        }
+    }
+
+    fn keep_operands_whole(&mut self, module: &Module, inst: Inst<'_>) {
+        for used in inst.uses() {
+            let ty = match module.op(used) {
+                // A function that is named by anything but a call has a signature that others rely
+                // on.
+                Op::Function => module.get(used).function_type(),
+                op if op.is_type() => used,
+                _ => module.type_of(used),
+            };
+            if self.with_struct.contains(ty) {
+                self.keep_whole(module, ty);
             }
         }
     }
 
-    /// Which members of each struct stay.
-    fn verdicts<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = (Id, Vec<bool>)> {
-        let structs = module
-            .with_op(&module.sections.declarations, Op::TypeStruct)
-            .filter(|&(ty, _)| !self.whole.contains(ty));
-        structs.map(|(ty, inst)| {
-            let mut is_kept: Vec<bool> = (0..inst.operands().len() as u32)
-                .map(|member| self.members.contains_key(&(ty, member)))
-                .collect();
-            // Drivers and blocks do not take well to empty structs, nor naga to inserts through a sole member.
-            let fewest = 1 + usize::from(self.nested_inserts.contains(ty));
-            let lacking = fewest.saturating_sub(is_kept.iter().filter(|&&is_kept| is_kept).count());
-            is_kept
-                .iter_mut()
-                .filter(|is_kept| !**is_kept)
-                .take(lacking)
-                .for_each(|is_kept| *is_kept = true);
-            (ty, is_kept)
-        })
+    /// For each member of a struct, whether it stays.
+    fn kept_members(&self, module: &Module, ty: Id) -> Vec<bool> {
+        let member_count = module.get(ty).operands().len() as u32;
+        let mut is_kept: Vec<bool> = (0..member_count)
+            .map(|member| self.live_members.contains_key(&(ty, member)))
+            .collect();
+
+        // If too few members are live, the first dead ones stay as well.
+        let live_count = is_kept.iter().filter(|&&is_kept| is_kept).count();
+        let lacking = self.min_members(ty).saturating_sub(live_count);
+        let dead = is_kept.iter_mut().filter(|is_kept| !**is_kept);
+        for is_kept in dead.take(lacking) {
+            *is_kept = true;
+        }
+        is_kept
+    }
+
+    fn min_members(&self, ty: Id) -> usize {
+        if self.nested_inserts.contains(ty) {
+            MIN_MEMBERS_WITH_NESTED_INSERT
+        } else {
+            MIN_MEMBERS
+        }
     }
 
     #[cfg(feature = "reduce")]
     pub fn dead_members(&self, module: &Module) -> Vec<(Id, u32)> {
-        let dead = |(ty, is_kept): (Id, Vec<bool>)| {
-            (0..)
-                .zip(is_kept)
-                .filter(|(_, is_kept)| !is_kept)
-                .map(move |(member, _)| (ty, member))
-        };
-        self.verdicts(module).flat_map(dead).collect()
+        let mut dead = Vec::new();
+        for ty in self.candidates(module) {
+            for (member, is_kept) in (0..).zip(self.kept_members(module, ty)) {
+                if !is_kept {
+                    dead.push((ty, member));
+                }
+            }
+        }
+        dead
     }
 
     /// The structs that lose members, where that saves more than the new indices could cost.
     pub fn plan(&self, editor: &Editor<'_>) -> Plan {
-        let (module, mut plan) = (editor.module(), Plan::default());
-        for (ty, is_kept) in self.verdicts(module) {
-            let members = 0..is_kept.len() as u32;
-            let each = 1 + self.composites.get(&ty).copied().unwrap_or(0);
-            let dead = members.clone().filter(|&member| !is_kept[member as usize]);
-            let saved: usize = dead
-                .map(|member| each + self.words.get(&(ty, member)).copied().unwrap_or(0))
-                .sum();
-            let is_chained = |member: u32| {
-                self.members
-                    .get(&(ty, member))
-                    .is_some_and(|index_type| index_type.is_some())
-            };
-            let moves = members.filter(|&member| is_kept[member as usize]).zip(0..);
-            let new_indices = moves
-                .filter(|&(old, new)| is_chained(old) && !is_chained(new))
-                .count();
-            if saved > 0 && saved >= CONSTANT_WORDS * new_indices {
+        let mut plan = Plan::default();
+        for ty in self.candidates(editor) {
+            let is_kept = self.kept_members(editor, ty);
+            let saved_words = self.saved_words(ty, &is_kept);
+            let added_words = CONSTANT_WORDS * self.new_index_count(ty, &is_kept);
+            if saved_words > 0 && saved_words >= added_words {
                 plan.insert(ty, &is_kept);
             }
         }
         plan
+    }
+
+    fn saved_words(&self, ty: Id, is_kept: &[bool]) -> usize {
+        // A member has an operand in the struct's declaration, and one in each composite.
+        let operand_words = 1 + self.composite_counts.get(&ty).copied().unwrap_or(0);
+        let mut saved = 0;
+        for (member, &is_kept) in (0..).zip(is_kept) {
+            if !is_kept {
+                let other_words = self.member_words.get(&(ty, member)).copied().unwrap_or(0);
+                saved += operand_words + other_words;
+            }
+        }
+        saved
+    }
+
+    /// How many members move to an index for which the chains may have no constant yet.
+    fn new_index_count(&self, ty: Id, is_kept: &[bool]) -> usize {
+        let is_chained = |member: u32| {
+            let live = self.live_members.get(&(ty, member));
+            live.is_some_and(|live| live.is_chained)
+        };
+        let old_indices = (0..is_kept.len() as u32).filter(|&member| is_kept[member as usize]);
+        old_indices
+            .zip(0..)
+            .filter(|&(old, new)| is_chained(old) && !is_chained(new))
+            .count()
+    }
+}
+
+fn lists_members(op: Op) -> bool {
+    matches!(
+        op,
+        Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite
+    )
+}
+
+/// Whether a type lets the structs that it is, holds or points at lose members.
+fn is_in_reach(editor: &Editor<'_>, ty: Id, reach: Reach) -> bool {
+    if reach == Reach::Any {
+        return true;
+    }
+    let traits = editor.decorations().traits(ty);
+    if traits.any(Traits::BUILT_IN | Traits::VOLATILE) {
+        return false;
+    }
+    match editor.op(ty) {
+        Op::TypeStruct | Op::TypeArray | Op::TypeFunction => true,
+        Op::TypePointer => is_memory_in_reach(editor, editor.get(ty), reach),
+        _ => false,
+    }
+}
+
+fn is_memory_in_reach(editor: &Editor<'_>, pointer: Inst<'_>, reach: Reach) -> bool {
+    let pointee_has = |traits| editor.types().traits(pointer.pointee()).any(traits);
+    match pointer.storage_class() {
+        StorageClass::Function | StorageClass::Private => true,
+        // Blocks in workgroup memory alias each other.
+        StorageClass::Workgroup => !pointee_has(Traits::OTHER),
+        StorageClass::Uniform | StorageClass::PushConstant => {
+            reach >= Reach::Blocks && !pointee_has(Traits::BUFFER_BLOCK)
+        }
+        _ => false,
     }
 }

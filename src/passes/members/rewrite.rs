@@ -1,5 +1,6 @@
 //! Takes members out of structs, and mends everything that counts them.
 
+use super::indexing::{Indexing, IndexingKind};
 use crate::editor::Editor;
 use crate::hash::Map;
 use crate::spirv::{Id, Module, Op};
@@ -10,69 +11,51 @@ pub struct Plan(Map<Id, Vec<Option<u32>>>);
 
 impl Plan {
     pub fn insert(&mut self, ty: Id, is_kept: &[bool]) {
-        let mut next = 0..;
-        self.0.insert(
-            ty,
-            is_kept
-                .iter()
-                .map(|&is_kept| if is_kept { next.next() } else { None })
-                .collect(),
-        );
-    }
-
-    fn new_index(&self, ty: Id, member: u32) -> Option<u32> {
-        self.0
-            .get(&ty)
-            .and_then(|indices| indices.get(member as usize))
-            .map_or(Some(member), |&index| index)
-    }
-}
-
-/// How an instruction picks a part of a composite.
-#[derive(Clone, Copy)]
-pub struct Indexing {
-    composite: usize,
-    pub is_insert: bool,
-    is_chain: bool,
-}
-
-#[inline]
-pub fn indexing(module: &Module, id: Id) -> Option<Indexing> {
-    let inst = module.get(id);
-    let (op, skipped) = inst.operation();
-    let (is_insert, is_chain) = (op == Op::CompositeInsert, op.is_access_chain());
-    (is_insert || is_chain || op == Op::CompositeExtract).then_some(Indexing {
-        composite: skipped + usize::from(is_insert),
-        is_insert,
-        is_chain,
-    })
-}
-
-/// Calls `step` with each struct that the indices pass through, the member, and the operand that picks it.
-pub fn for_each_step(
-    module: &Module,
-    id: Id,
-    indexing: Indexing,
-    mut step: impl FnMut(Id, u32, usize),
-) {
-    let inst = module.get(id);
-    let composite = inst.id(indexing.composite);
-    let mut ty = if indexing.is_chain {
-        module.pointee_of(composite)
-    } else {
-        module.type_of(composite)
-    };
-    for operand in indexing.composite + 1..inst.operands().len() {
-        let member = if indexing.is_chain {
-            module.bits(inst.id(operand)).unwrap_or(0) as u32
-        } else {
-            inst.literal(operand)
-        };
-        if module.op(ty) == Op::TypeStruct {
-            step(ty, member, operand);
+        let mut new_indices = vec![None; is_kept.len()];
+        let kept_members = (0..is_kept.len()).filter(|&member| is_kept[member]);
+        for (new_index, member) in kept_members.enumerate() {
+            new_indices[member] = Some(new_index as u32);
         }
-        ty = module.member_type(ty, member);
+        self.0.insert(ty, new_indices);
     }
+
+    fn changes(&self, ty: Id) -> bool {
+        self.0.contains_key(&ty)
+    }
+
+    /// Returns `None` if the member goes. One that the plan does not cover keeps its index.
+    fn new_index(&self, ty: Id, member: u32) -> Option<u32> {
+        if let Some(new_indices) = self.0.get(&ty)
+            && let Some(&new_index) = new_indices.get(member as usize)
+        {
+            return new_index;
+        }
+        Some(member)
+    }
+
+    /// Whether an instruction may have to change with the structs.
+    fn affects(&self, module: &Module, id: Id) -> bool {
+        if let Some(indexing) = Indexing::of(module, id) {
+            let mut is_affected = false;
+            indexing.for_each_step(module, |step| is_affected |= self.changes(step.struct_type));
+            return is_affected;
+        }
+        let inst = module.get(id);
+        match inst.op {
+            Op::TypeStruct => self.changes(id),
+            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite => {
+                self.changes(inst.result_type())
+            }
+            Op::GroupMemberDecorate => true,
+            _ => inst.member().is_some() && self.changes(inst.target()),
+        }
+    }
+}
+
+/// An insert into a member that goes, which leaves its composite as it was.
+struct DeadInsert {
+    id: Id,
+    composite: Id,
 }
 
 /// No chain or extract may pass through a member that goes.
@@ -80,101 +63,110 @@ pub fn remove_members(editor: &mut Editor<'_>, plan: &Plan) {
     if plan.0.is_empty() {
         return;
     }
-    // The structs themselves change last, since following indices needs them as they were.
-    let counts_members = |&id: &Id| {
-        let inst = editor.get(id);
-        let lists_members = matches!(
-            inst.op,
-            Op::CompositeConstruct
-                | Op::ConstantComposite
-                | Op::SpecConstantComposite
-                | Op::GroupMemberDecorate
-        );
-        let mut is_affected = lists_members
-            && (inst.op == Op::GroupMemberDecorate || plan.0.contains_key(&inst.result_type()));
-        if let Some(indexing) = indexing(editor, id) {
-            for_each_step(editor, id, indexing, |ty, _, _| {
-                is_affected |= plan.0.contains_key(&ty)
-            });
-        }
-        is_affected
-            || inst.op == Op::TypeStruct
-            || (inst.member().is_some() && plan.0.contains_key(&inst.target()))
-    };
-    let (structs, others): (Vec<Id>, Vec<Id>) = editor
+    let (structs, users): (Vec<Id>, Vec<Id>) = editor
         .sections
         .all()
-        .filter(counts_members)
-        .partition(|id| plan.0.contains_key(id));
-    structs
-        .iter()
-        .for_each(|&ty| editor.renumber_member_names(ty, |member| plan.new_index(ty, member)));
-    let mut bypassed = Vec::new();
-    for id in others.into_iter().chain(structs) {
+        .filter(|&id| plan.affects(editor, id))
+        .partition(|&id| plan.changes(id));
+    for &ty in &structs {
+        editor.renumber_member_names(ty, |member| plan.new_index(ty, member));
+    }
+
+    let mut dead_inserts = Vec::new();
+    for id in users {
         let inst = editor.get(id);
-        let (op, ty, mut operands) = (inst.op, inst.result_type(), inst.operands().to_vec());
-        match (op, inst.member(), indexing(editor, id)) {
-            (_, Some(member), _) => match plan.new_index(inst.target(), member) {
-                Some(index) => operands[1] = index,
-                None => operands.clear(),
-            },
-            (_, _, Some(indexing)) => {
-                let (mut steps, composite) = (Vec::new(), inst.id(indexing.composite));
-                for_each_step(editor, id, indexing, |ty, member, operand| {
-                    steps.push((member, plan.new_index(ty, member), operand))
-                });
-                for (_, new, operand) in steps.into_iter().filter(|&(old, new, _)| Some(old) != new)
-                {
-                    let index_type = editor.type_of(editor.get(id).id(operand));
-                    match new {
-                        Some(index) if indexing.is_chain => {
-                            operands[operand] = editor.scalar(index_type, index.into()).word()
-                        }
-                        Some(index) => operands[operand] = index,
-                        None => bypassed.push((id, composite)),
-                    }
-                }
-            }
-            (
-                Op::TypeStruct
-                | Op::CompositeConstruct
-                | Op::ConstantComposite
-                | Op::SpecConstantComposite,
-                ..,
-            ) => {
-                let (mut member, composite_type) =
-                    (0.., if op == Op::TypeStruct { id } else { ty });
-                operands.retain(|_| {
-                    member
-                        .next()
-                        .and_then(|member| plan.new_index(composite_type, member))
-                        .is_some()
-                });
-            }
-            (Op::GroupMemberDecorate, ..) => {
-                let renumbered = |at: usize| {
-                    Some([
-                        inst.literal(at),
-                        plan.new_index(inst.id(at), inst.literal(at + 1))?,
-                    ])
-                };
-                operands.splice(
-                    1..,
-                    (1..operands.len())
-                        .step_by(2)
-                        .filter_map(renumbered)
-                        .flatten(),
-                );
-            }
-            _ => continue,
-        }
-        if operands.is_empty() && op.has_target() {
-            editor.remove(id);
-        } else if operands != editor.get(id).operands() {
-            editor.rewrite(id, op, ty, &operands);
+        if let Some(member) = inst.member() {
+            renumber_annotation(editor, plan, id, member);
+        } else if let Some(indexing) = Indexing::of(editor, id) {
+            renumber_indices(editor, plan, indexing, &mut dead_inserts);
+        } else if inst.op == Op::GroupMemberDecorate {
+            renumber_group_targets(editor, plan, id);
+        } else {
+            drop_constituents(editor, plan, id, inst.result_type());
         }
     }
-    bypassed
-        .into_iter()
-        .for_each(|(insert, composite)| editor.replace(insert, composite));
+
+    // The structs themselves change last, since following indices needs them as they were.
+    for ty in structs {
+        drop_constituents(editor, plan, ty, ty);
+    }
+    for insert in dead_inserts {
+        editor.replace(insert.id, insert.composite);
+    }
+}
+
+/// For the name or a decoration of a member.
+fn renumber_annotation(editor: &mut Editor<'_>, plan: &Plan, id: Id, member: u32) {
+    const MEMBER_OPERAND: usize = 1;
+
+    let inst = editor.get(id);
+    let Some(new_index) = plan.new_index(inst.target(), member) else {
+        editor.remove(id);
+        return;
+    };
+    let mut operands = inst.operands().to_vec();
+    operands[MEMBER_OPERAND] = new_index;
+    set_operands(editor, id, &operands);
+}
+
+fn renumber_indices(
+    editor: &mut Editor<'_>,
+    plan: &Plan,
+    indexing: Indexing,
+    dead_inserts: &mut Vec<DeadInsert>,
+) {
+    let id = indexing.id;
+    let mut steps = Vec::new();
+    indexing.for_each_step(editor, |step| steps.push(step));
+
+    let mut operands = editor.get(id).operands().to_vec();
+    for step in steps {
+        match plan.new_index(step.struct_type, step.member) {
+            Some(index) if index == step.member => {}
+            Some(index) if indexing.kind == IndexingKind::Chain => {
+                let index_type = editor.type_of(editor.get(id).id(step.operand));
+                operands[step.operand] = editor.scalar(index_type, index.into()).word();
+            }
+            Some(index) => operands[step.operand] = index,
+            None => dead_inserts.push(DeadInsert {
+                id,
+                composite: indexing.base(editor),
+            }),
+        }
+    }
+    set_operands(editor, id, &operands);
+}
+
+/// An `OpGroupMemberDecorate` has a group, and then pairs of a struct and a member.
+fn renumber_group_targets(editor: &mut Editor<'_>, plan: &Plan, id: Id) {
+    let inst = editor.get(id);
+    let mut operands = vec![inst.group().word()];
+    for pair in (1..inst.operands().len()).step_by(2) {
+        let ty = inst.id(pair);
+        let member = inst.literal(pair + 1);
+        if let Some(new_index) = plan.new_index(ty, member) {
+            operands.extend([ty.word(), new_index]);
+        }
+    }
+    set_operands(editor, id, &operands);
+}
+
+/// For an instruction that has an operand for each member of `struct_type`.
+fn drop_constituents(editor: &mut Editor<'_>, plan: &Plan, id: Id, struct_type: Id) {
+    let constituents = editor.get(id).operands();
+    let mut kept = Vec::with_capacity(constituents.len());
+    for (member, &constituent) in constituents.iter().enumerate() {
+        if plan.new_index(struct_type, member as u32).is_some() {
+            kept.push(constituent);
+        }
+    }
+    set_operands(editor, id, &kept);
+}
+
+/// Makes no edit if the operands are the same.
+fn set_operands(editor: &mut Editor<'_>, id: Id, operands: &[u32]) {
+    let inst = editor.get(id);
+    if operands != inst.operands() {
+        editor.rewrite(id, inst.op, inst.result_type(), operands);
+    }
 }

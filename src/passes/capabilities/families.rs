@@ -1,87 +1,138 @@
 //! Removes the capabilities for kinds of number and of image that the module does not have.
 //!
-//! Only those in the table go. Each of them allows certain types or instructions and has no other effect, so a driver
-//! behaves the same without it. The members of a family imply each other, so they go together or not at all.
+//! Only those in the table go. Each of them allows certain types or instructions and has no other
+//! effect, so a driver behaves the same without it. The members of a family imply each other, so
+//! they go together or not at all.
+
+use std::ops::RangeInclusive;
 
 use crate::editor::Editor;
-use crate::spirv::{Capability as C, Id, Module, Op};
+use crate::spirv::{Capability, Id, Inst, Module, Op};
 
 struct Family {
-    capabilities: &'static [C],
+    capabilities: &'static [Capability],
     extension: Option<&'static [u8]>,
-    is_needed: fn(&Module) -> bool,
+    needed_by: Feature,
+}
+
+/// Something that a module may have. Numbers are given by their width in bits.
+enum Feature {
+    Float(u32),
+    Integer(u32),
+    FloatOrInteger(u32),
+    Opcodes(RangeInclusive<Op>),
+    Image,
 }
 
 const FAMILIES: &[Family] = &[
-    family(&[C::Float64], |module| {
-        has_number(module, Op::TypeFloat, 64)
-    }),
-    family(&[C::Float16], |module| {
-        has_number(module, Op::TypeFloat, 16)
-    }),
-    family(&[C::Int64, C::Int64Atomics], |module| {
-        has_number(module, Op::TypeInt, 64)
-    }),
-    family(&[C::Int16], |module| has_number(module, Op::TypeInt, 16)),
-    family(&[C::Int8], |module| has_number(module, Op::TypeInt, 8)),
+    family(&[Capability::Float64], Feature::Float(64)),
+    family(&[Capability::Float16], Feature::Float(16)),
+    family(
+        &[Capability::Int64, Capability::Int64Atomics],
+        Feature::Integer(64),
+    ),
+    family(&[Capability::Int16], Feature::Integer(16)),
+    family(&[Capability::Int8], Feature::Integer(8)),
     Family {
         capabilities: &[
-            C::StorageBuffer16BitAccess,
-            C::UniformAndStorageBuffer16BitAccess,
-            C::StoragePushConstant16,
-            C::StorageInputOutput16,
+            Capability::StorageBuffer16BitAccess,
+            Capability::UniformAndStorageBuffer16BitAccess,
+            Capability::StoragePushConstant16,
+            Capability::StorageInputOutput16,
         ],
         extension: Some(b"SPV_KHR_16bit_storage"),
-        is_needed: |module| {
-            has_number(module, Op::TypeInt, 16) || has_number(module, Op::TypeFloat, 16)
-        },
+        needed_by: Feature::FloatOrInteger(16),
     },
     Family {
         capabilities: &[
-            C::StorageBuffer8BitAccess,
-            C::UniformAndStorageBuffer8BitAccess,
-            C::StoragePushConstant8,
+            Capability::StorageBuffer8BitAccess,
+            Capability::UniformAndStorageBuffer8BitAccess,
+            Capability::StoragePushConstant8,
         ],
         extension: Some(b"SPV_KHR_8bit_storage"),
-        is_needed: |module| {
-            has_number(module, Op::TypeInt, 8) || has_number(module, Op::TypeFloat, 8)
-        },
+        needed_by: Feature::FloatOrInteger(8),
     },
-    family(&[C::ImageQuery], |module| {
-        has_code(module, Op::ImageQuerySizeLod, Op::ImageQuerySamples)
-    }),
-    family(&[C::DerivativeControl], |module| {
-        has_code(module, Op::DPdxFine, Op::FwidthCoarse)
-    }),
+    family(
+        &[Capability::ImageQuery],
+        Feature::Opcodes(Op::ImageQuerySizeLod..=Op::ImageQuerySamples),
+    ),
+    family(
+        &[Capability::DerivativeControl],
+        Feature::Opcodes(Op::DPdxFine..=Op::FwidthCoarse),
+    ),
     family(
         &[
-            C::Sampled1D,
-            C::Image1D,
-            C::SampledRect,
-            C::ImageRect,
-            C::SampledBuffer,
-            C::ImageBuffer,
-            C::SampledCubeArray,
-            C::ImageCubeArray,
-            C::ImageMSArray,
-            C::StorageImageMultisample,
-            C::StorageImageExtendedFormats,
-            C::ImageGatherExtended,
+            Capability::Sampled1D,
+            Capability::Image1D,
+            Capability::SampledRect,
+            Capability::ImageRect,
+            Capability::SampledBuffer,
+            Capability::ImageBuffer,
+            Capability::SampledCubeArray,
+            Capability::ImageCubeArray,
+            Capability::ImageMSArray,
+            Capability::StorageImageMultisample,
+            Capability::StorageImageExtendedFormats,
+            Capability::ImageGatherExtended,
         ],
-        |module| {
-            module
-                .with_op(&module.sections.declarations, Op::TypeImage)
-                .next()
-                .is_some()
-        },
+        Feature::Image,
     ),
 ];
 
-const fn family(capabilities: &'static [C], is_needed: fn(&Module) -> bool) -> Family {
+const fn family(capabilities: &'static [Capability], needed_by: Feature) -> Family {
     Family {
         capabilities,
         extension: None,
-        is_needed,
+        needed_by,
+    }
+}
+
+pub fn remove_unused_capabilities(editor: &mut Editor<'_>) {
+    // Most of these imply Shader, so that has to be declared itself.
+    if !editor.has_capability(Capability::Shader) {
+        return;
+    }
+    // A copy of an odd size needs narrow types' capabilities.
+    if has_sized_copy(editor) {
+        return;
+    }
+
+    for family in FAMILIES {
+        let preamble = editor.sections.preamble.iter().copied();
+        let members: Vec<Id> = preamble
+            .filter(|&id| family.includes(editor.get(id)))
+            .collect();
+        if members.is_empty() || family.needed_by.is_in(editor) {
+            continue;
+        }
+        for id in members {
+            editor.remove(id);
+        }
+    }
+}
+
+impl Family {
+    fn includes(&self, inst: Inst<'_>) -> bool {
+        match inst.op {
+            Op::Capability => self.capabilities.contains(&inst.capability()),
+            Op::Extension => self.extension.is_some_and(|name| inst.text(0) == name),
+            _ => false,
+        }
+    }
+}
+
+impl Feature {
+    fn is_in(&self, module: &Module) -> bool {
+        let sections = &module.sections;
+        match self {
+            Self::Float(width) => has_number(module, Op::TypeFloat, *width),
+            Self::Integer(width) => has_number(module, Op::TypeInt, *width),
+            Self::FloatOrInteger(width) => {
+                has_number(module, Op::TypeInt, *width) || has_number(module, Op::TypeFloat, *width)
+            }
+            Self::Opcodes(range) => sections.code().any(|id| range.contains(&module.op(id))),
+            Self::Image => module.declares(Op::TypeImage),
+        }
     }
 }
 
@@ -92,41 +143,6 @@ fn has_number(module: &Module, op: Op, width: u32) -> bool {
 }
 
 fn has_sized_copy(module: &Module) -> bool {
-    module.may_contain(Op::CopyMemorySized)
-        && has_code(module, Op::CopyMemorySized, Op::CopyMemorySized)
-}
-
-fn has_code(module: &Module, first: Op, last: Op) -> bool {
-    module
-        .sections
-        .code()
-        .any(|id| (first..=last).contains(&module.op(id)))
-}
-
-pub fn remove_unused_capabilities(editor: &mut Editor<'_>) {
-    // Most of these imply Shader, so that has to be declared itself. A copy of an odd size needs narrow types' capabilities.
-    if !editor.has_capability(C::Shader) || has_sized_copy(editor) {
-        return;
-    }
-    for family in FAMILIES {
-        let is_member = |&id: &Id| match editor.op(id) {
-            Op::Capability => family.capabilities.contains(&editor.get(id).capability()),
-            op => {
-                op == Op::Extension
-                    && family
-                        .extension
-                        .is_some_and(|name| editor.get(id).text(0) == name)
-            }
-        };
-        let members: Vec<Id> = editor
-            .sections
-            .preamble
-            .iter()
-            .copied()
-            .filter(is_member)
-            .collect();
-        if !members.is_empty() && !(family.is_needed)(editor) {
-            members.into_iter().for_each(|id| editor.remove(id));
-        }
-    }
+    let is_sized_copy = |id| module.op(id) == Op::CopyMemorySized;
+    module.may_contain(Op::CopyMemorySized) && module.sections.code().any(is_sized_copy)
 }

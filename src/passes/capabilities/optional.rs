@@ -1,7 +1,9 @@
-//! Removes the capabilities of the features and stages that specializing or choosing an entry point has taken out.
+//! Removes the capabilities of the features and stages that specializing or choosing an entry point
+//! has taken out.
 //!
-//! A device refuses a module for any capability that it lacks, used or not. Only optional capabilities go, and one
-//! stays while the grammar names it for anything in the module. What a removed capability implied is declared instead.
+//! A device refuses a module for any capability that it lacks, used or not. Only optional
+//! capabilities go, and one stays while the grammar names it for anything in the module. What a
+//! removed capability implied is declared instead.
 
 use std::collections::BTreeSet;
 
@@ -24,25 +26,24 @@ pub fn remove_optional_capabilities(editor: &mut Editor<'_>) {
     if !is_understood(editor, &available) {
         return;
     }
+
     let kept = with_implied(&needed(editor, &available));
     for (id, capability) in declarations {
         if !kept.contains(&capability) {
             editor.remove(id);
         }
     }
-    declare_missing(editor, &(&declared & &kept), &kept);
-    remove_extensions(
-        editor,
-        &(&extensions_of(&available) - &extensions_of(&kept)),
-    );
+    declare_missing(editor, &declared, &kept);
+
+    let unneeded_extensions = &extensions_of(&available) - &extensions_of(&kept);
+    remove_extensions(editor, &unneeded_extensions);
 }
 
 /// A capability that the tables lack may build on any other.
 fn is_understood(module: &Module, available: &Capabilities) -> bool {
+    let is_known = |capability: &Capability| capability.info().is_some();
     available.contains(&Capability::Shader)
-        && available
-            .iter()
-            .all(|capability| capability.info().is_some())
+        && available.iter().all(is_known)
         && !module.may_contain(Op::ConditionalCapabilityINTEL)
 }
 
@@ -69,29 +70,35 @@ fn needed(module: &Module, available: &Capabilities) -> Capabilities {
     let mut shared_opcodes = Vec::new();
     for id in module.sections.all() {
         let inst = module.get(id);
-        // Ray queries and ray-tracing stages share these, and either one's capability will do.
-        if matches!(
-            inst.op,
-            Op::TypeAccelerationStructureKHR | Op::ConvertUToAccelerationStructureKHR
-        ) {
+        if is_shared_by_ray_features(inst.op) {
             shared_opcodes.push(inst);
         } else {
             needed.extend(dependencies(module, inst, available));
         }
     }
+
     let needed_elsewhere = needed.clone();
     for inst in shared_opcodes {
         let alternatives = dependencies(module, inst, available);
-        if !alternatives
+        let is_enabled = alternatives
             .iter()
-            .any(|capability| needed_elsewhere.contains(capability))
-        {
+            .any(|capability| needed_elsewhere.contains(capability));
+        if !is_enabled {
             needed.extend(alternatives);
         }
     }
     needed
 }
 
+/// Ray queries and ray-tracing stages share these, and either one's capability will do.
+fn is_shared_by_ray_features(op: Op) -> bool {
+    matches!(
+        op,
+        Op::TypeAccelerationStructureKHR | Op::ConvertUToAccelerationStructureKHR
+    )
+}
+
+/// The available capabilities that may be what allows an instruction.
 fn dependencies(module: &Module, inst: Inst<'_>, available: &Capabilities) -> Vec<Capability> {
     let applies = |capability: &Capability| {
         available.contains(capability) && suits_width(module, inst, *capability)
@@ -103,17 +110,19 @@ fn dependencies(module: &Module, inst: Inst<'_>, available: &Capabilities) -> Ve
         .collect();
     let of_operands: Vec<Capability> = operand_enablers(inst).into_iter().filter(applies).collect();
 
-    // A group operation and its opcode each allow several capabilities. The one that they share is meant.
-    if let Some(&shared) = of_opcode
+    // A group operation and its opcode each allow several capabilities. The one that they share is
+    // meant.
+    let shared = of_opcode
         .iter()
-        .find(|capability| of_operands.contains(capability))
-    {
+        .find(|capability| of_operands.contains(capability));
+    if let Some(&shared) = shared {
         return vec![shared];
     }
     [of_opcode, of_operands].concat()
 }
 
-/// The capabilities for atomics are each for numbers of one width, which the grammar does not record.
+/// The capabilities for atomics are each for numbers of one width, which the grammar does not
+/// record.
 fn suits_width(module: &Module, inst: Inst<'_>, capability: Capability) -> bool {
     let width = match capability {
         Capability::AtomicFloat16AddEXT | Capability::AtomicFloat16MinMaxEXT => 16,
@@ -131,6 +140,7 @@ fn suits_width(module: &Module, inst: Inst<'_>, capability: Capability) -> bool 
     module.get(module.lane_type(ty)).bit_width() == width
 }
 
+/// Declares the kept capabilities that only a removed one implied.
 fn declare_missing(editor: &mut Editor<'_>, declared: &Capabilities, kept: &Capabilities) {
     let implied: Capabilities = kept
         .iter()

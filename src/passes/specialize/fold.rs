@@ -1,7 +1,9 @@
-//! Folds an `OpSpecConstantOp` whose operands are frozen. It keeps its place, since types may come to depend on it.
+//! Folds an `OpSpecConstantOp` whose operands are frozen. It keeps its place, since types may come
+//! to depend on it.
 //!
-//! Writing out each link of a chain of inserts would take quadratic memory. So an insert's result stays a list of
-//! members, which its last user takes over, and only the lists that something else needs become constants.
+//! Writing out each link of a chain of inserts would take quadratic memory. So an insert's result
+//! stays a list of members, which its last user takes over, and only the lists that something else
+//! needs become constants.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +21,8 @@ pub fn make_scalar(editor: &mut Editor<'_>, id: Id, bits: u64) {
 
 /// Takes the declarations in their order.
 pub struct Folder {
-    /// The members of the folded inserts that are not written out yet. They are all fixed constants.
+    /// The members of the folded inserts that are not written out yet. They are all fixed
+    /// constants.
     unwritten: BTreeMap<Id, Vec<Id>>,
     /// For each operation, the uses that folding has not done away with.
     uses: IdMap<u32>,
@@ -32,28 +35,11 @@ impl Folder {
     const BUDGET_PER_INSTRUCTION: usize = 4;
 
     pub fn new(module: &Module) -> Self {
-        let mut uses = IdMap::default();
-        if module.may_contain(Op::SpecConstantOp) {
-            for id in module
-                .sections
-                .all()
-                .filter(|&id| module.op(id) != Op::Name)
-            {
-                for used in module
-                    .get(id)
-                    .uses()
-                    .filter(|&used| module.op(used) == Op::SpecConstantOp)
-                {
-                    uses[used] += 1;
-                }
-            }
-        }
-        let budget = Self::MINIMUM_BUDGET
-            + Self::BUDGET_PER_INSTRUCTION * module.sections.instruction_count();
+        let size = module.sections.instruction_count();
         Self {
             unwritten: BTreeMap::new(),
-            uses,
-            budget,
+            uses: count_uses_of_operations(module),
+            budget: Self::MINIMUM_BUDGET + Self::BUDGET_PER_INSTRUCTION * size,
         }
     }
 
@@ -67,6 +53,7 @@ impl Folder {
             .get(first + operands.len()..)
             .unwrap_or_default()
             .to_vec();
+
         match (op, &operands[..], &literals[..]) {
             (Op::CompositeExtract, &[composite], indices) => {
                 self.fold_extract(editor, id, composite, indices)
@@ -91,12 +78,13 @@ impl Folder {
     }
 
     fn fold_extract(&mut self, editor: &mut Editor<'_>, id: Id, composite: Id, indices: &[u32]) {
-        let part = indices
-            .iter()
-            .try_fold(composite, |whole, &index| self.member(editor, whole, index));
-        let Some(part) = part else {
-            return;
-        };
+        let mut part = composite;
+        for &index in indices {
+            let Some(member) = self.member(editor, part, index) else {
+                return;
+            };
+            part = member;
+        }
         if self.fold_to(editor, id, part) {
             self.drop_use(editor, composite);
         }
@@ -114,6 +102,8 @@ impl Folder {
         if index >= count || !editor.is_fixed_constant(object) {
             return;
         }
+
+        // The last user of an unwritten insert takes its list over.
         if self.uses[composite] == 1
             && let Some(mut members) = self.unwritten.remove(&composite)
         {
@@ -122,14 +112,12 @@ impl Folder {
             editor.remove(composite);
             return;
         }
+
         let Some(mut members) = self.copy_members(editor, composite, count) else {
             return;
         };
         members[index] = object;
-        if members
-            .iter()
-            .all(|&member| editor.is_fixed_constant(member))
-        {
+        if are_all_fixed(editor, &members) {
             self.unwritten.insert(id, members);
             self.drop_use(editor, composite);
         }
@@ -148,18 +136,29 @@ impl Folder {
                 self.fold_to(editor, id, chosen);
             }
             (Op::VectorShuffle, &[left, right]) => {
-                let left_count = editor
-                    .member_count(editor.type_of(left))
-                    .unwrap_or(u32::MAX);
-                let pick = |&component: &u32| match component.checked_sub(left_count) {
-                    Some(in_right) => self.member(editor, right, in_right),
-                    None => self.member(editor, left, component),
-                };
-                if let Some(picked) = literals.iter().map(pick).collect::<Option<Vec<Id>>>() {
-                    make_composite(editor, id, &picked);
-                }
+                self.fold_shuffle(editor, id, left, right, literals)
             }
             _ => fold_arithmetic(editor, id),
+        }
+    }
+
+    fn fold_shuffle(
+        &self,
+        editor: &mut Editor<'_>,
+        id: Id,
+        left: Id,
+        right: Id,
+        components: &[u32],
+    ) {
+        let left_type = editor.type_of(left);
+        let left_count = editor.member_count(left_type).unwrap_or(u32::MAX);
+        let pick = |&component: &u32| match component.checked_sub(left_count) {
+            Some(in_right) => self.member(editor, right, in_right),
+            None => self.member(editor, left, component),
+        };
+        let picked: Option<Vec<Id>> = components.iter().map(pick).collect();
+        if let Some(picked) = picked {
+            make_composite(editor, id, &picked);
         }
     }
 
@@ -169,16 +168,19 @@ impl Folder {
         if !editor.is_fixed_constant(constant) {
             return false;
         }
+
         let source = editor.get(constant);
-        let is_undecorated = |id: Id| editor.decorations().traits(id) == Traits::NONE;
-        if source.op == Op::ConstantComposite && is_undecorated(id) && is_undecorated(constant) {
-            editor.replace(id, constant);
-            return true;
-        }
-        if source.op == Op::ConstantComposite && !self.spend(source.operands().len()) {
-            return false;
-        }
         let op = source.op;
+        if op == Op::ConstantComposite {
+            let is_undecorated = |id: Id| editor.decorations().traits(id) == Traits::NONE;
+            if is_undecorated(id) && is_undecorated(constant) {
+                editor.replace(id, constant);
+                return true;
+            }
+            if !self.try_spend(source.operands().len()) {
+                return false;
+            }
+        }
         let operands = source.operands().to_vec();
         editor.rewrite(id, op, editor.type_of(id), &operands);
         true
@@ -189,10 +191,12 @@ impl Folder {
             return members.get(index as usize).copied();
         }
         let inst = module.get(composite);
+        if !matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite) {
+            return None;
+        }
         // A cooperative matrix has one operand for all its elements.
-        let lists_all =
-            module.member_count(inst.result_type()) == Some(inst.operands().len() as u32);
-        if !matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite) || !lists_all {
+        let member_count = module.member_count(inst.result_type())?;
+        if member_count as usize != inst.operands().len() {
             return None;
         }
         inst.id(index as usize).some()
@@ -200,7 +204,7 @@ impl Folder {
 
     fn copy_members(&mut self, module: &Module, composite: Id, count: usize) -> Option<Vec<Id>> {
         let has_members = self.member(module, composite, 0).is_some();
-        if !has_members || !self.spend(count) {
+        if !has_members || !self.try_spend(count) {
             return None;
         }
         (0..count as u32)
@@ -208,7 +212,8 @@ impl Folder {
             .collect()
     }
 
-    fn spend(&mut self, members: usize) -> bool {
+    /// Returns false, and spends nothing, if the budget is too small.
+    fn try_spend(&mut self, members: usize) -> bool {
         if members > self.budget {
             return false;
         }
@@ -228,11 +233,32 @@ impl Folder {
         }
     }
 
+    /// Turns an unwritten insert into a constant. Anything else stays as it is.
     fn write_out(&mut self, editor: &mut Editor<'_>, id: Id) {
         if let Some(members) = self.unwritten.remove(&id) {
             make_composite(editor, id, &members);
         }
     }
+}
+
+/// For each `OpSpecConstantOp`, how often it is used. Its name does not count.
+fn count_uses_of_operations(module: &Module) -> IdMap<u32> {
+    let mut uses = IdMap::default();
+    if !module.may_contain(Op::SpecConstantOp) {
+        return uses;
+    }
+    for id in module
+        .sections
+        .all()
+        .filter(|&id| module.op(id) != Op::Name)
+    {
+        for used in module.get(id).uses() {
+            if module.op(used) == Op::SpecConstantOp {
+                uses[used] += 1;
+            }
+        }
+    }
+    uses
 }
 
 fn fold_arithmetic(editor: &mut Editor<'_>, id: Id) {
@@ -253,11 +279,12 @@ fn fold_arithmetic(editor: &mut Editor<'_>, id: Id) {
 
 /// Turns a declaration into an ordinary constant, if all these members are such.
 fn make_composite(editor: &mut Editor<'_>, id: Id, members: &[Id]) {
-    if members
-        .iter()
-        .all(|&member| editor.is_fixed_constant(member))
-    {
+    if are_all_fixed(editor, members) {
         let words: Vec<u32> = members.iter().map(|member| member.word()).collect();
         editor.rewrite(id, Op::ConstantComposite, editor.type_of(id), &words);
     }
+}
+
+fn are_all_fixed(module: &Module, constants: &[Id]) -> bool {
+    constants.iter().all(|&id| module.is_fixed_constant(id))
 }

@@ -1,32 +1,31 @@
-//! Takes the variables that specializing has left unused off the entry points' lists, which would keep them alive.
+//! Takes the variables that specializing has left unused off the entry points' lists, which would
+//! keep them alive.
 //!
 //! Since SPIR-V 1.4 those lists have every global variable. Stage inputs and outputs always stay.
 
 use crate::analyses::Traits;
 use crate::editor::Editor;
-use crate::spirv::{Id, IdSet, Op, StorageClass};
+use crate::spirv::{Id, IdSet, Module, Op, StorageClass};
 
 pub fn unlist_unused_variables(editor: &mut Editor<'_>) {
-    let users = editor
-        .sections
-        .declarations
-        .iter()
-        .copied()
-        .chain(editor.sections.code());
+    let unused = unused_variables(editor);
+    let entry_points: Vec<Id> = editor.entry_points().map(|(id, _)| id).collect();
+    for entry_point in entry_points {
+        editor.unlist(entry_point, |id| unused.contains(id));
+    }
+}
+
+/// The variables that nothing uses, and that need not stay for another reason.
+fn unused_variables(editor: &Editor<'_>) -> IdSet {
+    let declarations = &editor.sections.declarations;
+    let users = declarations.iter().copied().chain(editor.sections.code());
     let used: IdSet = users.flat_map(|id| editor.get(id).uses()).collect();
-    let is_used_workgroup_variable = |&id: &Id| {
-        used.contains(id)
-            && editor.op(id).is_variable()
-            && editor.get(id).storage_class() == StorageClass::Workgroup
-    };
-    let uses_workgroup_memory = editor
-        .sections
-        .declarations
+    let uses_workgroup_memory = declarations
         .iter()
-        .any(is_used_workgroup_variable);
+        .any(|&id| used.contains(id) && is_workgroup_variable(editor, id));
 
     let mut unused = IdSet::default();
-    for (id, variable) in editor.with_op(&editor.sections.declarations, Op::Variable) {
+    for (id, variable) in editor.with_op(declarations, Op::Variable) {
         let may_go = match variable.storage_class() {
             StorageClass::Private => true,
             StorageClass::Workgroup => {
@@ -42,18 +41,17 @@ pub fn unlist_unused_variables(editor: &mut Editor<'_>) {
             unused.insert(id);
         }
     }
-    let entry_points: Vec<Id> = editor.entry_points().map(|(id, _)| id).collect();
-    for entry_point in entry_points {
-        editor.unlist(entry_point, |id| unused.contains(id));
-    }
+    unused
+}
+
+fn is_workgroup_variable(module: &Module, id: Id) -> bool {
+    module.op(id).is_variable() && module.get(id).storage_class() == StorageClass::Workgroup
 }
 
 /// Workgroup blocks share their memory, so one block's initializer zeroes what the others read.
 fn may_initialize_other_blocks(editor: &Editor<'_>, variable: Id) -> bool {
     let has_initializer = editor.get(variable).initializer().is_some();
-    let may_be_block = editor
-        .types()
-        .traits(editor.pointee_of(variable))
-        .any(Traits::OTHER);
+    let pointee = editor.pointee_of(variable);
+    let may_be_block = editor.types().traits(pointee).any(Traits::OTHER);
     has_initializer && may_be_block
 }

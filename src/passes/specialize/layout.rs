@@ -1,11 +1,12 @@
-//! Offsets and strides were fixed for an array's default length, so a longer one can run into what follows it.
+//! Offsets and strides were fixed for an array's default length, so a longer one can run into what
+//! follows it.
 
 use std::collections::BTreeMap;
 
 use super::refusal;
 use crate::editor::Editor;
 use crate::error::{Error, Result};
-use crate::spirv::{Decoration, Id, IdMap, Module, Op};
+use crate::spirv::{Decoration, Id, IdMap, Inst, Module, Op};
 
 const POINTER_BYTES: u64 = 8;
 
@@ -14,7 +15,8 @@ const POINTER_BYTES: u64 = 8;
 struct Extent {
     /// Where `last_element` starts.
     offset: u64,
-    /// The scalar, vector or matrix with which an array ends. A matrix's size is up to the struct member that it is in.
+    /// The scalar, vector or matrix with which an array ends. A matrix's size is up to the struct
+    /// member that it is in.
     last_element: Id,
     holds_array: bool,
 }
@@ -25,6 +27,13 @@ struct MemberLayout {
     offset: Option<u64>,
     matrix_stride: Option<u64>,
     is_row_major: bool,
+}
+
+/// A struct member that has an `Offset`.
+struct PlacedMember {
+    index: u32,
+    offset: u64,
+    layout: MemberLayout,
 }
 
 #[derive(Default)]
@@ -42,8 +51,8 @@ impl Extents {
 
 impl Extent {
     fn size(self, module: &Module, member: MemberLayout) -> u64 {
-        self.offset
-            .saturating_add(element_size(module, self.last_element, member))
+        let last_size = element_size(module, self.last_element, member);
+        self.offset.saturating_add(last_size)
     }
 }
 
@@ -60,21 +69,16 @@ pub fn check_layouts(editor: &Editor<'_>) -> Result<()> {
 }
 
 fn struct_extent(editor: &Editor<'_>, extents: &Extents, ty: Id) -> Result<Extent> {
-    let mut members: Vec<(u64, u32, MemberLayout)> = Vec::new();
-    for (index, layout) in member_layouts(editor, ty) {
-        members.extend(layout.offset.map(|offset| (offset, index, layout)));
-    }
-    members.sort_by_key(|&(offset, ..)| offset);
-
     let mut end = 0;
     let mut end_of_arrays = None;
-    for (offset, index, layout) in members {
-        if end_of_arrays.is_some_and(|end| offset < end) {
+    for member in members_by_offset(editor, ty) {
+        if end_of_arrays.is_some_and(|end| member.offset < end) {
             return Err(overlap());
         }
-        let member = extents.of(editor.member_type(ty, index));
-        end = offset.saturating_add(member.size(editor, layout));
-        if member.holds_array {
+        let extent = extents.of(editor.member_type(ty, member.index));
+        let size = extent.size(editor, member.layout);
+        end = member.offset.saturating_add(size);
+        if extent.holds_array {
             end_of_arrays = Some(end);
         }
     }
@@ -112,24 +116,22 @@ fn element_size(module: &Module, ty: Id, member: MemberLayout) -> u64 {
         Op::TypeVector => {
             u64::from(inst.component_count()) * scalar_size(module, inst.element_type())
         }
-        Op::TypeMatrix => {
-            let column = module.get(inst.element_type());
-            let columns = u64::from(inst.component_count());
-            let rows = u64::from(column.component_count());
-            let (vectors, components) = if member.is_row_major {
-                (rows, columns)
-            } else {
-                (columns, rows)
-            };
-            let vector_size = components * scalar_size(module, column.element_type());
-            let stride = member.matrix_stride.unwrap_or(vector_size);
-            vectors
-                .saturating_sub(1)
-                .saturating_mul(stride)
-                .saturating_add(vector_size)
-        }
+        Op::TypeMatrix => matrix_size(module, inst, member),
         _ => 0,
     }
+}
+
+fn matrix_size(module: &Module, matrix: Inst<'_>, member: MemberLayout) -> u64 {
+    let column = module.get(matrix.element_type());
+    let columns = u64::from(matrix.component_count());
+    let rows = u64::from(column.component_count());
+    let vector_count = if member.is_row_major { rows } else { columns };
+    let vector_length = if member.is_row_major { columns } else { rows };
+
+    let vector_size = vector_length * scalar_size(module, column.element_type());
+    let stride = member.matrix_stride.unwrap_or(vector_size);
+    let last_vector_offset = vector_count.saturating_sub(1).saturating_mul(stride);
+    last_vector_offset.saturating_add(vector_size)
 }
 
 fn scalar_size(module: &Module, ty: Id) -> u64 {
@@ -137,13 +139,27 @@ fn scalar_size(module: &Module, ty: Id) -> u64 {
 }
 
 fn array_stride(editor: &Editor<'_>, ty: Id) -> Option<u64> {
-    editor
-        .decorations()
-        .of(ty)
-        .find_map(|id| match editor.get(id).decoration() {
-            Some((Decoration::ArrayStride, &[stride])) => Some(stride.into()),
-            _ => None,
-        })
+    for id in editor.decorations().of(ty) {
+        if let Some((Decoration::ArrayStride, &[stride])) = editor.get(id).decoration() {
+            return Some(stride.into());
+        }
+    }
+    None
+}
+
+fn members_by_offset(editor: &Editor<'_>, ty: Id) -> Vec<PlacedMember> {
+    let mut members = Vec::new();
+    for (index, layout) in member_layouts(editor, ty) {
+        if let Some(offset) = layout.offset {
+            members.push(PlacedMember {
+                index,
+                offset,
+                layout,
+            });
+        }
+    }
+    members.sort_by_key(|member| member.offset);
+    members
 }
 
 fn member_layouts(editor: &Editor<'_>, ty: Id) -> BTreeMap<u32, MemberLayout> {

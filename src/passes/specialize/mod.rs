@@ -1,7 +1,8 @@
 //! Freezes specialization constants, and folds the constants that depend only on frozen ones.
 //!
-//! This changes what a module accepts, so it is no pass: it runs only if the options ask for it. An `OpSpecConstantOp`
-//! whose result is undefined, or that rounds a float, stays for the driver to work out.
+//! This changes what a module accepts, so it is no pass: it runs only if the options ask for it. An
+//! `OpSpecConstantOp` whose result is undefined, or that rounds a float, stays for the driver to
+//! work out.
 
 mod fold;
 mod interface;
@@ -26,12 +27,13 @@ struct SpecId {
     number: u32,
 }
 
-/// Returns the ids of the constants that it has frozen, sorted.
+/// Returns the `SpecId`s of the constants that it has frozen, sorted.
 pub fn specialize(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
     let was_size_open = workgroup_size::is_open(editor);
     let frozen = editor.try_edit_module(freeze_and_fold)?;
 
-    // The validator passes over lengths and sizes while they can be specialized, and checks them once they cannot.
+    // The validator passes over lengths and sizes while they can be specialized, and checks them
+    // once they cannot.
     lengths::check_constituents(editor)?;
     layout::check_layouts(editor)?;
     editor.try_edit_module(|editor| workgroup_size::state_as_local_size(editor, was_size_open))?;
@@ -49,7 +51,9 @@ fn freeze_and_fold(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
         editor.refresh(id);
         match editor.op(id) {
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => {
-                frozen.extend(freeze(editor, id)?)
+                if let Some(number) = freeze(editor, id)? {
+                    frozen.push(number);
+                }
             }
             Op::SpecConstantComposite | Op::SpecConstantOp => folder.fold(editor, id),
             _ => {}
@@ -62,7 +66,7 @@ fn freeze_and_fold(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
     Ok(frozen)
 }
 
-/// Returns the constant's id, if it has one and is now frozen.
+/// Returns the constant's `SpecId`, if it has one and is now frozen.
 fn freeze(editor: &mut Editor<'_>, id: Id) -> Result<Option<u32>> {
     if editor.decorations().traits(id).any(Traits::GROUPED) {
         return Err(refusal(
@@ -74,6 +78,7 @@ fn freeze(editor: &mut Editor<'_>, id: Id) -> Result<Option<u32>> {
         fold::make_scalar(editor, id, default_bits(editor, id));
         return Ok(None);
     };
+
     let wanted = &editor.options().specialization;
     let bits = match wanted.values.get(&number) {
         Some(value) => {
@@ -90,12 +95,12 @@ fn freeze(editor: &mut Editor<'_>, id: Id) -> Result<Option<u32>> {
 }
 
 fn spec_id(editor: &Editor<'_>, constant: Id) -> Option<SpecId> {
-    editor.decorations().of(constant).find_map(|decoration| {
-        match editor.get(decoration).decoration() {
-            Some((Decoration::SpecId, &[number])) => Some(SpecId { decoration, number }),
-            _ => None,
+    for decoration in editor.decorations().of(constant) {
+        if let Some((Decoration::SpecId, &[number])) = editor.get(decoration).decoration() {
+            return Some(SpecId { decoration, number });
         }
-    })
+    }
+    None
 }
 
 fn default_bits(module: &Module, constant: Id) -> u64 {
@@ -105,7 +110,8 @@ fn default_bits(module: &Module, constant: Id) -> u64 {
     }
 }
 
-fn positive(what: &str, size: i128) -> Result<u32> {
+/// Refuses a size below 1. `what` names it in the error.
+fn require_positive(what: &str, size: i128) -> Result<u32> {
     if size < 1 {
         return Err(refusal(format!("{what} would be {size}")));
     }

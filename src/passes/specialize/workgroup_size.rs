@@ -1,6 +1,6 @@
 //! The `WorkgroupSize` built-in overrides the execution modes, but naga reads only `LocalSize`.
 
-use super::positive;
+use super::require_positive;
 use crate::editor::Editor;
 use crate::error::Result;
 use crate::spirv::{ExecutionMode, Id, Module, Op};
@@ -22,8 +22,8 @@ pub fn is_open(module: &Module) -> bool {
         .any(|constant| !module.is_fixed_constant(constant))
 }
 
-/// Checks each size that is known, and writes it as a `LocalSize`. One that is there changes only if the built-in
-/// `was_open`, since it then holds the default size.
+/// Checks each size that is known, and writes it as a `LocalSize`. One that is there changes only
+/// if the built-in `was_open`, since it then holds the default size.
 pub fn state_as_local_size(editor: &mut Editor<'_>, was_open: bool) -> Result<()> {
     let built_in = agreed_built_in(editor)?;
     for id in editor.sections.preamble.clone() {
@@ -45,7 +45,8 @@ pub fn state_as_local_size(editor: &mut Editor<'_>, was_open: bool) -> Result<()
     Ok(())
 }
 
-/// The built-in's size. Readers differ on which of several built-ins counts, so it is known only if they all agree.
+/// The built-in's size. Readers differ on which of several built-ins counts, so it is known only if
+/// they all agree.
 fn agreed_built_in(module: &Module) -> Result<Option<Size>> {
     let mut sizes = Vec::new();
     for constant in built_ins(module) {
@@ -73,5 +74,5 @@ fn known_size(module: &Module, constants: impl Iterator<Item = Id>) -> Result<Op
 }
 
 fn extent(value: i128) -> Result<u32> {
-    positive("the workgroup's size", value)
+    require_positive("the workgroup's size", value)
 }

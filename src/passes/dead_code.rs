@@ -1,7 +1,8 @@
 //! Removes the functions, variables, types and constants that no root reaches.
 //!
-//! A root is anything that the world outside the module can see or name. A live function is live whole. Names and
-//! decorations keep nothing alive by themselves, but a live id's decorations keep their id operands.
+//! A root is anything that the world outside the module can see or name. A live function is live
+//! whole. Names and decorations keep nothing alive by themselves, but a live id's decorations keep
+//! their id operands.
 
 use super::keep::is_interface;
 use crate::analyses::{Calls, Decorations, FunctionRefs, Traits};
@@ -24,103 +25,87 @@ struct Sweep {
     keeps_stage_storage: bool,
 }
 
-/// Removes the functions that no call reaches, before their contents can hinder or slow a later pass.
+impl Sweep {
+    const ONLY_FUNCTIONS: Self = Self {
+        functions: true,
+        variables: false,
+        types: false,
+        keeps_bindings: true,
+        keeps_stage_storage: true,
+    };
+}
+
+/// Removes the functions that no call reaches, before their contents can hinder or slow a later
+/// pass.
 pub fn remove_uncalled_functions(editor: &mut Editor<'_>) {
     if editor.sections.functions.len() < 2 {
         return;
-    } else if editor.may_name_anything() || editor.decorations().name_ids() {
-        // Calls are then not all that can name a function.
-        let only_functions = Sweep {
-            functions: true,
-            variables: false,
-            types: false,
-            keeps_bindings: true,
-            keeps_stage_storage: true,
-        };
-        return sweep(editor, only_functions);
     }
-    let (sections, calls) = (&editor.sections, Calls::new(editor));
-    let outside = [&sections.preamble, &sections.declarations, &sections.tail]
-        .into_iter()
-        .flatten();
-    let mut roots: Vec<Id> = sections.functions.iter().map(Function::id).collect();
-    roots.retain(|&id| editor.decorations().traits(id).any(Traits::EXPOSED));
-    outside
-        .filter(|&&id| editor.op(id).may_name_a_function())
-        .for_each(|&id| roots.extend(editor.get(id).uses()));
-    let mut is_called = vec![false; sections.functions.len()];
-    for index in calls.reached_from(roots.into_iter().filter_map(|id| calls.index(id))) {
+    // Calls are then not all that can name a function.
+    if editor.may_name_anything() || editor.decorations().name_ids() {
+        remove_unreached(editor, Sweep::ONLY_FUNCTIONS);
+        return;
+    }
+
+    let calls = Calls::new(editor);
+    let roots = root_functions(editor, &calls);
+    let mut is_called = vec![false; editor.sections.functions.len()];
+    for index in calls.reached_from(roots.into_iter()) {
         is_called[index] = true;
     }
-    (0..is_called.len())
-        .filter(|&index| !is_called[index])
-        .for_each(|index| editor.remove_function(index));
+    for (index, is_called) in is_called.into_iter().enumerate() {
+        if !is_called {
+            editor.remove_function(index);
+        }
+    }
+}
+
+/// The indices of the functions that are exported, or named outside all functions.
+fn root_functions(editor: &Editor<'_>, calls: &Calls) -> Vec<usize> {
+    let sections = &editor.sections;
+    let mut roots = Vec::new();
+    for (index, function) in sections.functions.iter().enumerate() {
+        let traits = editor.decorations().traits(function.id());
+        if traits.any(Traits::EXPOSED) {
+            roots.push(index);
+        }
+    }
+    for list in [&sections.preamble, &sections.declarations, &sections.tail] {
+        for &id in list {
+            if editor.op(id).may_name_a_function() {
+                roots.extend(editor.get(id).uses().filter_map(|used| calls.index(used)));
+            }
+        }
+    }
+    roots
 }
 
 pub fn remove_dead_code(editor: &mut Editor<'_>) {
-    let [functions, variables, types] =
-        [Pass::DeadFunctions, Pass::DeadVariables, Pass::DeadTypes].map(|pass| editor.runs(pass));
-    let keeps_bindings = editor.options().keep.bindings;
-    let keeps_stage_storage =
-        editor.options().entry_point.is_none() || finds_variables_by_location(editor);
-    sweep(
-        editor,
-        Sweep {
-            functions,
-            variables,
-            types,
-            keeps_bindings,
-            keeps_stage_storage,
-        },
-    );
+    let options = editor.options();
+    let sweep = Sweep {
+        functions: editor.runs(Pass::DeadFunctions),
+        variables: editor.runs(Pass::DeadVariables),
+        types: editor.runs(Pass::DeadTypes),
+        keeps_bindings: options.keep.bindings,
+        keeps_stage_storage: options.entry_point.is_none() || finds_variables_by_location(editor),
+    };
+    remove_unreached(editor, sweep);
 }
 
 fn finds_variables_by_location(module: &Module) -> bool {
     const FINDERS: [Op; 3] = [Op::TraceNV, Op::TraceMotionNV, Op::ExecuteCallableNV];
-    module.may_contain_any(&FINDERS)
-        && module
-            .sections
-            .code()
-            .any(|id| FINDERS.contains(&module.op(id)))
+
+    let is_finder = |id| FINDERS.contains(&module.op(id));
+    module.may_contain_any(&FINDERS) && module.sections.code().any(is_finder)
 }
 
-fn sweep(editor: &mut Editor<'_>, sweep: Sweep) {
+fn remove_unreached(editor: &mut Editor<'_>, sweep: Sweep) {
     let refs = editor.function_refs();
-    let (module, sections) = (editor.module(), &editor.sections);
-    let opening = |function: &Function| 0..module.opening_length(&function.body);
-    let with_kept_locals = sections.functions.iter().filter(|_| !sweep.variables);
-    let marker = Marker {
-        module,
-        decorations: editor.decorations(),
-        refs: &refs,
-        kept_locals: with_kept_locals
-            .map(|function| (function.id(), &function.body[opening(function)]))
-            .collect(),
-        sweep,
-        live: IdSet::new(module.id_count()),
-        pending: Vec::with_capacity(module.id_count() / 4),
-    };
-    let live = marker.mark();
-    let globals = sections
-        .preamble
-        .iter()
-        .chain(&sections.declarations)
-        .copied();
-    let mut dead: Vec<Id> = globals
-        .filter(|&id| !live.contains(id) && module.has_result(id))
-        .collect();
-    for function in sections
-        .functions
-        .iter()
-        .filter(|function| sweep.variables && live.contains(function.id()))
-    {
-        dead.extend(
-            function.body[opening(function)]
-                .iter()
-                .filter(|&&id| !live.contains(id) && module.op(id).is_variable()),
-        );
+    let live = Marker::new(editor.module(), editor.decorations(), &refs, sweep).mark();
+
+    for id in dead_declarations(editor, &live, sweep) {
+        editor.remove(id);
     }
-    dead.into_iter().for_each(|id| editor.remove(id));
     for index in 0..editor.sections.functions.len() {
         if !live.contains(editor.sections.functions[index].id()) {
             editor.remove_function(index);
@@ -129,19 +114,53 @@ fn sweep(editor: &mut Editor<'_>, sweep: Sweep) {
     remove_unused_groups(editor);
 }
 
+/// The dead globals, and the dead locals of live functions.
+fn dead_declarations(module: &Module, live: &IdSet, sweep: Sweep) -> Vec<Id> {
+    let sections = &module.sections;
+    let globals = sections.preamble.iter().chain(&sections.declarations);
+    let mut dead: Vec<Id> = globals
+        .copied()
+        .filter(|&id| !live.contains(id) && module.has_result(id))
+        .collect();
+    if !sweep.variables {
+        return dead;
+    }
+
+    let is_dead_local = |&id: &Id| !live.contains(id) && module.op(id).is_variable();
+    for function in &sections.functions {
+        if live.contains(function.id()) {
+            dead.extend(
+                opening(module, function)
+                    .iter()
+                    .copied()
+                    .filter(is_dead_local),
+            );
+        }
+    }
+    dead
+}
+
+/// The instructions before a function's code proper. The locals are among them.
+fn opening<'a>(module: &Module, function: &'a Function) -> &'a [Id] {
+    &function.body[..module.opening_length(&function.body)]
+}
+
 /// Removes the decoration groups that no surviving target has.
 fn remove_unused_groups(editor: &mut Editor<'_>) {
     if !editor.may_contain(Op::DecorationGroup) {
         return;
     }
+
+    // A group precedes its uses, so going backward meets them first.
     let mut used = IdSet::default();
     for id in editor.sections.annotations.clone().into_iter().rev() {
         let inst = editor.get(id);
         match inst.op {
-            Op::GroupDecorate | Op::GroupMemberDecorate
-                if inst.ids_from(1).any(|target| !editor.is_removed(target)) =>
-            {
-                used.insert(inst.group());
+            Op::GroupDecorate | Op::GroupMemberDecorate => {
+                let mut targets = inst.ids_from(1);
+                if targets.any(|target| !editor.is_removed(target)) {
+                    used.insert(inst.group());
+                }
             }
             Op::DecorationGroup if !used.contains(id) => editor.remove(id),
             _ => {}
@@ -149,6 +168,7 @@ fn remove_unused_groups(editor: &mut Editor<'_>) {
     }
 }
 
+/// Finds all that the roots reach.
 struct Marker<'a> {
     module: &'a Module,
     decorations: &'a Decorations,
@@ -160,7 +180,30 @@ struct Marker<'a> {
     pending: Vec<Id>,
 }
 
-impl Marker<'_> {
+impl<'a> Marker<'a> {
+    fn new(
+        module: &'a Module,
+        decorations: &'a Decorations,
+        refs: &'a FunctionRefs,
+        sweep: Sweep,
+    ) -> Self {
+        let mut kept_locals = Map::default();
+        if !sweep.variables {
+            for function in &module.sections.functions {
+                kept_locals.insert(function.id(), opening(module, function));
+            }
+        }
+        Self {
+            module,
+            decorations,
+            sweep,
+            refs,
+            kept_locals,
+            live: IdSet::new(module.id_count()),
+            pending: Vec::with_capacity(module.id_count() / 4),
+        }
+    }
+
     fn mark(mut self) -> IdSet {
         self.reach_roots();
         self.drain();
@@ -183,49 +226,51 @@ impl Marker<'_> {
     }
 
     fn reach_roots(&mut self) {
-        let sections = &self.module.sections;
-        let keep_all = self.module.has_continued_declarations();
-        let preludes = sections
-            .functions
-            .iter()
-            .flat_map(|function| &function.prelude);
+        let module = self.module;
+        let sections = &module.sections;
+        let keeps_all = module.has_continued_declarations();
         for &id in sections.preamble.iter().chain(&sections.declarations) {
-            if self.module.op(id) != Op::TypeForwardPointer && (keep_all || self.is_root(id)) {
+            if module.op(id) != Op::TypeForwardPointer && (keeps_all || self.is_root(id)) {
                 self.reach(id);
             }
         }
+
         // Decoration groups and alias declarations are roots, since they can name other ids.
-        if self.decorations.name_ids() || self.module.may_contain(Op::AliasDomainDeclINTEL) {
-            let others = sections.debug.iter().chain(&sections.annotations);
-            others
-                .filter(|&&id| self.module.has_result(id))
-                .for_each(|&id| self.reach(id));
+        if self.decorations.name_ids() || module.may_contain(Op::AliasDomainDeclINTEL) {
+            for &id in sections.debug.iter().chain(&sections.annotations) {
+                if module.has_result(id) {
+                    self.reach(id);
+                }
+            }
         }
-        preludes
-            .chain(&sections.tail)
-            .for_each(|&id| self.reach(id));
+
         for function in &sections.functions {
-            if !self.sweep.functions || self.decorations.traits(function.id()).any(Traits::EXPOSED)
-            {
+            self.reach_all(&function.prelude);
+            if !self.sweep.functions || self.is_exposed(function.id()) {
                 self.reach(function.id());
             }
         }
+        self.reach_all(&sections.tail);
+    }
+
+    fn is_exposed(&self, id: Id) -> bool {
+        self.decorations.traits(id).any(Traits::EXPOSED)
     }
 
     fn is_root(&self, id: Id) -> bool {
-        let (inst, traits) = (self.module.get(id), self.decorations.traits(id));
-        traits.any(Traits::EXPOSED)
-            || match inst.op {
-                Op::Variable | Op::UntypedVariableKHR => {
-                    self.keeps_variables_in(inst.storage_class())
-                }
-                Op::ExtInstImport | Op::Undef => !self.sweep.types,
-                op if op.is_type() => !self.sweep.types,
-                op if op.class() == Class::Constant => {
-                    !self.sweep.types || traits.any(Traits::BUILT_IN)
-                }
-                _ => true,
+        if self.is_exposed(id) {
+            return true;
+        }
+        let inst = self.module.get(id);
+        match inst.op {
+            Op::Variable | Op::UntypedVariableKHR => self.keeps_variables_in(inst.storage_class()),
+            Op::ExtInstImport | Op::Undef => !self.sweep.types,
+            op if op.is_type() => !self.sweep.types,
+            op if op.class() == Class::Constant => {
+                !self.sweep.types || self.decorations.traits(id).any(Traits::BUILT_IN)
             }
+            _ => true,
+        }
     }
 
     fn keeps_variables_in(&self, storage: StorageClass) -> bool {
@@ -247,21 +292,31 @@ impl Marker<'_> {
         }
     }
 
+    #[inline]
+    fn reach_all(&mut self, ids: &[Id]) {
+        for &id in ids {
+            self.reach(id);
+        }
+    }
+
+    /// Reaches all that the pending ids need, until none is left.
     fn drain(&mut self) {
-        let (module, decorations, refs) = (self.module, self.decorations, self.refs);
+        let module = self.module;
+        let decorations = self.decorations;
         while let Some(id) = self.pending.pop() {
-            module.get(id).uses().for_each(|used| self.reach(used));
+            for used in module.get(id).uses() {
+                self.reach(used);
+            }
             if decorations.name_ids() {
-                decorations
-                    .named_ids(module, id)
-                    .for_each(|used| self.reach(used));
+                for named in decorations.named_ids(module, id) {
+                    self.reach(named);
+                }
             }
             if module.op(id) == Op::Function {
-                let locals = self.kept_locals.get(&id).copied().unwrap_or_default();
-                refs.of(id)
-                    .iter()
-                    .chain(locals)
-                    .for_each(|&used| self.reach(used));
+                self.reach_all(self.refs.of(id));
+                if let Some(&locals) = self.kept_locals.get(&id) {
+                    self.reach_all(locals);
+                }
             }
         }
     }

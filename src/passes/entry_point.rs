@@ -3,7 +3,7 @@
 use crate::editor::Editor;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hash::Set;
-use crate::spirv::{Id, Op};
+use crate::spirv::{Id, Module, Op};
 
 pub fn keep_only(editor: &mut Editor<'_>, name: &str) -> Result<()> {
     let name_of = |entry: Id| String::from_utf8_lossy(&editor.get(entry).entry_name()).into_owned();
@@ -17,43 +17,49 @@ pub fn keep_only(editor: &mut Editor<'_>, name: &str) -> Result<()> {
             found: others.into_iter().map(name_of).collect(),
         }));
     }
-    let functions: Set<Id> = kept
-        .into_iter()
-        .map(|entry| editor.get(entry).entry_function())
-        .collect();
-    let is_orphan = |&id: &Id| {
-        matches!(editor.op(id), Op::ExecutionMode | Op::ExecutionModeId)
-            && !functions.contains(&editor.get(id).target())
-    };
-    let modes: Vec<Id> = editor
-        .sections
-        .preamble
+
+    let function_of = |&entry: &Id| editor.get(entry).entry_function();
+    let kept_functions: Set<Id> = kept.iter().map(function_of).collect();
+    let other_functions: Set<Id> = others
         .iter()
-        .copied()
-        .filter(is_orphan)
+        .map(function_of)
+        .filter(|function| !kept_functions.contains(function))
         .collect();
-    // Reflection in a non-semantic set may describe an entry point, and has to go with it.
-    let mut gone: Set<Id> = others
-        .iter()
-        .map(|&entry| editor.get(entry).entry_function())
-        .filter(|id| !functions.contains(id))
-        .collect();
+    let modes = modes_of_others(editor, &kept_functions);
+    let reflection = reflection_of(editor, other_functions);
+
+    for id in others.into_iter().chain(modes).chain(reflection) {
+        editor.remove(id);
+    }
+    Ok(())
+}
+
+/// The execution modes of all functions but the kept ones.
+fn modes_of_others(module: &Module, kept_functions: &Set<Id>) -> Vec<Id> {
+    let mut modes = Vec::new();
+    for &id in &module.sections.preamble {
+        let inst = module.get(id);
+        let is_mode = matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId);
+        if is_mode && !kept_functions.contains(&inst.target()) {
+            modes.push(id);
+        }
+    }
+    modes
+}
+
+/// Reflection in a non-semantic set may describe an entry point, and has to go with it. Returns
+/// the instructions that name what is `gone`, directly or through each other.
+fn reflection_of(module: &Module, mut gone: Set<Id>) -> Vec<Id> {
     let mut reflection = Vec::new();
-    for id in editor.sections.all() {
-        let inst = editor.get(id);
-        if editor
+    for id in module.sections.all() {
+        let inst = module.get(id);
+        let is_reflection = module
             .set_of(inst)
-            .is_some_and(|set| set.non_semantic && !set.debug_info)
-            && inst.uses().any(|used| gone.contains(&used))
-        {
+            .is_some_and(|set| set.non_semantic && !set.debug_info);
+        if is_reflection && inst.uses().any(|used| gone.contains(&used)) {
             gone.insert(id);
             reflection.push(id);
         }
     }
-    others
-        .into_iter()
-        .chain(modes)
-        .chain(reflection)
-        .for_each(|id| editor.remove(id));
-    Ok(())
+    reflection
 }

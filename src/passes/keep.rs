@@ -4,7 +4,8 @@ use super::name_pattern::NamePattern;
 use crate::options::Options;
 use crate::spirv::{Id, IdSet, Module, Op, StorageClass};
 
-/// Whether a global variable is something that the application or another stage provides or receives.
+/// Whether a global variable is something that the application or another stage provides or
+/// receives.
 pub fn is_interface(storage: StorageClass) -> bool {
     !matches!(
         storage,
@@ -22,38 +23,20 @@ pub struct KeptNames<'a> {
 
 impl<'a> KeptNames<'a> {
     pub fn new(module: &Module, options: &'a Options) -> Self {
-        let mut interface = IdSet::default();
-        if options.keep.interface_names {
-            let is_root = |&id: &Id| match module.op(id) {
-                Op::Variable | Op::UntypedVariableKHR => {
-                    is_interface(module.get(id).storage_class())
-                }
-                op => matches!(
-                    op,
-                    Op::SpecConstant
-                        | Op::SpecConstantTrue
-                        | Op::SpecConstantFalse
-                        | Op::SpecConstantComposite
-                ),
-            };
-            let mut pending: Vec<Id> = module.sections.all().filter(is_root).collect();
-            while let Some(id) = pending.pop() {
-                if interface.insert(id) {
-                    pending.extend(
-                        module
-                            .get(id)
-                            .uses()
-                            .filter(|&used| module.op(used).is_type()),
-                    );
-                }
-            }
-        }
+        let interface = if options.keep.interface_names {
+            interface_with_types(module)
+        } else {
+            IdSet::default()
+        };
         // What is not a well-formed pattern stands for itself.
-        let pattern =
-            |text: &String| NamePattern::parse(text).unwrap_or_else(|| NamePattern::literal(text));
+        let patterns = options
+            .keep_names_matching
+            .iter()
+            .map(|text| NamePattern::parse(text).unwrap_or_else(|| NamePattern::literal(text)))
+            .collect();
         Self {
             options,
-            patterns: options.keep_names_matching.iter().map(pattern).collect(),
+            patterns,
             interface,
         }
     }
@@ -61,14 +44,47 @@ impl<'a> KeptNames<'a> {
     /// For an `OpName` or `OpMemberName`.
     #[inline]
     pub fn includes(&self, module: &Module, name: Id) -> bool {
-        let (inst, parts) = (module.get(name), &self.options.keep_names_containing);
-        let is_listed = || {
-            let text = inst.text(if inst.op == Op::Name { 1 } else { 2 });
-            let text = String::from_utf8_lossy(&text);
-            parts.iter().any(|part| text.contains(part))
-                || self.patterns.iter().any(|pattern| pattern.matches(&text))
-        };
-        self.interface.contains(inst.target())
-            || (!(parts.is_empty() && self.patterns.is_empty()) && is_listed())
+        let inst = module.get(name);
+        if self.interface.contains(inst.target()) {
+            return true;
+        }
+        let substrings = &self.options.keep_names_containing;
+        if substrings.is_empty() && self.patterns.is_empty() {
+            return false;
+        }
+
+        let text_operand = if inst.op == Op::Name { 1 } else { 2 };
+        let bytes = inst.text(text_operand);
+        let text = String::from_utf8_lossy(&bytes);
+        substrings.iter().any(|substring| text.contains(substring))
+            || self.patterns.iter().any(|pattern| pattern.matches(&text))
+    }
+}
+
+fn interface_with_types(module: &Module) -> IdSet {
+    let mut interface = IdSet::default();
+    let mut pending: Vec<Id> = module
+        .sections
+        .all()
+        .filter(|&id| is_reflected(module, id))
+        .collect();
+    while let Some(id) = pending.pop() {
+        if interface.insert(id) {
+            let uses = module.get(id).uses();
+            pending.extend(uses.filter(|&used| module.op(used).is_type()));
+        }
+    }
+    interface
+}
+
+/// Whether `id` is an interface variable or a specialization constant.
+fn is_reflected(module: &Module, id: Id) -> bool {
+    match module.op(id) {
+        Op::Variable | Op::UntypedVariableKHR => is_interface(module.get(id).storage_class()),
+        Op::SpecConstant
+        | Op::SpecConstantTrue
+        | Op::SpecConstantFalse
+        | Op::SpecConstantComposite => true,
+        _ => false,
     }
 }

@@ -1,10 +1,9 @@
 //! Merges duplicate constants and types.
 //!
-//! Two declarations are duplicates if their words, decorations and names are equal. Those with an identity of their
-//! own stay apart: specializable constants, built-ins, forward-declared pointers, and the result type of an
-//! `OpCopyLogical` or of an `OpBitcast` between pointers, which has to differ from its operand's. So do structs in
-//! arrays of different strides, since SPIRV-Cross pads a Metal struct to its one stride, and a struct behind a
-//! buffer reference stays apart from one that is not, since SPIRV-Cross declares the two differently.
+//! Two declarations are duplicates if their words, decorations and names are equal. Those with an
+//! identity of their own stay apart: specializable constants, built-ins, forward-declared pointers,
+//! and the result type of an `OpCopyLogical` or of an `OpBitcast` between pointers, which has to
+//! differ from its operand's. So do structs that SPIRV-Cross would declare differently.
 
 use crate::analyses::{Decorations, Traits, contents};
 use crate::editor::Editor;
@@ -28,69 +27,102 @@ pub fn retry(editor: &mut Editor<'_>) {
 
 /// Returns whether it may have kept duplicates apart.
 fn merge(editor: &mut Editor<'_>) -> bool {
-    let (module, decorations) = (editor.module(), editor.decorations());
-    // A decorated type that may not repeat cannot merge, yet merging its operands could make it equal to another.
-    let is_stuck = |&id: &Id| decorations.traits(id) != Traits::NONE && !may_repeat(module.op(id));
-    if module.has_continued_declarations() || module.sections.declarations.iter().any(is_stuck) {
-        return module.sections.declarations.iter().any(is_stuck);
+    if has_decorated_unique_type(editor, editor.decorations()) {
+        return true;
     }
-    let (distinct, strides) = (
-        types_kept_distinct(module),
-        strides_of_structs(module, decorations),
-    );
-    let mut names: Map<Id, Vec<Id>> = Map::default();
-    for &id in module
-        .sections
-        .debug
-        .iter()
-        .filter(|&&id| module.op(id).has_target())
-    {
-        names.entry(module.get(id).target()).or_default().push(id);
+    if editor.has_continued_declarations() {
+        return false;
     }
-    let declarations = module.sections.declarations.clone();
-    let mut firsts: Map<u64, Id> =
-        Map::with_capacity_and_hasher(declarations.len(), Default::default());
-    let mut first_strides: Map<u64, u64> = Map::default();
-    let mut kept_apart = false;
-    for &id in &declarations {
+
+    let mut merger = Merger::new(editor, editor.decorations());
+    for id in editor.sections.declarations.clone() {
         editor.refresh(id);
-        let (module, decorations) = (editor.module(), editor.decorations());
-        let has_identity = Traits::EXPOSED | Traits::IMPORTED | Traits::BUILT_IN | Traits::GROUPED;
-        kept_apart |= distinct.contains(id);
-        if !is_mergeable(module.op(id))
-            || distinct.contains(id)
-            || decorations.traits(id).any(has_identity)
-        {
-            continue;
-        }
-        let comparer = Comparer {
-            module,
-            decorations,
-            names: &names,
-        };
-        let mut key = comparer.digest(id);
-        if module.op(id) == Op::TypeStruct {
-            let own = strides.get(&id).copied().unwrap_or(0);
-            kept_apart |= *first_strides.entry(key).or_insert(own) != own;
-            key ^= own;
-        }
-        // A clash of digests moves on to the next key.
-        let first = loop {
-            match *firsts.entry(key).or_insert(id) {
-                first if first == id => break id,
-                first
-                    if comparer.are_equal(first, id) && strides.get(&first) == strides.get(&id) =>
-                {
-                    break first;
-                }
-                _ => key = key.wrapping_add(1),
-            }
-        };
-        if first != id {
+        if let Some(first) = merger.earlier_equal(editor, editor.decorations(), id) {
             editor.replace(id, first);
         }
     }
-    kept_apart
+    merger.kept_apart
+}
+
+/// A decorated type that may not repeat cannot merge, yet merging its operands could make it equal
+/// to another.
+fn has_decorated_unique_type(module: &Module, decorations: &Decorations) -> bool {
+    let mut declarations = module.sections.declarations.iter();
+    declarations.any(|&id| decorations.traits(id) != Traits::NONE && !may_repeat(module.op(id)))
+}
+
+/// Takes the declarations in their order, and remembers the first of each content.
+struct Merger {
+    distinct: IdSet,
+    /// See `strides_of_structs`.
+    strides: Map<Id, u64>,
+    names: Map<Id, Vec<Id>>,
+    /// Keyed by a digest. If two digests clash, the later one takes the next free key.
+    firsts: Map<u64, Id>,
+    /// For the digest of a struct, the strides of the first that has it.
+    first_strides: Map<u64, u64>,
+    kept_apart: bool,
+}
+
+impl Merger {
+    fn new(module: &Module, decorations: &Decorations) -> Self {
+        let declaration_count = module.sections.declarations.len();
+        Self {
+            distinct: types_kept_distinct(module),
+            strides: strides_of_structs(module, decorations),
+            names: names_by_target(module),
+            firsts: Map::with_capacity_and_hasher(declaration_count, Default::default()),
+            first_strides: Map::default(),
+            kept_apart: false,
+        }
+    }
+
+    /// The earlier declaration that can stand in for `id`. If there is none, `id` may stand in for
+    /// later ones.
+    fn earlier_equal(&mut self, module: &Module, decorations: &Decorations, id: Id) -> Option<Id> {
+        if self.distinct.contains(id) {
+            self.kept_apart = true;
+            return None;
+        }
+        let identity = Traits::EXPOSED | Traits::IMPORTED | Traits::BUILT_IN | Traits::GROUPED;
+        if !is_mergeable(module.op(id)) || decorations.traits(id).any(identity) {
+            return None;
+        }
+
+        let comparer = Comparer {
+            module,
+            decorations,
+            names: &self.names,
+        };
+        let mut key = comparer.digest(id);
+        if module.op(id) == Op::TypeStruct {
+            let strides = self.strides.get(&id).copied().unwrap_or(0);
+            let first_strides = *self.first_strides.entry(key).or_insert(strides);
+            self.kept_apart |= strides != first_strides;
+            key ^= strides;
+        }
+
+        loop {
+            let first = *self.firsts.entry(key).or_insert(id);
+            if first == id {
+                return None;
+            }
+            if comparer.are_equal(first, id) && self.strides.get(&first) == self.strides.get(&id) {
+                return Some(first);
+            }
+            key = key.wrapping_add(1);
+        }
+    }
+}
+
+fn names_by_target(module: &Module) -> Map<Id, Vec<Id>> {
+    let mut names: Map<Id, Vec<Id>> = Map::default();
+    for &id in &module.sections.debug {
+        if module.op(id).has_target() {
+            names.entry(module.get(id).target()).or_default().push(id);
+        }
+    }
+    names
 }
 
 fn is_mergeable(op: Op) -> bool {
@@ -100,8 +132,10 @@ fn is_mergeable(op: Op) -> bool {
         | Op::Constant
         | Op::ConstantNull
         | Op::ConstantSampler
+        | Op::ConstantComposite
+        | Op::ConstantCompositeReplicateEXT
+        | Op::ConstantSizeOfEXT
         | Op::Undef => true,
-        Op::ConstantComposite | Op::ConstantCompositeReplicateEXT | Op::ConstantSizeOfEXT => true,
         // These depend only on other constants, so two equal ones are specialized alike.
         Op::SpecConstantComposite | Op::SpecConstantCompositeReplicateEXT | Op::SpecConstantOp => {
             true
@@ -112,53 +146,40 @@ fn is_mergeable(op: Op) -> bool {
 
 /// Most types may not be declared twice.
 fn may_repeat(op: Op) -> bool {
-    !op.is_type()
-        || matches!(
-            op,
-            Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX
-        )
-        || matches!(op, Op::TypePointer | Op::TypeUntypedPointerKHR)
+    match op {
+        Op::TypeStruct
+        | Op::TypeArray
+        | Op::TypeRuntimeArray
+        | Op::TypeNodePayloadArrayAMDX
+        | Op::TypePointer
+        | Op::TypeUntypedPointerKHR => true,
+        _ => !op.is_type(),
+    }
 }
 
+/// The types that are used in a way that sets them apart from equal ones.
 fn types_kept_distinct(module: &Module) -> IdSet {
     let mut distinct = IdSet::default();
-    let casts_pointers = || {
-        [
-            Capability::Addresses,
-            Capability::PhysicalStorageBufferAddresses,
-            Capability::UntypedPointersKHR,
-        ]
-        .into_iter()
-        .any(|capability| module.has_capability(capability))
-    };
-    if !module.may_contain_any(&[Op::TypeForwardPointer, Op::CopyLogical]) && !casts_pointers() {
+    if !module.may_contain_any(&[Op::TypeForwardPointer, Op::CopyLogical])
+        && !may_cast_pointers(module)
+    {
         return distinct;
     }
-    let is_pointer = |ty| matches!(module.op(ty), Op::TypePointer | Op::TypeUntypedPointerKHR);
+
     let mut cast_to = IdSet::default();
-    for id in module
-        .sections
-        .declarations
-        .iter()
-        .copied()
-        .chain(module.sections.code())
-    {
+    let declarations = module.sections.declarations.iter().copied();
+    for id in declarations.chain(module.sections.code()) {
         let inst = module.get(id);
-        let (op, first) = inst.operation();
+        let (op, first_operand) = inst.operation();
         match op {
-            Op::TypeForwardPointer => _ = distinct.insert(inst.target()),
-            Op::CopyLogical => _ = distinct.insert(inst.result_type()),
-            // Readers take two pointers to one type for the same, so the pointees stay apart too.
-            Op::Bitcast if is_pointer(module.type_of(inst.id(first))) => {
-                let mut ty = inst.result_type();
-                while module.op(ty).is_type() && may_repeat(module.op(ty)) && cast_to.insert(ty) {
-                    distinct.insert(ty);
-                    ty = if is_pointer(ty) {
-                        module.get(ty).pointee()
-                    } else {
-                        Id::NONE
-                    };
-                }
+            Op::TypeForwardPointer => {
+                distinct.insert(inst.target());
+            }
+            Op::CopyLogical => {
+                distinct.insert(inst.result_type());
+            }
+            Op::Bitcast if is_pointer_type(module, module.type_of(inst.id(first_operand))) => {
+                keep_cast_distinct(module, inst.result_type(), &mut cast_to, &mut distinct);
             }
             _ => {}
         }
@@ -166,39 +187,77 @@ fn types_kept_distinct(module: &Module) -> IdSet {
     distinct
 }
 
-/// For each struct, a digest of the set of strides that arrays of it and pointers to it have. A physical
-/// pointer always counts.
-fn strides_of_structs(module: &Module, decorations: &Decorations) -> Map<Id, u64> {
-    let mut pairs = Vec::new();
-    for &id in &module.sections.declarations {
-        let is_physical = module.op(id) == Op::TypePointer
-            && module.get(id).storage_class() == StorageClass::PhysicalStorageBuffer;
-        if decorations.traits(id) == Traits::NONE && !is_physical {
-            continue;
+/// Readers take two pointers to one type for the same, so the pointees of a cast's type stay apart
+/// too. `visited` ends cycles of pointers.
+fn keep_cast_distinct(module: &Module, mut ty: Id, visited: &mut IdSet, distinct: &mut IdSet) {
+    while module.op(ty).is_type() && may_repeat(module.op(ty)) && visited.insert(ty) {
+        distinct.insert(ty);
+        if !is_pointer_type(module, ty) {
+            return;
         }
-        let element = match module.op(id) {
-            Op::TypeArray | Op::TypeRuntimeArray => module.get(id).element_type(),
-            Op::TypePointer => module.get(id).pointee(),
-            _ => continue,
-        };
-        pairs.extend(
-            (module.op(element) == Op::TypeStruct)
-                .then(|| (element, decorations.digest(id) ^ u64::from(is_physical))),
-        );
+        ty = module.get(ty).pointee();
     }
-    pairs.sort_unstable();
-    pairs.dedup();
-    let digest = |set: &[(Id, u64)]| {
-        (
-            set[0].0,
-            Digest::of(0u32)
-                .with_all(set.iter().map(|pair| pair.1))
-                .finish(),
-        )
-    };
-    pairs.chunk_by(|a, b| a.0 == b.0).map(digest).collect()
 }
 
+fn may_cast_pointers(module: &Module) -> bool {
+    module.has_capability(Capability::Addresses)
+        || module.has_capability(Capability::PhysicalStorageBufferAddresses)
+        || module.has_capability(Capability::UntypedPointersKHR)
+}
+
+fn is_pointer_type(module: &Module, ty: Id) -> bool {
+    matches!(module.op(ty), Op::TypePointer | Op::TypeUntypedPointerKHR)
+}
+
+/// One way in which an array or a pointer lays out a struct.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Stride {
+    struct_type: Id,
+    digest: u64,
+}
+
+/// For each struct, a digest of the set of strides that arrays of it and pointers to it have.
+///
+/// SPIRV-Cross pads a Metal struct to its one stride, so structs merge only if these are equal. It
+/// also declares a struct behind a buffer reference differently, so a physical pointer always
+/// counts.
+fn strides_of_structs(module: &Module, decorations: &Decorations) -> Map<Id, u64> {
+    let declarations = module.sections.declarations.iter();
+    let mut strides: Vec<Stride> = declarations
+        .filter_map(|&id| stride_given_by(module, decorations, id))
+        .collect();
+    strides.sort_unstable();
+    strides.dedup();
+
+    let mut by_struct = Map::default();
+    for set in strides.chunk_by(|a, b| a.struct_type == b.struct_type) {
+        let digest = Digest::of(0u32).with_all(set.iter().map(|stride| stride.digest));
+        by_struct.insert(set[0].struct_type, digest.finish());
+    }
+    by_struct
+}
+
+fn stride_given_by(module: &Module, decorations: &Decorations, ty: Id) -> Option<Stride> {
+    let is_physical = module.op(ty) == Op::TypePointer
+        && module.get(ty).storage_class() == StorageClass::PhysicalStorageBuffer;
+    if decorations.traits(ty) == Traits::NONE && !is_physical {
+        return None;
+    }
+    let element = match module.op(ty) {
+        Op::TypeArray | Op::TypeRuntimeArray => module.get(ty).element_type(),
+        Op::TypePointer => module.get(ty).pointee(),
+        _ => return None,
+    };
+    if module.op(element) != Op::TypeStruct {
+        return None;
+    }
+    Some(Stride {
+        struct_type: element,
+        digest: decorations.digest(ty) ^ u64::from(is_physical),
+    })
+}
+
+/// Compares declarations by their words, decorations and names.
 struct Comparer<'a> {
     module: &'a Module,
     decorations: &'a Decorations,
@@ -206,38 +265,40 @@ struct Comparer<'a> {
 }
 
 impl Comparer<'_> {
-    fn names_of(&self, id: Id) -> impl Iterator<Item = Id> {
-        // Once its operands have merged, a type that may not repeat must merge too, whatever its name.
-        self.names
-            .get(&id)
-            .filter(|_| may_repeat(self.module.op(id)))
-            .into_iter()
-            .flatten()
-            .copied()
+    fn names_of(&self, id: Id) -> &[Id] {
+        match self.names.get(&id) {
+            // Once its operands have merged, a type that may not repeat must merge too, whatever
+            // its name.
+            Some(names) if may_repeat(self.module.op(id)) => names,
+            _ => &[],
+        }
     }
 
     fn digest(&self, id: Id) -> u64 {
         let inst = self.module.get(id);
-        let own = Digest::of(inst.op.0)
+        Digest::of(inst.op.0)
             .with(inst.result_type().word())
-            .with_all(inst.operands().iter().copied());
-        let name = |id| {
-            Digest::of(0u32)
-                .with_all(self.module.get(id).operands_with(1, |_| 0))
-                .finish()
-        };
-        let names = if self.names.is_empty() {
-            0
-        } else {
-            self.names_of(id).map(name).fold(0, u64::wrapping_add)
-        };
-        own.with(self.decorations.digest(id)).with(names).finish()
+            .with_all(inst.operands().iter().copied())
+            .with(self.decorations.digest(id))
+            .with(self.digest_of_names(id))
+            .finish()
+    }
+
+    /// A sum, so that the order of the names does not count.
+    fn digest_of_names(&self, id: Id) -> u64 {
+        let mut sum: u64 = 0;
+        for &name in self.names_of(id) {
+            let after_target = self.module.get(name).operands_with(1, |_| 0);
+            sum = sum.wrapping_add(Digest::of(0u32).with_all(after_target).finish());
+        }
+        sum
     }
 
     fn are_equal(&self, left: Id, right: Id) -> bool {
-        self.module.get(left).computes_like(self.module.get(right))
-            && self.decorations.same(self.module, left, right)
-            && contents(self.module, self.names_of(left))
-                == contents(self.module, self.names_of(right))
+        let module = self.module;
+        let names = |id| contents(module, self.names_of(id).iter().copied());
+        module.get(left).computes_like(module.get(right))
+            && self.decorations.same(module, left, right)
+            && names(left) == names(right)
     }
 }

@@ -1,4 +1,5 @@
-//! The passes. Each file opens with why its pass is sound, and when it declines. `pass_table.rs` schedules them.
+//! The passes. Each file opens with why its pass is sound, and when it declines. `pass_table.rs`
+//! schedules them.
 
 pub mod branches;
 pub mod capabilities;
@@ -6,7 +7,6 @@ pub mod dead_code;
 pub mod dead_stores;
 pub mod entry_point;
 pub mod forward;
-
 pub mod inline;
 pub mod inputs;
 pub mod keep;

@@ -2,101 +2,137 @@
 //!
 //! The library has its own, so that a build with only the archive reader needs no crate for them.
 
+use std::ops::RangeInclusive;
+use std::str::Chars;
+
 pub struct NamePattern(Vec<Token>);
 
 enum Token {
-    AnyRun,
-    /// One character that lies in one of the ranges, or in none if it is negated.
-    Class {
-        ranges: Vec<(char, char)>,
-        is_negated: bool,
-    },
+    /// Any number of characters.
+    Star,
+    /// One character of a class.
+    One(Class),
 }
 
-impl Token {
-    fn literal(character: char) -> Self {
-        Self::Class {
-            ranges: vec![(character, character)],
+/// The characters that lie in one of the ranges, or in none if it is negated.
+struct Class {
+    ranges: Vec<RangeInclusive<char>>,
+    is_negated: bool,
+}
+
+impl Class {
+    fn any() -> Self {
+        Self {
+            ranges: Vec::new(),
+            is_negated: true,
+        }
+    }
+
+    fn only(character: char) -> Self {
+        Self {
+            ranges: vec![character..=character],
             is_negated: false,
         }
     }
 
-    /// Reads what follows a `[`. The first character may be a `]`, which then stands for itself.
-    fn class(rest: &mut &[char]) -> Option<Self> {
-        let is_negated = rest.first() == Some(&'!');
-        let start = usize::from(is_negated);
-        let end = start
-            + 1
-            + rest
-                .get(start + 1..)?
-                .iter()
-                .position(|&character| character == ']')?;
-        let (mut members, mut ranges) = (&rest[start..end], Vec::new());
-        while let &[first, ..] = members {
-            let (last, length) = if let &[_, '-', last, ..] = members {
-                (last, 3)
-            } else {
-                (first, 1)
-            };
-            ranges.push((first, last));
-            members = &members[length..];
+    /// Reads what follows a `[`. Returns the class, and the text after its `]`.
+    fn parse(text: &[char]) -> Option<(Self, &[char])> {
+        let is_negated = text.first() == Some(&'!');
+        let text = if is_negated { &text[1..] } else { text };
+        // The first character may be a `]`, which then stands for itself.
+        let end = (1..text.len()).find(|&index| text[index] == ']')?;
+
+        let mut ranges = Vec::new();
+        let mut members = &text[..end];
+        loop {
+            match *members {
+                [first, '-', last, ref rest @ ..] => {
+                    ranges.push(first..=last);
+                    members = rest;
+                }
+                [only, ref rest @ ..] => {
+                    ranges.push(only..=only);
+                    members = rest;
+                }
+                [] => break,
+            }
         }
-        *rest = &rest[end + 1..];
-        Some(Self::Class { ranges, is_negated })
+        Some((Self { ranges, is_negated }, &text[end + 1..]))
     }
+
+    fn contains(&self, character: char) -> bool {
+        let is_listed = self.ranges.iter().any(|range| range.contains(&character));
+        is_listed != self.is_negated
+    }
+}
+
+/// How far matching has got in the pattern and in the name.
+#[derive(Clone)]
+struct Cursor<'a> {
+    token: usize,
+    name: Chars<'a>,
 }
 
 impl NamePattern {
     /// Returns `None` if a `[` is never closed.
     pub fn parse(text: &str) -> Option<Self> {
-        let (characters, mut tokens) = (Vec::from_iter(text.chars()), Vec::new());
+        let characters: Vec<char> = text.chars().collect();
         let mut rest = &characters[..];
+        let mut tokens = Vec::new();
         while let Some(&character) = rest.split_off_first() {
-            tokens.push(match character {
-                '*' => Token::AnyRun,
-                '?' => Token::Class {
-                    ranges: Vec::new(),
-                    is_negated: true,
-                },
-                '[' => Token::class(&mut rest)?,
-                _ => Token::literal(character),
-            });
+            let token = match character {
+                '*' => Token::Star,
+                '?' => Token::One(Class::any()),
+                '[' => {
+                    let (class, after_class) = Class::parse(rest)?;
+                    rest = after_class;
+                    Token::One(class)
+                }
+                _ => Token::One(Class::only(character)),
+            };
+            tokens.push(token);
         }
         Some(Self(tokens))
     }
 
     pub fn literal(text: &str) -> Self {
-        Self(text.chars().map(Token::literal).collect())
+        Self(text.chars().map(Class::only).map(Token::One).collect())
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        // After a mismatch, only the last `*` so far has to take one more character.
-        let (mut token, mut rest, mut last_run) = (0, name.chars(), None);
+        let mut cursor = Cursor {
+            token: 0,
+            name: name.chars(),
+        };
+        let mut after_last_star = None;
         loop {
-            let mut after = rest.clone();
-            match (self.0.get(token), after.next()) {
-                (None, None) => return true,
-                (Some(Token::AnyRun), _) => {
-                    (token, last_run) = (token + 1, Some((token + 1, rest.clone())))
+            let token = self.0.get(cursor.token);
+            cursor.token += 1;
+            match token {
+                Some(Token::Star) => {
+                    after_last_star = Some(cursor.clone());
+                    continue;
                 }
-                (Some(Token::Class { ranges, is_negated }), Some(next))
-                    if ranges
-                        .iter()
-                        .any(|&(first, last)| (first..=last).contains(&next))
-                        != *is_negated =>
-                {
-                    (token, rest) = (token + 1, after);
-                }
-                _ => {
-                    let Some((resumed, taken)) = &mut last_run else {
-                        return false;
-                    };
-                    if taken.next().is_none() {
-                        return false;
+                Some(Token::One(class)) => {
+                    if cursor.name.next().is_some_and(|next| class.contains(next)) {
+                        continue;
                     }
-                    (token, rest) = (*resumed, taken.clone());
+                }
+                None => {
+                    if cursor.name.as_str().is_empty() {
+                        return true;
+                    }
                 }
             }
+
+            // After a mismatch, only the last `*` so far has to take one more character.
+            let Some(retry) = &mut after_last_star else {
+                return false;
+            };
+            if retry.name.next().is_none() {
+                return false;
+            }
+            cursor = retry.clone();
         }
     }
 }
@@ -105,28 +141,37 @@ impl NamePattern {
 mod tests {
     use super::NamePattern;
 
-    fn words(alphabet: &str, longest: u32) -> impl Iterator<Item = String> {
-        let letters = Vec::from_iter(alphabet.chars());
-        (0..=longest).flat_map(move |length| {
-            let letters = letters.clone();
-            (0..letters.len().pow(length)).map(move |code| {
-                (0..length)
-                    .map(|at| letters[code / letters.len().pow(at) % letters.len()])
-                    .collect()
-            })
-        })
+    /// Every word of up to `max_length` letters, the empty one included.
+    fn words(alphabet: &str, max_length: usize) -> Vec<String> {
+        let mut words = vec![String::new()];
+        let mut longest = 0..1;
+        for _ in 0..max_length {
+            for index in longest.clone() {
+                for letter in alphabet.chars() {
+                    words.push(format!("{}{letter}", words[index]));
+                }
+            }
+            longest = longest.end..words.len();
+        }
+        words
     }
 
     #[test]
     fn it_agrees_with_the_glob_crate() {
-        let names = Vec::from_iter(words("aé]-", 3));
-        for text in words("aé*?[]!-", 5).filter(|text| !text.contains("**")) {
-            let (ours, theirs) = (NamePattern::parse(&text), glob::Pattern::new(&text).ok());
+        let names = words("aé]-", 3);
+        for text in words("aé*?[]!-", 5) {
+            // The glob crate takes this for any number of folders.
+            if text.contains("**") {
+                continue;
+            }
+            let ours = NamePattern::parse(&text);
+            let theirs = glob::Pattern::new(&text).ok();
             assert_eq!(ours.is_some(), theirs.is_some(), "{text}");
+
             if let (Some(ours), Some(theirs)) = (ours, theirs) {
-                names.iter().for_each(|name| {
-                    assert_eq!(ours.matches(name), theirs.matches(name), "{text} {name}")
-                });
+                for name in &names {
+                    assert_eq!(ours.matches(name), theirs.matches(name), "{text} {name}");
+                }
             }
         }
     }

@@ -1,18 +1,22 @@
-//! Removes the values that no effect depends on, cycles of phis included, and inserts into members that nobody reads.
+//! Removes the values that no effect depends on, cycles of phis included, and inserts into members
+//! that nobody reads.
 
 use super::Scope;
 use crate::editor::Editor;
-use crate::spirv::{Id, IdMap, Op};
+use crate::spirv::{Id, IdMap, Inst, Op};
 
-/// A bit for each member of a value that is read. The last stands for all from there on.
+/// A bit for each member of a value.
 type Members = u64;
-const ALL: Members = Members::MAX;
+const NO_MEMBERS: Members = 0;
+const ALL_MEMBERS: Members = Members::MAX;
+/// This member shares its bit with all those after it.
+const LAST_MEMBER: u32 = Members::BITS - 1;
 
 fn bit(member: u32) -> Members {
-    1 << member.min(Members::BITS - 1)
+    1 << member.min(LAST_MEMBER)
 }
 
-/// For each removable value, what is needed of it. It is left empty after each function.
+/// For each removable value, the members that are read. It is left empty after each function.
 #[derive(Default)]
 struct Demands(IdMap<Option<Members>>);
 
@@ -25,54 +29,77 @@ pub fn remove_dead_values(editor: &mut Editor<'_>, body: &[Id]) {
     }
 }
 
-fn mark(editor: &Editor<'_>, body: &[Id], demands: &mut Demands) {
+fn mark(editor: &Editor<'_>, body: &[Id], Demands(demands): &mut Demands) {
     let mut pending = Vec::with_capacity(body.len());
-    for &id in body.iter() {
+    for &id in body {
         if editor.is_removable(id) || editor.op(id) == Op::Variable {
-            demands.0[id] = Some(0);
+            demands[id] = Some(NO_MEMBERS);
         } else {
             pending.push(id);
         }
     }
+
     while let Some(id) = pending.pop() {
-        let (inst, needed) = (editor.get(id), demands.0[id].unwrap_or(ALL));
+        let inst = editor.get(id);
+        let needed = demands[id].unwrap_or(ALL_MEMBERS);
         let mut demand = |value: Id, members: Members| {
-            if let Some(old) = demands.0[value].filter(|old| old | members != *old) {
-                demands.0[value] = Some(old | members);
+            if let Some(old) = demands[value]
+                && old | members != old
+            {
+                demands[value] = Some(old | members);
                 pending.push(value);
             }
         };
         match inst.op {
             Op::CompositeExtract => demand(inst.composite(), bit(inst.first_index())),
-            Op::Phi => inst.incoming().for_each(|(value, _)| demand(value, needed)),
-            Op::CompositeInsert if editor.decorations().allow_replacing(id) => {
-                let member = bit(inst.first_index());
-                let covers_it =
-                    inst.indices().len() == 1 && member != bit(u32::MAX) && needed != member;
-                demand(
-                    inst.composite(),
-                    if covers_it { needed & !member } else { needed },
-                );
-                demand(inst.object(), if needed & member == 0 { 0 } else { ALL });
+            Op::Phi => {
+                for (value, _) in inst.incoming() {
+                    demand(value, needed);
+                }
             }
-            _ => inst.for_each_operand_id(|value| demand(value, ALL)),
+            Op::CompositeInsert if editor.decorations().allow_replacing(id) => {
+                demand(inst.composite(), needed_of_composite(inst, needed));
+                if needs_object(inst, needed) {
+                    demand(inst.object(), ALL_MEMBERS);
+                }
+            }
+            _ => inst.for_each_operand_id(|value| demand(value, ALL_MEMBERS)),
         }
     }
 }
 
-fn sweep(editor: &mut Editor<'_>, body: &[Id], demands: &mut Demands) {
+/// What an insert needs of the composite that it starts from, given what is needed of its result.
+fn needed_of_composite(insert: Inst<'_>, needed: Members) -> Members {
+    let member = insert.first_index();
+    let overwrites_member = insert.indices().len() == 1 && member < LAST_MEMBER;
+    let others = needed & !bit(member);
+    // A composite with no demand on it would be removed, and the insert still names it.
+    if overwrites_member && others != NO_MEMBERS {
+        others
+    } else {
+        needed
+    }
+}
+
+fn needs_object(insert: Inst<'_>, needed: Members) -> bool {
+    needed & bit(insert.first_index()) != NO_MEMBERS
+}
+
+fn sweep(editor: &mut Editor<'_>, body: &[Id], Demands(demands): &mut Demands) {
     for &id in body {
-        let inst = editor.get(id);
-        match std::mem::take(&mut demands.0[id]) {
-            Some(0) => editor.remove(id),
-            Some(needed)
-                if inst.op == Op::CompositeInsert
-                    && needed & bit(inst.first_index()) == 0
-                    && editor.decorations().allow_replacing(id) =>
-            {
-                editor.replace(id, inst.composite());
-            }
-            _ => {}
+        let Some(needed) = demands[id].take() else {
+            continue;
+        };
+        if needed == NO_MEMBERS {
+            editor.remove(id);
+        } else if is_unread_insert(editor, id, needed) {
+            editor.replace(id, editor.get(id).composite());
         }
     }
+}
+
+fn is_unread_insert(editor: &Editor<'_>, id: Id, needed: Members) -> bool {
+    editor.op(id) == Op::CompositeInsert
+        && !needs_object(editor.get(id), needed)
+        && editor.decorations().allow_replacing(id)
 }

@@ -1,145 +1,192 @@
 //! Folds extracts through the instructions that put their composite together.
+//!
+//! A path is the indices that lead from a composite to the extracted value. Each `through_*`
+//! function returns the operand that holds that value, and changes the path to start from there.
+//! One that returns `None` leaves the path as it is.
 
 use super::Folder;
 use super::parts::{UNDEFINED_LANE, is_blank};
-use crate::spirv::{Id, Op};
+use crate::spirv::{Id, Inst, Module, Op};
 
-/// How many instructions an extract looks through. One that needs more stays as it is, so the work stays linear.
+/// How many instructions an extract looks through. One that needs more stays as it is, so the work
+/// stays linear.
 const MAX_LOOK_BACK: usize = 256;
-/// An instruction may have 255 indices.
+/// The specification allows an instruction no more than 255 indices.
 const MAX_JOINED_INDICES: usize = 199;
 
 impl Folder<'_, '_> {
     pub(super) fn fold_extract(&mut self, id: Id) {
-        let (module, inst) = (self.editor.module(), self.editor.get(id));
-        if !(Op::VectorShuffle..=Op::CompositeInsert).contains(&module.op(inst.composite()))
-            && !matches!(
-                module.op(inst.composite()),
-                Op::ConstantComposite | Op::ConstantNull | Op::Undef
-            )
-            && !inst.indices().is_empty()
-        {
+        let module = self.editor.module();
+        let extract = module.get(id);
+        if !shows_its_members(module.op(extract.composite())) && !extract.indices().is_empty() {
             return;
         }
-        let (mut source, mut path) = (inst.composite(), inst.indices().to_vec());
-        for steps in 0.. {
-            match self.look_through(source, &mut path, source == inst.composite()) {
-                Some(_) if steps == MAX_LOOK_BACK => return,
-                Some(inner) => source = inner,
-                None => break,
+
+        let mut source = extract.composite();
+        let mut path = extract.indices().to_vec();
+        let mut steps = 0;
+        while let Some(inner) = self.look_through(extract, source, &mut path) {
+            if steps == MAX_LOOK_BACK {
+                return;
             }
+            source = inner;
+            steps += 1;
         }
-        let ty = inst.result_type();
+
+        let ty = extract.result_type();
         if path.is_empty() && module.type_of(source) == ty {
             self.forward(id, source);
         } else if is_blank(module, source) && self.editor.types().is_nullable(ty) {
-            let constant = self.editor.null(ty);
-            self.forward(id, constant);
-        } else if source != inst.composite() && !path.is_empty() {
-            self.rewrite(
-                id,
-                Op::CompositeExtract,
-                &[&[source.word()], &path[..]].concat(),
-            );
+            let null = self.editor.null(ty);
+            self.forward(id, null);
+        } else if source != extract.composite() && !path.is_empty() {
+            let operands = [&[source.word()], path.as_slice()].concat();
+            self.rewrite(id, Op::CompositeExtract, &operands);
         }
     }
 
-    /// An operand of `source` that holds what lies at `path`, which is changed to suit.
-    fn look_through(&self, source: Id, path: &mut Vec<u32>, is_direct: bool) -> Option<Id> {
-        let (module, inst) = (self.editor.module(), self.editor.get(source));
-        // A decoration does not change a fixed constant's members, not even `BuiltIn WorkgroupSize`.
-        if inst.op != Op::ConstantComposite && !self.editor.decorations().allow_replacing(source) {
+    /// Takes one step from `source` toward the value that `extract` reads.
+    fn look_through(&self, extract: Inst<'_>, source: Id, path: &mut Vec<u32>) -> Option<Id> {
+        let module = self.editor.module();
+        let inst = module.get(source);
+        // No decoration changes a fixed constant's members, not even `BuiltIn WorkgroupSize`.
+        let is_transparent =
+            inst.op == Op::ConstantComposite || self.editor.decorations().allow_replacing(source);
+        if !is_transparent || path.is_empty() {
             return None;
         }
-        let first = *path.first()?;
-        let lanes = |value: Id| module.member_count(module.type_of(value));
+
         match inst.op {
-            Op::CompositeInsert => {
-                let written = inst.indices();
-                if path
-                    .iter()
-                    .zip(written)
-                    .any(|(read, written)| read != written)
-                {
-                    return Some(inst.composite());
-                }
-                (written.len() <= path.len())
-                    .then(|| path.drain(..written.len()))
-                    .map(|_| inst.object())
-            }
+            Op::CompositeInsert => through_insert(inst, path),
             Op::CompositeConstruct if module.op(inst.result_type()) == Op::TypeVector => {
-                let mut lane = first;
-                for operand in inst.ids_from(0) {
-                    let count = if module.is_scalar_type(module.type_of(operand)) {
-                        1
-                    } else {
-                        lanes(operand)?
-                    };
-                    match lane.checked_sub(count) {
-                        Some(rest) => lane = rest,
-                        None => {
-                            *path = Vec::from_iter(lanes(operand).map(|_| lane));
-                            return Some(operand);
-                        }
-                    }
-                }
-                None
+                through_vector_construct(module, inst, path)
             }
-            Op::CompositeConstruct | Op::ConstantComposite
-                if lanes(source) == Some(inst.operands().len() as u32) =>
-            {
-                inst.id(first as usize)
-                    .some()
-                    .inspect(|_| _ = path.remove(0))
-            }
-            Op::VectorShuffle => {
-                let lane = *inst
-                    .components()
-                    .get(first as usize)
-                    .filter(|&&lane| lane != UNDEFINED_LANE)?;
-                let split = lanes(inst.left())?;
-                path[0] = if lane < split { lane } else { lane - split };
-                Some(if lane < split {
-                    inst.left()
-                } else {
-                    inst.right()
-                })
-            }
-            // Joining two extracts lengthens the path, which pays only if the first one goes.
-            Op::CompositeExtract
-                if is_direct
-                    && self.tables.uses.of(source) == 1
-                    && self.is_in_this_block(source) =>
-            {
-                let fits = self
-                    .editor
-                    .types()
-                    .is_computable(module.type_of(inst.composite()))
-                    && path.len() + inst.indices().len() < MAX_JOINED_INDICES;
-                fits.then(|| path.splice(..0, inst.indices().iter().copied()))
-                    .map(|_| inst.composite())
+            Op::CompositeConstruct | Op::ConstantComposite => through_members(module, inst, path),
+            Op::VectorShuffle => through_shuffle(module, inst, path),
+            // Joining two extracts lengthens the path, which pays only if the inner one goes.
+            Op::CompositeExtract if self.goes_with(extract, source) => {
+                self.through_extract(inst, path)
             }
             _ => None,
         }
     }
 
+    /// Whether `value` is in this block, and `extract` is its only user.
+    fn goes_with(&self, extract: Inst<'_>, value: Id) -> bool {
+        value == extract.composite()
+            && self.tables.uses.of(value) == 1
+            && self.is_in_this_block(value)
+    }
+
+    fn through_extract(&self, inner: Inst<'_>, path: &mut Vec<u32>) -> Option<Id> {
+        let composite_type = self.editor.type_of(inner.composite());
+        if !self.editor.types().is_computable(composite_type)
+            || path.len() + inner.indices().len() >= MAX_JOINED_INDICES
+        {
+            return None;
+        }
+        path.splice(..0, inner.indices().iter().copied());
+        Some(inner.composite())
+    }
+
     /// Gives a dynamic extract or insert a literal index, if its index is a constant.
-    pub(super) fn fold_dynamic_lane(&mut self, id: Id) -> Option<()> {
+    pub(super) fn fold_dynamic_lane(&mut self, id: Id) {
         let inst = self.editor.get(id);
         let vector = inst.composite();
-        let lane = self
+        let vector_type = self.editor.type_of(vector);
+        let Some(lane) = self
             .editor
-            .constant_index(self.editor.type_of(vector), inst.dynamic_index())?;
+            .constant_index(vector_type, inst.dynamic_index())
+        else {
+            return;
+        };
+
         if inst.op == Op::VectorExtractDynamic {
             self.rewrite(id, Op::CompositeExtract, &[vector.word(), lane]);
             self.fold_extract(id);
         } else {
-            self.rewrite(
-                id,
-                Op::CompositeInsert,
-                &[inst.object().word(), vector.word(), lane],
-            );
+            let operands = [inst.object().word(), vector.word(), lane];
+            self.rewrite(id, Op::CompositeInsert, &operands);
         }
-        Some(())
+    }
+}
+
+/// Whether an instruction can tell where the members of its result come from.
+fn shows_its_members(op: Op) -> bool {
+    matches!(
+        op,
+        Op::VectorShuffle
+            | Op::CompositeConstruct
+            | Op::CompositeExtract
+            | Op::CompositeInsert
+            | Op::ConstantComposite
+            | Op::ConstantNull
+            | Op::Undef
+    )
+}
+
+fn through_insert(insert: Inst<'_>, path: &mut Vec<u32>) -> Option<Id> {
+    let written = insert.indices();
+    let is_elsewhere = path.iter().zip(written).any(|(one, other)| one != other);
+    if is_elsewhere {
+        return Some(insert.composite());
+    }
+    if written.len() > path.len() {
+        // The insert changes only a part of the value, so neither operand holds all of it.
+        return None;
+    }
+    path.drain(..written.len());
+    Some(insert.object())
+}
+
+/// The construct of a vector has scalars and shorter vectors for operands.
+fn through_vector_construct(
+    module: &Module,
+    construct: Inst<'_>,
+    path: &mut Vec<u32>,
+) -> Option<Id> {
+    let mut lane = path[0];
+    for operand in construct.ids_from(0) {
+        let ty = module.type_of(operand);
+        let is_scalar = module.is_scalar_type(ty);
+        let lanes = if is_scalar {
+            1
+        } else {
+            module.member_count(ty)?
+        };
+        if lane < lanes {
+            path.clear();
+            if !is_scalar {
+                path.push(lane);
+            }
+            return Some(operand);
+        }
+        lane -= lanes;
+    }
+    None
+}
+
+/// For an instruction that has one operand for each member.
+fn through_members(module: &Module, inst: Inst<'_>, path: &mut Vec<u32>) -> Option<Id> {
+    if module.member_count(inst.result_type()) != Some(inst.operands().len() as u32) {
+        return None;
+    }
+    let member = inst.id(path[0] as usize).some()?;
+    path.remove(0);
+    Some(member)
+}
+
+fn through_shuffle(module: &Module, shuffle: Inst<'_>, path: &mut [u32]) -> Option<Id> {
+    let lane = *shuffle.components().get(path[0] as usize)?;
+    if lane == UNDEFINED_LANE {
+        return None;
+    }
+    let left_lanes = module.member_count(module.type_of(shuffle.left()))?;
+    if lane < left_lanes {
+        path[0] = lane;
+        Some(shuffle.left())
+    } else {
+        path[0] = lane - left_lanes;
+        Some(shuffle.right())
     }
 }

@@ -1,224 +1,204 @@
-//! Turns the same operation on each lane into one vector instruction. Each lane computes exactly what it did.
+//! Turns the same operation on each lane into one vector instruction. Each lane computes exactly
+//! what it did.
+
+use std::ops::RangeInclusive;
 
 use super::Folder;
 use super::parts::Part;
-use super::recipe::{Priced, Recipe, VECTOR_TYPE_WORDS};
+use super::pricing::Wanted;
+use super::recipe::{LanewiseOperand, Priced, Recipe, VECTOR_TYPE_WORDS};
 use crate::analyses::Traits;
-use crate::spirv::{Glsl, Id, Module, Op};
+use crate::editor::Editor;
+use crate::spirv::{Glsl, Id, Inst, Module, Op};
 
 /// Wider vectors need a capability.
-pub const LANES: std::ops::RangeInclusive<usize> = 2..=4;
+pub const LANES: RangeInclusive<usize> = 2..=4;
+/// How many levels of an expression are vectorised at once.
 const MAX_DEPTH: usize = 12;
-/// The places of a multiplication's operands.
-const LEFT: usize = 0;
-const RIGHT: usize = 1;
+/// An extended instruction's arguments follow its set and its number.
+const FIRST_ARGUMENT: usize = 2;
 
-/// For a scalar instruction that also works lane by lane on vectors: the first of the operands that have lanes.
+/// For a scalar instruction that also works lane by lane on vectors: the first of the operands
+/// that have lanes.
 pub fn first_lane_operand(module: &Module, id: Id) -> Option<usize> {
     let inst = module.get(id);
-    let within = |first: Op, last: Op| (first..=last).contains(&inst.op);
-    let first = if module.set_of(inst).is_some_and(|set| set.glsl) {
-        let within =
-            |first: Glsl, last: Glsl| (first..=last).contains(&Glsl(inst.instruction_number()));
-        let is_lanewise = within(Glsl::Round, Glsl::InverseSqrt)
-            || within(Glsl::FMin, Glsl::FMix)
-            || within(Glsl::Step, Glsl::Fma);
-        is_lanewise.then_some(2)
+    let is_glsl = module.set_of(inst).is_some_and(|set| set.glsl);
+    let first = if is_glsl && is_lanewise_glsl(Glsl(inst.instruction_number())) {
+        FIRST_ARGUMENT
+    } else if is_lanewise_op(inst.op) && !naga_refuses_on_vectors(inst.op) {
+        0
     } else {
-        let is_lanewise = within(Op::ConvertFToU, Op::QuantizeToF16)
-            || within(Op::Bitcast, Op::FMod)
-            || within(Op::IsNan, Op::FUnordGreaterThanEqual)
-            || within(Op::ShiftRightLogical, Op::Not);
-        // naga refuses these two on vectors.
-        (is_lanewise && !matches!(inst.op, Op::LogicalAnd | Op::LogicalOr)).then_some(0)
-    }?;
-    inst.ids_from(first)
-        .chain([id])
-        .all(|value| module.is_scalar_type(module.type_of(value)))
-        .then_some(first)
+        return None;
+    };
+
+    let is_scalar = |value: Id| module.is_scalar_type(module.type_of(value));
+    (inst.ids_from(first).all(is_scalar) && is_scalar(id)).then_some(first)
+}
+
+fn is_lanewise_glsl(instruction: Glsl) -> bool {
+    (Glsl::Round..=Glsl::InverseSqrt).contains(&instruction)
+        || (Glsl::FMin..=Glsl::FMix).contains(&instruction)
+        || (Glsl::Step..=Glsl::Fma).contains(&instruction)
+}
+
+fn is_lanewise_op(op: Op) -> bool {
+    (Op::ConvertFToU..=Op::QuantizeToF16).contains(&op)
+        || (Op::Bitcast..=Op::FMod).contains(&op)
+        || (Op::IsNan..=Op::FUnordGreaterThanEqual).contains(&op)
+        || (Op::ShiftRightLogical..=Op::Not).contains(&op)
+}
+
+/// naga takes these only on scalars, though the specification allows vectors.
+fn naga_refuses_on_vectors(op: Op) -> bool {
+    matches!(op, Op::LogicalAnd | Op::LogicalOr)
+}
+
+/// An `OpFMul` has to be undecorated to become `OpVectorTimesScalar`: for Metal, SPIRV-Cross
+/// ignores `NoContraction` on a product with a scalar.
+pub fn may_become_scalar_product(editor: &Editor<'_>, product: Id) -> bool {
+    editor.decorations().allow_replacing(product)
+}
+
+/// For a product with a splat: the other factor, and the scalar in the splat's lanes.
+pub fn vector_and_scalar(editor: &Editor<'_>, product: Id) -> Option<(Id, Id)> {
+    let inst = editor.get(product);
+    if let Some(scalar) = splat_scalar(editor, inst.right()) {
+        return Some((inst.left(), scalar));
+    }
+    let scalar = splat_scalar(editor, inst.left())?;
+    Some((inst.right(), scalar))
+}
+
+/// The scalar that a vector has in all its lanes.
+fn splat_scalar(editor: &Editor<'_>, vector: Id) -> Option<Id> {
+    let inst = editor.get(vector);
+    let lists_members = matches!(inst.op, Op::CompositeConstruct | Op::ConstantComposite);
+    if !lists_members || editor.op(inst.result_type()) != Op::TypeVector {
+        return None;
+    }
+
+    let scalar = inst.operand();
+    let is_splat = editor.is_scalar_type(editor.type_of(scalar))
+        && inst.ids_from(1).all(|lane| lane == scalar);
+    (is_splat && editor.decorations().allow_replacing(vector)).then_some(scalar)
+}
+
+/// Whether two instructions differ only in the values of their operands from `first` on.
+fn is_same_operation(module: &Module, one: Inst<'_>, other: Inst<'_>, first: usize) -> bool {
+    let types_of_one = one.ids_from(first).map(|id| module.type_of(id));
+    let types_of_other = other.ids_from(first).map(|id| module.type_of(id));
+    one.op == other.op
+        && one.operands().get(..first) == other.operands().get(..first)
+        && types_of_one.eq(types_of_other)
 }
 
 impl Folder<'_, '_> {
-    /// Whether `value` can be folded into the instruction at hand, which is all that uses it, `uses` times.
-    fn is_absorbable(&self, value: Id, uses: usize) -> bool {
+    /// Whether `value` can be folded into its user, which has to be its only one.
+    pub(super) fn is_absorbable(&self, value: Id) -> bool {
         self.is_in_this_block(value)
-            && self.tables.uses.of(value) == uses
+            && self.tables.uses.of(value) == 1
             && !self.editor.decorations().traits(value).any(Traits::GROUPED)
     }
 
-    pub(super) fn lanewise(
+    /// Prices one vector instruction in place of the scalar ones that compute `parts`.
+    pub(super) fn price_lanewise(
         &self,
         parts: &[Part],
         lane_type: Id,
-        uses: usize,
         depth: usize,
     ) -> Option<Priced> {
-        let (editor, module, model) = (&*self.editor, self.editor.module(), parts.first()?.value);
-        let is_in_range = self.scope.vectors && LANES.contains(&parts.len()) && depth < MAX_DEPTH;
-        let (first, inst) = (
-            first_lane_operand(module, model).filter(|_| is_in_range)?,
-            module.get(model),
-        );
-        let is_alike = |part: &Part| {
-            let other = module.get(part.value);
-            (other.op, other.result_type(), other.operands().get(..first))
-                == (inst.op, lane_type, inst.operands().get(..first))
-                && other
-                    .ids_from(first)
-                    .map(|id| module.type_of(id))
-                    .eq(inst.ids_from(first).map(|id| module.type_of(id)))
-                && self.is_absorbable(part.value, uses)
-                && editor.decorations().same(module, model, part.value)
-        };
-        if !parts.iter().all(is_alike) || parts[1..].iter().any(|part| part.value == model) {
+        if !self.scope.vectors || !LANES.contains(&parts.len()) || depth >= MAX_DEPTH {
             return None;
         }
-        let column = |operand: usize| {
-            parts
-                .iter()
-                .map(move |part| module.get(part.value).id(operand))
+        let model = parts[0].value;
+        let first = first_lane_operand(self.editor, model)?;
+        if !self.are_isomorphic(parts, lane_type, first) {
+            return None;
+        }
+
+        // The vector instruction is as long as one of the scalar ones, so the others are saved.
+        let saved = (parts.len() - 1) * self.editor.word_count(model);
+        let mut words = -(saved as isize);
+
+        let inst = self.editor.get(model);
+        let by_scalar = self.is_product_with_one_scalar(parts);
+        let mut vector_operands = first..inst.operands().len();
+        if by_scalar {
+            // The right factor stays a scalar.
+            vector_operands.end -= 1;
+        }
+        let mut operands = Vec::new();
+        for index in vector_operands {
+            let (operand, operand_words) = self.price_operand(parts, index, depth)?;
+            operands.push(operand);
+            words += operand_words;
+        }
+
+        let mut op = inst.op;
+        if by_scalar {
+            op = Op::VectorTimesScalar;
+            operands.push(LanewiseOperand {
+                recipe: Recipe::Existing(inst.right()),
+                lane_type,
+            });
+        }
+
+        let recipe = Recipe::Lanewise {
+            model,
+            op,
+            leading: inst.operands()[..first].to_vec(),
+            operands,
         };
-        let is_splat = |operand: usize| column(operand).all(|value| value == inst.id(operand));
-        let mut words = (1 - parts.len() as isize) * module.word_count(model) as isize;
-        let mut vector = |operand: usize| {
-            let operand_type = module.type_of(inst.id(operand));
-            let parts: Vec<Part> = column(operand)
-                .map(|value| Part::of_value(editor, value))
-                .collect();
-            let (recipe, cost) = self.cheapest(&parts, None, Some(operand_type), 1, depth + 1);
-            let may_be_new = operand_type != lane_type && !matches!(recipe, Recipe::Existing(_));
-            words += cost + if may_be_new { VECTOR_TYPE_WORDS } else { 0 };
-            editor
-                .types()
-                .is_computable(operand_type)
-                .then_some((recipe, operand_type))
-        };
-        let (op, operands) = if inst.op == Op::FMul
-            && is_splat(RIGHT)
-            && editor.decorations().allow_replacing(model)
-        {
-            (
-                Op::VectorTimesScalar,
-                vec![vector(LEFT)?, (Recipe::Existing(inst.right()), lane_type)],
-            )
-        } else {
-            (
-                inst.op,
-                (first..inst.operands().len())
-                    .map(vector)
-                    .collect::<Option<_>>()?,
-            )
-        };
-        Some((
-            Recipe::Lanewise {
-                model,
-                op,
-                leading: inst.operands()[..first].to_vec(),
-                operands,
-            },
-            words,
-        ))
+        Some(Priced { recipe, words })
     }
 
-    /// Turns a product with a vector whose lanes are all one value into `OpVectorTimesScalar`.
-    pub(super) fn multiply_by_scalar(&mut self, id: Id) -> Option<()> {
-        let (editor, product) = (&*self.editor, self.editor.get(id));
-        let scalar_in = |vector: Id| {
-            let inst = editor.get(vector);
-            let is_splat = matches!(inst.op, Op::CompositeConstruct | Op::ConstantComposite)
-                && editor.op(inst.result_type()) == Op::TypeVector
-                && editor.is_scalar_type(editor.type_of(inst.operand()))
-                && inst.ids_from(1).all(|lane| lane == inst.operand());
-            (is_splat && editor.decorations().allow_replacing(vector)).then(|| inst.operand())
+    /// Whether each lane has an instruction of its own that does what the first lane's does, and
+    /// that nothing else needs.
+    fn are_isomorphic(&self, parts: &[Part], lane_type: Id, first_operand: usize) -> bool {
+        let module = self.editor.module();
+        let model = parts[0].value;
+        let is_like_model = |value: Id| {
+            module.type_of(value) == lane_type
+                && is_same_operation(module, module.get(value), module.get(model), first_operand)
+                && self.is_absorbable(value)
+                && self.editor.decorations().same(module, model, value)
         };
-        let by_right = scalar_in(product.right()).map(|scalar| [product.left(), scalar]);
-        let operands = by_right
-            .or_else(|| scalar_in(product.left()).map(|scalar| [product.right(), scalar]))?;
-        self.rewrite(id, Op::VectorTimesScalar, &operands.map(Id::word));
-        Some(())
+        parts.iter().all(|part| is_like_model(part.value))
+            && parts[1..].iter().all(|part| part.value != model)
     }
 
-    /// Turns `||`, `&&` or an integer sum of products over a few lanes into `OpAny`, `OpAll` or `OpSDot`.
-    pub(super) fn reduce_lanes(&mut self, id: Id) -> Option<()> {
-        let (editor, module) = (&*self.editor, self.editor.module());
-        let (op, ty) = (module.op(id), module.type_of(id));
-        if !module.is_scalar_type(ty)
-            || !editor.decorations().allow_replacing(id)
-            || (op == Op::IAdd && !editor.types().has_dot_product())
-        {
+    /// Whether isomorphic lanes are float products that all have the same right factor.
+    fn is_product_with_one_scalar(&self, parts: &[Part]) -> bool {
+        let model = parts[0].value;
+        let factor = |value: Id| self.editor.get(value).right();
+        self.editor.op(model) == Op::FMul
+            && parts.iter().all(|part| factor(part.value) == factor(model))
+            && may_become_scalar_product(self.editor, model)
+    }
+
+    /// The cheapest vector of the operands that isomorphic lanes have at `index`, and its words.
+    fn price_operand(
+        &self,
+        parts: &[Part],
+        index: usize,
+        depth: usize,
+    ) -> Option<(LanewiseOperand, isize)> {
+        let module = self.editor.module();
+        let model = module.get(parts[0].value);
+        let lane_type = module.type_of(model.id(index));
+        if !self.editor.types().is_computable(lane_type) {
             return None;
         }
-        let is_inner = |value: Id, op: Op| {
-            module.op(value) == op
-                && self.is_absorbable(value, 1)
-                && editor.decorations().allow_replacing(value)
-                && !editor.decorations().is_more_precise(value, id)
-        };
-        let (mut leaves, mut pending, mut gain) = (Vec::new(), vec![id], 0);
-        while let Some(value) = pending
-            .pop()
-            .filter(|_| leaves.len() + pending.len() < *LANES.end())
-        {
-            if value == id || is_inner(value, op) {
-                gain += module.word_count(value) as isize;
-                pending.extend([module.get(value).right(), module.get(value).left()]);
-            } else {
-                leaves.push(value);
-            }
+
+        let lanes: Vec<Part> = parts
+            .iter()
+            .map(|part| Part::of_value(self.editor, module.get(part.value).id(index)))
+            .collect();
+        let Priced { recipe, mut words } =
+            self.cheapest(&lanes, Wanted::VectorOf(lane_type), depth + 1);
+        if recipe.is_new() && lane_type != model.result_type() {
+            words += VECTOR_TYPE_WORDS;
         }
-        if gain != 5 * (leaves.len() as isize - 1) || !LANES.contains(&leaves.len()) {
-            return None;
-        }
-        let (op, columns) = match op {
-            Op::IAdd if leaves.iter().all(|&leaf| is_inner(leaf, Op::IMul)) => {
-                gain += 5 * leaves.len() as isize;
-                (
-                    Op::SDot,
-                    [LEFT, RIGHT]
-                        .map(|operand| {
-                            leaves
-                                .iter()
-                                .map(|&leaf| module.get(leaf).id(operand))
-                                .collect()
-                        })
-                        .to_vec(),
-                )
-            }
-            Op::IAdd => return None,
-            _ => (
-                if op == Op::LogicalOr {
-                    Op::Any
-                } else {
-                    Op::All
-                },
-                vec![leaves],
-            ),
-        };
-        let (lanes, mut recipes) = (columns[0].len(), Vec::new());
-        for column in &columns {
-            let parts: Vec<Part> = column
-                .iter()
-                .map(|&value| Part::of_value(editor, value))
-                .collect();
-            let (recipe, words) = column
-                .iter()
-                .all(|&value| module.type_of(value) == ty)
-                .then(|| self.cheapest(&parts, None, Some(ty), 1, 0))?;
-            gain -= 1
-                + words
-                + if matches!(recipe, Recipe::Existing(_)) {
-                    0
-                } else {
-                    VECTOR_TYPE_WORDS
-                };
-            recipes.push(recipe);
-        }
-        (gain > 3).then(|| {
-            let operands: Vec<u32> = recipes
-                .into_iter()
-                .map(|recipe| self.make_vector(recipe, ty, lanes).word())
-                .collect();
-            self.rewrite(id, op, &operands);
-        })
+        Some((LanewiseOperand { recipe, lane_type }, words))
     }
 }

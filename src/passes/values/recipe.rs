@@ -1,26 +1,51 @@
-//! The ways in which a composite can be made, which `composites` and `lanes` both price.
+//! The ways in which a composite can be made, and the sizes by which they are priced.
 
 use super::parts::Part;
 use crate::spirv::{Id, Op};
 
-pub const EXTRACT_WORDS: isize = 5;
+/// The words of an instruction before its operands: the opcode, the result type and the result id.
+pub const BASE_WORDS: isize = 3;
+pub const BINARY_OP_WORDS: isize = BASE_WORDS + 2;
+/// An extract with one index.
+pub const EXTRACT_WORDS: isize = BASE_WORDS + 2;
+/// A shuffle, without its components.
+pub const SHUFFLE_WORDS: isize = BASE_WORDS + 2;
+pub const NULL_WORDS: isize = BASE_WORDS;
 pub const VECTOR_TYPE_WORDS: isize = 4;
 
 pub enum Recipe {
     Existing(Id),
+    /// The members of an `OpConstantComposite`.
     Constant(Vec<u32>),
+    /// The operands of an `OpVectorShuffle`.
     Shuffle(Vec<u32>),
     /// A part without a value is extracted from its source, unless it can be null.
     Construct(Vec<Part>),
-    /// The instruction `model`, on vectors. Each operand comes with the type of its lanes.
+    /// The scalar instruction `model`, on vectors.
     Lanewise {
         model: Id,
         op: Op,
         /// The operands that have no lanes, which are an extended instruction's set and number.
         leading: Vec<u32>,
-        operands: Vec<(Recipe, Id)>,
+        operands: Vec<LanewiseOperand>,
     },
 }
 
-/// A recipe, and its words less those of the extracts and scalar instructions that it makes needless.
-pub type Priced = (Recipe, isize);
+impl Recipe {
+    /// Whether the recipe makes a value, whose type may then have to be declared.
+    pub fn is_new(&self) -> bool {
+        !matches!(self, Self::Existing(_))
+    }
+}
+
+pub struct LanewiseOperand {
+    pub recipe: Recipe,
+    pub lane_type: Id,
+}
+
+pub struct Priced {
+    pub recipe: Recipe,
+    /// The recipe's words, less those of the extracts and scalar instructions that it makes
+    /// needless.
+    pub words: isize,
+}

@@ -1,57 +1,67 @@
 //! Keeps large arrays from becoming values that are written a part at a time.
 //!
-//! A translator copies the whole array for each such insert. So a variable that holds a large array is divided into its
-//! members, each with a flow of its own, if every access picks one. Otherwise it is promoted only if no insert is left.
+//! A variable that holds a large array is divided into its members, each with a flow of its own, if
+//! every access picks one. Otherwise it is promoted only if no insert is left.
 
-use super::flow::{Flow, Node, NodeId};
-use super::survey::{Survey, Variable};
+use super::flow::{Content, Flow, NodeId};
+use super::variables::{Survey, Variable, VariableId};
 use crate::editor::Editor;
 use crate::hash::{Map, Set};
 use crate::spirv::{Id, Op};
 
-/// `values` makes a construct of no more members than this.
+/// The `values` pass makes a construct of no more members than this.
 const MAX_FILL: usize = 64;
+
+/// Translators copy the whole of a large array for each insert into it.
+fn has_costly_inserts(editor: &Editor<'_>, variable: &Variable) -> bool {
+    editor.types().holds_large_array(variable.ty)
+}
 
 pub fn divide_large_arrays(editor: &Editor<'_>, survey: &mut Survey) {
     // Each round goes one index deeper.
     loop {
-        let mut divides: Vec<bool> = survey
-            .variables
-            .iter()
-            .map(|variable| can_divide(editor, variable))
-            .collect();
-        for access in survey
-            .accesses
-            .iter()
-            .filter(|access| survey.path(access).is_empty())
-        {
-            divides[access.variable] = false;
-        }
-        let mut parts: Map<(usize, u32), usize> = Map::default();
-        for index in 0..survey.accesses.len() {
-            let parent = survey.accesses[index].variable;
-            if !divides[parent] {
-                continue;
-            }
-            let member = survey.path(&survey.accesses[index])[0];
-            let part = *parts.entry((parent, member)).or_insert_with(|| {
-                survey
-                    .variables
-                    .push(part_of(editor, &survey.variables[parent], member));
-                survey.variables.len() - 1
-            });
-            survey.accesses[index].move_to_part(part);
-        }
-        if parts.is_empty() {
+        let count = survey.variables.len();
+        divide_once(editor, survey);
+        if survey.variables.len() == count {
             return;
         }
+    }
+}
+
+/// Adds a variable for each member that is accessed, and moves the accesses there.
+fn divide_once(editor: &Editor<'_>, survey: &mut Survey) {
+    let mut is_divisible: Vec<bool> = survey
+        .variables
+        .iter()
+        .map(|variable| can_divide(editor, variable))
+        .collect();
+    for access in &survey.accesses {
+        if survey.path(access).is_empty() {
+            is_divisible[access.variable] = false;
+        }
+    }
+
+    let mut parts: Map<(VariableId, u32), VariableId> = Map::default();
+    for access in &mut survey.accesses {
+        let parent = access.variable;
+        if !is_divisible[parent] {
+            continue;
+        }
+        let member = survey.paths.get(access.target.path)[0];
+        let unused = survey.variables.len();
+        let part = *parts.entry((parent, member)).or_insert(unused);
+        if part == unused {
+            let variable = part_of(editor, &survey.variables[parent], member);
+            survey.variables.push(variable);
+        }
+        access.move_to_part(part);
     }
 }
 
 fn can_divide(editor: &Editor<'_>, variable: &Variable) -> bool {
     let has_known_start =
         !variable.initializer.is_some() || editor.is_fixed_constant(variable.initializer);
-    editor.types().holds_large_array(variable.ty) && !variable.escapes && has_known_start
+    has_costly_inserts(editor, variable) && !variable.escapes && has_known_start
 }
 
 fn part_of(editor: &Editor<'_>, parent: &Variable, member: u32) -> Variable {
@@ -60,63 +70,62 @@ fn part_of(editor: &Editor<'_>, parent: &Variable, member: u32) -> Variable {
         Op::ConstantComposite => editor.get(parent.initializer).id(member as usize),
         _ => Id::NONE,
     };
+    let decorations = editor.decorations();
     Variable {
         ty: editor.member_type(parent.ty, member),
         initializer,
-        is_relaxed: parent.is_relaxed
-            || editor
-                .decorations()
-                .is_member_relaxed(editor, parent.ty, member),
+        is_relaxed: parent.is_relaxed || decorations.is_member_relaxed(editor, parent.ty, member),
         words_saved: 0,
         ..*parent
     }
 }
 
-/// The variables that hold a large array, and whose inserts would stay. One may be listed more than once.
-pub fn written_in_part(editor: &Editor<'_>, survey: &Survey, flow: &Flow) -> Vec<usize> {
-    let holds_large_array = |variable: &Variable| editor.types().holds_large_array(variable.ty);
-    if !survey.variables.iter().any(holds_large_array) {
+/// The variables that hold a large array, and whose inserts would stay. One may be listed more than
+/// once.
+pub fn written_in_part(editor: &Editor<'_>, survey: &Survey, flow: &Flow) -> Vec<VariableId> {
+    let is_costly = |variable: &Variable| has_costly_inserts(editor, variable);
+    if !survey.variables.iter().any(is_costly) {
         return Vec::new();
     }
+
     let phi_inputs = flow
         .live_nodes()
-        .flat_map(|(node, ..)| flow.inputs_of(node))
+        .flat_map(|(node, _)| flow.inputs_of(node))
         .copied();
     let mut written = Vec::new();
-    for node in flow
-        .read_nodes(survey)
-        .chain(phi_inputs)
-        .map(|node| flow.resolve(node))
-    {
-        let index = flow.nodes[node].variable;
-        let variable = &survey.variables[index];
-        let is_insert = matches!(flow.nodes[node].kind, Node::Insert { .. });
-        if is_insert
-            && holds_large_array(variable)
-            && !ends_a_fill(survey, flow, node, editor.member_count(variable.ty))
-        {
-            written.push(index);
+    for used in flow.read_nodes(survey).chain(phi_inputs) {
+        let id = flow.resolve(used);
+        let node = &flow.nodes[id];
+        let variable = &survey.variables[node.variable];
+        if !matches!(node.content, Content::Insert { .. }) || !is_costly(variable) {
+            continue;
+        }
+        let member_count = editor.member_count(variable.ty);
+        if !member_count.is_some_and(|count| ends_a_fill(survey, flow, id, count)) {
+            written.push(node.variable);
         }
     }
     written
 }
 
-/// Whether the inserts that lead up to `node` set every member, so that they fold into one construct.
-fn ends_a_fill(survey: &Survey, flow: &Flow, mut node: NodeId, member_count: Option<u32>) -> bool {
+/// Whether the inserts that lead up to `node` set every member, so that they fold into one
+/// construct.
+fn ends_a_fill(survey: &Survey, flow: &Flow, mut node: NodeId, member_count: u32) -> bool {
     let mut members: Set<u32> = Set::default();
     for _ in 0..MAX_FILL {
-        let Node::Insert { base, access } = flow.nodes[node].kind else {
+        let Content::Insert { base, access } = flow.nodes[node].content else {
             return false;
         };
-        let access = &survey.accesses[access];
-        let &[member] = survey.path(access) else {
+        let store = &survey.accesses[access];
+        let &[member] = survey.path(store) else {
             return false;
         };
-        if access.place.lane.is_some() {
+        if store.picks_lane() {
             return false;
         }
+
         members.insert(member);
-        if member_count == Some(members.len() as u32) {
+        if members.len() == member_count as usize {
             return true;
         }
         node = flow.resolve(base);

@@ -1,321 +1,265 @@
 //! Finds a function's candidate variables, and every access to them.
 
+use super::subobjects::Subobject;
+use super::variables::{Access, AccessKind, Survey, Variable, VariableId};
 use crate::analyses::{PrivateOwners, RELAXED_WORDS, Traits};
 use crate::editor::Editor;
-use crate::spirv::{Id, IdMap, Module, Op, StorageClass};
+use crate::spirv::{Id, IdMap, Inst, Module, Op, StorageClass};
 
-/// Drivers copy an aggregate for each insert, so long arrays are written in memory.
-const MAX_ELEMENTS_FOR_INSERTS: u32 = 64;
-/// Extracts look through no longer a chain of inserts, so a wider struct would shed only so many members in each round.
-const MAX_MEMBERS_FOR_INSERTS: u32 = 256;
-const MAX_PATH: usize = 32;
-
-/// The part of a variable that a pointer points at.
-#[derive(Clone, Copy, Default)]
-pub struct Place {
-    /// Its index in `Survey::variables`, plus 1; or 0.
+/// A candidate variable, or an access chain into one.
+#[derive(Clone, Copy)]
+struct Pointer {
+    /// A `VariableId`, kept narrow since the table has an entry for every id.
     variable: u32,
-    /// The constant indices, in `Survey::paths`.
-    path: (u32, u32),
-    /// The type that those indices lead to.
-    pub ty: Id,
-    /// A last, dynamic index into that vector.
-    pub lane: Id,
-    /// The pointer has an index that an extract cannot express, so accesses through it stay in memory.
-    is_opaque: bool,
+    target: Subobject,
+    /// An escape uses the pointer, so it survives the promotion.
     is_needed: bool,
-    /// A store to it stays in memory, since an insert would be costly.
-    avoids_inserts: bool,
 }
 
-/// The place of each pointer. It is left empty after each function.
+/// What is known of each pointer. It is left empty after each function.
 #[derive(Default)]
-pub struct Places(IdMap<Place>);
+pub struct Pointers(IdMap<Option<Pointer>>);
 
-/// A variable, or a part of one that has a flow of its own.
-pub struct Variable {
-    pub id: Id,
-    /// The index of the variable that it is a part of, or else its own. A variable's parts are promoted together.
-    pub whole: usize,
-    pub ty: Id,
-    pub initializer: Id,
-    pub is_relaxed: bool,
-    pub is_usable: bool,
-    /// The variable survives its promotion, so that has to gain words, or it could repeat for ever.
-    pub escapes: bool,
-    /// The size of all that would go, before anything comes in its place.
-    pub words_saved: usize,
-    pub last_user: Id,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Load,
-    Store,
-    /// An escape that leaves memory as it is.
-    Read,
-    Write,
-}
-
-pub struct Access {
-    pub id: Id,
-    pub position: usize,
-    pub variable: usize,
-    pub kind: Kind,
-    pub place: Place,
-}
-
-impl Access {
-    /// Makes it an access to the part that its first index picks.
-    pub fn move_to_part(&mut self, part: usize) {
-        self.variable = part;
-        self.place.path.0 += 1;
+/// Returns `None` if no variable can be promoted.
+pub fn survey(
+    editor: &Editor<'_>,
+    body: &[Id],
+    Pointers(pointers): &mut Pointers,
+) -> Option<Survey> {
+    let function = body[0];
+    let owners = &*editor.private_owners();
+    let opening = &body[..editor.opening_length(body)];
+    let has_locals = opening.iter().any(|&id| editor.op(id) == Op::Variable);
+    if !has_locals && !owners.owns_any(function) {
+        return None;
     }
+
+    let mut surveyor = Surveyor {
+        editor,
+        function,
+        owners,
+        pointers,
+        found: Vec::new(),
+        survey: Survey::default(),
+    };
+    surveyor.visit_body(body);
+    surveyor.find_removable();
+
+    let mut survey = surveyor.survey;
+    survey
+        .accesses
+        .retain(|access| survey.variables[access.variable].is_promotable);
+    if survey.accesses.iter().all(|access| access.kind.is_escape()) {
+        return None;
+    }
+    Some(survey)
 }
 
-#[derive(Default)]
-pub struct Survey {
-    /// In order of first use, which the order of their declarations cannot change.
-    pub variables: Vec<Variable>,
-    /// In the order of the body.
-    pub accesses: Vec<Access>,
-    /// The chains and locals that go if their variable is chosen.
-    pub removable: Vec<(usize, Id)>,
-    paths: Vec<u32>,
-    pointers: Vec<Id>,
+struct Surveyor<'a, 'm> {
+    editor: &'a Editor<'m>,
+    function: Id,
+    owners: &'a PrivateOwners,
+    pointers: &'a mut IdMap<Option<Pointer>>,
+    /// The ids that have an entry in `pointers`. An access chain comes after its base.
+    found: Vec<Id>,
+    survey: Survey,
 }
 
-impl Survey {
-    /// Returns `None` if no variable can be promoted.
-    pub fn new(editor: &Editor<'_>, body: &[Id], places: &mut Places) -> Option<Self> {
-        let owners = &*editor.private_owners();
-        let has_locals = body[..editor.opening_length(body)]
-            .iter()
-            .any(|&id| editor.op(id) == Op::Variable);
-        if !has_locals && !owners.owns_any(body[0]) {
-            return None;
-        }
-        let mut survey = Self::default();
+impl Surveyor<'_, '_> {
+    fn visit_body(&mut self, body: &[Id]) {
+        // These may name a pointer that is defined further on.
         let mut late = Vec::new();
         for (position, &id) in body.iter().enumerate() {
-            match editor.op(id) {
-                op if op.takes_no_pointer() || !names_a_pointer(editor, id) => {}
+            let op = self.editor.op(id);
+            if op.takes_no_pointer() || !names_a_pointer(self.editor, id) {
+                continue;
+            }
+            match op {
                 Op::Phi | Op::Variable | Op::ExtInstWithForwardRefsKHR => late.push(position),
-                _ => survey.visit(editor, body, position, owners, places),
+                _ => self.visit(id, position),
             }
         }
-        late.into_iter()
-            .for_each(|position| survey.visit(editor, body, position, owners, places));
-        survey.find_removable(editor, body[0], owners, places);
-        survey
-            .accesses
-            .retain(|access| survey.variables[access.variable].is_usable);
-        survey
-            .accesses
-            .iter()
-            .any(|access| matches!(access.kind, Kind::Load | Kind::Store))
-            .then_some(survey)
+        for position in late {
+            self.visit(body[position], position);
+        }
     }
 
-    pub fn path(&self, access: &Access) -> &[u32] {
-        &self.paths[access.place.path.0 as usize..access.place.path.1 as usize]
-    }
-
-    pub fn is_whole_store(&self, access: &Access) -> bool {
-        access.kind == Kind::Store && self.path(access).is_empty() && !access.place.lane.is_some()
-    }
-
-    fn visit(
-        &mut self,
-        editor: &Editor<'_>,
-        body: &[Id],
-        position: usize,
-        owners: &PrivateOwners,
-        places: &mut Places,
-    ) {
-        let (module, id) = (editor.module(), body[position]);
-        let inst = module.get(id);
-        for (nth, pointer) in inst.ids_from(0).enumerate() {
-            match module.op(pointer) {
-                Op::Variable
-                    if places.0[pointer].variable == 0
-                        && (is_local(module, pointer) || owners.owner(pointer) == body[0]) =>
-                {
-                    places.0[pointer] = self.add_variable(editor, pointer);
-                }
-                Op::Variable | Op::AccessChain | Op::InBoundsAccessChain => {}
-                _ => continue,
-            }
-            let place = places.0[pointer];
-            let Some(variable) = (place.variable as usize).checked_sub(1) else {
+    fn visit(&mut self, id: Id, position: usize) {
+        let editor = self.editor;
+        let inst = editor.get(id);
+        for (nth, operand) in inst.ids_from(0).enumerate() {
+            let Some(pointer) = self.pointer(operand) else {
                 continue;
             };
-            let kind = match inst.op {
-                Op::AccessChain | Op::InBoundsAccessChain
-                    if nth == 0 && !editor.decorations().traits(id).any(Traits::VOLATILE) =>
-                {
-                    places.0[id] = self.follow(module, place, id);
-                    self.pointers.push(id);
-                    continue;
-                }
-                Op::Load | Op::Store if nth > 0 || inst.is_special_access() => None,
-                Op::Store
-                    if editor
-                        .decorations()
-                        .traits(inst.stored_value())
-                        .any(Traits::ROUNDED) =>
-                {
-                    None
-                }
-                Op::Load => Some(if place.is_opaque {
-                    Kind::Read
-                } else {
-                    Kind::Load
-                }),
-                Op::Store => Some(if place.is_opaque || place.avoids_inserts {
-                    Kind::Write
-                } else {
-                    Kind::Store
-                }),
-                // With logical addressing, a pointer to our own memory cannot be kept beyond the instruction.
-                Op::FunctionCall | Op::CopyMemory | Op::ExtInst | Op::CooperativeMatrixLoadKHR
-                    if !editor.is_kernel() =>
-                {
-                    let is_non_semantic = module.set_of(inst).is_some_and(|set| set.non_semantic);
-                    (module.op(inst.result_type()) != Op::TypePointer && !is_non_semantic)
-                        .then_some(Kind::Write)
-                }
-                _ => None,
-            };
-            let Some(kind) = kind else {
-                self.variables[variable].is_usable = false;
+            if nth == 0 && inst.op.is_access_chain() && !has_trait(editor, id, Traits::VOLATILE) {
+                self.add_chain(id, pointer);
+                continue;
+            }
+
+            let variable = pointer.variable as VariableId;
+            let Some(kind) = classify(editor, inst, nth, pointer.target) else {
+                self.survey.variables[variable].is_promotable = false;
                 continue;
             };
-            if matches!(kind, Kind::Load | Kind::Store) {
-                self.variables[variable].words_saved += decorated_words(editor, id);
-            } else {
-                places.0[pointer].is_needed = true;
-                self.variables[variable].escapes = true;
+            if kind.is_escape() {
+                self.mark_needed(operand);
             }
-            let is_repeat = std::mem::replace(&mut self.variables[variable].last_user, id) == id;
-            self.accesses.extend((!is_repeat).then_some(Access {
+            self.add_access(Access {
                 id,
                 position,
                 variable,
                 kind,
-                place,
-            }));
+                target: pointer.target,
+            });
         }
     }
 
-    fn add_variable(&mut self, editor: &Editor<'_>, id: Id) -> Place {
+    /// Looks up a pointer into a candidate. A candidate itself is added on its first use.
+    fn pointer(&mut self, id: Id) -> Option<Pointer> {
+        let op = self.editor.op(id);
+        if op != Op::Variable && !op.is_access_chain() {
+            return None;
+        }
+        if op == Op::Variable && self.pointers[id].is_none() && self.is_candidate(id) {
+            self.add_variable(id);
+        }
+        self.pointers[id]
+    }
+
+    fn is_candidate(&self, variable: Id) -> bool {
+        self.editor.get(variable).storage_class() == StorageClass::Function
+            || self.owners.owner(variable) == self.function
+    }
+
+    fn add_variable(&mut self, id: Id) {
+        let editor = self.editor;
         let ty = editor.pointee_of(id);
-        let is_usable = editor.types().is_computable(ty)
+        let is_promotable = editor.types().is_computable(ty)
             && editor.decorations().allow_replacing(id)
             && !editor.types().traits(ty).any(Traits::VOLATILE);
-        self.variables.push(Variable {
+        let index = self.survey.variables.len();
+        self.survey.variables.push(Variable {
             id,
-            whole: self.variables.len(),
+            whole: index,
             ty,
             initializer: editor.get(id).initializer(),
             is_relaxed: editor.decorations().is_relaxed(id),
-            is_usable,
+            is_promotable,
             escapes: false,
             words_saved: 0,
             last_user: Id::NONE,
         });
-        self.pointers.push(id);
-        Place {
-            variable: self.variables.len() as u32,
-            ty,
-            ..Place::default()
+        self.add_pointer(id, index as u32, Subobject::whole(ty));
+    }
+
+    fn add_chain(&mut self, chain: Id, base: Pointer) {
+        let variable_type = self.survey.variables[base.variable as VariableId].ty;
+        let paths = &mut self.survey.paths;
+        let target = base.target.follow(self.editor, chain, variable_type, paths);
+        self.add_pointer(chain, base.variable, target);
+    }
+
+    fn add_pointer(&mut self, id: Id, variable: u32, target: Subobject) {
+        self.pointers[id] = Some(Pointer {
+            variable,
+            target,
+            is_needed: false,
+        });
+        self.found.push(id);
+    }
+
+    fn add_access(&mut self, access: Access) {
+        let variable = &mut self.survey.variables[access.variable];
+        if access.kind.is_escape() {
+            variable.escapes = true;
+        } else {
+            variable.words_saved += decorated_words(self.editor, access.id);
+        }
+        if variable.last_user != access.id {
+            variable.last_user = access.id;
+            self.survey.accesses.push(access);
         }
     }
 
-    fn follow(&mut self, module: &Module, base: Place, chain: Id) -> Place {
-        let (start, mut place) = (
-            self.paths.len(),
-            Place {
-                is_needed: false,
-                ..base
-            },
-        );
-        self.paths
-            .extend_from_within(base.path.0 as usize..base.path.1 as usize);
-        for index in module.get(chain).chain_indices() {
-            match module.constant_index(place.ty, index) {
-                _ if place.is_opaque
-                    || place.lane.is_some()
-                    || self.paths.len() - start == MAX_PATH =>
-                {
-                    place.is_opaque = true
+    fn mark_needed(&mut self, id: Id) {
+        if let Some(pointer) = &mut self.pointers[id] {
+            pointer.is_needed = true;
+        }
+    }
+
+    /// Finds the pointers that no escape needs, and empties the table.
+    fn find_removable(&mut self) {
+        while let Some(id) = self.found.pop() {
+            let Some(pointer) = self.pointers[id].take() else {
+                continue;
+            };
+            if pointer.is_needed {
+                if self.editor.op(id).is_access_chain() {
+                    self.mark_needed(self.editor.get(id).pointer());
                 }
-                Some(member) => {
-                    let is_array = module.op(place.ty) == Op::TypeArray;
-                    let most = if is_array {
-                        MAX_ELEMENTS_FOR_INSERTS
-                    } else {
-                        MAX_MEMBERS_FOR_INSERTS
-                    };
-                    // naga takes exponential time over a chain of inserts that go through a sole member.
-                    let whole = self.variables[place.variable as usize - 1].ty;
-                    let is_in_sole_member =
-                        self.paths.len() > start && module.member_count(whole) == Some(1);
-                    place.avoids_inserts |=
-                        module.member_count(place.ty) > Some(most) || is_in_sole_member;
-                    self.paths.push(member);
-                    place.ty = module.member_type(place.ty, member);
-                }
-                None if module.op(place.ty) == Op::TypeVector => place.lane = index,
-                None => place.is_opaque = true,
+                continue;
             }
-        }
-        Place {
-            path: (start as u32, self.paths.len() as u32),
-            ..place
-        }
-    }
 
-    fn find_removable(
-        &mut self,
-        editor: &Editor<'_>,
-        function: Id,
-        owners: &PrivateOwners,
-        places: &mut Places,
-    ) {
-        for &id in self.pointers.iter().rev() {
-            let place = std::mem::take(&mut places.0[id]);
-            let variable = place.variable as usize - 1;
-            if !place.is_needed {
-                self.variables[variable].words_saved += decorated_words(editor, id);
-                // A Private variable may be on an entry point's list, so it is left for later.
-                self.removable
-                    .extend((owners.owner(id) != function).then_some((variable, id)));
-            } else if editor.op(id).is_access_chain() {
-                places.0[editor.get(id).pointer()].is_needed = true;
+            let variable = pointer.variable as VariableId;
+            self.survey.variables[variable].words_saved += decorated_words(self.editor, id);
+            // A Private variable may be on an entry point's list, so it is left for later.
+            if self.owners.owner(id) != self.function {
+                self.survey.removable.push((variable, id));
             }
         }
     }
 }
 
-fn decorated_words(editor: &Editor<'_>, id: Id) -> usize {
-    editor.word_count(id)
-        + if editor.decorations().is_relaxed(id) {
-            RELAXED_WORDS
-        } else {
-            0
+/// What an instruction does with `target`, which its `nth` id points at. Returns `None` for a use
+/// that rules out promotion.
+fn classify(
+    editor: &Editor<'_>,
+    inst: Inst<'_>,
+    nth: usize,
+    target: Subobject,
+) -> Option<AccessKind> {
+    match inst.op {
+        Op::Load | Op::Store if nth > 0 || inst.is_special_access() => None,
+        Op::Load if target.is_opaque => Some(AccessKind::ReadingEscape),
+        Op::Load => Some(AccessKind::Load),
+        Op::Store if has_trait(editor, inst.stored_value(), Traits::ROUNDED) => None,
+        Op::Store if target.is_opaque || target.avoids_inserts => Some(AccessKind::WritingEscape),
+        Op::Store => Some(AccessKind::Store),
+        Op::FunctionCall | Op::CopyMemory | Op::ExtInst | Op::CooperativeMatrixLoadKHR
+            if only_borrows_pointers(editor, inst) =>
+        {
+            Some(AccessKind::WritingEscape)
         }
+        _ => None,
+    }
+}
+
+/// With logical addressing, a pointer to the invocation's own memory can outlive a semantic
+/// instruction only as its result.
+fn only_borrows_pointers(editor: &Editor<'_>, inst: Inst<'_>) -> bool {
+    let returns_pointer = editor.op(inst.result_type()) == Op::TypePointer;
+    let is_non_semantic = editor.set_of(inst).is_some_and(|set| set.non_semantic);
+    !editor.is_kernel() && !returns_pointer && !is_non_semantic
+}
+
+fn has_trait(editor: &Editor<'_>, id: Id, traits: Traits) -> bool {
+    editor.decorations().traits(id).any(traits)
+}
+
+/// The words of an instruction, and of its `RelaxedPrecision` decoration.
+fn decorated_words(editor: &Editor<'_>, id: Id) -> usize {
+    let mut words = editor.word_count(id);
+    if editor.decorations().is_relaxed(id) {
+        words += RELAXED_WORDS;
+    }
+    words
 }
 
 #[inline(always)]
 fn names_a_pointer(module: &Module, id: Id) -> bool {
     let mut found = false;
     module.get(id).for_each_operand_id(|used| {
-        found |= module.op(used) == Op::Variable || module.op(used).is_access_chain()
+        found |= module.op(used) == Op::Variable || module.op(used).is_access_chain();
     });
     found
-}
-
-fn is_local(module: &Module, variable: Id) -> bool {
-    module.get(variable).storage_class() == StorageClass::Function
 }

@@ -1,35 +1,17 @@
-//! Removes the stores to Private variables that nothing reads, and takes those off the entry points' lists.
+//! Removes the stores to Private variables that nothing reads, and takes those off the entry
+//! points' lists.
 //!
-//! Specializing can remove all that read a Workgroup variable, so then those count too. Only this module's code can
-//! read them, unless they are blocks, which share their memory.
+//! Specializing can remove all that read a Workgroup variable, so then those count too. Only this
+//! module's code can read them, unless they are blocks, which share their memory.
 
 use crate::analyses::{Traits, is_plain_private, named_outside_code};
 use crate::editor::Editor;
 use crate::spirv::{Id, IdMap, Op, StorageClass};
 
 pub fn remove_unread_privates(editor: &mut Editor<'_>) {
-    let candidates: Vec<Id> = editor
-        .sections
-        .declarations
-        .iter()
-        .copied()
-        .filter(|&id| is_candidate(editor, id))
-        .collect();
-    if candidates.is_empty() {
+    let Some(roots) = find_roots(editor) else {
         return;
-    }
-    // For each pointer into a candidate, that variable.
-    let mut roots: IdMap<Id> = IdMap::default();
-    for variable in candidates {
-        roots[variable] = variable;
-    }
-    for id in editor
-        .sections
-        .code()
-        .filter(|&id| editor.op(id).is_access_chain())
-    {
-        roots[id] = roots[editor.get(id).pointer()];
-    }
+    };
 
     let mut read = named_outside_code(editor);
     let mut writers = Vec::new();
@@ -40,7 +22,7 @@ pub fn remove_unread_privates(editor: &mut Editor<'_>) {
         if only_writes {
             writers.push((id, root));
         }
-        let first_read_operand = usize::from(only_writes);
+        let first_read_operand = if only_writes { 1 } else { 0 };
         for used in inst.ids_from(first_read_operand) {
             read.insert(roots[used]);
         }
@@ -56,6 +38,28 @@ pub fn remove_unread_privates(editor: &mut Editor<'_>) {
     for entry_point in entry_points {
         editor.unlist(entry_point, is_unread);
     }
+}
+
+/// For each pointer into a candidate, that variable. Returns `None` if there is no candidate.
+fn find_roots(editor: &Editor<'_>) -> Option<IdMap<Id>> {
+    let mut roots: IdMap<Id> = IdMap::default();
+    let mut has_candidates = false;
+    for &id in &editor.sections.declarations {
+        if is_candidate(editor, id) {
+            roots[id] = id;
+            has_candidates = true;
+        }
+    }
+    if !has_candidates {
+        return None;
+    }
+
+    for id in editor.sections.code() {
+        if editor.op(id).is_access_chain() {
+            roots[id] = roots[editor.get(id).pointer()];
+        }
+    }
+    Some(roots)
 }
 
 fn is_candidate(editor: &Editor<'_>, id: Id) -> bool {

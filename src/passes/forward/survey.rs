@@ -1,116 +1,92 @@
-//! Finds the places that can be tracked, and reduces each function to the events that concern them.
+//! Finds the pointers that can be tracked, and reduces each function to the events that concern
+//! them.
 
-use std::ops::{Index, IndexMut};
-
-use super::Time;
+use super::pointers::{PointerId, TrackedPointer};
 use crate::analyses::effects::{Effect, effect};
 use crate::analyses::{Block, Memory, Traits, global_variables};
 use crate::editor::Editor;
 use crate::spirv::{Id, IdMap, Inst, Module, Op, StorageClass};
 
-/// An index into `Survey::places`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PlaceId(u32);
-
-impl PlaceId {
-    /// Where every untracked pointer leads. What is written there means nothing.
-    const UNTRACKED: Self = Self(0);
-
-    pub fn at(index: usize) -> Self {
-        Self(index as u32)
-    }
-}
-
-impl Index<PlaceId> for [Place] {
-    type Output = Place;
-
-    fn index(&self, place: PlaceId) -> &Place {
-        &self[place.0 as usize]
-    }
-}
-
-impl IndexMut<PlaceId> for [Place] {
-    fn index_mut(&mut self, place: PlaceId) -> &mut Place {
-        &mut self[place.0 as usize]
-    }
-}
-
-/// A variable, or an access chain into one.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Place {
-    pub id: Id,
-    pub root: PlaceId,
-    /// An equal chain that stands in for it, or itself.
-    pub merged_into: PlaceId,
-    /// The loads, other uses and live access chains that name it.
-    pub readers: u32,
-    /// What it held at `known_at`, in `block`.
-    pub value: Id,
-    pub known_at: Time,
-    pub block: Block,
-    pub last_store: Id,
-    pub stored_at: Time,
-
-    // Of a chain.
-    pub base: PlaceId,
-    pub defined_in: Block,
-    pub is_written_through: bool,
-
-    // Of a variable, with all its parts.
-    pub memory: Memory,
-    pub stores: u32,
-    pub written_at: Time,
-    pub read_at: Time,
-}
-
-impl Place {
-    pub fn lose_reader(&mut self) {
-        self.readers = self.readers.saturating_sub(1);
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum EventKind {
     Load,
     Store,
     Chain,
-    /// Anything that might read or write `Memory::PerInvocation` through a pointer that is not tracked.
+    /// Anything that might read or write `Memory::PerInvocation` through a pointer that is not
+    /// tracked.
     Clobber,
 }
 
 #[derive(Clone, Copy)]
 pub struct Event {
-    pub kind: Kind,
+    pub kind: EventKind,
     pub id: Id,
-    pub place: PlaceId,
+    pub pointer: PointerId,
+}
+
+/// One function's events, in the order of its body.
+pub struct Events {
+    list: Vec<Event>,
+    /// Where each block's events start, and where the last one's end.
+    block_starts: Vec<usize>,
+}
+
+impl Events {
+    pub fn all(&self) -> &[Event] {
+        &self.list
+    }
+
+    pub fn of_block(&self, block: Block) -> &[Event] {
+        let start = self.block_starts[block.index()];
+        let end = self.block_starts[block.index() + 1];
+        &self.list[start..end]
+    }
+
+    #[inline]
+    fn push(&mut self, kind: EventKind, id: Id, pointer: PointerId) {
+        self.list.push(Event { kind, id, pointer });
+    }
+
+    /// Ends the events of one block, and starts those of the next.
+    fn mark_boundary(&mut self) {
+        self.block_starts.push(self.list.len());
+    }
+
+    fn clear(&mut self) {
+        self.list.clear();
+        self.block_starts.clear();
+    }
 }
 
 pub struct Survey {
-    place_of: IdMap<PlaceId>,
-    /// The places of the globals, and of every function so far.
-    pub places: Vec<Place>,
-    /// The latest function's events, in the order of its body.
-    pub events: Vec<Event>,
-    /// Where each block's events start, and where the last one's end.
-    pub block_starts: Vec<usize>,
-    /// The body with nothing in its blocks but their merge instructions and terminators.
+    pointer_of: IdMap<PointerId>,
+    /// The pointers among the globals, and those of every function so far.
+    pub pointers: Vec<TrackedPointer>,
+    /// The events of the latest function.
+    pub events: Events,
+    /// The latest body, with nothing in its blocks but their merge instructions and terminators.
     pub skeleton: Vec<Id>,
 }
 
 impl Survey {
     pub fn new(editor: &Editor<'_>) -> Self {
-        let room = editor.id_count() / 4;
+        let capacity = editor.id_count() / 4;
         let mut survey = Self {
-            place_of: IdMap::new(editor.id_count()),
-            places: Vec::with_capacity(room),
-            events: Vec::with_capacity(room),
-            block_starts: Vec::with_capacity(64),
+            pointer_of: IdMap::new(editor.id_count()),
+            pointers: Vec::with_capacity(capacity),
+            events: Events {
+                list: Vec::with_capacity(capacity),
+                block_starts: Vec::with_capacity(64),
+            },
             skeleton: Vec::with_capacity(128),
         };
-        survey.places.push(Place::default());
-        let tracked = global_variables(editor, editor.decorations(), editor.types())
-            .filter(|&(_, memory)| memory != Memory::Shared);
-        tracked.for_each(|(id, memory)| survey.add_variable(id, memory));
+        // This is the entry of `PointerId::UNTRACKED`.
+        survey.pointers.push(TrackedPointer::default());
+        for (id, memory) in global_variables(editor, editor.decorations(), editor.types()) {
+            if memory != Memory::Shared {
+                survey.add_variable(id, memory);
+            }
+        }
         survey
     }
 
@@ -119,21 +95,22 @@ impl Survey {
     pub fn take_in(&mut self, editor: &Editor<'_>, body: &[Id]) {
         let module = editor.module();
         self.events.clear();
-        self.block_starts.clear();
         self.skeleton.clear();
+
         let mut late = Vec::new();
         for &id in body {
             match module.op(id) {
-                Op::Load => self.access(module, id, Kind::Load),
-                Op::Store => self.access(module, id, Kind::Store),
-                Op::Variable => self.local(editor, id, module.get(id)),
-                op if op.is_access_chain() && self.chain(editor, id, module.get(id)) => {}
+                Op::Load => self.access(module, id, EventKind::Load),
+                Op::Store => self.access(module, id, EventKind::Store),
+                Op::Variable => self.local(editor, id),
+                op if op.is_access_chain() && self.can_track(editor, id) => self.chain(module, id),
                 op if op.takes_no_pointer() => {}
                 _ => self.other(module, id, &mut late),
             }
         }
-        late.into_iter()
-            .for_each(|id| self.escape_operands(module.get(id)));
+        for id in late {
+            self.escape_operands(module.get(id));
+        }
     }
 
     /// `late` gets what may name a pointer that is defined further on.
@@ -143,13 +120,18 @@ impl Survey {
         match inst.op {
             Op::Function | Op::FunctionParameter | Op::Line | Op::NoLine => return,
             Op::Label | Op::FunctionEnd => {
-                self.block_starts.push(self.events.len());
-                return self.skeleton.push(id);
+                self.events.mark_boundary();
+                self.skeleton.push(id);
+                return;
             }
-            Op::SelectionMerge | Op::LoopMerge => return self.skeleton.push(id),
+            Op::SelectionMerge | Op::LoopMerge => {
+                self.skeleton.push(id);
+                return;
+            }
             Op::Phi | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => late.push(id),
             _ => self.escape_operands(inst),
         }
+
         if inst.op.ends_block() {
             self.skeleton.push(id);
         } else if effect(module, inst) == Effect::Unknown {
@@ -159,95 +141,88 @@ impl Survey {
 
     #[inline]
     fn add_variable(&mut self, id: Id, memory: Memory) {
-        let own = PlaceId::at(self.places.len());
-        self.places.push(Place {
+        let own = PointerId::at(self.pointers.len());
+        self.pointers.push(TrackedPointer {
             id,
             root: own,
             merged_into: own,
             memory,
-            ..Place::default()
+            ..TrackedPointer::default()
         });
-        self.place_of[id] = own;
+        self.pointer_of[id] = own;
     }
 
     #[inline]
-    fn local(&mut self, editor: &Editor<'_>, id: Id, inst: Inst<'_>) {
-        let pointee = editor.get(inst.result_type()).pointee();
-        let is_volatile = editor.types().traits(pointee).any(Traits::VOLATILE);
-        if editor.types().is_plain(pointee)
-            && !is_volatile
-            && editor.decorations().allow_replacing(id)
-        {
+    fn local(&mut self, editor: &Editor<'_>, id: Id) {
+        let pointee = editor.pointee_of(id);
+        let types = editor.types();
+        let is_trackable = types.is_plain(pointee)
+            && !types.traits(pointee).any(Traits::VOLATILE)
+            && editor.decorations().allow_replacing(id);
+        if is_trackable {
             self.add_variable(id, Memory::NonEscaping);
         }
-        self.escape(inst.initializer());
+        self.escape(editor.get(id).initializer());
     }
 
-    /// Returns false if the chain cannot be tracked.
     #[inline]
-    fn chain(&mut self, editor: &Editor<'_>, id: Id, inst: Inst<'_>) -> bool {
-        let (base, own) = (
-            self.place_of[inst.pointer()],
-            PlaceId::at(self.places.len()),
-        );
-        if base == PlaceId::UNTRACKED || editor.decorations().traits(id).any(Traits::VOLATILE) {
-            return false;
-        }
-        self.places[..][base].readers += 1;
-        self.places.push(Place {
+    fn can_track(&self, editor: &Editor<'_>, chain: Id) -> bool {
+        self.pointer_of[editor.get(chain).pointer()] != PointerId::UNTRACKED
+            && !editor.decorations().traits(chain).any(Traits::VOLATILE)
+    }
+
+    #[inline]
+    fn chain(&mut self, module: &Module, id: Id) {
+        let base = self.pointer_of[module.get(id).pointer()];
+        let pointers = self.pointers.as_mut_slice();
+        pointers[base].readers += 1;
+        let root = pointers[base].root;
+
+        let own = PointerId::at(self.pointers.len());
+        self.pointers.push(TrackedPointer {
             id,
-            root: self.places[..][base].root,
+            root,
             merged_into: own,
             base,
-            ..Place::default()
+            ..TrackedPointer::default()
         });
-        self.place_of[id] = own;
-        self.events.push(Event {
-            kind: Kind::Chain,
-            id,
-            place: own,
-        });
-        true
+        self.pointer_of[id] = own;
+        self.events.push(EventKind::Chain, id, own);
     }
 
     #[inline(always)]
-    fn access(&mut self, module: &Module, id: Id, kind: Kind) {
+    fn access(&mut self, module: &Module, id: Id, kind: EventKind) {
         let inst = module.get(id);
-        let place = self.place_of[inst.pointer()];
-        if place == PlaceId::UNTRACKED || inst.is_special_access() {
-            return self.untracked_access(module, id);
+        let pointer = self.pointer_of[inst.pointer()];
+        if pointer == PointerId::UNTRACKED || inst.is_special_access() {
+            self.untracked_access(module, id);
+            return;
         }
-        self.events.push(Event { kind, id, place });
-        let places = &mut self.places[..];
-        if kind == Kind::Load {
-            places[place].readers += 1;
+
+        self.events.push(kind, id, pointer);
+        let pointers = self.pointers.as_mut_slice();
+        if kind == EventKind::Load {
+            pointers[pointer].readers += 1;
         } else {
-            let root = places[place].root;
-            places[root].stores += 1;
+            let root = pointers[pointer].root;
+            pointers[root].stores += 1;
             self.escape(inst.stored_value());
         }
     }
 
     #[inline(never)]
     fn untracked_access(&mut self, module: &Module, id: Id) {
-        use StorageClass as Storage;
         let inst = module.get(id);
         self.escape_operands(inst);
         let storage = module.get(module.type_of(inst.pointer())).storage_class();
-        if matches!(
-            storage,
-            Storage::Function | Storage::Private | Storage::Output | Storage::Generic
-        ) {
+        if may_be_per_invocation(storage) {
             self.clobber();
         }
     }
 
     fn clobber(&mut self) {
-        self.events.push(Event {
-            kind: Kind::Clobber,
-            id: Id::NONE,
-            place: PlaceId::UNTRACKED,
-        });
+        self.events
+            .push(EventKind::Clobber, Id::NONE, PointerId::UNTRACKED);
     }
 
     #[inline(always)]
@@ -257,16 +232,29 @@ impl Survey {
         }
     }
 
-    /// Records a use that we cannot follow, if `id` is a tracked pointer.
+    /// Records a use that the walk cannot follow, if `id` is a tracked pointer.
     #[inline]
     fn escape(&mut self, id: Id) {
-        let (place, places) = (self.place_of[id], &mut self.places[..]);
-        if place != PlaceId::UNTRACKED {
-            places[place].readers += 1;
-            let root = places[place].root;
-            if places[root].memory == Memory::NonEscaping {
-                places[root].memory = Memory::PerInvocation;
-            }
+        let pointer = self.pointer_of[id];
+        if pointer == PointerId::UNTRACKED {
+            return;
+        }
+        let pointers = self.pointers.as_mut_slice();
+        pointers[pointer].readers += 1;
+        let root = pointers[pointer].root;
+        if pointers[root].memory == Memory::NonEscaping {
+            pointers[root].memory = Memory::PerInvocation;
         }
     }
+}
+
+/// Whether a pointer of this class can lead to `Memory::PerInvocation`.
+fn may_be_per_invocation(storage: StorageClass) -> bool {
+    matches!(
+        storage,
+        StorageClass::Function
+            | StorageClass::Private
+            | StorageClass::Output
+            | StorageClass::Generic
+    )
 }

@@ -1,7 +1,9 @@
-//! Splits a local struct or array into a variable for each member, if it is only ever accessed by constant member.
+//! Splits a local struct or array into a variable for each member, if it is only ever accessed by
+//! constant member.
 //!
-//! This is for the aggregates that `memory` has had to leave, typically since one member is indexed dynamically or is
-//! passed to a function. The other members can then become values. It is done only where it takes no more words.
+//! This is for the aggregates that `memory` has had to leave, typically since one member is indexed
+//! dynamically or is passed to a function. The other members can then become values. It is done
+//! only where it takes no more words.
 
 use crate::analyses::Traits;
 use crate::editor::{Editor, Origin};
@@ -10,119 +12,138 @@ use crate::spirv::{Id, Op};
 
 const VARIABLE_WORDS: usize = 4;
 const POINTER_TYPE_WORDS: usize = 4;
+const INDEX_WORDS: usize = 1;
 
-/// Each access chain into a variable, with the member that it picks.
-type Chains = Vec<(u32, Id)>;
+/// An access chain into a local.
+struct Chain {
+    id: Id,
+    /// The member that its first index picks.
+    member: u32,
+}
 
 pub fn split_variables(editor: &mut Editor<'_>, body: &[Id]) {
-    let locals = body[..editor.opening_length(body)]
+    for (local, mut chains) in splittable_locals(editor, body) {
+        chains.sort_by_key(|chain| chain.member);
+        if pays(editor, &chains) {
+            split(editor, local, &chains);
+        }
+    }
+}
+
+/// The candidates whose every use picks a constant member, in order of first use, with those uses.
+fn splittable_locals(editor: &Editor<'_>, body: &[Id]) -> Vec<(Id, Vec<Chain>)> {
+    let mut chains_of: Map<Id, Vec<Chain>> = body[..editor.opening_length(body)]
         .iter()
-        .copied()
-        .filter(|&id| is_candidate(editor, id));
-    let mut chains: Map<Id, Chains> = locals.map(|local| (local, Vec::new())).collect();
+        .filter(|&&id| is_candidate(editor, id))
+        .map(|&local| (local, Vec::new()))
+        .collect();
     let mut by_first_use = Vec::new();
     for &id in body {
-        if chains.is_empty() {
-            return;
-        } else if editor.op(id).takes_no_pointer() {
+        if chains_of.is_empty() {
+            break;
+        }
+        if editor.op(id).takes_no_pointer() {
             continue;
         }
-        let inst = editor.get(id);
-        for used in inst.ids_from(0) {
-            let Some(own) = chains.get_mut(&used) else {
+        for used in editor.get(id).ids_from(0) {
+            let Some(chains) = chains_of.get_mut(&used) else {
                 continue;
             };
-            let index = inst
-                .chain_indices()
-                .next()
-                .filter(|_| inst.op.is_access_chain() && editor.decorations().allow_replacing(id));
-            match index.and_then(|index| editor.constant_index(editor.pointee_of(used), index)) {
-                Some(member) => {
-                    by_first_use.extend(own.is_empty().then_some(used));
-                    own.push((member, id));
-                }
-                None => _ = chains.remove(&used),
+            let Some(member) = picked_member(editor, id, used) else {
+                chains_of.remove(&used);
+                continue;
+            };
+            if chains.is_empty() {
+                by_first_use.push(used);
             }
+            chains.push(Chain { id, member });
         }
     }
-    for local in by_first_use {
-        let Some(mut own) = chains.remove(&local) else {
-            continue;
-        };
-        own.sort_by_key(|&(member, _)| member);
-        if pays(editor, &own) {
-            split(editor, local, &own);
-        }
-    }
+
+    by_first_use
+        .into_iter()
+        .filter_map(|local| chains_of.remove_entry(&local))
+        .collect()
 }
 
 fn is_candidate(editor: &Editor<'_>, id: Id) -> bool {
-    let ty = if editor.op(id) == Op::Variable {
-        editor.pointee_of(id)
-    } else {
+    if editor.op(id) != Op::Variable || editor.is_kernel() {
         return false;
-    };
-    matches!(editor.op(ty), Op::TypeStruct | Op::TypeArray)
-        && !editor.is_kernel()
+    }
+    let ty = editor.pointee_of(id);
+    is_splittable_type(editor, ty)
         && !editor.get(id).initializer().is_some()
         && editor.decorations().allow_replacing(id)
-        && editor.types().is_computable(ty)
-        && !editor
-            .types()
-            .traits(ty)
-            .any(Traits::VOLATILE | Traits::RELAXED)
 }
 
-fn is_whole_member(editor: &Editor<'_>, chain: Id) -> bool {
-    editor.get(chain).chain_indices().count() == 1
+/// A variable would not inherit the decorations of the member that it is made from.
+fn is_splittable_type(editor: &Editor<'_>, ty: Id) -> bool {
+    let types = editor.types();
+    matches!(editor.op(ty), Op::TypeStruct | Op::TypeArray)
+        && types.is_computable(ty)
+        && !types.traits(ty).any(Traits::VOLATILE | Traits::RELAXED)
 }
 
-fn pays(editor: &Editor<'_>, chains: &Chains) -> bool {
-    let saved = |&(_, chain): &(u32, Id)| {
+/// The member of `local` that `user` picks, if it is a plain access chain with a constant first
+/// index.
+fn picked_member(editor: &Editor<'_>, user: Id, local: Id) -> Option<u32> {
+    let inst = editor.get(user);
+    if !inst.op.is_access_chain() || !editor.decorations().allow_replacing(user) {
+        return None;
+    }
+    let index = inst.chain_indices().next()?;
+    editor.constant_index(editor.pointee_of(local), index)
+}
+
+/// Groups chains that are sorted by member.
+fn by_member(chains: &[Chain]) -> impl Iterator<Item = &[Chain]> {
+    chains.chunk_by(|left, right| left.member == right.member)
+}
+
+fn is_whole_member(editor: &Editor<'_>, chain: &Chain) -> bool {
+    editor.get(chain.id).chain_indices().count() == 1
+}
+
+fn pays(editor: &Editor<'_>, chains: &[Chain]) -> bool {
+    let mut saved = VARIABLE_WORDS;
+    for chain in chains {
         if is_whole_member(editor, chain) {
-            editor.word_count(chain)
+            saved += editor.word_count(chain.id);
         } else {
-            1
+            saved += INDEX_WORDS;
         }
-    };
-    let has_pointer_type = |member: &[(u32, Id)]| {
-        member
-            .iter()
-            .any(|&(_, chain)| is_whole_member(editor, chain))
-    };
-    let members = chains.chunk_by(|left, right| left.0 == right.0);
-    let cost: usize = members
-        .map(|member| {
-            VARIABLE_WORDS
-                + if has_pointer_type(member) {
-                    0
-                } else {
-                    POINTER_TYPE_WORDS
-                }
-        })
-        .sum();
-    cost <= VARIABLE_WORDS + chains.iter().map(saved).sum::<usize>()
+    }
+
+    let mut added = 0;
+    for group in by_member(chains) {
+        added += VARIABLE_WORDS;
+        // A chain to the whole member shows that the new variable's type is declared already.
+        if !group.iter().any(|chain| is_whole_member(editor, chain)) {
+            added += POINTER_TYPE_WORDS;
+        }
+    }
+    added <= saved
 }
 
-fn split(editor: &mut Editor<'_>, local: Id, chains: &Chains) {
-    for member in chains.chunk_by(|left, right| left.0 == right.0) {
-        let variable = editor.add_local(
-            Origin::Computes(local),
-            editor.member_type(editor.pointee_of(local), member[0].0),
-        );
-        for &(_, chain) in member {
-            let inst = editor.get(chain);
-            if is_whole_member(editor, chain) && inst.result_type() == editor.type_of(variable) {
-                editor.replace(chain, variable);
-            } else {
-                let operands: Vec<u32> = [variable]
-                    .into_iter()
-                    .chain(inst.chain_indices().skip(1))
-                    .map(Id::word)
-                    .collect();
-                editor.rewrite(chain, inst.op, inst.result_type(), &operands);
-            }
+fn split(editor: &mut Editor<'_>, local: Id, chains: &[Chain]) {
+    for group in by_member(chains) {
+        let member_type = editor.member_type(editor.pointee_of(local), group[0].member);
+        let variable = editor.add_local(Origin::Computes(local), member_type);
+        for chain in group {
+            rebase(editor, chain, variable);
         }
     }
     editor.remove(local);
+}
+
+/// Has a chain start from the variable that was made for its member.
+fn rebase(editor: &mut Editor<'_>, chain: &Chain, variable: Id) {
+    let inst = editor.get(chain.id);
+    if is_whole_member(editor, chain) && inst.result_type() == editor.type_of(variable) {
+        editor.replace(chain.id, variable);
+        return;
+    }
+    let mut operands = vec![variable.word()];
+    operands.extend(inst.chain_indices().skip(1).map(Id::word));
+    editor.rewrite(chain.id, inst.op, inst.result_type(), &operands);
 }

@@ -28,15 +28,18 @@ pub fn is_smol_v(bytes: &[u8]) -> bool {
 pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
     if !has_magic(bytes) {
         return Err(Error::new(diagnose(bytes)));
-    } else if bytes.len() > MAX_MODULE_BYTES {
+    }
+    if bytes.len() > MAX_MODULE_BYTES {
         return Err(Error::new(ErrorKind::TooLarge));
-    } else if !bytes.len().is_multiple_of(4) {
+    }
+    if !bytes.len().is_multiple_of(4) {
         return Err(Error::new(ErrorKind::UnevenSize(bytes.len())));
     }
-    Ok(bytemuck::try_cast_slice(bytes).map_or_else(
-        |_| Cow::Owned(bytemuck::pod_collect_to_vec(bytes)),
-        Cow::Borrowed,
-    ))
+
+    match bytemuck::try_cast_slice(bytes) {
+        Ok(aligned) => Ok(Cow::Borrowed(aligned)),
+        Err(_) => Ok(Cow::Owned(bytemuck::pod_collect_to_vec(bytes))),
+    }
 }
 
 pub fn little_endian(words: &[u32]) -> Cow<'_, [u8]> {
@@ -47,37 +50,53 @@ pub fn little_endian(words: &[u32]) -> Cow<'_, [u8]> {
     }
 }
 
+/// Why a file that lacks the magic number cannot be read.
 fn diagnose(bytes: &[u8]) -> ErrorKind {
-    let head = &bytes[..bytes.len().min(4096)];
+    if bytes.is_empty() {
+        return ErrorKind::Empty;
+    }
+    if let Some(format) = binary_format(bytes).or_else(|| text_format(bytes)) {
+        return ErrorKind::OtherFormat(format);
+    }
+    match bytes.first_chunk() {
+        Some(&magic) => ErrorKind::WrongMagic(u32::from_le_bytes(magic)),
+        None => ErrorKind::Truncated("the header"),
+    }
+}
+
+fn binary_format(bytes: &[u8]) -> Option<&'static str> {
+    if bytes.starts_with(b"\x89SZ") {
+        Some("a .spvz file; turn it back with `spvmin decompress`")
+    } else if bytes.starts_with(b"DXBC") || bytes.starts_with(b"BC\xC0\xDE") {
+        Some("DXIL, DXBC or LLVM bitcode; have dxc write SPIR-V with -spirv")
+    } else if is_smol_v(bytes) {
+        Some(SMOL_V)
+    } else if is_bgfx(bytes) {
+        Some("a bgfx shader, which is read only as the C header that `shaderc --bin2c` writes")
+    } else {
+        None
+    }
+}
+
+fn text_format(bytes: &[u8]) -> Option<&'static str> {
+    const HEAD_BYTES: usize = 4096;
+
+    let head = &bytes[..bytes.len().min(HEAD_BYTES)];
     // Without its zero bytes, UTF-16 reads well enough.
     let text = String::from_utf8_lossy(head).replace('\0', "");
     let mentions = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
-    ErrorKind::OtherFormat(match bytes {
-        [] => return ErrorKind::Empty,
-        [0x89, b'S', b'Z', ..] => "a .spvz file; turn it back with `spvmin decompress`",
-        [b'D', b'X', b'B', b'C', ..] | [b'B', b'C', 0xC0, 0xDE, ..] => {
-            "DXIL, DXBC or LLVM bitcode; have dxc write SPIR-V with -spirv"
-        }
-        _ if is_smol_v(bytes) => SMOL_V,
-        _ if is_bgfx(bytes) => {
-            "a bgfx shader, which is read only as the C header that `shaderc --bin2c` writes"
-        }
-        _ if text.starts_with("version https://git-lfs") => {
-            "a Git LFS pointer; fetch the file with `git lfs pull`"
-        }
-        _ if mentions(&["; SPIR-V", "OpCapability", "OpMemoryModel"]) => {
-            "SPIR-V assembly text; assemble it with spirv-as"
-        }
-        _ if mentions(&["#version", "void main", "layout(", "layout (", "SV_"]) => {
-            "GLSL or HLSL source text; compile it first"
-        }
-        _ if mentions(&["#include", "#pragma", "#define", "static const"]) => {
-            "C source, with no SPIR-V array in it"
-        }
-        _ if mentions(&["const ", "= [", "= {", "[] "]) => {
-            "source text, with no SPIR-V array in it"
-        }
-        [a, b, c, d, ..] => return ErrorKind::WrongMagic(u32::from_le_bytes([*a, *b, *c, *d])),
-        _ => return ErrorKind::Truncated("the header"),
-    })
+
+    if text.starts_with("version https://git-lfs") {
+        Some("a Git LFS pointer; fetch the file with `git lfs pull`")
+    } else if mentions(&["; SPIR-V", "OpCapability", "OpMemoryModel"]) {
+        Some("SPIR-V assembly text; assemble it with spirv-as")
+    } else if mentions(&["#version", "void main", "layout(", "layout (", "SV_"]) {
+        Some("GLSL or HLSL source text; compile it first")
+    } else if mentions(&["#include", "#pragma", "#define", "static const"]) {
+        Some("C source, with no SPIR-V array in it")
+    } else if mentions(&["const ", "= [", "= {", "[] "]) {
+        Some("source text, with no SPIR-V array in it")
+    } else {
+        None
+    }
 }

@@ -6,23 +6,23 @@ use super::tokens::Token;
 pub fn value(token: Token<'_>) -> Option<i64> {
     match token {
         Token::Number(text) => number(text),
-        Token::Character(text) => {
-            let mut bytes = unescaped(text);
-            bytes
-                .next()
-                .flatten()
-                .filter(|_| bytes.next().is_none())
-                .map(i64::from)
-        }
+        Token::Character(text) => character(text).map(i64::from),
         _ => None,
     }
 }
 
+/// Gives `None` unless the inside of the quotes stands for exactly one byte.
+fn character(text: &str) -> Option<u8> {
+    let mut bytes = unescaped(text);
+    let first = bytes.next()?;
+    if bytes.next().is_some() {
+        return None;
+    }
+    first
+}
+
 pub fn number(text: &str) -> Option<i64> {
-    let sized = ["u8", "i8", "u32", "i32"]
-        .iter()
-        .find_map(|suffix| text.strip_suffix(suffix));
-    let text = sized.unwrap_or_else(|| text.trim_end_matches(['u', 'U', 'l', 'L']));
+    let text = without_type_suffix(text);
     let (digits, radix) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&text[2..], 16),
         [b'0', b'b' | b'B', ..] => (&text[2..], 2),
@@ -30,43 +30,79 @@ pub fn number(text: &str) -> Option<i64> {
         [b'0', ..] => (text, 8),
         _ => (text, 10),
     };
-    i64::from_str_radix(digits, radix)
-        .or_else(|_| i64::from_str_radix(&digits.replace(['\'', '_'], ""), radix))
-        .ok()
+    if let Ok(value) = i64::from_str_radix(digits, radix) {
+        return Some(value);
+    }
+
+    // Separators are rare, so only a second attempt pays for removing them.
+    let digits = digits.replace(['\'', '_'], "");
+    i64::from_str_radix(&digits, radix).ok()
 }
 
-/// The bytes that the inside of a string stands for. An escape that is not a byte gives `None`, and ends them.
+fn without_type_suffix(number: &str) -> &str {
+    const RUST_SUFFIXES: [&str; 4] = ["u8", "i8", "u32", "i32"];
+    const C_SUFFIX_LETTERS: [char; 4] = ['u', 'U', 'l', 'L'];
+
+    RUST_SUFFIXES
+        .iter()
+        .find_map(|suffix| number.strip_suffix(suffix))
+        .unwrap_or_else(|| number.trim_end_matches(C_SUFFIX_LETTERS))
+}
+
+/// The bytes that the inside of a string stands for. An escape that is not a byte gives `None`, and
+/// ends them.
 pub fn unescaped(text: &str) -> impl Iterator<Item = Option<u8>> {
     let mut rest = text.as_bytes();
     std::iter::from_fn(move || {
-        let next = match rest {
-            [b'\\', b'x', digits @ ..] => escaped_number(digits, 16, 2),
-            [b'\\', b'u', digits @ ..] => escaped_number(digits, 16, 4),
-            [b'\\', b'0'..=b'7', ..] => escaped_number(&rest[1..], 8, 3),
-            [b'\\', letter, after @ ..] => {
-                let index = b"abfnrtv\\'\"?".iter().position(|known| known == letter);
-                index.map(|index| (b"\x07\x08\x0C\n\r\t\x0B\\'\"?"[index], after))
-            }
-            [byte, after @ ..] => Some((*byte, after)),
-            [] => return None,
+        if rest.is_empty() {
+            return None;
+        }
+        let Some((byte, after)) = first_byte(rest) else {
+            rest = &[];
+            return Some(None);
         };
-        rest = next.map_or(&[][..], |(_, after)| after);
-        Some(next.map(|(byte, _)| byte))
+        rest = after;
+        Some(Some(byte))
     })
 }
 
+/// The byte that `text` starts with, escaped or not, and what follows it.
+fn first_byte(text: &[u8]) -> Option<(u8, &[u8])> {
+    match text {
+        [b'\\', b'x', digits @ ..] => escaped_number(digits, 16, 2),
+        [b'\\', b'u', digits @ ..] => escaped_number(digits, 16, 4),
+        [b'\\', b'0'..=b'7', ..] => escaped_number(&text[1..], 8, 3),
+        [b'\\', letter, after @ ..] => Some((escaped_letter(*letter)?, after)),
+        [byte, after @ ..] => Some((*byte, after)),
+        [] => None,
+    }
+}
+
+fn escaped_letter(letter: u8) -> Option<u8> {
+    match letter {
+        b'a' => Some(0x07),
+        b'b' => Some(0x08),
+        b'f' => Some(0x0C),
+        b'n' => Some(b'\n'),
+        b'r' => Some(b'\r'),
+        b't' => Some(b'\t'),
+        b'v' => Some(0x0B),
+        b'\\' | b'\'' | b'"' | b'?' => Some(letter),
+        _ => None,
+    }
+}
+
 /// Reads the digits of an escape, and gives what follows them.
-fn escaped_number(text: &[u8], radix: u32, most: usize) -> Option<(u8, &[u8])> {
+fn escaped_number(text: &[u8], radix: u32, max_digits: usize) -> Option<(u8, &[u8])> {
     let length = text
         .iter()
-        .take(most)
+        .take(max_digits)
         .take_while(|&&digit| char::from(digit).is_digit(radix))
         .count();
     let (digits, after) = text.split_at(length);
-    Some((
-        u8::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()?,
-        after,
-    ))
+    let digits = str::from_utf8(digits).ok()?;
+    let byte = u8::from_str_radix(digits, radix).ok()?;
+    Some((byte, after))
 }
 
 /// Whether a word is, or is part of, the name of an integer type.

@@ -5,14 +5,17 @@ use super::tokens::Token;
 
 #[derive(Default)]
 pub struct Names<'a> {
+    /// The name, once it is known. Until then the last word stands in for it.
     declared: &'a str,
     last_word: &'a str,
-    /// Whether a `:` after the last word would give it a type, as in Rust, Zig, TypeScript and Python.
+    /// Whether a `:` after the last word would give it a type, as in Rust, Zig, TypeScript and
+    /// Python.
     may_take_a_type: bool,
     previous: Option<Token<'a>>,
     previous_line: usize,
-    /// How many parentheses and braces are open, and how many square brackets.
+    /// How many parentheses and braces are open.
     depth: usize,
+    /// How many square brackets are open.
     square_depth: usize,
     /// The depth of the declaration's `=`.
     assigned_at: Option<usize>,
@@ -28,28 +31,61 @@ impl<'a> Names<'a> {
     }
 
     pub fn note(&mut self, token: Token<'a>, line: usize) {
-        let follows_a_word = matches!(self.previous, Some(Token::Word(_)));
         match token {
-            // Zig has this between the name and the `=`.
-            Token::Word("align") if follows_a_word && self.may_take_a_type => {
-                self.declared = self.current()
-            }
-            Token::Word(word) => self.word(word, line > self.previous_line),
+            _ if self.ends_the_name(token) => self.declared = self.current(),
+            Token::Word(word) => self.note_word(word, line),
             Token::Mark('=') => {
                 self.declared = self.current();
                 self.assigned_at.get_or_insert(self.depth);
             }
-            Token::Mark(':') if follows_a_word && self.may_take_a_type => {
-                self.declared = self.current()
-            }
-            // In Java and C#, the brackets follow the type.
-            Token::Mark('[') if follows_a_word && !is_integer_type(self.last_word) => {
-                self.declared = self.current()
-            }
-            // Rust has one in `[u32; 5]`.
+            // Rust has a semicolon in `[u32; 5]`.
             Token::Mark(';') if self.square_depth == 0 => self.end_declaration(),
             _ => {}
         }
+
+        self.note_nesting(token);
+        self.previous = Some(token);
+        self.previous_line = line;
+    }
+
+    /// Whether `token` shows that the word before it is the name, by starting a type or a size.
+    fn ends_the_name(&self, token: Token<'_>) -> bool {
+        if !matches!(self.previous, Some(Token::Word(_))) {
+            return false;
+        }
+        match token {
+            // Zig has `align` between the name and the `=`.
+            Token::Mark(':') | Token::Word("align") => self.may_take_a_type,
+            // In Java and C#, the brackets follow the type.
+            Token::Mark('[') => !is_integer_type(self.last_word),
+            _ => false,
+        }
+    }
+
+    fn note_word(&mut self, word: &'a str, line: usize) {
+        // Without semicolons, a declaration ends with the line on which its value is complete.
+        let starts_a_line = line > self.previous_line;
+        if starts_a_line && self.is_value_complete() {
+            self.end_declaration();
+        }
+
+        let follows_a_keyword = matches!(
+            self.previous,
+            Some(Token::Word("const" | "static" | "mut" | "let" | "var"))
+        );
+        self.may_take_a_type = follows_a_keyword || (starts_a_line && self.depth == 0);
+        self.last_word = word;
+    }
+
+    fn is_value_complete(&self) -> bool {
+        let awaits_an_operand = match self.previous {
+            Some(Token::Mark(mark)) => !matches!(mark, ')' | ']' | '}'),
+            _ => false,
+        };
+        !awaits_an_operand && self.square_depth == 0 && self.assigned_at == Some(self.depth)
+    }
+
+    fn note_nesting(&mut self, token: Token<'_>) {
         match token {
             Token::Mark('(' | '{') => self.depth += 1,
             Token::Mark(')' | '}') => self.depth = self.depth.saturating_sub(1),
@@ -57,28 +93,11 @@ impl<'a> Names<'a> {
             Token::Mark(']') => self.square_depth = self.square_depth.saturating_sub(1),
             _ => {}
         }
-        (self.previous, self.previous_line) = (Some(token), line);
-    }
-
-    fn word(&mut self, word: &'a str, starts_a_line: bool) {
-        // Without semicolons, a declaration ends with the line on which its value is complete.
-        let is_complete =
-            !matches!(self.previous, Some(Token::Mark(mark)) if !")]}".contains(mark));
-        if starts_a_line
-            && is_complete
-            && self.square_depth == 0
-            && self.assigned_at == Some(self.depth)
-        {
-            self.end_declaration();
-        }
-        self.may_take_a_type = matches!(
-            self.previous,
-            Some(Token::Word("const" | "static" | "mut" | "let" | "var"))
-        ) || (starts_a_line && self.depth == 0);
-        self.last_word = word;
     }
 
     fn end_declaration(&mut self) {
-        (self.declared, self.last_word, self.assigned_at) = ("", "", None);
+        self.declared = "";
+        self.last_word = "";
+        self.assigned_at = None;
     }
 }

@@ -2,6 +2,7 @@
 
 use super::contents::{may_hold_a_module, module_in};
 use super::literals::{is_integer_type, value};
+use super::malformed::Malformed;
 use super::names::Names;
 use super::strays::Strays;
 use super::tokens::{Token, Tokens};
@@ -17,46 +18,85 @@ pub struct Array {
     pub bytes: Vec<u8>,
 }
 
-/// Why a module in the text cannot be read, and on which line.
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {problem}")]
-pub struct Malformed {
-    line: usize,
-    problem: String,
-}
-
-impl Malformed {
-    pub(super) fn new(line: usize, problem: impl Into<String>) -> Self {
-        Self {
-            line,
-            problem: problem.into(),
-        }
-    }
-}
-
 /// Finds every array that holds a module, and passes over the rest of the text.
 ///
-/// Once a list is known to be a module, anything in it but numbers and commas is an error, so none is ever misread.
+/// Once a list is known to be a module, anything in it but numbers and commas is an error, so none
+/// is ever misread.
 pub fn read_arrays(text: &str) -> Result<Vec<Array>, Malformed> {
-    let mut tokens = Tokens::new(text);
-    let current = tokens.next();
-    let mut reader = Reader {
-        tokens,
-        current,
-        names: Names::default(),
-        strays: Strays::default(),
-        is_in_module: false,
-    };
-    let mut arrays = Vec::from_iter(reader.list(None)?);
+    let mut reader = Reader::new(text);
+    let mut arrays = Vec::new();
+
+    // The text may be a bare list, made to be included between braces.
+    if let Some(array) = reader.list(None)? {
+        arrays.push(array);
+    }
+
     while let Some(token) = reader.current {
         reader.advance()?;
-        match token {
-            Token::Mark('{') => arrays.extend(reader.list(Some('}'))?),
-            Token::Mark('[') => arrays.extend(reader.list(Some(']'))?),
-            _ => {}
+        let closing = match token {
+            Token::Mark('{') => '}',
+            Token::Mark('[') => ']',
+            _ => continue,
+        };
+        if let Some(array) = reader.list(Some(closing))? {
+            arrays.push(array);
         }
     }
     Ok(arrays)
+}
+
+/// The items of a list so far.
+#[derive(Default)]
+struct Items {
+    bytes: Vec<u8>,
+    /// The first item was the magic number, so each is a word and not a byte.
+    are_words: bool,
+}
+
+impl Items {
+    /// Returns false if the value does not fit an item, whether signed or unsigned.
+    fn push(&mut self, value: i64) -> bool {
+        let is_magic = value == i64::from(MAGIC) || value == i64::from(MAGIC.swap_bytes());
+        if self.bytes.is_empty() && is_magic {
+            self.are_words = true;
+        }
+
+        let fits_a_word = u32::try_from(value).is_ok() || i32::try_from(value).is_ok();
+        let fits_a_byte = u8::try_from(value).is_ok() || i8::try_from(value).is_ok();
+        if self.are_words && fits_a_word {
+            self.bytes.extend((value as u32).to_le_bytes());
+        } else if fits_a_byte {
+            self.bytes.push(value as u8);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// Whether they are too few to tell a module from any other list.
+    fn are_shorter_than_magic(&self) -> bool {
+        self.bytes.len() < size_of_val(&MAGIC)
+    }
+}
+
+/// What ended a list's items early. It is an error only if the list is a module.
+enum Flaw<'a> {
+    NoNumber,
+    NoComma { closing: char },
+    DoesNotFit { text: &'a str },
+}
+
+impl Flaw<'_> {
+    fn describe(&self, items: &Items) -> String {
+        match self {
+            Self::NoNumber => "expected a number".into(),
+            Self::NoComma { closing } => format!("expected a comma or `{closing}`"),
+            Self::DoesNotFit { text } if items.are_words => {
+                format!("`{text}` is not a 32-bit word")
+            }
+            Self::DoesNotFit { text } => format!("`{text}` is not a byte"),
+        }
+    }
 }
 
 struct Reader<'a> {
@@ -67,7 +107,19 @@ struct Reader<'a> {
     is_in_module: bool,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(text: &'a str) -> Self {
+        let mut tokens = Tokens::new(text);
+        let current = tokens.next();
+        Self {
+            tokens,
+            current,
+            names: Names::default(),
+            strays: Strays::default(),
+            is_in_module: false,
+        }
+    }
+
     fn advance(&mut self) -> Result<(), Malformed> {
         if let Some(token) = self.current
             && !self.is_in_module
@@ -79,91 +131,100 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn take(&mut self, mark: char) -> Result<bool, Malformed> {
-        let is_there = self.current == Some(Token::Mark(mark));
-        if is_there {
-            self.advance()?;
-        }
-        Ok(is_there)
+    fn is_at(&self, mark: char) -> bool {
+        self.current == Some(Token::Mark(mark))
     }
 
-    /// Reads up to the list's closing mark, or until it turns out to be something else. A bare list has no such mark.
-    fn list(&mut self, closing: Option<char>) -> Result<Option<Array>, Malformed> {
-        let (name, line, mut bytes) = (self.names.current(), self.tokens.line, Vec::new());
-        let problem = self.items(closing.unwrap_or('}'), &mut bytes)?;
-        if !std::mem::take(&mut self.is_in_module) {
-            return Ok(None);
-        } else if self.current.is_none() && closing.is_some() {
-            let list = if name.is_empty() {
-                "a list".into()
-            } else {
-                format!("`{name}`")
-            };
-            return Err(Malformed::new(
-                self.tokens.line,
-                format!("the file ends inside {list}"),
-            ));
-        } else if let Some(problem) = problem {
-            return Err(Malformed::new(self.tokens.line, problem));
+    fn is_at_end_of_list(&self, closing: char) -> bool {
+        self.current.is_none() || self.is_at(closing)
+    }
+
+    /// Passes over `mark`, and says whether it was there.
+    fn take(&mut self, mark: char) -> Result<bool, Malformed> {
+        if !self.is_at(mark) {
+            return Ok(false);
         }
-        let module = module_in(bytes).map_err(|problem| Malformed::new(line, problem))?;
+        self.advance()?;
+        Ok(true)
+    }
+
+    /// Reads up to the list's closing mark, or until it turns out to be something else. A bare list
+    /// has no such mark.
+    fn list(&mut self, closing: Option<char>) -> Result<Option<Array>, Malformed> {
+        let name = self.names.current();
+        let first_line = self.tokens.line;
+        let mut items = Items::default();
+        let flaw = self.items(closing.unwrap_or('}'), &mut items)?;
+        if !self.is_in_module {
+            return Ok(None);
+        }
+        self.is_in_module = false;
+
+        if self.current.is_none() && closing.is_some() {
+            return Err(Malformed::new(self.tokens.line, unclosed(name)));
+        }
+        if let Some(flaw) = flaw {
+            return Err(Malformed::new(self.tokens.line, flaw.describe(&items)));
+        }
+
+        let module =
+            module_in(items.bytes).map_err(|problem| Malformed::new(first_line, problem))?;
         Ok(module.map(|bytes| Array {
             name: name.into(),
             bytes,
         }))
     }
 
-    /// Gives what ended the items early, which is a problem only if they are a module.
-    fn items(&mut self, closing: char, bytes: &mut Vec<u8>) -> Result<Option<String>, Malformed> {
-        let is_end =
-            |token: Option<Token<'_>>| token.is_none_or(|token| token == Token::Mark(closing));
-        let mut holds_words = false;
-        while !is_end(self.current) && (self.is_in_module || bytes.len() < 4) {
-            let is_cast_whole = self.cast()?;
-            let sign = if self.take('-')? { -1 } else { 1 };
-            let Some(token @ (Token::Number(text) | Token::Character(text))) =
-                self.current.filter(|_| is_cast_whole)
-            else {
-                return Ok(self.is_in_module.then(|| "expected a number".into()));
-            };
-            let (value, is_first) = (value(token).map(|value| sign * value), bytes.is_empty());
-            holds_words |= is_first
-                && [MAGIC, MAGIC.swap_bytes()]
-                    .map(|magic| Some(i64::from(magic)))
-                    .contains(&value);
-            let is_known = self.is_in_module;
-            match value {
-                Some(value @ -0x8000_0000..=0xFFFF_FFFF) if holds_words => {
-                    bytes.extend((value as u32).to_le_bytes())
-                }
-                Some(value @ -128..=255) => bytes.push(value as u8),
-                _ if is_known => {
-                    return Ok(Some(format!(
-                        "`{text}` is not a {}",
-                        if holds_words { "32-bit word" } else { "byte" }
-                    )));
-                }
-                _ => return Ok(None),
+    fn items(&mut self, closing: char, items: &mut Items) -> Result<Option<Flaw<'a>>, Malformed> {
+        while !self.is_at_end_of_list(closing) {
+            if !self.is_in_module && !items.are_shorter_than_magic() {
+                break;
             }
-            if !is_known && may_hold_a_module(bytes) {
-                self.is_in_module = true;
-                self.strays.forget_all();
+            if let Some(flaw) = self.item(items)? {
+                return Ok(Some(flaw));
             }
-            self.advance()?;
-            if is_first && !self.is_in_module && self.current == Some(Token::Mark(']')) {
-                self.strays.forget_one();
-            }
-            if !self.take(',')? && !is_end(self.current) {
-                return Ok(self
-                    .is_in_module
-                    .then(|| format!("expected a comma or `{closing}`")));
+            let has_comma = self.take(',')?;
+            if !has_comma && !self.is_at_end_of_list(closing) {
+                return Ok(Some(Flaw::NoComma { closing }));
             }
         }
         Ok(None)
     }
 
-    /// Passes over a cast to an integer type, and says whether there was nothing else in the parentheses.
-    fn cast(&mut self) -> Result<bool, Malformed> {
+    /// Reads a number or a character, which may have a cast and a sign.
+    fn item(&mut self, items: &mut Items) -> Result<Option<Flaw<'a>>, Malformed> {
+        let is_cast_sound = self.skip_cast()?;
+        let sign = if self.take('-')? { -1 } else { 1 };
+        if !is_cast_sound {
+            return Ok(Some(Flaw::NoNumber));
+        }
+        let Some(token @ (Token::Number(text) | Token::Character(text))) = self.current else {
+            return Ok(Some(Flaw::NoNumber));
+        };
+        let Some(magnitude) = value(token) else {
+            return Ok(Some(Flaw::DoesNotFit { text }));
+        };
+
+        let is_first = items.bytes.is_empty();
+        if !items.push(sign * magnitude) {
+            return Ok(Some(Flaw::DoesNotFit { text }));
+        }
+        if !self.is_in_module && may_hold_a_module(&items.bytes) {
+            self.is_in_module = true;
+            self.strays.forget_all();
+        }
+        self.advance()?;
+
+        let is_subscript = is_first && !self.is_in_module && self.is_at(']');
+        if is_subscript {
+            self.strays.forget_one();
+        }
+        Ok(None)
+    }
+
+    /// Passes over a cast to an integer type, if there is one. Returns false if the parentheses
+    /// hold anything else.
+    fn skip_cast(&mut self) -> Result<bool, Malformed> {
         if !self.take('(')? {
             return Ok(true);
         }
@@ -171,5 +232,13 @@ impl Reader<'_> {
             self.advance()?;
         }
         self.take(')')
+    }
+}
+
+fn unclosed(name: &str) -> String {
+    if name.is_empty() {
+        "the file ends inside a list".into()
+    } else {
+        format!("the file ends inside `{name}`")
     }
 }

@@ -1,63 +1,54 @@
-//! Notices modules that are spelled in a way that we do not read, so that none is passed over in silence.
+//! Notices modules that are spelled in a way that we do not read, so that none is passed over in
+//! silence.
 
 use super::literals::{number, unescaped, value};
-use super::read::Malformed;
+use super::malformed::Malformed;
 use super::tokens::Token;
 use crate::formats::bytes::has_magic;
+use crate::spirv::MAGIC;
 
 /// The magic number and the start of the version, as whole files are spelled in these encodings.
 const BASE64: &str = "AwIjBwA";
 const HEXADECIMAL: &str = "03022307000";
 
+/// The size of the magic number and the version. The magic number alone is only a constant.
+const TELLING_BYTES: usize = 8;
+
+const MAGIC_WORD: i64 = MAGIC as i64;
+const SWAPPED_MAGIC_WORD: i64 = MAGIC.swap_bytes() as i64;
+/// The first word of an `OpCapability`, with which every module's instructions begin.
+const OP_CAPABILITY_WORD: i64 = 0x0002_0011;
+
+/// Version 1.0, and the bits in which later versions differ from it.
+const FIRST_VERSION: u32 = 0x0001_0000;
+const MINOR_VERSION_BITS: u32 = 0x0000_FF00;
+
 #[derive(Default)]
 pub struct Strays {
     /// The last numbers outside modules, whatever stood between them, and their lines.
-    values: [i64; 8],
-    lines: [usize; 8],
+    values: [i64; TELLING_BYTES],
+    lines: [usize; TELLING_BYTES],
     /// The bytes so far of a string, which adjacent ones continue, and its line.
     string: Vec<u8>,
     string_line: usize,
 }
 
 impl Strays {
+    /// Takes in a token that is outside any module, and fails if it gives one away.
     pub fn note(&mut self, token: Token<'_>, line: usize) -> Result<(), Malformed> {
-        let refuse = |line, form| {
-            Err(Malformed::new(
-                line,
-                format!("a module {form} is not read; give its .spv file instead"),
-            ))
-        };
+        if let Some(form) = encoded_form(token) {
+            return Err(refusal(line, form));
+        }
+
         match token {
-            Token::Text(text) | Token::Character(text) | Token::Word(text)
-                if text.contains(BASE64) =>
-            {
-                return refuse(line, "in base64");
-            }
-            Token::Text(text) | Token::Character(text) | Token::Number(text)
-                if text.starts_with(HEXADECIMAL) =>
-            {
-                return refuse(line, "in a run of hexadecimal digits");
-            }
-            Token::Text(text) | Token::Character(text) if self.continues_a_module(text, line) => {
-                return refuse(self.string_line, "in a string literal");
-            }
-            Token::Text(_) | Token::Character(_) | Token::Word("b") | Token::Mark('+') => {}
+            Token::Text(text) | Token::Character(text) => self.note_string(text, line)?,
+            // These may stand between the pieces of one string.
+            Token::Word("b") | Token::Mark('+') => {}
             _ => self.string.clear(),
         }
-        let value = match token {
-            // Kotlin converts with a method: `0x03.toByte()`.
-            Token::Number(text) => text.split('.').next().and_then(number),
-            _ => value(token),
-        };
-        let Some(value) = value else { return Ok(()) };
-        self.values.rotate_left(1);
-        self.lines.rotate_left(1);
-        (self.values[7], self.lines[7]) = (value, line);
-        match header_start(self.values) {
-            Some(start) => refuse(
-                self.lines[start],
-                "that is not a whole list of plain numbers in `{}` or `[]`",
-            ),
+
+        match stray_value(token) {
+            Some(value) => self.note_value(value, line),
             None => Ok(()),
         }
     }
@@ -73,42 +64,108 @@ impl Strays {
         self.values.fill(0);
     }
 
-    /// A string of the magic number alone is a constant.
-    fn continues_a_module(&mut self, text: &str, line: usize) -> bool {
-        if !matches!(self.string.first(), Some(3 | 7)) {
+    fn note_string(&mut self, text: &str, last_line: usize) -> Result<(), Malformed> {
+        if !may_start_with_magic(&self.string) {
             self.string.clear();
-            // `line` is the one on which the string ends.
-            self.string_line = line - text.matches('\n').count();
+            self.string_line = last_line - text.matches('\n').count();
         }
-        let continued = text
-            .strip_prefix('\\')
-            .filter(|rest| rest.starts_with(['\r', '\n']));
-        let text = continued.map_or(text, str::trim_start);
+
+        let text = without_line_continuation(text);
         // Unescaped, the magic number is a sign of a binary file and not of source text.
         if !self.string.is_empty() || text.starts_with('\\') {
-            self.string.extend(
-                unescaped(text)
-                    .flatten()
-                    .take(8usize.saturating_sub(self.string.len())),
-            );
+            let missing = TELLING_BYTES.saturating_sub(self.string.len());
+            self.string.extend(unescaped(text).flatten().take(missing));
         }
-        self.string.len() == 8 && has_magic(&self.string)
+
+        if self.string.len() == TELLING_BYTES && has_magic(&self.string) {
+            return Err(refusal(self.string_line, "in a string literal"));
+        }
+        Ok(())
+    }
+
+    fn note_value(&mut self, value: i64, line: usize) -> Result<(), Malformed> {
+        let newest = self.values.len() - 1;
+        self.values.rotate_left(1);
+        self.lines.rotate_left(1);
+        self.values[newest] = value;
+        self.lines[newest] = line;
+
+        let Some(length) = header_length(self.values) else {
+            return Ok(());
+        };
+        let first_line = self.lines[self.lines.len() - length];
+        let form = "that is not a whole list of plain numbers in `{}` or `[]`";
+        Err(refusal(first_line, form))
     }
 }
 
-/// Where a module's header starts, if the numbers end with one. The magic number alone is only a constant.
-fn header_start(values: [i64; 8]) -> Option<usize> {
-    let is_version = |word: i64| word & !0xFF00 == 0x1_0000;
-    match values {
-        // The third byte is 29 where a decimal `035` was taken for octal.
-        [3, 2, 35 | 29, 7, 0, _, 1, 0] | [7, 35, 2, 3, 0, 1, _, 0] => Some(0),
-        [.., 0x0723_0203, version, _, _, 0] if is_version(version) => Some(3),
-        [.., 0x0302_2307, version, _, _, 0] if version & !0xFF_0000 == 0x100 => Some(3),
-        // The magic number is a named constant, and the header is followed by `OpCapability`.
-        [.., version, _, _, 0, 0x2_0011] if is_version(version) => Some(3),
-        // Items of 16 and of 64 bits.
-        [.., 0x0203, 0x0723, _, 1] => Some(4),
-        [.., both] if both & 0xFFFF_FFFF == 0x0723_0203 && is_version(both >> 32) => Some(7),
+fn refusal(line: usize, form: &str) -> Malformed {
+    let problem = format!("a module {form} is not read; give its .spv file instead");
+    Malformed::new(line, problem)
+}
+
+/// How a token spells a module, if it does so on its own.
+fn encoded_form(token: Token<'_>) -> Option<&'static str> {
+    match token {
+        Token::Text(text) | Token::Character(text) | Token::Word(text) if text.contains(BASE64) => {
+            Some("in base64")
+        }
+        Token::Text(text) | Token::Character(text) | Token::Number(text)
+            if text.starts_with(HEXADECIMAL) =>
+        {
+            Some("in a run of hexadecimal digits")
+        }
         _ => None,
     }
+}
+
+fn stray_value(token: Token<'_>) -> Option<i64> {
+    match token {
+        // Kotlin converts with a method: `0x03.toByte()`.
+        Token::Number(text) => text.split('.').next().and_then(number),
+        _ => value(token),
+    }
+}
+
+/// Whether the first byte is the magic number's, in either byte order.
+fn may_start_with_magic(bytes: &[u8]) -> bool {
+    matches!(bytes.first(), Some(0x03 | 0x07))
+}
+
+fn without_line_continuation(text: &str) -> &str {
+    match text.strip_prefix('\\') {
+        Some(rest) if rest.starts_with(['\r', '\n']) => rest.trim_start(),
+        _ => text,
+    }
+}
+
+/// How many of the last numbers spell the start of a module, if they end with one.
+fn header_length(values: [i64; TELLING_BYTES]) -> Option<usize> {
+    match values {
+        // Bytes. The third is 29 where a decimal `035` was taken for octal.
+        [3, 2, 35 | 29, 7, 0, _, 1, 0] | [7, 35, 2, 3, 0, 1, _, 0] => Some(8),
+        // Words.
+        [.., MAGIC_WORD, version, _, _, 0] if is_version(version) => Some(5),
+        [.., SWAPPED_MAGIC_WORD, version, _, _, 0] if is_swapped_version(version) => Some(5),
+        // Words, where the magic number is a named constant.
+        [.., version, _, _, 0, OP_CAPABILITY_WORD] if is_version(version) => Some(5),
+        // Items of 16 bits, and of 64.
+        [.., 0x0203, 0x0723, _, 1] => Some(4),
+        [.., item] if is_magic_and_version(item) => Some(1),
+        _ => None,
+    }
+}
+
+fn is_version(value: i64) -> bool {
+    u32::try_from(value).is_ok_and(|word| word & !MINOR_VERSION_BITS == FIRST_VERSION)
+}
+
+fn is_swapped_version(value: i64) -> bool {
+    u32::try_from(value).is_ok_and(|word| is_version(word.swap_bytes().into()))
+}
+
+fn is_magic_and_version(item: i64) -> bool {
+    let low_word = item as u32;
+    let high_word = item >> u32::BITS;
+    low_word == MAGIC && is_version(high_word)
 }

@@ -1,7 +1,11 @@
-//! Just enough of the lexical rules of C and its relatives to find lists of numbers. Comments and `#if 0` blocks are
-//! skipped. The language is not known, so an opening quote or `/*` that is never closed hides nothing.
+//! Just enough of the lexical rules of C and its relatives to find lists of numbers. Comments and
+//! `#if 0` blocks are skipped. The language is not known, so an opening quote or `/*` that is never
+//! closed hides nothing.
 
-use super::quotes::{inside_length, long_quotes};
+use super::conditions::Conditions;
+use super::quotes::LongQuotes;
+
+const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 const DIRECTIVES: [&str; 9] = [
     "if", "ifdef", "ifndef", "elif", "else", "endif", "include", "pragma", "undef",
@@ -18,28 +22,19 @@ pub enum Token<'a> {
     Mark(char),
 }
 
+/// A search for a closing mark that has failed is not made again, which keeps the time linear.
 pub struct Tokens<'a> {
     rest: &'a str,
     /// The line of the token last given, from 1.
     pub line: usize,
     at_line_start: bool,
-    /// The open `#if`s, and how many of them are in a branch that is left out.
-    conditions: Vec<Condition>,
-    skipping: usize,
+    conditions: Conditions,
     /// Whether the last token was `&` or `<`, which a Rust lifetime can follow.
     expects_a_lifetime: bool,
-    /// A search for a closing mark that failed is not made again, which keeps the time linear. This is the last line
-    /// with an unclosed quote, and the others say whether a long string and a comment can still be closed.
+    /// The last line on which a quote was found to be unclosed.
     unclosed_line: usize,
-    closes_strings: bool,
-    closes_comments: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Condition {
-    is_skipped: bool,
-    /// An earlier branch was certainly taken.
-    is_settled: bool,
+    has_unclosed_long_string: bool,
+    has_unclosed_comment: bool,
 }
 
 impl<'a> Tokens<'a> {
@@ -48,89 +43,128 @@ impl<'a> Tokens<'a> {
             rest: text,
             line: 1,
             at_line_start: true,
-            conditions: Vec::new(),
-            skipping: 0,
+            conditions: Conditions::default(),
             expects_a_lifetime: false,
             unclosed_line: 0,
-            closes_strings: true,
-            closes_comments: true,
+            has_unclosed_long_string: false,
+            has_unclosed_comment: false,
         }
     }
 
-    fn advance(&mut self, length: usize) -> &'a str {
-        let (taken, rest) = self.rest.split_at(length);
-        self.rest = rest;
-        taken
+    fn token(&mut self) -> Option<Token<'a>> {
+        loop {
+            let first = self.rest.chars().next()?;
+            let was_at_line_start = std::mem::take(&mut self.at_line_start);
+            let is_live = self.conditions.is_live();
+
+            if is_live && let Some(text) = self.long_string() {
+                return Some(Token::Text(text));
+            }
+            if is_in_word(first) {
+                let token = self.word_or_number(first);
+                if is_live {
+                    return Some(token);
+                }
+                continue;
+            }
+
+            self.skip(first.len_utf8());
+            let is_trivia = self.skip_trivia(first, was_at_line_start);
+            if is_live && !is_trivia {
+                return Some(self.string_or_mark(first));
+            }
+        }
     }
 
-    fn take_while(&mut self, belongs: impl Fn(char) -> bool) -> &'a str {
-        self.advance(self.rest.find(|c| !belongs(c)).unwrap_or(self.rest.len()))
+    fn word_or_number(&mut self, first: char) -> Token<'a> {
+        if first.is_ascii_digit() {
+            Token::Number(self.take_while(|c| is_in_word(c) || c == '\'' || c == '.'))
+        } else {
+            Token::Word(self.take_while(is_in_word))
+        }
     }
 
-    fn rest_of_line(&mut self) -> &'a str {
-        self.take_while(|c| c != '\n' && c != '\r')
+    /// Skips the rest of the blank space, comment or directive that `first` starts. Returns false
+    /// if it starts a token instead.
+    fn skip_trivia(&mut self, first: char, was_at_line_start: bool) -> bool {
+        match first {
+            '\n' | '\r' => {
+                let starts_crlf = first == '\r' && self.rest.starts_with('\n');
+                if !starts_crlf {
+                    self.line += 1;
+                }
+                self.at_line_start = true;
+            }
+            // A line of a string in Zig.
+            '\\' if was_at_line_start && self.rest.starts_with('\\') => self.skip_line(),
+            // A byte order mark can turn up anywhere in files that were joined.
+            '\\' | BYTE_ORDER_MARK => self.at_line_start = was_at_line_start,
+            _ if first.is_whitespace() => self.at_line_start = was_at_line_start,
+            '#' if was_at_line_start && !self.rest.starts_with('[') => self.directive(),
+            '#' if self.rest.starts_with('#') => self.skip(1),
+            '#' if self.rest.starts_with(' ') => self.skip_line(),
+            '/' if self.rest.starts_with('/') => self.skip_line(),
+            '/' if self.rest.starts_with('*') && !self.has_unclosed_comment => {
+                self.block_comment();
+                self.at_line_start = was_at_line_start;
+            }
+            ':' if self.rest.starts_with(':') => self.skip(1),
+            _ => return false,
+        }
+        true
     }
 
-    /// Only a condition of 0 or 1 is evaluated. Every other branch is read.
+    /// Reads what follows a `#` at the start of a line.
     fn directive(&mut self) {
         self.take_while(|c| c == ' ' || c == '\t');
         let name = self.take_while(|c| c.is_ascii_alphabetic());
         if name == "define" {
+            // A macro's body is read like any other text.
             return;
-        } else if !DIRECTIVES.contains(&name) {
+        }
+        if !DIRECTIVES.contains(&name) {
             // A comment in Python.
-            self.rest_of_line();
+            self.skip_line();
             return;
         }
-        let condition = self
-            .rest
-            .split(['\n', '\r', '/'])
-            .next()
-            .unwrap_or_default();
-        let value = self
-            .advance(condition.len())
-            .trim_matches(|c: char| c.is_whitespace() || c == '(' || c == ')');
-        let closed = if matches!(name, "elif" | "else" | "endif") {
-            self.conditions.pop()
-        } else {
-            None
+
+        let condition = self.take_while(|c| !matches!(c, '\n' | '\r' | '/'));
+        self.conditions.note(name, condition);
+    }
+
+    /// Skips the rest of a comment whose `/` has been taken.
+    fn block_comment(&mut self) {
+        let after_star = &self.rest[1..];
+        let Some(length) = after_star.find("*/") else {
+            self.has_unclosed_comment = true;
+            return;
         };
-        self.skipping -= usize::from(closed.is_some_and(|closed| closed.is_skipped));
-        if matches!(name, "if" | "ifdef" | "ifndef" | "elif" | "else") {
-            let was_settled = closed.is_some_and(|closed| closed.is_settled);
-            let opened = Condition {
-                is_skipped: was_settled || value == "0",
-                is_settled: was_settled || value == "1",
-            };
-            self.skipping += usize::from(opened.is_skipped);
-            self.conditions.push(opened);
+        self.skip(1);
+        self.take_enclosed(length, "*/".len());
+    }
+
+    /// A string that can span lines, if one starts here.
+    fn long_string(&mut self) -> Option<&'a str> {
+        if self.has_unclosed_long_string {
+            return None;
         }
+        let quotes = LongQuotes::at_start_of(self.rest)?;
+        let Some(length) = quotes.inside_length(self.rest) else {
+            self.has_unclosed_long_string = true;
+            return None;
+        };
+        self.skip(quotes.opening_length);
+        Some(self.take_enclosed(length, quotes.closing.len()))
     }
 
-    /// Takes `length` bytes, which may span lines, and the closing mark after them.
-    fn enclosed(&mut self, length: usize, closing: usize) -> &'a str {
-        let inside = self.advance(length);
-        self.advance(closing);
-        self.line += inside.matches('\n').count();
-        inside
-    }
-
-    fn comment(&mut self) {
-        match self.rest[1..].find("*/") {
-            Some(length) => _ = self.enclosed(length + 1, 2),
-            None => self.closes_comments = false,
-        }
-    }
-
-    /// A string that can span lines, if one starts here: raw, verbatim, in backticks or in triple quotes.
-    fn long_string(&mut self) -> Option<Token<'a>> {
-        let (opening, closing) = long_quotes(self.rest).filter(|_| self.closes_strings)?;
-        let inside = &self.rest[opening..];
-        let length = inside_length(self.rest, inside, &closing);
-        self.closes_strings = length.is_some();
-        let length = length?;
-        self.advance(opening);
-        Some(Token::Text(self.enclosed(length, closing.len())))
+    /// The token that starts with `first`, which has been taken.
+    fn string_or_mark(&mut self, first: char) -> Token<'a> {
+        let string = match first {
+            '"' => self.string(first).map(Token::Text),
+            '\'' if !self.is_lifetime() => self.string(first).map(Token::Character),
+            _ => None,
+        };
+        string.unwrap_or(Token::Mark(first))
     }
 
     /// The rest of a string that ends on its line, unless a backslash continues it.
@@ -138,83 +172,51 @@ impl<'a> Tokens<'a> {
         if self.line <= self.unclosed_line {
             return None;
         }
-        let mut is_escaped = false;
-        let end = self.rest.find(|c| {
-            let was_escaped = is_escaped;
-            is_escaped = if was_escaped { c == '\r' } else { c == '\\' };
-            !was_escaped && (c == quote || c == '\n')
-        });
-        let end = end.unwrap_or(self.rest.len());
-        if self.rest[end..].starts_with(quote) {
-            return Some(self.enclosed(end, 1));
+        let end = end_of_string_or_line(self.rest, quote);
+        if !self.rest[end..].starts_with(quote) {
+            self.unclosed_line = self.line + self.rest[..end].matches('\n').count();
+            return None;
         }
-        self.unclosed_line = self.line + self.rest[..end].matches('\n').count();
-        None
+        Some(self.take_enclosed(end, quote.len_utf8()))
     }
 
     /// Whether the `'` just taken starts a lifetime, as in `&'static` and `<'a, 'b>`.
     fn is_lifetime(&self) -> bool {
-        let after = self
-            .rest
-            .trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
-        after.len() < self.rest.len()
-            && !after.starts_with('\'')
-            && (self.expects_a_lifetime || after.starts_with('>'))
+        let is_in_name = |c: char| c.is_ascii_alphabetic() || c == '_';
+        let after_name = self.rest.trim_start_matches(is_in_name);
+        let has_name = after_name.len() < self.rest.len();
+        if !has_name || after_name.starts_with('\'') {
+            return false;
+        }
+        self.expects_a_lifetime || after_name.starts_with('>')
     }
 
-    fn token(&mut self) -> Option<Token<'a>> {
-        loop {
-            let first = self.rest.chars().next()?;
-            let was_at_line_start = std::mem::take(&mut self.at_line_start);
-            let is_live = self.skipping == 0;
-            if is_live && let Some(text) = self.long_string() {
-                return Some(text);
-            } else if first.is_ascii_alphanumeric() || first == '_' {
-                let is_number = first.is_ascii_digit();
-                let text = self.take_while(|c| {
-                    c.is_ascii_alphanumeric() || c == '_' || (is_number && matches!(c, '\'' | '.'))
-                });
-                if is_live {
-                    return Some(if is_number {
-                        Token::Number(text)
-                    } else {
-                        Token::Word(text)
-                    });
-                }
-                continue;
-            }
-            self.advance(first.len_utf8());
-            match first {
-                '\n' | '\r' => {
-                    self.line += usize::from(first == '\n' || !self.rest.starts_with('\n'));
-                    self.at_line_start = true;
-                }
-                // A line of a string in Zig.
-                '\\' if was_at_line_start && self.rest.starts_with('\\') => _ = self.rest_of_line(),
-                // A byte order mark can turn up anywhere in files that were joined.
-                _ if first.is_whitespace() || matches!(first, '\\' | '\u{FEFF}') => {
-                    self.at_line_start = was_at_line_start
-                }
-                '#' if was_at_line_start && !self.rest.starts_with('[') => self.directive(),
-                '#' if self.rest.starts_with('#') => _ = self.advance(1),
-                '#' if self.rest.starts_with(' ') => _ = self.rest_of_line(),
-                '/' if self.rest.starts_with('/') => _ = self.rest_of_line(),
-                '/' if self.rest.starts_with('*') && self.closes_comments => {
-                    self.comment();
-                    self.at_line_start = was_at_line_start;
-                }
-                _ if !is_live => {}
-                ':' if self.rest.starts_with(':') => _ = self.advance(1),
-                '"' => return Some(self.string(first).map_or(Token::Mark(first), Token::Text)),
-                '\'' if !self.is_lifetime() => {
-                    return Some(
-                        self.string(first)
-                            .map_or(Token::Mark(first), Token::Character),
-                    );
-                }
-                _ => return Some(Token::Mark(first)),
-            }
-        }
+    fn skip(&mut self, length: usize) {
+        self.rest = &self.rest[length..];
+    }
+
+    /// Stops before the line's end.
+    fn skip_line(&mut self) {
+        self.take_while(|c| c != '\n' && c != '\r');
+    }
+
+    fn take_bytes(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        taken
+    }
+
+    fn take_while(&mut self, belongs: impl Fn(char) -> bool) -> &'a str {
+        let length = self.rest.find(|c| !belongs(c)).unwrap_or(self.rest.len());
+        self.take_bytes(length)
+    }
+
+    /// Takes `length` bytes, which may span lines, and skips the closing mark after them.
+    fn take_enclosed(&mut self, length: usize, closing_length: usize) -> &'a str {
+        let inside = self.take_bytes(length);
+        self.skip(closing_length);
+        self.line += inside.matches('\n').count();
+        inside
     }
 }
 
@@ -226,4 +228,24 @@ impl<'a> Iterator for Tokens<'a> {
         self.expects_a_lifetime = matches!(token, Some(Token::Mark('&' | '<')));
         token
     }
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// The position of the first quote or line feed that is not escaped, or else the end of `text`.
+fn end_of_string_or_line(text: &str, quote: char) -> usize {
+    let mut is_escaped = false;
+    for (at, c) in text.char_indices() {
+        if is_escaped {
+            // A backslash escapes both halves of a CRLF.
+            is_escaped = c == '\r';
+        } else if c == quote || c == '\n' {
+            return at;
+        } else {
+            is_escaped = c == '\\';
+        }
+    }
+    text.len()
 }

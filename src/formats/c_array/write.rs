@@ -2,9 +2,25 @@
 
 #[cfg(feature = "cli")]
 use std::collections::HashMap;
-use std::fmt::Write;
+use std::fmt::{LowerHex, Write};
 
 const FIRST_LINE: &str = "/* Written by spvmin. */";
+
+const WORDS_PER_ROW: usize = 8;
+const BYTES_PER_ROW: usize = 16;
+
+const WORD_ARRAY_TYPE: &str = "\
+#include <stdint.h>
+
+static const uint32_t";
+
+const BYTE_ARRAY_TYPE: &str = "\
+#ifdef _MSC_VER
+__declspec(align(4))
+#else
+__attribute__((aligned(4)))
+#endif
+static const unsigned char";
 
 #[cfg(feature = "cli")]
 pub fn is_our_header(text: &str) -> bool {
@@ -15,29 +31,34 @@ pub fn is_our_header(text: &str) -> bool {
 #[derive(Clone, Debug)]
 pub struct Identifier {
     full: String,
-    /// Without the characters beyond ASCII, if there are any. Programs may know the array by this name.
+    /// Without the characters beyond ASCII, if there are any. Programs may know the array by this
+    /// name.
     short: Option<String>,
 }
 
 impl Identifier {
-    /// Makes one from the stem of a file's name. `suffix` is what keeps it from being a keyword or a common name.
+    /// Makes one from the stem of a file's name. `suffix` is what keeps it from being a keyword or
+    /// a common name.
     pub fn new(stem: &str, suffix: &str) -> Self {
-        Self {
-            full: join_words(&spelled_out(stem), suffix),
-            short: (!stem.is_ascii()).then(|| join_words(stem, suffix)),
-        }
+        let full = join_words(&spelled_out(stem), suffix);
+        let short = if stem.is_ascii() {
+            None
+        } else {
+            Some(join_words(stem, suffix))
+        };
+        Self { full, short }
     }
 
     /// Takes one that the user has chosen, if C allows it.
     pub fn parse(text: &str) -> Result<Self, &'static str> {
-        let is_valid = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            && text.starts_with(|c: char| !c.is_ascii_digit());
-        is_valid
-            .then(|| Self {
-                full: text.into(),
-                short: None,
-            })
-            .ok_or("not a C identifier")
+        let has_valid_characters = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if text.is_empty() || starts_with_digit(text) || !has_valid_characters {
+            return Err("not a C identifier");
+        }
+        Ok(Self {
+            full: text.into(),
+            short: None,
+        })
     }
 
     /// As it is written in C.
@@ -46,16 +67,21 @@ impl Identifier {
     }
 }
 
+fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Replaces each character beyond ASCII by its code point.
 fn spelled_out(name: &str) -> String {
-    name.chars()
-        .map(|c| {
-            if c.is_ascii() {
-                c.into()
-            } else {
-                format!("_u{:04x}_", u32::from(c))
-            }
-        })
-        .collect()
+    let mut spelled = String::new();
+    for c in name.chars() {
+        if c.is_ascii() {
+            spelled.push(c);
+        } else {
+            spelled += &format!("_u{:04x}_", u32::from(c));
+        }
+    }
+    spelled
 }
 
 fn words_of(name: &str) -> Vec<&str> {
@@ -65,66 +91,82 @@ fn words_of(name: &str) -> Vec<&str> {
 }
 
 fn join_words(stem: &str, suffix: &str) -> String {
-    let words = words_of(stem);
-    let needs_prefix = words
-        .first()
-        .is_none_or(|first| first.starts_with(|c: char| c.is_ascii_digit()));
-    needs_prefix
-        .then_some("shader")
-        .into_iter()
-        .chain(words)
-        .chain([suffix])
-        .collect::<Vec<_>>()
-        .join("_")
+    let mut words = words_of(stem);
+    if words.first().is_none_or(|first| starts_with_digit(first)) {
+        words.insert(0, "shader");
+    }
+    words.push(suffix);
+    words.join("_")
 }
 
-fn header<T>(
-    identifier: &Identifier,
-    declaration: &str,
-    rows: std::slice::Chunks<'_, T>,
-    item: fn(&mut String, &T),
-) -> String {
-    let mut items = String::new();
-    for row in rows {
-        items.push_str("   ");
-        row.iter().for_each(|value| item(&mut items, value));
-        items.push('\n');
+/// A header that declares a module as an array of `uint32_t`.
+pub fn word_header(identifier: &Identifier, words: &[u32]) -> String {
+    array_header(identifier, WORD_ARRAY_TYPE, &rows(words, WORDS_PER_ROW))
+}
+
+/// A header that declares any file as an array of bytes.
+pub fn byte_header(identifier: &Identifier, bytes: &[u8]) -> String {
+    array_header(identifier, BYTE_ARRAY_TYPE, &rows(bytes, BYTES_PER_ROW))
+}
+
+fn rows<T: LowerHex>(values: &[T], per_row: usize) -> String {
+    let width = "0x".len() + 2 * size_of::<T>();
+    let mut text = String::new();
+    for row in values.chunks(per_row) {
+        text.push_str("   ");
+        for value in row {
+            // Writing to a string cannot fail.
+            let _ = write!(text, " {value:#0width$x},");
+        }
+        text.push('\n');
     }
-    // With the contents in the guard, two different arrays of one name are a compile error, and neither is hidden.
-    let (name, contents) = (&identifier.full, blake3::hash(items.as_bytes()).to_hex());
-    let guard = format!("SPVMIN_{name}_{}_H", &contents[..16]);
-    let alias = identifier
-        .short
-        .as_ref()
-        .map(|short| alias(short, name))
-        .unwrap_or_default();
+    text
+}
+
+fn array_header(identifier: &Identifier, array_type: &str, rows: &str) -> String {
+    let name = &identifier.full;
+    let guard = include_guard(name, rows);
+    let alias = match &identifier.short {
+        Some(short) => alias(short, name),
+        None => String::new(),
+    };
     format!(
-        "{FIRST_LINE}\n#ifndef {guard}\n#define {guard}\n#define SPVMIN_{name}_H\n{alias}\n{declaration} {name}[] = {{\n{items}}};\n\n#endif\n"
+        "\
+{FIRST_LINE}
+#ifndef {guard}
+#define {guard}
+#define SPVMIN_{name}_H
+{alias}
+{array_type} {name}[] = {{
+{rows}}};
+
+#endif
+"
     )
+}
+
+/// With the contents in the guard, two different arrays of one name are a compile error, and
+/// neither is hidden.
+fn include_guard(name: &str, contents: &str) -> String {
+    const HASH_DIGITS: usize = 16;
+
+    let hash = blake3::hash(contents.as_bytes()).to_hex();
+    format!("SPVMIN_{name}_{}_H", &hash[..HASH_DIGITS])
 }
 
 /// The short name stands for the array only while no other header claims it.
 fn alias(short: &str, full: &str) -> String {
     format!(
-        "#ifdef SPVMIN_{short}_H\n#undef {short}\n#define {short} {short}_is_ambiguous\n\
-         #else\n#define SPVMIN_{short}_H\n#define {short} {full}\n#endif\n"
+        "\
+#ifdef SPVMIN_{short}_H
+#undef {short}
+#define {short} {short}_is_ambiguous
+#else
+#define SPVMIN_{short}_H
+#define {short} {full}
+#endif
+"
     )
-}
-
-/// A header that declares a module as an array of `uint32_t`.
-pub fn word_header(identifier: &Identifier, words: &[u32]) -> String {
-    let declaration = "#include <stdint.h>\n\nstatic const uint32_t";
-    header(identifier, declaration, words.chunks(8), |text, word| {
-        _ = write!(text, " {word:#010x},")
-    })
-}
-
-/// A header that declares any file as an array of bytes.
-pub fn byte_header(identifier: &Identifier, bytes: &[u8]) -> String {
-    let declaration = "#ifdef _MSC_VER\n__declspec(align(4))\n#else\n__attribute__((aligned(4)))\n#endif\nstatic const unsigned char";
-    header(identifier, declaration, bytes.chunks(16), |text, byte| {
-        _ = write!(text, " {byte:#04x},")
-    })
 }
 
 /// An enumeration of an archive's entries by index. One without a name gets no constant.
@@ -133,30 +175,42 @@ pub fn entries_header(
     prefix: &Identifier,
     names: impl ExactSizeIterator<Item = Option<impl AsRef<str>>>,
 ) -> Result<String, String> {
-    let (prefix, count, mut items) = (&prefix.full, names.len(), String::new());
-    let mut owners = HashMap::from([(
+    let prefix = &prefix.full;
+    let count = names.len();
+
+    // What each constant stands for.
+    let mut meanings = HashMap::new();
+    meanings.insert(
         format!("{prefix}_count"),
         "the number of entries".to_owned(),
-    )]);
+    );
+
+    let mut enumerators = String::new();
     for (index, name) in names.enumerate() {
         let Some(name) = name else { continue };
-        let constant = format!(
-            "{prefix}_{}",
-            words_of(&spelled_out(name.as_ref())).join("_")
-        );
-        let _ = writeln!(items, "    {constant} = {index},");
-        if let Some(first) = owners.insert(constant.clone(), name.as_ref().into()) {
+        let name = name.as_ref();
+        let constant = format!("{prefix}_{}", words_of(&spelled_out(name)).join("_"));
+        if let Some(first) = meanings.get(&constant) {
             return Err(format!(
-                "{first} and {} would both declare {constant}: rename one",
-                name.as_ref()
+                "{first} and {name} would both declare {constant}: rename one"
             ));
         }
+        enumerators += &format!("    {constant} = {index},\n");
+        meanings.insert(constant, name.to_owned());
     }
-    let guard = format!(
-        "SPVMIN_{prefix}_ENTRIES_{}_H",
-        &blake3::hash(items.as_bytes()).to_hex()[..16]
-    );
+
+    let guard = include_guard(&format!("{prefix}_ENTRIES"), &enumerators);
     Ok(format!(
-        "{FIRST_LINE}\n#ifndef {guard}\n#define {guard}\n\nenum {{\n{items}    {prefix}_count = {count}\n}};\n\n#endif\n"
+        "\
+{FIRST_LINE}
+#ifndef {guard}
+#define {guard}
+
+enum {{
+{enumerators}    {prefix}_count = {count}
+}};
+
+#endif
+"
     ))
 }

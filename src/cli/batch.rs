@@ -41,49 +41,68 @@ pub fn map<T: Sync, R: Send>(
     progress: Progress,
     work: impl Fn(&mut Workspace, &T) -> R + Sync,
 ) -> Vec<R> {
-    let bar = (progress == Progress::OnATerminal
-        && items.len() > 1
-        && !console::is_quiet()
-        && std::io::stderr().is_terminal())
-    .then(|| {
-        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}");
-        ProgressBar::new(items.len() as u64)
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-    });
+    let bar = progress_bar(progress, items.len());
     let results = map_in_order(items, threads(), |workspace, item| {
         let result = work(workspace, item);
-        bar.iter().for_each(|bar| bar.inc(1));
+        if let Some(bar) = &bar {
+            bar.inc(1);
+        }
         result
     });
-    bar.iter().for_each(ProgressBar::finish_and_clear);
+    if let Some(bar) = bar {
+        bar.finish_and_clear();
+    }
     results
+}
+
+fn progress_bar(progress: Progress, length: usize) -> Option<ProgressBar> {
+    let is_wanted = progress == Progress::OnATerminal && length > 1 && !console::is_quiet();
+    if !is_wanted || !std::io::stderr().is_terminal() {
+        return None;
+    }
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    Some(ProgressBar::new(length as u64).with_style(style))
 }
 
 /// Reports failures as they are found, and remembers that there were some.
 #[derive(Default)]
-pub struct Failures(usize);
+pub struct Failures {
+    count: usize,
+}
 
 impl Failures {
+    pub fn report(&mut self, failure: &Failure) {
+        console::error(failure);
+        self.count += 1;
+    }
+
+    /// Gives the value, or reports the failure.
     pub fn note<T>(&mut self, outcome: Outcome<T>) -> Option<T> {
-        self.0 += usize::from(outcome.is_err());
-        outcome.inspect_err(console::error).ok()
+        match outcome {
+            Ok(value) => Some(value),
+            Err(failure) => {
+                self.report(&failure);
+                None
+            }
+        }
     }
 
     pub fn count(&self) -> usize {
-        self.0
+        self.count
     }
 
     /// What to add to a summary line.
     pub fn suffix(&self) -> String {
-        if self.0 == 0 {
+        if self.count == 0 {
             String::new()
         } else {
-            format!("; {} failed", self.0)
+            format!("; {} failed", self.count)
         }
     }
 
     pub fn outcome(&self) -> Outcome {
-        if self.0 == 0 {
+        if self.count == 0 {
             Ok(())
         } else {
             Err(Failure::Reported)

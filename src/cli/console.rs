@@ -1,9 +1,11 @@
 //! What the programs say, and how they fail.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::cli::windows::is_disconnected;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -23,15 +25,16 @@ impl Failure {
 
     /// One failure that reports them all, if there are any.
     pub fn all(failures: Vec<Self>) -> Outcome {
-        failures.iter().for_each(error);
         if failures.is_empty() {
-            Ok(())
-        } else {
-            Err(Self::Reported)
+            return Ok(());
         }
+        for failure in &failures {
+            error(failure);
+        }
+        Err(Self::Reported)
     }
 
-    /// For when status 1 has another meaning.
+    /// Makes it exit with status 2, for a command whose status 1 has another meaning.
     pub fn into_trouble(self) -> Self {
         match self {
             Self::Usage(message) | Self::Work(message) => Self::Usage(message),
@@ -57,15 +60,15 @@ impl<T, E: Display> About<T> for Result<T, E> {
 
 /// Escapes control characters, which a terminal would obey.
 pub fn printable(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if c.is_control() {
-                c.escape_default().collect()
-            } else {
-                String::from(c)
-            }
-        })
-        .collect()
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }
 
 pub fn shown(path: &Path) -> String {
@@ -95,7 +98,7 @@ pub fn muted<T>(work: impl FnOnce() -> T) -> T {
 /// Writes a line to standard error. If that is closed there is nobody left to tell.
 pub fn note(line: impl Display) {
     if !MUTED.load(Ordering::Relaxed) {
-        let _ = writeln!(std::io::stderr().lock(), "{line}");
+        let _ = writeln!(io::stderr().lock(), "{line}");
     }
 }
 
@@ -115,9 +118,9 @@ pub fn warn_of_loss(line: impl Display) {
 }
 
 pub fn warn_about(path: &Path, warnings: &[crate::Warning]) {
-    warnings
-        .iter()
-        .for_each(|warning| warn(format_args!("{}: {warning}", shown(path))));
+    for warning in warnings {
+        warn(format_args!("{}: {warning}", shown(path)));
+    }
 }
 
 pub fn error(failure: &Failure) {
@@ -130,22 +133,21 @@ pub fn error(failure: &Failure) {
 pub struct Stdout;
 
 impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        let mut stdout = std::io::stdout().lock();
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut stdout = io::stdout().lock();
         match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-            Err(cause)
-                if cause.kind() != ErrorKind::BrokenPipe
-                    && !super::windows::is_disconnected(&cause) =>
-            {
-                Err(cause)
-            }
+            Err(cause) if !has_reader_left(&cause) => Err(cause),
             _ => Ok(bytes.len()),
         }
     }
 
-    fn flush(&mut self) -> std::io::Result<()> {
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+fn has_reader_left(cause: &io::Error) -> bool {
+    cause.kind() == ErrorKind::BrokenPipe || is_disconnected(cause)
 }
 
 pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
@@ -155,15 +157,14 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Outcome {
-    print(serde_json::to_string_pretty(value).about(Path::new("standard output"))? + "\n")
+    let json = serde_json::to_string_pretty(value).about(Path::new("standard output"))?;
+    print(json + "\n")
 }
 
+/// A number of things, as `1 file` or `1,000 files`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        grouped(number as u64),
-        if number == 1 { "" } else { "s" }
-    )
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", grouped(number as u64))
 }
 
 /// 1234567 as `1,234,567`.
@@ -176,10 +177,8 @@ pub fn grouped(number: u64) -> String {
 
 /// A change in size, as `1,000 -> 250 bytes (25.0%)`.
 pub fn size_change(before: u64, after: u64) -> String {
-    format!(
-        "{} -> {} bytes ({:.1}%)",
-        grouped(before),
-        grouped(after),
-        100.0 * after as f64 / before.max(1) as f64
-    )
+    let percent = 100.0 * after as f64 / before.max(1) as f64;
+    let before = grouped(before);
+    let after = grouped(after);
+    format!("{before} -> {after} bytes ({percent:.1}%)")
 }

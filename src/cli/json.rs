@@ -1,10 +1,11 @@
-//! The JSON that the commands print. Later releases may add fields, and never rename or remove one.
+//! The JSON that the commands print. Later releases may add fields, and never rename or remove
+//! one.
 
 use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Hashes {
-    /// Of the fingerprints, if there are any.
+    /// The fingerprints' scheme, if there are any fingerprints.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scheme: Option<u32>,
     pub modules: Vec<HashedModule>,

@@ -13,6 +13,7 @@ mod specialization;
 mod windows;
 
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -31,7 +32,7 @@ struct Arguments {
     command: Command,
     /// Threads to use [default: all cores]
     #[arg(short, long, global = true, value_name = "N")]
-    jobs: Option<std::num::NonZeroUsize>,
+    jobs: Option<NonZeroUsize>,
     /// Print only results and errors
     #[arg(short, long, global = true)]
     quiet: bool,
@@ -65,34 +66,39 @@ enum Command {
 
 pub fn spvmin_main() -> ExitCode {
     output::interrupts::survive_size_limit();
-    let outcome = arguments::expanded()
-        .and_then(|arguments| run(Arguments::try_parse_from(arguments).map_err(usage)?));
-    let Err(failure) = outcome.inspect(|()| specialization::warn_of_unseen_ids()) else {
-        return ExitCode::SUCCESS;
-    };
-    console::error(&failure);
-    ExitCode::from(if matches!(failure, Failure::Usage(_)) {
-        2
-    } else {
-        1
-    })
+    match parse_arguments().and_then(run) {
+        Ok(()) => {
+            specialization::warn_of_unseen_ids();
+            ExitCode::SUCCESS
+        }
+        Err(failure) => {
+            console::error(&failure);
+            match failure {
+                Failure::Usage(_) => ExitCode::from(2),
+                Failure::Work(_) | Failure::Reported => ExitCode::from(1),
+            }
+        }
+    }
 }
 
-/// clap would echo an argument's control characters, so only its other messages are left to it.
-fn usage(error: clap::Error) -> Failure {
-    let text = error.render().to_string();
-    if !std::env::args_os().any(|argument| argument.to_string_lossy().contains(char::is_control))
-        || !error.use_stderr()
-    {
+fn parse_arguments() -> Outcome<Arguments> {
+    let error = match Arguments::try_parse_from(arguments::expanded()?) {
+        Ok(arguments) => return Ok(arguments),
+        Err(error) => error,
+    };
+
+    // clap would echo an argument's control characters, so only its other messages are left to it.
+    if !error.use_stderr() || !arguments_have_control_characters() {
         error.exit();
     }
-    Failure::Usage(
-        text.trim_start_matches("error: ")
-            .lines()
-            .map(console::printable)
-            .collect::<Vec<_>>()
-            .join("\n"),
-    )
+    let message = error.render().to_string();
+    let lines = message.trim_start_matches("error: ").lines();
+    let lines: Vec<String> = lines.map(console::printable).collect();
+    Err(Failure::Usage(lines.join("\n")))
+}
+
+fn arguments_have_control_characters() -> bool {
+    std::env::args_os().any(|argument| argument.to_string_lossy().contains(char::is_control))
 }
 
 fn expand_wildcards(command: &mut Command) -> Outcome {
@@ -114,8 +120,11 @@ fn expand_wildcards(command: &mut Command) -> Outcome {
 
 fn run(mut arguments: Arguments) -> Outcome {
     expand_wildcards(&mut arguments.command)?;
-    arguments.jobs.into_iter().for_each(batch::use_threads);
+    if let Some(jobs) = arguments.jobs {
+        batch::use_threads(jobs);
+    }
     console::set_quiet(arguments.quiet);
+
     match arguments.command {
         Command::Shrink(command) => command.run(),
         Command::Compress(command) => command.run(),
@@ -128,28 +137,29 @@ fn run(mut arguments: Arguments) -> Outcome {
         Command::Verify(command) => command.run(),
         Command::Stats(command) => command.run(),
         Command::Reduce(command) => command.run(),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "spvmin", &mut script);
-            console::print(script)
-        }
-        Command::Man => manual(&mut console::Stdout).about(Path::new("standard output")),
+        Command::Completions { shell } => print_completions(shell),
+        Command::Man => write_manual(&mut console::Stdout).about(Path::new("standard output")),
     }
 }
 
+fn print_completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "spvmin", &mut script);
+    console::print(script)
+}
+
 /// One page, with a section for each command.
-fn manual(output: &mut dyn Write) -> std::io::Result<()> {
+fn write_manual(output: &mut dyn Write) -> std::io::Result<()> {
     let program = Arguments::command();
     clap_mangen::Man::new(program.clone()).render(output)?;
+
     for command in program.get_subcommands() {
         let mut options = Vec::new();
         clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
+        let subsections = String::from_utf8_lossy(&options).replace(".SH ", ".SS ");
+
         writeln!(output, ".SH SPVMIN {}", command.get_name().to_uppercase())?;
-        output.write_all(
-            String::from_utf8_lossy(&options)
-                .replace(".SH ", ".SS ")
-                .as_bytes(),
-        )?;
+        output.write_all(subsections.as_bytes())?;
     }
     Ok(())
 }

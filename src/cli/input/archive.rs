@@ -1,6 +1,6 @@
 //! What the commands that read archives share.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,9 @@ use crate::cli::input::file::{Input, is_stream};
 use crate::cli::windows::objection_to_name;
 use crate::limits::MAX_MODULE_BYTES;
 use crate::pack::{Entry, is_archive};
+
+/// Smaller files are read, which is quick and safe from other programs.
+const MIN_MAPPED_BYTES: u64 = 16 << 20;
 
 /// A file's bytes, read or mapped.
 pub enum Loaded {
@@ -35,42 +38,47 @@ impl AsRef<[u8]> for Loaded {
     }
 }
 
-/// What the entries that hold the rest of a packed Fossilize archive are called, before their numbers.
+/// What the entries that hold the rest of a packed Fossilize archive are called, before their
+/// numbers.
 pub const FOSSILIZE_PART_PREFIX: &str = ".foz-part-";
 
 pub fn is_fossilize_part(name: &[u8]) -> bool {
-    name.rsplit(|&byte| byte == b'/')
-        .next()
-        .is_some_and(|last| last.starts_with(FOSSILIZE_PART_PREFIX.as_bytes()))
+    let file_name = name.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+    file_name.starts_with(FOSSILIZE_PART_PREFIX.as_bytes())
 }
 
 /// A large file is mapped, so that one entry can be read without the rest.
 pub fn load(path: &Path) -> Outcome<Loaded> {
-    /// Smaller files are read, which is quick and safe from other programs.
-    const MAPPED_FROM: u64 = 16 << 20;
-    if !is_stream(path)
-        && path
-            .metadata()
-            .is_ok_and(|metadata| metadata.len() >= MAPPED_FROM)
-    {
-        // SAFETY: the mapping is only read. Archives are replaced by renaming, which leaves a mapped file as it is;
-        // only another program that writes into the file meanwhile could change these bytes.
+    if is_worth_mapping(path) {
+        let file = File::open(path).about(path)?;
+        // SAFETY: the mapping is only read. Archives are replaced by renaming, which leaves a
+        // mapped file as it is; only another program that writes into the file meanwhile could
+        // change these bytes.
         #[allow(unsafe_code)]
-        if let Ok(mapping) = unsafe { memmap2::Mmap::map(&File::open(path).about(path)?) } {
+        if let Ok(mapping) = unsafe { memmap2::Mmap::map(&file) } {
             return Ok(Loaded::Mapped(mapping));
         }
     }
-    let (mut bytes, may_be_one) = (Vec::new(), |start: &[u8]| {
-        start.is_empty() || is_archive(start)
-    });
-    Input::file(path).read_by_start(&mut bytes, |start| {
-        if may_be_one(start) {
-            usize::MAX
-        } else {
-            MAX_MODULE_BYTES
-        }
-    })?;
+
+    let mut bytes = Vec::new();
+    Input::file(path).read_by_start(&mut bytes, size_limit)?;
     Ok(Loaded::Read(bytes))
+}
+
+fn is_worth_mapping(path: &Path) -> bool {
+    !is_stream(path)
+        && path
+            .metadata()
+            .is_ok_and(|file| file.len() >= MIN_MAPPED_BYTES)
+}
+
+/// An archive may be of any size, so only a pipe that starts like something else has a limit.
+fn size_limit(start: &[u8]) -> usize {
+    if start.is_empty() || is_archive(start) {
+        usize::MAX
+    } else {
+        MAX_MODULE_BYTES
+    }
 }
 
 pub fn shown_name(entry: &Entry<'_>) -> String {
@@ -78,47 +86,45 @@ pub fn shown_name(entry: &Entry<'_>) -> String {
 }
 
 pub fn entry_failure(archive: &Path, name: &[u8], cause: impl std::fmt::Display) -> Failure {
-    Failure::of(
-        archive,
-        format_args!("{}: {cause}", String::from_utf8_lossy(name)),
-    )
+    let name = String::from_utf8_lossy(name);
+    Failure::of(archive, format_args!("{name}: {cause}"))
 }
 
-/// Hands each entry's bytes to `take`, on all threads; equal neighbours are decoded once. Returns how many went well.
+/// Hands each entry's bytes to `take`, on all threads; equal neighbours are decoded once. Returns
+/// how many went well.
 pub fn decode_each(
     archive: &Path,
     entries: &[Entry<'_>],
     failures: &mut Failures,
     take: impl Fn(&Entry<'_>, &[u8]) -> Outcome + Sync,
 ) -> usize {
-    let equals: Vec<&[Entry<'_>]> = entries
+    let runs: Vec<&[Entry<'_>]> = entries
         .chunk_by(|a, b| a.content() == b.content())
         .collect();
-    let outcomes = batch::map(&equals, Progress::OnATerminal, |_, equals| {
-        let bytes = equals[0].to_vec();
-        let take = |entry| {
-            take(
-                entry,
-                bytes
-                    .as_ref()
-                    .map_err(|cause| entry_failure(archive, entry.name(), cause))?,
-            )
-        };
-        equals.iter().map(take).collect::<Vec<Outcome>>()
+    let outcomes: Vec<Vec<Outcome>> = batch::map(&runs, Progress::OnATerminal, |_, run| {
+        let decoded = run[0].to_vec();
+        run.iter()
+            .map(|entry| match &decoded {
+                Ok(bytes) => take(entry, bytes),
+                Err(cause) => Err(entry_failure(archive, entry.name(), cause)),
+            })
+            .collect()
     });
-    outcomes
-        .into_iter()
-        .flatten()
-        .filter_map(|outcome| failures.note(outcome))
-        .count()
+
+    let mut successes = 0;
+    for outcome in outcomes.into_iter().flatten() {
+        match outcome {
+            Ok(()) => successes += 1,
+            Err(failure) => failures.report(&failure),
+        }
+    }
+    successes
 }
 
 /// A relative path as an entry's name.
 pub fn name_of(path: &Path) -> Vec<u8> {
-    path.components()
-        .map(|part| part.as_os_str().as_encoded_bytes())
-        .collect::<Vec<_>>()
-        .join(&b'/')
+    let parts: Vec<&[u8]> = path.iter().map(OsStr::as_encoded_bytes).collect();
+    parts.join(&b'/')
 }
 
 /// Whether an entry's name is a relative path that stays in the folder that it is joined to.
@@ -132,15 +138,26 @@ pub fn path_of(name: &[u8]) -> Result<PathBuf, &'static str> {
     if !stays_inside(name) {
         return Err("it would lie outside the output folder");
     }
-    name.split(|&byte| byte == b'/')
-        .map(|part| objection_to_name(part).map_or_else(|| Ok(os_string(part)), Err))
-        .collect()
+
+    let mut path = PathBuf::new();
+    for part in name.split(|&byte| byte == b'/') {
+        if let Some(objection) = objection_to_name(part) {
+            return Err(objection);
+        }
+        path.push(os_string(part));
+    }
+    Ok(path)
 }
 
-/// Exact on Unix. Elsewhere names are Unicode, and other bytes are replaced.
+/// Keeps the bytes exactly.
+#[cfg(unix)]
 pub fn os_string(bytes: &[u8]) -> OsString {
-    #[cfg(unix)]
-    return std::os::unix::ffi::OsStringExt::from_vec(bytes.to_vec());
-    #[cfg(not(unix))]
+    use std::os::unix::ffi::OsStringExt;
+    OsString::from_vec(bytes.to_vec())
+}
+
+/// Names are Unicode on this system, so other bytes are replaced.
+#[cfg(not(unix))]
+pub fn os_string(bytes: &[u8]) -> OsString {
     String::from_utf8_lossy(bytes).into_owned().into()
 }

@@ -41,50 +41,67 @@ impl Input {
         }
     }
 
-    /// Replaces `bytes` with the contents, unless there are more than `most`.
-    pub fn read(&self, bytes: &mut Vec<u8>, most: usize) -> Outcome {
-        self.read_by_start(bytes, |_| most)
+    /// Replaces `bytes` with the contents, unless there are more than `limit`.
+    pub fn read(&self, bytes: &mut Vec<u8>, limit: usize) -> Outcome {
+        self.read_by_start(bytes, |_| limit)
     }
 
-    /// Like `read`. For a pipe, the first `START_BYTES` decide the limit, and for a file none do.
-    pub fn read_by_start(&self, bytes: &mut Vec<u8>, most: impl Fn(&[u8]) -> usize) -> Outcome {
+    /// Like `read`, with a limit that depends on the contents. `limit_for` is given the first
+    /// `START_BYTES` of a pipe, and nothing of a regular file.
+    pub fn read_by_start(
+        &self,
+        bytes: &mut Vec<u8>,
+        limit_for: impl Fn(&[u8]) -> usize,
+    ) -> Outcome {
         if is_pattern(&self.path) {
-            Err(Failure::of(&self.path, "no file matches"))
-        } else if !is_stream(&self.path) {
-            File::open(&self.path)
-                .and_then(|file| read_file(file, bytes, most))
-                .about(self.label())
-        } else if io::stdin().is_terminal() {
-            Err(Failure::usage(
+            return Err(Failure::of(&self.path, "no file matches"));
+        }
+        if !is_stream(&self.path) {
+            return read_file(&self.path, bytes, limit_for).about(self.label());
+        }
+
+        if io::stdin().is_terminal() {
+            return Err(Failure::usage(
                 "no input: name files or folders, or pipe a module in",
-            ))
-        } else {
-            read_stream(io::stdin().lock(), bytes, most).about(self.label())?;
-            if bytes.is_empty() {
-                return Err(Failure::of(
-                    self.label(),
-                    "the input is empty: name a file, or pipe one in",
-                ));
-            }
-            Ok(())
+            ));
+        }
+        read_stream(io::stdin().lock(), bytes, limit_for).about(self.label())?;
+        if bytes.is_empty() {
+            return Err(Failure::of(
+                self.label(),
+                "the input is empty: name a file, or pipe one in",
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn within_limit(size: u64, limit: usize) -> io::Result<usize> {
+    match usize::try_from(size) {
+        Ok(size) if size <= limit => Ok(size),
+        _ => {
+            let mebibytes = limit >> 20;
+            let message = format!("larger than the limit of {mebibytes} MiB");
+            Err(io::Error::other(message))
         }
     }
 }
 
-fn within_limit(size: u64, most: usize) -> io::Result<usize> {
-    let fitting = usize::try_from(size).ok().filter(|&size| size <= most);
-    fitting.ok_or_else(|| io::Error::other(format!("larger than the limit of {} MiB", most >> 20)))
-}
-
-fn read_file(mut file: File, bytes: &mut Vec<u8>, most: impl Fn(&[u8]) -> usize) -> io::Result<()> {
+fn read_file(
+    path: &Path,
+    bytes: &mut Vec<u8>,
+    limit_for: impl Fn(&[u8]) -> usize,
+) -> io::Result<()> {
+    let mut file = File::open(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() || metadata.len() == 0 {
-        return read_stream(file, bytes, most);
+        return read_stream(file, bytes, limit_for);
     }
-    // One read, where `read_to_end` would feel its way with several.
-    let size = within_limit(metadata.len(), most(&[]))?;
+
+    let size = within_limit(metadata.len(), limit_for(&[]))?;
     bytes.try_reserve(size.saturating_sub(bytes.len()))?;
     bytes.resize(size, 0);
+    // One read, where `read_to_end` would need several to find the end.
     file.read_exact(bytes).map_err(|cause| match cause.kind() {
         io::ErrorKind::UnexpectedEof => io::Error::other(CHANGED),
         _ => cause,
@@ -94,24 +111,27 @@ fn read_file(mut file: File, bytes: &mut Vec<u8>, most: impl Fn(&[u8]) -> usize)
 fn read_stream(
     mut stream: impl Read,
     bytes: &mut Vec<u8>,
-    most: impl Fn(&[u8]) -> usize,
+    limit_for: impl Fn(&[u8]) -> usize,
 ) -> io::Result<()> {
+    const PIECE_BYTES: usize = 64 << 10;
+
     bytes.clear();
-    stream
-        .by_ref()
-        .take(START_BYTES as u64)
-        .read_to_end(bytes)?;
-    let most = most(bytes);
-    let mut piece = [0; 1 << 16];
+    let mut start = stream.by_ref().take(START_BYTES as u64);
+    start.read_to_end(bytes)?;
+    let limit = limit_for(bytes);
+
     // Not `read_to_end`, which would double the buffer once more for the byte that is too many.
+    let mut piece = [0; PIECE_BYTES];
     loop {
         let size = match stream.read(&mut piece) {
             Ok(0) => return Ok(()),
+            Ok(size) => size,
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
-            read => read?,
+            Err(cause) => return Err(cause),
         };
-        let total = within_limit((bytes.len() + size) as u64, most)?;
-        bytes.try_reserve_exact(total.next_power_of_two().min(most) - bytes.len())?;
+        let total = within_limit((bytes.len() + size) as u64, limit)?;
+        let capacity = total.next_power_of_two().min(limit);
+        bytes.try_reserve_exact(capacity - bytes.len())?;
         bytes.extend_from_slice(&piece[..size]);
     }
 }

@@ -1,5 +1,6 @@
 //! Telling whether two paths lead to one file, however they are spelled or linked.
 
+use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
@@ -9,16 +10,19 @@ use super::file::Input;
 use crate::cli::batch::{self, Progress};
 use crate::hash::Map;
 
-/// What a `same_file::Handle` compares, without the open file: a batch may have more files than can be open at once.
+/// What a `same_file::Handle` compares, without the open file: a batch may have more files than can
+/// be open at once.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct FileId(Vec<u8>);
 
 impl FileId {
-    /// `None` for what cannot be opened, and for pipes and devices, which opening could block or disturb.
+    /// `None` for what cannot be opened, and for pipes and devices, which opening could block or
+    /// disturb.
     pub fn of(path: &Path) -> Option<Self> {
-        path.metadata()
-            .ok()
-            .filter(|metadata| metadata.is_file() || metadata.is_dir())?;
+        let metadata = path.metadata().ok()?;
+        if !metadata.is_file() && !metadata.is_dir() {
+            return None;
+        }
         Handle::from_path(path).ok().map(Self::of_handle)
     }
 
@@ -41,21 +45,30 @@ pub fn without_aliases(inputs: Vec<Input>) -> (Vec<Input>, Aliases) {
     let ids = batch::map(&inputs, Progress::Hidden, |_, input| {
         FileId::of(&input.path)
     });
-    let (mut firsts, mut kept, mut aliases): (Map<FileId, usize>, Vec<Input>, Aliases) =
-        Default::default();
+
+    let mut kept: Vec<Input> = Vec::new();
+    let mut index_in_kept: Map<FileId, usize> = Map::default();
+    let mut aliases = Aliases::default();
     for (input, id) in inputs.into_iter().zip(ids) {
-        match id.and_then(|id| kept.get(*firsts.entry(id).or_insert(kept.len()))) {
-            Some(first) => aliases
-                .entry(first.path.clone())
-                .or_default()
-                .push(input.path),
-            None => kept.push(input),
+        let Some(id) = id else {
+            kept.push(input);
+            continue;
+        };
+        match index_in_kept.entry(id) {
+            Entry::Occupied(index) => {
+                let first = kept[*index.get()].path.clone();
+                aliases.entry(first).or_default().push(input.path);
+            }
+            Entry::Vacant(index) => {
+                index.insert(kept.len());
+                kept.push(input);
+            }
         }
     }
     (kept, aliases)
 }
 
-/// Keeps all that it is given, so nothing collides.
+/// A hasher that keeps all that it is given, so nothing collides.
 struct Recorder(Vec<u8>);
 
 impl Hasher for Recorder {

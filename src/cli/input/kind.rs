@@ -1,5 +1,6 @@
 //! The kinds of file, which are told from their first bytes.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -25,28 +26,30 @@ pub enum Kind {
 impl Kind {
     pub fn of(bytes: &[u8]) -> Self {
         let start = &bytes[..bytes.len().min(START_BYTES)];
-        match start {
-            _ if has_magic(start) => Self::Module,
-            _ if spvz::is_spvz(start) => Self::Compressed,
-            _ if is_fossilize(start) => Self::Fossilize,
-            _ if pack::is_archive(start) => Self::Archive,
-            _ if is_smol_v(start) => Self::Other,
-            _ if encoding_rs::Encoding::for_bom(start).is_some() => Self::Text,
-            _ if start.iter().filter(|&&byte| byte == 0).count() < START_BYTES / 4 => Self::Text,
-            _ => Self::Other,
-        }
-    }
-
-    /// For an input that has to be held whole.
-    pub fn most_bytes(self) -> usize {
-        if matches!(self, Self::Module | Self::Compressed | Self::Other) {
-            MAX_MODULE_BYTES
+        if has_magic(start) {
+            Self::Module
+        } else if spvz::is_spvz(start) {
+            Self::Compressed
+        } else if is_fossilize(start) {
+            Self::Fossilize
+        } else if pack::is_archive(start) {
+            Self::Archive
+        } else if may_be_text(start) {
+            Self::Text
         } else {
-            MAX_TEXT_BYTES
+            Self::Other
         }
     }
 
-    /// The usual one, for the kinds that a magic number tells.
+    /// The limit on the size of an input that has to be held whole.
+    pub fn most_bytes(self) -> usize {
+        match self {
+            Self::Module | Self::Compressed | Self::Other => MAX_MODULE_BYTES,
+            Self::Fossilize | Self::Archive | Self::Text => MAX_TEXT_BYTES,
+        }
+    }
+
+    /// The usual extension, for the kinds that have a magic number.
     pub fn extension(self) -> Option<&'static str> {
         match self {
             Self::Module => Some("spv"),
@@ -63,9 +66,11 @@ impl Kind {
 
     /// Whether `path` is named like a file of this kind, whatever it holds.
     pub fn suits_name(self, path: &Path) -> bool {
+        let Some(usual) = self.extension() else {
+            return false;
+        };
         path.extension()
-            .zip(self.extension())
-            .is_some_and(|(found, usual)| found.eq_ignore_ascii_case(usual))
+            .is_some_and(|found| found.eq_ignore_ascii_case(usual))
     }
 
     pub fn noun(self) -> &'static str {
@@ -80,16 +85,26 @@ impl Kind {
     }
 }
 
+/// Text has a byte order mark, or few zeros.
+fn may_be_text(start: &[u8]) -> bool {
+    if is_smol_v(start) {
+        return false;
+    }
+    let has_byte_order_mark = encoding_rs::Encoding::for_bom(start).is_some();
+    let zeros = start.iter().filter(|&&byte| byte == 0).count();
+    has_byte_order_mark || zeros < START_BYTES / 4
+}
+
 /// Up to `count` bytes from the start of a regular file.
 pub fn first_bytes(path: &Path, count: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(count);
-    File::open(path)?
-        .take(count as u64)
-        .read_to_end(&mut bytes)
-        .map(|_| bytes)
+    let file = File::open(path)?;
+    file.take(count as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// UTF-8, or whatever a byte order mark says.
-pub fn text_of(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+pub fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(bytes);
+    text
 }

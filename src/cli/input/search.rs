@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use glob::{Pattern, PatternError};
 use walkdir::{DirEntry, WalkDir};
 
 use super::file::Input;
@@ -17,8 +18,12 @@ use crate::hash::Set;
 #[derive(clap::Args)]
 pub struct Search {
     /// Which files a folder search takes, by name or by path within the folder [default: *.spv]
-    #[arg(long, value_name = "GLOB", value_parser = |text: &str| glob::Pattern::new(&pattern_with_slashes(text)))]
-    include: Vec<glob::Pattern>,
+    #[arg(long, value_name = "GLOB", value_parser = parse_glob)]
+    include: Vec<Pattern>,
+}
+
+fn parse_glob(text: &str) -> Result<Pattern, PatternError> {
+    Pattern::new(&pattern_with_slashes(text))
 }
 
 impl Search {
@@ -30,12 +35,14 @@ impl Search {
         whole: &[Kind],
         failures: &mut Failures,
     ) -> Outcome<Vec<Source>> {
-        let found = sources::expand(&self.files(paths, output, failures), whole, failures);
+        let files = self.files(paths, output, failures);
+        let found = sources::expand(&files, whole, failures);
         require_some(found, paths, failures)
     }
 
-    /// The files named in `paths`, and the included files below the folders there, in name order. A search leaves out
-    /// `output`, a file or a folder, so that a second run does not take the first one's output for input.
+    /// The files named in `paths`, and the included files below the folders there, in name order.
+    /// A search leaves out `output`, a file or a folder, so that a second run does not take the
+    /// first one's output for input.
     pub fn files(
         &self,
         paths: &[PathBuf],
@@ -53,92 +60,140 @@ impl Search {
         output: Option<&Path>,
         failures: &mut Failures,
     ) -> Vec<Input> {
-        let output = output.and_then(|path| Some((path.is_dir(), FileId::of(path)?)));
-        let (mut inputs, mut passed_over) = (Vec::new(), Vec::new());
+        let mut walk = Walk {
+            include: &self.include,
+            sought,
+            inputs: Vec::new(),
+            passed_over: Vec::new(),
+        };
+        let output = output.and_then(ExistingOutput::at);
+
         for root in paths {
             if !root.is_dir() {
-                inputs.push(Input::file(root));
+                walk.inputs.push(Input::file(root));
                 continue;
             }
-            let found_before = inputs.len();
-            let is_output = |entry: &DirEntry| {
-                output.as_ref().is_some_and(|(is_folder, id)| {
-                    entry.depth() > 0
-                        && entry.file_type().is_dir() == *is_folder
-                        && FileId::of(entry.path()).as_ref() == Some(id)
-                })
-            };
-            let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
-            for entry in walk.into_iter().filter_entry(|entry| !is_output(entry)) {
-                match entry {
-                    Ok(entry)
-                        if !entry.file_type().is_dir()
-                            && self.takes(sought, root, entry.path()) =>
-                    {
-                        let name =
-                            with_slashes(entry.path().strip_prefix(root).unwrap_or(entry.path()));
-                        inputs.push(Input {
-                            path: with_slashes(entry.path()),
-                            name,
-                        });
-                    }
-                    Ok(entry) if entry.file_type().is_file() && self.include.is_empty() => {
-                        passed_over.push(with_slashes(entry.path()));
-                    }
-                    Ok(_) => {}
-                    Err(cause) => {
-                        _ = failures
-                            .note::<()>(self.walk_failure(sought, root, &cause).map_or(Ok(()), Err))
-                    }
-                }
-            }
-            if inputs.len() == found_before && paths.len() > 1 {
+            let found_before = walk.inputs.len();
+            walk.search_folder(root, output.as_ref(), failures);
+            if walk.inputs.len() == found_before && paths.len() > 1 {
+                let root = shown(root);
                 warn(format_args!(
-                    "{}: holds no files that the search includes",
-                    shown(root)
+                    "{root}: holds no files that the search includes"
                 ));
             }
         }
-        // A file that is named as well as passed over is not lost.
-        let named: Set<FileId> = paths
-            .iter()
-            .filter(|_| !passed_over.is_empty())
-            .filter_map(|path| FileId::of(path))
-            .collect();
-        passed_over.retain(|path| {
-            paths.len() == 1 || FileId::of(path).is_none_or(|id| !named.contains(&id))
-        });
-        warn_of_shaders_among(&passed_over, sought);
-        inputs
-    }
 
-    fn takes(&self, sought: Kind, root: &Path, path: &Path) -> bool {
-        if self.include.is_empty() {
-            return sought.suits_name(path);
-        }
-        let names = [
-            path.strip_prefix(root).unwrap_or(path).as_os_str(),
-            path.file_name().unwrap_or_default(),
-        ];
-        self.include.iter().any(|pattern| {
-            names
-                .iter()
-                .any(|name| pattern.matches(&name.to_string_lossy()))
+        remove_named(&mut walk.passed_over, paths);
+        warn_of_shaders_among(&walk.passed_over, sought);
+        walk.inputs
+    }
+}
+
+/// The file or folder that a search leaves out.
+struct ExistingOutput {
+    is_folder: bool,
+    id: FileId,
+}
+
+impl ExistingOutput {
+    fn at(path: &Path) -> Option<Self> {
+        Some(Self {
+            is_folder: path.is_dir(),
+            id: FileId::of(path)?,
         })
     }
 
-    /// None for a link that loses no module: one back to a folder being searched, or a broken one to some other file.
-    fn walk_failure(&self, sought: Kind, root: &Path, cause: &walkdir::Error) -> Option<Failure> {
+    /// A folder that the user has named is searched, even if it is the output too.
+    fn hides(&self, entry: &DirEntry) -> bool {
+        let is_named = entry.depth() == 0;
+        if is_named || entry.file_type().is_dir() != self.is_folder {
+            return false;
+        }
+        FileId::of(entry.path()).is_some_and(|id| id == self.id)
+    }
+}
+
+/// A search in progress.
+struct Walk<'a> {
+    include: &'a [Pattern],
+    sought: Kind,
+    inputs: Vec<Input>,
+    /// The files that the default search has left out.
+    passed_over: Vec<PathBuf>,
+}
+
+impl Walk<'_> {
+    fn search_folder(
+        &mut self,
+        root: &Path,
+        output: Option<&ExistingOutput>,
+        failures: &mut Failures,
+    ) {
+        let entries = WalkDir::new(root)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| !output.is_some_and(|output| output.hides(entry)));
+        for entry in entries {
+            match entry {
+                Ok(entry) => self.visit(root, &entry),
+                Err(cause) => self.report(root, &cause, failures),
+            }
+        }
+    }
+
+    fn visit(&mut self, root: &Path, entry: &DirEntry) {
+        if entry.file_type().is_dir() {
+            return;
+        }
+        let path = entry.path();
+        if self.takes(root, path) {
+            self.inputs.push(Input {
+                path: with_slashes(path),
+                name: with_slashes(relative_to(root, path)),
+            });
+        } else if entry.file_type().is_file() && self.include.is_empty() {
+            self.passed_over.push(with_slashes(path));
+        }
+    }
+
+    fn takes(&self, root: &Path, path: &Path) -> bool {
+        if self.include.is_empty() {
+            return self.sought.suits_name(path);
+        }
+        let relative = relative_to(root, path).to_string_lossy();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        self.include
+            .iter()
+            .any(|pattern| pattern.matches(&relative) || pattern.matches(&name))
+    }
+
+    /// A link that loses no module is no failure: one back to a folder being searched, or a broken
+    /// one to some other file.
+    fn report(&self, root: &Path, cause: &walkdir::Error, failures: &mut Failures) {
         let path = cause.path().unwrap_or(root);
         let Some(cause) = cause.io_error() else {
-            warn(format_args!(
-                "{}: skipped a symbolic link that loops",
-                shown(path)
-            ));
-            return None;
+            let path = shown(path);
+            warn(format_args!("{path}: skipped a symbolic link that loops"));
+            return;
         };
-        (self.takes(sought, root, path) || !path.is_symlink()).then(|| Failure::of(path, cause))
+        if self.takes(root, path) || !path.is_symlink() {
+            failures.report(&Failure::of(path, cause));
+        }
     }
+}
+
+fn relative_to<'a>(root: &Path, path: &'a Path) -> &'a Path {
+    path.strip_prefix(root).unwrap_or(path)
+}
+
+/// A file that is named as well as passed over is not lost.
+fn remove_named(passed_over: &mut Vec<PathBuf>, named: &[PathBuf]) {
+    if passed_over.is_empty() || named.len() == 1 {
+        return;
+    }
+    let named: Set<FileId> = named.iter().filter_map(|path| FileId::of(path)).collect();
+    passed_over.retain(|path| FileId::of(path).is_none_or(|id| !named.contains(&id)));
 }
 
 /// A run with nothing to work on is more likely a wrong path than a wish for an empty output.

@@ -1,6 +1,7 @@
 //! `*` and `?` in the paths of inputs, which Windows' shells leave to the program.
 //!
-//! This follows parsing, so that no match can become an output or a flag, and the globs of options stay as typed.
+//! This follows parsing, so that no match can become an output or a flag, and the globs of options
+//! stay as typed.
 
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
@@ -21,18 +22,15 @@ pub fn is_pattern(path: &Path) -> bool {
     cfg!(windows) && path.components().any(|part| pattern_in(&part).is_some())
 }
 
-/// Replaces each pattern by its matches, in name order. One without any stays, and fails as a missing file does.
+/// Replaces each pattern by its matches, in name order. One without any stays, and fails as a
+/// missing file does.
 pub fn expand(paths: &mut Vec<PathBuf>) -> Outcome {
     for path in std::mem::take(paths) {
-        let found = if is_pattern(&path) {
-            matches(&path)?
-        } else {
-            Vec::new()
-        };
+        let found = matches(&path)?;
         if found.is_empty() {
-            paths.push(path)
+            paths.push(path);
         } else {
-            paths.extend(found)
+            paths.extend(found);
         }
     }
     Ok(())
@@ -40,58 +38,76 @@ pub fn expand(paths: &mut Vec<PathBuf>) -> Outcome {
 
 /// Like `expand`, where there is room for one file.
 pub fn expand_one(path: &mut PathBuf) -> Outcome {
-    let mut paths = vec![path.clone()];
-    expand(&mut paths)?;
-    let several = |all: Vec<_>| {
-        Failure::Usage(format!(
+    let mut found = matches(path)?;
+    if found.len() > 1 {
+        return Err(Failure::Usage(format!(
             "{} matches {} files; name one",
             shown(path),
-            all.len()
-        ))
-    };
-    [*path] = paths.try_into().map_err(several)?;
+            found.len()
+        )));
+    }
+    if let Some(only) = found.pop() {
+        *path = only;
+    }
     Ok(())
 }
 
+/// A path that is no pattern has no matches.
 fn matches(path: &Path) -> Outcome<Vec<PathBuf>> {
+    if !is_pattern(path) {
+        return Ok(Vec::new());
+    }
+
     let mut found = vec![PathBuf::new()];
     for part in path.components() {
         let Some(text) = pattern_in(&part) else {
-            found.iter_mut().for_each(|start| start.push(part));
+            for start in &mut found {
+                start.push(part);
+            }
             continue;
         };
-        // Brackets are common in names, and no wildcards to Windows.
-        let pattern = Pattern::new(&text.to_lowercase().replace('[', "[[]"))
-            .ok()
-            .filter(|_| text != "**");
-        let pattern = pattern.ok_or_else(|| {
-            Failure::Usage(format!(
+        let Some(pattern) = lower_case_pattern(text) else {
+            return Err(Failure::Usage(format!(
                 "{}: ** is no wildcard; name a folder to search all that is below it",
                 shown(path)
-            ))
-        })?;
-        found = found
-            .iter()
-            .map(|folder| matches_in(folder, &pattern))
-            .collect::<Outcome<Vec<_>>>()?
-            .concat();
+            )));
+        };
+        for folder in std::mem::take(&mut found) {
+            found.extend(matches_in(&folder, &pattern)?);
+        }
     }
+
     found.retain(|path| path.symlink_metadata().is_ok());
     Ok(found)
+}
+
+/// Gives `None` for a pattern with `**`.
+fn lower_case_pattern(text: &str) -> Option<Pattern> {
+    if text == "**" {
+        return None;
+    }
+    // Brackets are common in names, and no wildcards to Windows.
+    let escaped = text.to_lowercase().replace('[', "[[]");
+    Pattern::new(&escaped).ok()
 }
 
 fn matches_in(folder: &Path, lower_case: &Pattern) -> Outcome<Vec<PathBuf>> {
     let listed = Path::new(".").join(folder);
     let entries = match listed.read_dir() {
+        Ok(entries) => entries,
         Err(cause) if cause.kind() == ErrorKind::NotFound || listed.is_file() => {
             return Ok(Vec::new());
         }
-        entries => entries.about(&listed)?,
+        Err(cause) => return Err(Failure::of(&listed, cause)),
     };
-    let mut names = entries
-        .map(|entry| Ok(entry.about(&listed)?.file_name()))
-        .collect::<Outcome<Vec<_>>>()?;
-    names.retain(|name| lower_case.matches(&name.to_string_lossy().to_lowercase()));
+
+    let mut names = Vec::new();
+    for entry in entries {
+        let name = entry.about(&listed)?.file_name();
+        if lower_case.matches(&name.to_string_lossy().to_lowercase()) {
+            names.push(name);
+        }
+    }
     names.sort();
     Ok(names.iter().map(|name| folder.join(name)).collect())
 }

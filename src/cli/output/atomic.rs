@@ -1,23 +1,22 @@
 //! Replacing a file in one step, so that no failure and no other run leaves half of one.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::TempPath;
 
 use super::interrupts::Deferral;
+use super::{NOT_TO_A_TERMINAL, Verdict, nameless};
+use crate::cli::console::{About, Outcome};
 use crate::cli::windows::is_device;
 
 /// The file that a link leads to, or the link itself if that is missing.
 pub fn link_target(link: &Path) -> io::Result<PathBuf> {
-    link.canonicalize().or_else(|cause| {
-        if cause.kind() == ErrorKind::NotFound {
-            Ok(link.into())
-        } else {
-            Err(cause)
-        }
-    })
+    match link.canonicalize() {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(link.into()),
+        target => target,
+    }
 }
 
 /// What a power cut may do to an output. Each step costs a wait for the disk.
@@ -31,66 +30,99 @@ pub enum Durability {
     Lasting,
 }
 
+/// What an output's path leads to.
+struct Target {
+    path: PathBuf,
+    /// What is there now.
+    old: Option<Metadata>,
+}
+
+impl Target {
+    /// Follows a link.
+    fn of(path: &Path) -> io::Result<Self> {
+        let old = fs::symlink_metadata(path).ok();
+        if old.as_ref().is_some_and(Metadata::is_symlink) {
+            return Ok(Self {
+                path: link_target(path)?,
+                old: fs::metadata(path).ok(),
+            });
+        }
+        Ok(Self {
+            path: path.into(),
+            old,
+        })
+    }
+
+    fn folder(&self) -> &Path {
+        folder_of(&self.path)
+    }
+
+    /// A device or a pipe, such as /dev/null, must not be renamed over.
+    fn is_special(&self) -> bool {
+        is_device(&self.path) || self.old.as_ref().is_some_and(|old| !old.is_file())
+    }
+
+    fn open_special(&self) -> io::Result<File> {
+        let file = File::options().write(true).open(&self.path)?;
+        if file.is_terminal() {
+            return Err(io::Error::other(NOT_TO_A_TERMINAL));
+        }
+        Ok(file)
+    }
+}
+
 /// A file that is written in full, and has yet to take its name.
 pub struct Replacement {
     draft: Draft,
-    path: PathBuf,
-    old: Option<Metadata>,
+    target: Target,
     durability: Durability,
 }
 
 impl Replacement {
-    /// Creates the folder if need be, writes through a link, and keeps the old file's permissions. `fill` is told
-    /// whether it writes straight to a device, and says whether what it wrote is wanted. `None` if nothing is left to do.
+    /// Creates the folder if need be, writes through a link, and keeps the old file's permissions.
+    /// A device is written at once. `None` if nothing is left to do.
     pub fn prepare(
         path: &Path,
         durability: Durability,
-        fill: impl FnOnce(&mut File, bool) -> io::Result<bool>,
-    ) -> io::Result<Option<Self>> {
-        let (path, old) = match fs::symlink_metadata(path) {
-            Ok(link) if link.is_symlink() => (link_target(path)?, fs::metadata(path).ok()),
-            old => (path.into(), old.ok()),
-        };
-        if is_device(&path) || old.as_ref().is_some_and(|old| !old.is_file()) {
-            // A device or a pipe, such as /dev/null, must not be renamed over.
-            fill(&mut File::options().write(true).open(path)?, true)?;
+        fill: impl FnOnce(&mut dyn Write) -> Outcome<Verdict>,
+    ) -> Outcome<Option<Self>> {
+        let target = Target::of(path).about(path)?;
+        if target.is_special() {
+            let mut file = target.open_special().about(path)?;
+            fill(&mut file)?;
             return Ok(None);
         }
-        let folder = folder_of(&path);
-        let (mut file, name) = match create_draft(folder) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => {
-                fs::create_dir_all(folder)?;
-                create_draft(folder)
-            }
-            created => created,
-        }?;
+
+        let (mut file, name) = create_draft_and_folder(target.folder()).about(path)?;
         #[cfg(unix)]
-        if let Some(old) = &old {
-            inherit(&file, old)?;
+        if let Some(old) = &target.old {
+            inherit_owner_and_mode(&file, old).about(path)?;
         }
-        if !fill(&mut file, false)? {
+        if fill(&mut file)? == Verdict::Discard {
             return Ok(None);
         }
-        // On Linux a draft with a name is likely on a network file system, which may report a full disk no sooner.
-        let may_fail_late = cfg!(target_os = "linux") && name.is_some() && old.is_some();
+
+        // On Linux a draft with a name is likely on a network file system, which may report a full
+        // disk only when the file is synced.
+        let may_fail_late = cfg!(target_os = "linux") && name.is_some() && target.old.is_some();
         if durability >= Durability::Whole || may_fail_late {
-            file.sync_all()?;
+            file.sync_all().about(path)?;
         }
+
         let draft = match name {
             Some(name) => Draft::Hidden(name),
             None => Draft::Nameless(file),
         };
         Ok(Some(Self {
             draft,
-            path,
-            old,
+            target,
             durability,
         }))
     }
 
     /// Frees its file descriptor, for which it needs a temporary name.
     pub fn close(self, deferral: &mut Deferral) -> io::Result<Self> {
-        let name = self.draft.into_hidden(folder_of(&self.path), deferral)?;
+        let name = self.draft.into_hidden(self.target.folder(), deferral)?;
         Ok(Self {
             draft: Draft::Hidden(name),
             ..self
@@ -98,28 +130,31 @@ impl Replacement {
     }
 
     pub fn publish(self, deferral: &mut Deferral) -> io::Result<()> {
-        let folder = folder_of(&self.path);
-        match self.draft {
-            Draft::Nameless(ref file)
-                if self.old.is_none() && nameless::link(file, &self.path).is_ok() => {}
+        let target = &self.target;
+        let is_linked = match &self.draft {
+            Draft::Nameless(file) if target.old.is_none() => {
+                nameless::link(file, &target.path).is_ok()
+            }
+            _ => false,
+        };
+        if !is_linked {
             // A link cannot replace a file, so for a moment the draft needs a name.
-            draft => rename(
-                draft.into_hidden(folder, deferral)?,
-                &self.path,
-                self.old.as_ref(),
-            )?,
+            let name = self.draft.into_hidden(target.folder(), deferral)?;
+            rename(name, target)?;
         }
+
         if self.durability == Durability::Lasting {
-            sync_folder(folder)?;
+            sync_folder(target.folder())?;
         }
         Ok(())
     }
 }
 
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    }
 }
 
 /// Windows cannot sync a folder, nor can the file systems that answer `EINVAL`.
@@ -134,49 +169,69 @@ fn sync_folder(folder: &Path) -> io::Result<()> {
 }
 
 #[cfg(unix)]
-fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
+fn inherit_owner_and_mode(file: &File, old: &Metadata) -> io::Result<()> {
     use std::os::unix::fs::{MetadataExt, fchown};
+
     // Only root may give a file away, and others only to a group of their own.
-    let _ = fchown(file, Some(old.uid()), Some(old.gid()))
-        .or_else(|_| fchown(file, None, Some(old.gid())));
+    if fchown(file, Some(old.uid()), Some(old.gid())).is_err() {
+        let _ = fchown(file, None, Some(old.gid()));
+    }
     file.set_permissions(old.permissions())
 }
 
-/// Not `TempPath::persist`, which on Windows fails on a long path, and on a file that another program reads.
-fn rename(mut draft: TempPath, path: &Path, old: Option<&Metadata>) -> io::Result<()> {
-    // Windows replaces no read-only file, so the mark comes off for a moment.
-    let read_only = old
-        .map(Metadata::permissions)
-        .filter(|old| cfg!(windows) && old.readonly());
-    if let Some(mut writable) = read_only.clone() {
-        #[expect(
-            clippy::permissions_set_readonly_false,
-            reason = "the lint is about Unix"
-        )]
-        writable.set_readonly(false);
-        fs::set_permissions(path, writable)?;
+/// Windows replaces no read-only file, so there the mark comes off for a moment.
+fn rename(draft: TempPath, target: &Target) -> io::Result<()> {
+    let read_only = match &target.old {
+        Some(old) if cfg!(windows) && old.permissions().readonly() => old.permissions(),
+        _ => return persist(draft, &target.path),
+    };
+
+    let mut writable = read_only.clone();
+    #[expect(
+        clippy::permissions_set_readonly_false,
+        reason = "the lint is about Unix"
+    )]
+    writable.set_readonly(false);
+    fs::set_permissions(&target.path, writable)?;
+
+    let renamed = persist(draft, &target.path);
+    let restored = fs::set_permissions(&target.path, read_only);
+    renamed.and(restored)
+}
+
+/// Not `TempPath::persist`, which on Windows fails on a long path, and on a file that another
+/// program reads.
+fn persist(mut draft: TempPath, path: &Path) -> io::Result<()> {
+    fs::rename(&draft, path)?;
+    draft.disable_cleanup(true);
+    Ok(())
+}
+
+/// Makes files whose names are hidden, and tell where they come from.
+pub fn temporary_files() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".spvmin-").suffix(".tmp");
+    builder
+}
+
+fn create_draft_and_folder(folder: &Path) -> io::Result<(File, Option<TempPath>)> {
+    match create_draft(folder) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => {
+            fs::create_dir_all(folder)?;
+            create_draft(folder)
+        }
+        created => created,
     }
-    let renamed = fs::rename(&draft, path);
-    draft.disable_cleanup(renamed.is_ok());
-    renamed.and(read_only.map_or(Ok(()), |read_only| fs::set_permissions(path, read_only)))
 }
 
-fn hidden<T>(
-    folder: &Path,
-    make: impl FnMut(&Path) -> io::Result<T>,
-) -> io::Result<NamedTempFile<T>> {
-    tempfile::Builder::new()
-        .prefix(".spvmin-")
-        .suffix(".tmp")
-        .make_in(folder, make)
-}
-
-/// An empty file, with a temporary name if it needs one. Its mode is left to the umask, as for any new file.
+/// An empty file, with a temporary name if it needs one. Its mode is left to the umask, as for any
+/// new file.
 fn create_draft(folder: &Path) -> io::Result<(File, Option<TempPath>)> {
     if let Ok(file) = nameless::create(folder) {
         return Ok((file, None));
     }
-    let (file, name) = hidden(folder, |path| File::create_new(path))?.into_parts();
+    let hidden = temporary_files().make_in(folder, |path| File::create_new(path))?;
+    let (file, name) = hidden.into_parts();
     Ok((file, Some(name)))
 }
 
@@ -191,67 +246,11 @@ impl Draft {
         deferral.begin();
         match self {
             Self::Nameless(file) => {
-                Ok(hidden(folder, |name| nameless::link(&file, name))?.into_temp_path())
+                let link = |name: &Path| nameless::link(&file, name);
+                let hidden = temporary_files().make_in(folder, link)?;
+                Ok(hidden.into_temp_path())
             }
             Self::Hidden(name) => Ok(name),
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-mod nameless {
-    use std::fs::File;
-    use std::io;
-    use std::path::Path;
-
-    pub fn create(_folder: &Path) -> io::Result<File> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-
-    pub fn link(_file: &File, _path: &Path) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-}
-
-#[cfg(target_os = "linux")]
-mod nameless {
-    use std::fs::File;
-    use std::io;
-    use std::os::fd::AsRawFd;
-    use std::path::Path;
-    use std::sync::LazyLock;
-
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
-    use rustix::io::Errno;
-
-    /// Before Linux 6.10, only root can give such a file a name without it.
-    static HAS_PROC: LazyLock<bool> = LazyLock::new(|| Path::new("/proc/self/fd").is_dir());
-
-    pub fn create(folder: &Path) -> io::Result<File> {
-        if !*HAS_PROC {
-            return Err(io::ErrorKind::Unsupported.into());
-        }
-        Ok(open(
-            folder,
-            OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC,
-            Mode::from_raw_mode(0o666),
-        )?
-        .into())
-    }
-
-    pub fn link(file: &File, path: &Path) -> io::Result<()> {
-        let through_proc = || {
-            linkat(
-                CWD,
-                format!("/proc/self/fd/{}", file.as_raw_fd()),
-                CWD,
-                path,
-                AtFlags::SYMLINK_FOLLOW,
-            )
-        };
-        match linkat(file, "", CWD, path, AtFlags::EMPTY_PATH) {
-            Err(Errno::NOENT | Errno::PERM | Errno::INVAL) => Ok(through_proc()?),
-            linked => Ok(linked?),
         }
     }
 }

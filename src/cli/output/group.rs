@@ -1,4 +1,5 @@
-//! Outputs that belong together, such as an archive and its twins. None is replaced until all are written.
+//! Outputs that belong together, such as an archive and its twins. None is replaced until all are
+//! written.
 
 use std::path::PathBuf;
 
@@ -8,17 +9,23 @@ use super::interrupts::Deferral;
 use crate::cli::console::{self, About, Outcome};
 use crate::cli::input::file::is_stream;
 
-/// Enough for a module, its twin and the twin before that. Further drafts are closed, since there may be more of them
-/// than a process can have open.
-const MOST_OPEN_DRAFTS: usize = 3;
+/// Enough for a module, its twin and the twin before that. Further drafts are closed, since there
+/// may be more of them than a process can have open.
+const MAX_OPEN_DRAFTS: usize = 3;
 
-/// If it is dropped unpublished, every old file stays. What goes to a stream or a device is written at once.
+/// If it is dropped unpublished, every old file stays. What goes to a stream or a device is written
+/// at once.
 #[derive(Default)]
 pub struct Group {
-    /// Each with its output's path, for messages.
-    drafts: Vec<(PathBuf, Replacement)>,
+    pending: Vec<Pending>,
     /// Declared last, so that it outlasts the drafts' temporary names.
     deferral: Deferral,
+}
+
+struct Pending {
+    /// The output's path, for messages.
+    path: PathBuf,
+    draft: Replacement,
 }
 
 impl Group {
@@ -26,10 +33,11 @@ impl Group {
         let Some(mut draft) = output.draft(bytes)? else {
             return Ok(());
         };
-        if self.drafts.len() >= MOST_OPEN_DRAFTS {
+        if self.pending.len() >= MAX_OPEN_DRAFTS {
             draft = draft.close(&mut self.deferral).about(output.path())?;
         }
-        self.drafts.push((output.path().into(), draft));
+        let path = output.path().into();
+        self.pending.push(Pending { path, draft });
         Ok(())
     }
 
@@ -42,13 +50,13 @@ impl Group {
         }
     }
 
-    /// The files take their names from the last to the first. So a file that is added after another is in place before
-    /// that other replaces anything.
+    /// The files take their names from the last to the first. So a file that is added after another
+    /// is in place before that other replaces anything.
     pub fn publish(mut self) -> Outcome {
-        if self.drafts.len() > 1 {
+        if self.pending.len() > 1 {
             self.deferral.begin();
         }
-        while let Some((path, draft)) = self.drafts.pop() {
+        while let Some(Pending { path, draft }) = self.pending.pop() {
             draft.publish(&mut self.deferral).about(&path)?;
         }
         Ok(())

@@ -7,7 +7,8 @@ use std::sync::{Arc, Once};
 /// Whoever asks first handles the signals that end a run.
 static HANDLED: Once = Once::new();
 
-/// Makes the limit on file sizes an error to report, like a full disk, where it would end the process.
+/// Makes the limit on file sizes an error to report, like a full disk, where it would end the
+/// process.
 pub fn survive_size_limit() {
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
@@ -15,6 +16,7 @@ pub fn survive_size_limit() {
 
 /// A flag that an interrupt sets, in place of ending the process.
 pub fn as_flag() -> io::Result<Arc<AtomicBool>> {
+    // This keeps a later `Deferral` from adding handlers that end the process.
     HANDLED.call_once(|| {});
     let flag = Arc::default();
     for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
@@ -23,7 +25,8 @@ pub fn as_flag() -> io::Result<Arc<AtomicBool>> {
     Ok(flag)
 }
 
-/// From `begin` until this is dropped, a signal waits to end the process. A thread may have only one that has begun.
+/// From `begin` until this is dropped, a signal waits to end the process. A thread may have only
+/// one that has begun.
 #[derive(Default)]
 pub struct Deferral {
     #[cfg(target_os = "linux")]
@@ -46,6 +49,8 @@ mod deferral {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     use signal_hook::iterator::Signals;
 
+    const WATCHER_STACK_BYTES: usize = 64 << 10;
+
     /// Shared by the steps that must not be cut short, and taken whole before the process ends.
     static STEPS: RwLock<()> = RwLock::new(());
 
@@ -56,31 +61,47 @@ mod deferral {
 
     /// The thread comes first, so that no handler is ever left without one.
     fn watch() {
-        let Ok(mut signals) = Signals::new([0; 0]) else {
+        const NO_SIGNALS: [c_int; 0] = [];
+
+        let Ok(signals) = Signals::new(NO_SIGNALS) else {
             return;
         };
         let handle = signals.handle();
         let watcher = std::thread::Builder::new()
-            .stack_size(64 << 10)
-            .spawn(move || {
-                for signal in signals.forever() {
-                    let _alone = STEPS.write();
-                    let _ = signal_hook::low_level::emulate_default_handler(signal);
-                }
-            });
+            .stack_size(WATCHER_STACK_BYTES)
+            .spawn(move || end_between_steps(signals));
+        if watcher.is_err() {
+            return;
+        }
+
         let ignored = ignored_signals();
-        let is_heeded = |signal: &c_int| watcher.is_ok() && ignored >> (signal - 1) & 1 == 0;
-        [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
-            .into_iter()
-            .filter(is_heeded)
-            .for_each(|signal| _ = handle.add_signal(signal));
+        for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
+            if ignored & bit_of(signal) == 0 {
+                // A signal that cannot be handled ends the process at once, as it would have.
+                let _ = handle.add_signal(signal);
+            }
+        }
     }
 
-    /// A bit for each signal that the caller had ignored, as `nohup` does. A handler would undo that.
+    fn end_between_steps(mut signals: Signals) {
+        for signal in signals.forever() {
+            let _no_step_runs = STEPS.write();
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    }
+
+    /// A bit for each signal that the caller had ignored, as `nohup` does. A handler would undo
+    /// that.
     fn ignored_signals() -> u64 {
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-        mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
-            .unwrap_or(0)
+        let Some(mask) = status.lines().find_map(|line| line.strip_prefix("SigIgn:")) else {
+            return 0;
+        };
+        u64::from_str_radix(mask.trim(), 16).unwrap_or(0)
+    }
+
+    /// Signals are numbered from 1.
+    fn bit_of(signal: c_int) -> u64 {
+        1 << (signal - 1)
     }
 }

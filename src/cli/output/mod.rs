@@ -1,11 +1,16 @@
-//! Writing to files and to standard output. Only [`plan`] hands out an [`Output`], so nothing is written unchecked.
+//! Writing to files and to standard output. Only [`plan`] hands out an [`Output`], so nothing is
+//! written unchecked.
 
 mod atomic;
+mod clashes;
 pub mod depfile;
 mod group;
 pub mod interrupts;
+mod nameless;
+mod occupant;
 mod places;
 mod plan;
+mod request;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -14,7 +19,8 @@ use atomic::Replacement;
 pub use atomic::{Durability, folder_of};
 pub use group::Group;
 use interrupts::Deferral;
-pub use plan::{Product, Request, plan, plan_one};
+pub use plan::{plan, plan_one};
+pub use request::{Product, Request};
 
 use crate::cli::console::{self, About, Failure, Outcome, shown};
 use crate::cli::input::file::is_stream;
@@ -70,7 +76,8 @@ impl Output {
 
     /// Replaces the file in one step, creating its folder if need be.
     pub fn write(&self, bytes: &[u8]) -> Outcome {
-        self.publish(self.draft(bytes)?)
+        let draft = self.draft(bytes)?;
+        self.publish(draft)
     }
 
     /// Like `write`, but text may go to a terminal.
@@ -85,24 +92,29 @@ impl Output {
     /// Like `write`, for what is made as it goes. If `fill` fails, the old file stays.
     pub fn write_with(&self, fill: impl FnOnce(&mut dyn Write) -> Outcome<Verdict>) -> Outcome {
         if !self.leaves_equal {
-            return self.publish(self.draft_with(fill)?);
+            let draft = self.draft_with(fill)?;
+            return self.publish(draft);
         }
+
+        // The contents have to be compared before the file is touched.
         let mut bytes = Vec::new();
-        if fill(&mut bytes)? == Verdict::Publish {
-            self.write(&bytes)
-        } else {
-            Ok(())
+        match fill(&mut bytes)? {
+            Verdict::Publish => self.write(&bytes),
+            Verdict::Discard => Ok(()),
         }
     }
 
     fn holds(&self, bytes: &[u8]) -> bool {
-        let has_size = self
-            .path
-            .metadata()
-            .is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
-        has_size
-            && !is_stream(&self.path)
-            && std::fs::read(&self.path).is_ok_and(|old| old == bytes)
+        if is_stream(&self.path) {
+            return false;
+        }
+        let Ok(old) = self.path.metadata() else {
+            return false;
+        };
+        if !old.is_file() || old.len() != bytes.len() as u64 {
+            return false;
+        }
+        std::fs::read(&self.path).is_ok_and(|old| old == bytes)
     }
 
     /// `None` if nothing is left to do.
@@ -111,10 +123,8 @@ impl Output {
             return Ok(None);
         }
         self.draft_with(|output| {
-            output
-                .write_all(bytes)
-                .map(|()| Verdict::Publish)
-                .about(self.label())
+            output.write_all(bytes).about(self.label())?;
+            Ok(Verdict::Publish)
         })
     }
 
@@ -127,15 +137,7 @@ impl Output {
             fill(&mut console::Stdout)?;
             return Ok(None);
         }
-        let mut filled = Ok(Verdict::Publish);
-        let draft = Replacement::prepare(&self.path, self.durability, |file, is_device| {
-            if is_device && file.is_terminal() {
-                return Err(io::Error::other(NOT_TO_A_TERMINAL));
-            }
-            filled = fill(file);
-            Ok(matches!(filled, Ok(Verdict::Publish)))
-        });
-        filled.and(draft.about(&self.path))
+        Replacement::prepare(&self.path, self.durability, fill)
     }
 
     fn publish(&self, draft: Option<Replacement>) -> Outcome {
@@ -156,21 +158,19 @@ pub fn refuse_misleading_name(path: &Path, kind: Kind, other: Kind) -> Outcome {
     if !other.suits_name(path) {
         return Ok(());
     }
+    let better = path.with_extension(kind.extension().unwrap_or_default());
     Err(Failure::Usage(format!(
         "{} is named like {}, and would get {}: name it {}",
         shown(path),
         other.noun(),
         kind.noun(),
-        shown(&path.with_extension(kind.extension().unwrap_or_default()))
+        shown(&better)
     )))
 }
 
 /// Whether a path can only mean a folder.
 pub fn names_a_folder(path: &Path) -> bool {
-    path.as_os_str()
-        .to_string_lossy()
-        .ends_with(std::path::is_separator)
-        || path.is_dir()
+    path.to_string_lossy().ends_with(std::path::is_separator) || path.is_dir()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -181,28 +181,31 @@ pub enum Emit {
 }
 
 impl Emit {
-    /// Refuses to put binary data where it cannot be meant to go: on a terminal, or in a file named like C source.
+    /// Refuses to put binary data where it cannot be meant to go: on a terminal, or in a file named
+    /// like C source.
     pub fn check_suits(self, output: &Path) -> Outcome {
-        const C_EXTENSIONS: [&str; 10] = [
-            "h", "hh", "hpp", "hxx", "c", "cc", "cpp", "cxx", "inc", "inl",
-        ];
-        let extension = output
-            .extension()
-            .filter(|_| !names_a_folder(output))
-            .unwrap_or_default();
-        match self {
-            Self::Binary if is_stream(output) => refuse_terminal(),
-            Self::Binary
-                if C_EXTENSIONS
-                    .iter()
-                    .any(|c| extension.eq_ignore_ascii_case(c)) =>
-            {
-                Err(Failure::Usage(format!(
-                    "{} is named like C source, and would get binary data: add --emit c-header",
-                    shown(output)
-                )))
-            }
-            _ => Ok(()),
+        if self != Self::Binary {
+            return Ok(());
         }
+        if is_stream(output) {
+            return refuse_terminal();
+        }
+        if has_c_extension(output) && !names_a_folder(output) {
+            return Err(Failure::Usage(format!(
+                "{} is named like C source, and would get binary data: add --emit c-header",
+                shown(output)
+            )));
+        }
+        Ok(())
     }
+}
+
+fn has_c_extension(path: &Path) -> bool {
+    const C_EXTENSIONS: [&str; 10] = [
+        "h", "hh", "hpp", "hxx", "c", "cc", "cpp", "cxx", "inc", "inl",
+    ];
+    let extension = path.extension().unwrap_or_default();
+    C_EXTENSIONS
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }

@@ -16,24 +16,18 @@ use crate::cli::input::identity::FileId;
 use crate::cli::input::kind::Kind;
 use crate::hash::Set;
 
-/// Refuses a foreign file at `path`, and any name that `write` would refuse. After the outputs are written it would be
-/// too late: the next build would find them up to date, and know nothing of their inputs.
+/// Refuses a foreign file at `path`, and any name that `write` would refuse. After the outputs are
+/// written it would be too late: the next build would find them up to date, and know nothing of
+/// their inputs.
 pub fn request(
     path: &Path,
     targets: &[&Path],
     roots: &[PathBuf],
     files: &[&Path],
 ) -> Outcome<Request<'static>> {
-    if !is_stream(path) && path.is_file() {
-        let old = std::fs::read(path).about(path)?;
-        if !old.is_empty() && !recognise::is_our_depfile(&old) {
-            let path = shown(path);
-            return Err(Failure::Usage(format!(
-                "{path} is not a depfile that spvmin wrote, so it is not replaced"
-            )));
-        }
-    }
-    rule::text(targets, &prerequisites(path, targets, roots, files))?;
+    refuse_foreign_file(path)?;
+    let prerequisites = prerequisites(path, targets, roots, files);
+    rule::text(targets, &prerequisites)?;
     Ok(Request {
         path: path.into(),
         product: Product::Of(Kind::Text),
@@ -43,10 +37,23 @@ pub fn request(
 
 /// `roots` are the inputs as they were named, and `files` all that was read.
 pub fn write(depfile: &Output, targets: &[&Path], roots: &[PathBuf], files: &[&Path]) -> Outcome {
-    depfile.write(&rule::text(
-        targets,
-        &prerequisites(depfile.path(), targets, roots, files),
-    )?)
+    let prerequisites = prerequisites(depfile.path(), targets, roots, files);
+    let text = rule::text(targets, &prerequisites)?;
+    depfile.write(&text)
+}
+
+fn refuse_foreign_file(path: &Path) -> Outcome {
+    if is_stream(path) || !path.is_file() {
+        return Ok(());
+    }
+    let old = std::fs::read(path).about(path)?;
+    if old.is_empty() || recognise::is_our_depfile(&old) {
+        return Ok(());
+    }
+    Err(Failure::Usage(format!(
+        "{} is not a depfile that spvmin wrote, so it is not replaced",
+        shown(path)
+    )))
 }
 
 fn prerequisites(
@@ -55,43 +62,50 @@ fn prerequisites(
     roots: &[PathBuf],
     files: &[&Path],
 ) -> BTreeSet<PathBuf> {
-    let written = || targets.iter().copied().chain([depfile]);
-    let outputs: Set<FileId> = written().filter_map(FileId::of).collect();
-    let lists = std::env::args_os()
-        .filter_map(|argument| Some(PathBuf::from(argument.to_str()?.strip_prefix('@')?)));
-    let files = files
-        .iter()
-        .map(PathBuf::from)
-        .chain(lists.filter(|list| list.is_file()));
-    let files = files.filter(|file| {
-        !is_stream(file) && FileId::of(file).is_none_or(|id| !outputs.contains(&id))
-    });
-    files.chain(searched_folders(roots, written())).collect()
+    let mut outputs = targets.to_vec();
+    outputs.push(depfile);
+    let output_ids: Set<FileId> = outputs.iter().filter_map(|path| FileId::of(path)).collect();
+    let is_output = |file: &Path| FileId::of(file).is_some_and(|id| output_ids.contains(&id));
+
+    let read = files.iter().map(PathBuf::from).chain(argument_lists());
+    read.filter(|file| !is_stream(file) && !is_output(file))
+        .chain(searched_folders(roots, &outputs))
+        .collect()
 }
 
-/// A folder's time changes when a file is added to it. Those that we write into would always look newer, so they are
-/// left out.
-fn searched_folders<'a>(
-    roots: &[PathBuf],
-    outputs: impl Iterator<Item = &'a Path>,
-) -> Vec<PathBuf> {
-    let parents: BTreeSet<&Path> = outputs.filter_map(Path::parent).collect();
+/// The files that the command line names as `@file`.
+fn argument_lists() -> Vec<PathBuf> {
+    let mut lists = Vec::new();
+    for argument in std::env::args_os() {
+        if let Some(list) = argument.to_str().and_then(|text| text.strip_prefix('@'))
+            && Path::new(list).is_file()
+        {
+            lists.push(PathBuf::from(list));
+        }
+    }
+    lists
+}
+
+/// A folder's time changes when a file is added to it. Those that we write into would always look
+/// newer, so they are left out.
+fn searched_folders(roots: &[PathBuf], outputs: &[&Path]) -> Vec<PathBuf> {
+    let parents: BTreeSet<&Path> = outputs.iter().filter_map(|path| path.parent()).collect();
     let written: Set<FileId> = parents
         .into_iter()
         .filter_map(|parent| FileId::of(&Path::new(".").join(parent)))
         .collect();
-    let walk = |root| {
-        WalkDir::new(root)
+
+    let mut folders = Vec::new();
+    for root in roots {
+        let walk = WalkDir::new(root)
             .follow_links(true)
             .into_iter()
-            .filter_entry(|entry| entry.file_type().is_dir())
-    };
-    let folders = roots
-        .iter()
-        .flat_map(walk)
-        .flatten()
-        .map(walkdir::DirEntry::into_path);
+            .filter_entry(|entry| entry.file_type().is_dir());
+        for folder in walk.flatten() {
+            if FileId::of(folder.path()).is_some_and(|id| !written.contains(&id)) {
+                folders.push(folder.into_path());
+            }
+        }
+    }
     folders
-        .filter(|folder| FileId::of(folder).is_some_and(|id| !written.contains(&id)))
-        .collect()
 }

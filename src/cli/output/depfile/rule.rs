@@ -1,7 +1,9 @@
-//! The text of a depfile: one rule, and an empty rule for each prerequisite so that Make goes on when that is deleted.
+//! The text of a depfile: one rule, and an empty rule for each prerequisite so that Make goes on
+//! when that is deleted.
 //!
-//! A name with `=` needs a detour. Make takes it for an assignment if it is a target or the first prerequisite, and
-//! Ninja knows neither `\=` nor `$(VARIABLE)`. So such targets reach Make through a variable that Ninja cannot see:
+//! A name with `=` needs a detour. Make takes it for an assignment if it is a target or the first
+//! prerequisite, and Ninja knows neither `\=` nor `$(VARIABLE)`. So such targets reach Make through
+//! a variable that Ninja cannot see:
 //!
 //! ```text
 //! : =/../a.spv
@@ -33,25 +35,22 @@ pub const DETOUR_START: &str = ": =/../";
 
 pub fn text(targets: &[&Path], prerequisites: &BTreeSet<PathBuf>) -> Outcome<Vec<u8>> {
     let mut prerequisites: Vec<PathBuf> = prerequisites.iter().cloned().collect();
-    let has_odd_target = targets.iter().any(|target| has_equals_sign(target));
-    let needs_detour = has_odd_target || prerequisites.iter().any(|path| has_equals_sign(path));
+    let target_needs_detour = targets.iter().any(|target| has_equals_sign(target));
+    let prerequisite_needs_detour = prerequisites.iter().any(|path| has_equals_sign(path));
+
     let mut text = Vec::new();
     let mut alias = Vec::new();
-    if needs_detour {
+    if target_needs_detour || prerequisite_needs_detour {
         put_plain_name_first(&mut prerequisites)?;
         alias = alias_of(&prerequisites[0])?;
-        text.extend([&b": "[..], &alias, b"\n"].concat());
+        text.extend(b": ");
+        text.extend(&alias);
+        text.push(b'\n');
     }
 
-    let targets = targets
-        .iter()
-        .map(|target| spell(target))
-        .collect::<Outcome<Vec<_>>>()?;
-    let prerequisites = prerequisites
-        .iter()
-        .map(|path| spell(path))
-        .collect::<Outcome<Vec<_>>>()?;
-    if has_odd_target {
+    let targets = spell_all(targets)?;
+    let prerequisites = spell_all(&prerequisites)?;
+    if target_needs_detour {
         // Make must skip the rule as it stands, and CMake must find it.
         text.extend(b"# ");
         push_rule(&mut text, &targets, &prerequisites);
@@ -60,16 +59,12 @@ pub fn text(targets: &[&Path], prerequisites: &BTreeSet<PathBuf>) -> Outcome<Vec
         push_rule(&mut text, &targets, &prerequisites);
     }
 
-    let (odd, plain): (Vec<_>, Vec<_>) = prerequisites
-        .into_iter()
-        .partition(|name| name.contains(&b'='));
-    for name in plain {
-        push_rule(&mut text, &[name], &[]);
-    }
-    if !odd.is_empty() {
-        push_rule_through_variable(&mut text, &alias, &odd, &[]);
-    }
+    push_empty_rules(&mut text, &alias, prerequisites);
     Ok(text)
+}
+
+fn spell_all(paths: &[impl AsRef<Path>]) -> Outcome<Vec<Vec<u8>>> {
+    paths.iter().map(|path| spell(path.as_ref())).collect()
 }
 
 fn has_equals_sign(path: &Path) -> bool {
@@ -93,14 +88,13 @@ fn put_plain_name_first(prerequisites: &mut Vec<PathBuf>) -> Outcome {
     Ok(())
 }
 
-/// A path that starts with `=`, and leads to `file` once Ninja has cancelled each `..` against what precedes it.
+/// A path that starts with `=`, and leads to `file` once Ninja has cancelled each `..` against
+/// what precedes it.
 fn alias_of(file: &Path) -> Outcome<Vec<u8>> {
     let mut alias = b"=/../".to_vec();
     if cfg!(unix) && file.is_absolute() {
-        let depth = std::env::current_dir()
-            .about(Path::new("."))?
-            .components()
-            .count();
+        let working_folder = std::env::current_dir().about(Path::new("."))?;
+        let depth = working_folder.components().count();
         alias.extend(b"../".repeat(depth));
     }
     for byte in spell(file)? {
@@ -111,6 +105,20 @@ fn alias_of(file: &Path) -> Outcome<Vec<u8>> {
         alias.push(byte);
     }
     Ok(alias)
+}
+
+fn push_empty_rules(text: &mut Vec<u8>, alias: &[u8], prerequisites: Vec<Vec<u8>>) {
+    let mut with_equals_sign = Vec::new();
+    for name in prerequisites {
+        if name.contains(&b'=') {
+            with_equals_sign.push(name);
+        } else {
+            push_rule(text, &[name], &[]);
+        }
+    }
+    if !with_equals_sign.is_empty() {
+        push_rule_through_variable(text, alias, &with_equals_sign, &[]);
+    }
 }
 
 fn push_rule(text: &mut Vec<u8>, targets: &[Vec<u8>], prerequisites: &[Vec<u8>]) {

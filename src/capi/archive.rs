@@ -1,24 +1,25 @@
 //! Reading archives.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 
-use super::{Refusal, Status, guarded, required, slice, zeroed_buffer};
+use super::pointers::{c_string, required, slice, zeroed_buffer};
+use super::status::{Failure, Outcome, Status, guarded};
 use crate::pack::{Entry, Error, Reader};
 
-pub fn refusal(error: Error) -> Refusal {
+pub fn archive_failure(error: Error) -> Failure {
     let status = match error {
         Error::BufferTooSmall { .. } => Status::BufferTooSmall,
         Error::NewerFormat(_) => Status::NewerFormat,
         Error::OutOfMemory => Status::OutOfMemory,
         _ => Status::BadArchive,
     };
-    (status, error.to_string())
+    Failure::new(status, error)
 }
 
-fn entry<'a>(archive: Option<&'a Reader<'_>>, index: usize) -> Result<Entry<'a>, Refusal> {
+fn entry_at<'a>(archive: Option<&'a Reader<'_>>, index: usize) -> Outcome<Entry<'a>> {
     required(archive)?
         .get(index)
-        .ok_or_else(|| (Status::NotFound, format!("there is no entry {index}")))
+        .ok_or_else(|| Failure::new(Status::NotFound, format_args!("there is no entry {index}")))
 }
 
 #[unsafe(no_mangle)]
@@ -30,10 +31,11 @@ pub unsafe extern "C" fn spvmin_archive_open(
     guarded(|| {
         let archive = required(archive)?;
         *archive = std::ptr::null_mut();
-        // SAFETY: the header asks for `size` bytes that stay as they are until the archive is closed.
-        *archive = Box::into_raw(Box::new(
-            Reader::open(unsafe { slice(bytes, size) }?).map_err(refusal)?,
-        ));
+
+        // SAFETY: the header asks for `size` bytes that do not change until the archive is closed.
+        let bytes = unsafe { slice(bytes, size) }?;
+        let reader = Reader::open(bytes).map_err(archive_failure)?;
+        *archive = Box::into_raw(Box::new(reader));
         Ok(())
     })
 }
@@ -56,11 +58,12 @@ pub unsafe extern "C" fn spvmin_archive_find(
 ) -> Status {
     guarded(|| {
         // SAFETY: the header asks for a terminated string.
-        let name = required((!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }))?;
-        let found = required(archive)?
-            .find(name.to_bytes())
-            .ok_or_else(|| (Status::NotFound, format!("no entry is named {name:?}")))?;
-        *required(index)? = found.index();
+        let name = unsafe { c_string(name) }?;
+        let Some(entry) = required(archive)?.find(name.to_bytes()) else {
+            let message = format!("no entry is named {name:?}");
+            return Err(Failure::new(Status::NotFound, message));
+        };
+        *required(index)? = entry.index();
         Ok(())
     })
 }
@@ -73,8 +76,9 @@ pub extern "C" fn spvmin_archive_name(
     length: Option<&mut usize>,
 ) -> Status {
     guarded(|| {
-        let found = entry(archive, index)?.name();
-        (*required(name)?, *required(length)?) = (found.as_ptr(), found.len());
+        let entry = entry_at(archive, index)?;
+        *required(name)? = entry.name().as_ptr();
+        *required(length)? = entry.name().len();
         Ok(())
     })
 }
@@ -86,7 +90,8 @@ pub extern "C" fn spvmin_archive_size(
     size: Option<&mut usize>,
 ) -> Status {
     guarded(|| {
-        *required(size)? = entry(archive, index)?.size();
+        let entry = entry_at(archive, index)?;
+        *required(size)? = entry.size();
         Ok(())
     })
 }
@@ -99,9 +104,11 @@ pub unsafe extern "C" fn spvmin_archive_decode(
     capacity: usize,
 ) -> Status {
     guarded(|| {
-        let entry = entry(archive, index)?;
-        // SAFETY: the header asks for `capacity` writable bytes.
-        let buffer = unsafe { zeroed_buffer(buffer, capacity.min(entry.size())) }?;
-        entry.decode(buffer).map(drop).map_err(refusal)
+        let entry = entry_at(archive, index)?;
+        let length = capacity.min(entry.size());
+        // SAFETY: the header asks for `capacity` writable bytes, and `length` is no more.
+        let buffer = unsafe { zeroed_buffer(buffer, length) }?;
+        entry.decode(buffer).map_err(archive_failure)?;
+        Ok(())
     })
 }

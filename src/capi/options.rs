@@ -1,10 +1,14 @@
 //! From the option bits and `spvmin_options` to `Options`.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 
-use super::{Refusal, bad_argument, required, slice};
+use super::pointers::{c_string, slice};
+use super::status::{Failure, Outcome};
 use crate::passes::name_pattern::NamePattern;
-use crate::{Ids, MapEntry, Options, ParseError, Pass, Passes, Specialization};
+use crate::{Ids, MapEntry, Options, Pass, Passes, Specialization};
+
+/// The bits of glslang's `spirvbin_t::Options`, its experimental one included.
+const GLSLANG_BITS: u32 = 0x1FF;
 
 const DEEP: u32 = 1 << 16;
 const DENSE_IDS: u32 = 1 << 17;
@@ -17,33 +21,43 @@ const STRIP_NON_SEMANTIC: u32 = 1 << 23;
 const STRIP_HLSL_REFLECTION: u32 = 1 << 24;
 const SPECIALIZE_DEFAULTS: u32 = 1 << 25;
 const DEBUG_TWIN: u32 = 1 << 26;
-/// glslang's bits, its experimental one included, and ours.
-const KNOWN_BITS: u32 = 0x1FF | (2 * DEBUG_TWIN - DEEP);
 
-pub fn from_bits(bits: u32) -> Result<Options, Refusal> {
+const KNOWN_BITS: u32 = GLSLANG_BITS
+    | DEEP
+    | DENSE_IDS
+    | KEEP_REFLECTION
+    | KEEP_IDS
+    | KEEP_INTERFACE_NAMES
+    | KEEP_BINDINGS
+    | DEAD_BLOCK_MEMBERS
+    | STRIP_NON_SEMANTIC
+    | STRIP_HLSL_REFLECTION
+    | SPECIALIZE_DEFAULTS
+    | DEBUG_TWIN;
+
+pub fn from_bits(bits: u32) -> Outcome<Options> {
     let has = |bit: u32| bits & bit != 0;
-    if has(!KNOWN_BITS) {
-        return Err(bad_argument("an option bit is unknown"));
-    } else if has(DENSE_IDS) && has(KEEP_IDS) {
-        return Err(bad_argument(
+    let unknown_bits = bits & !KNOWN_BITS;
+    if unknown_bits != 0 {
+        return Err(Failure::bad_argument("an option bit is unknown"));
+    }
+    if has(DENSE_IDS) && has(KEEP_IDS) {
+        return Err(Failure::bad_argument(
             "SPVMIN_DENSE_IDS and SPVMIN_KEEP_IDS exclude each other",
         ));
     }
+
     let mut options = Options::from_remap_bits(bits);
-    options.passes = options.passes.union(if has(DEEP) {
-        Passes::deep()
-    } else {
-        Passes::none()
-    });
-    options.ids = if has(DENSE_IDS) {
-        Ids::Dense
+    if has(DEEP) {
+        options.passes = options.passes.union(Passes::deep());
+    }
+    if has(DENSE_IDS) {
+        options.ids = Ids::Dense;
     } else if has(KEEP_IDS) {
-        Ids::Keep
-    } else {
-        options.ids
-    };
-    options.keep.interface_names = has(KEEP_REFLECTION | KEEP_INTERFACE_NAMES);
-    options.keep.bindings = has(KEEP_REFLECTION | KEEP_BINDINGS);
+        options.ids = Ids::Keep;
+    }
+    options.keep.interface_names = has(KEEP_REFLECTION) || has(KEEP_INTERFACE_NAMES);
+    options.keep.bindings = has(KEEP_REFLECTION) || has(KEEP_BINDINGS);
     options.keep.members = has(KEEP_REFLECTION);
     options.dead_block_members = has(DEAD_BLOCK_MEMBERS);
     options.strip_non_semantic = has(STRIP_NON_SEMANTIC);
@@ -53,134 +67,162 @@ pub fn from_bits(bits: u32) -> Result<Options, Refusal> {
     Ok(options)
 }
 
+/// `spvmin_options`. Later releases add fields at the end, whose zero keeps the old behaviour.
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct Strings {
+pub struct COptions {
+    size: usize,
+    bits: u32,
+    only_passes: CStrings,
+    skipped_passes: CStrings,
+    names_containing: CStrings,
+    names_matching: CStrings,
+    specialization: *const CSpecialization,
+    entry_point: *const c_char,
+}
+
+/// # Safety
+///
+/// `given` is null, or points at as many bytes as its `size` says. Each pointer in it is null, or
+/// leads to what the header describes.
+pub unsafe fn from_struct(given: *const COptions) -> Outcome<Options> {
+    if given.is_null() {
+        return Ok(Options::default());
+    }
+
+    // SAFETY: every release's struct starts with its size.
+    let size = unsafe { given.cast::<usize>().read_unaligned() };
+    // SAFETY: the caller promises that many bytes.
+    let bytes = unsafe { slice(given.cast::<u8>(), size) }?;
+    let Some(newer_fields) = bytes.get(size_of::<COptions>()..) else {
+        return Err(Failure::bad_argument("the options' size is too small"));
+    };
+    if newer_fields.iter().any(|&byte| byte != 0) {
+        return Err(Failure::bad_argument(
+            "the options set a field that needs a newer spvmin",
+        ));
+    }
+
+    // SAFETY: the struct is large enough, as checked above.
+    let given = unsafe { given.read_unaligned() };
+    // SAFETY: the caller promises the pointers in it.
+    unsafe { given.read() }
+}
+
+impl COptions {
+    /// # Safety
+    ///
+    /// Each pointer is null, or leads to what the header describes.
+    unsafe fn read(self) -> Outcome<Options> {
+        // SAFETY: the caller promises the list.
+        let only_passes = unsafe { self.only_passes.read() }?;
+        let only_passes = passes_named(&only_passes)?;
+        let mut options = from_bits(self.bits)?;
+        if !only_passes.is_empty() {
+            options.passes = only_passes.into_iter().collect();
+        }
+
+        // SAFETY: the caller promises the list.
+        let skipped_passes = unsafe { self.skipped_passes.read() }?;
+        for pass in passes_named(&skipped_passes)? {
+            options.passes = options.passes.without(pass);
+        }
+
+        // SAFETY: the caller promises the list.
+        options.keep_names_containing = unsafe { self.names_containing.read() }?;
+        // SAFETY: the caller promises the list.
+        options.keep_names_matching = unsafe { self.names_matching.read() }?;
+
+        // SAFETY: the caller promises null or a valid struct.
+        if let Some(specialization) = unsafe { self.specialization.as_ref() } {
+            // SAFETY: the caller promises its entries and data.
+            let specialization = unsafe { specialization.read() }?;
+            options.specialization.values = specialization.values;
+        }
+        if !self.entry_point.is_null() {
+            // SAFETY: the caller promises a terminated string.
+            options.entry_point = Some(unsafe { read_name(self.entry_point) }?);
+        }
+
+        check_patterns(&options.keep_names_matching)?;
+        Ok(options)
+    }
+}
+
+fn passes_named(names: &[String]) -> Outcome<Vec<Pass>> {
+    names
+        .iter()
+        .map(|name| name.parse().map_err(Failure::bad_argument))
+        .collect()
+}
+
+fn check_patterns(patterns: &[String]) -> Outcome {
+    for pattern in patterns {
+        if NamePattern::parse(pattern).is_none() {
+            let message = format!("{pattern:?} is not a pattern");
+            return Err(Failure::bad_argument(message));
+        }
+    }
+    Ok(())
+}
+
+/// `spvmin_strings`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct CStrings {
     items: *const *const c_char,
     count: usize,
 }
 
-impl Strings {
-    /// `items` points at `count` pointers, each null or to a terminated string.
-    unsafe fn read(self) -> Result<Vec<String>, Refusal> {
-        let text = |&item: &*const c_char| {
-            // SAFETY: promised by the caller.
-            let text = required((!item.is_null()).then(|| unsafe { CStr::from_ptr(item) }))?;
-            text.to_str()
-                .map(String::from)
-                .map_err(|_| bad_argument("a name is not UTF-8"))
-        };
-        // SAFETY: promised by the caller.
-        unsafe { slice(self.items, self.count) }?
-            .iter()
-            .map(text)
-            .collect()
+impl CStrings {
+    /// # Safety
+    ///
+    /// `items` is null, or points at `count` pointers, each null or to a terminated string.
+    unsafe fn read(self) -> Outcome<Vec<String>> {
+        // SAFETY: the caller promises `count` pointers.
+        let items = unsafe { slice(self.items, self.count) }?;
+        let mut names = Vec::new();
+        for &item in items {
+            // SAFETY: the caller promises null or a terminated string.
+            names.push(unsafe { read_name(item) }?);
+        }
+        Ok(names)
     }
 }
 
+/// # Safety
+///
+/// `name` is null, or points at a terminated string.
+unsafe fn read_name(name: *const c_char) -> Outcome<String> {
+    // SAFETY: the caller promises the string, and it is copied before the function returns.
+    let name = unsafe { c_string(name) }?;
+    match name.to_str() {
+        Ok(name) => Ok(name.into()),
+        Err(_) => Err(Failure::bad_argument("a name is not UTF-8")),
+    }
+}
+
+/// `spvmin_specialization`.
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct SpecializationInfo {
+struct CSpecialization {
     entry_count: u32,
     entries: *const MapEntry,
     data_size: usize,
     data: *const u8,
 }
 
-impl SpecializationInfo {
-    /// Its pointers lead to as many entries and bytes as it says.
-    unsafe fn read(self) -> Result<Specialization, Refusal> {
-        // SAFETY: promised by the caller.
-        let (entries, data) = unsafe {
-            (
-                slice(self.entries, self.entry_count as usize)?,
-                slice(self.data, self.data_size)?,
-            )
-        };
+impl CSpecialization {
+    /// # Safety
+    ///
+    /// Each pointer is null, or leads to as many entries or bytes as the struct says.
+    unsafe fn read(self) -> Outcome<Specialization> {
+        // SAFETY: the caller promises `entry_count` entries.
+        let entries = unsafe { slice(self.entries, self.entry_count as usize) }?;
+        // SAFETY: the caller promises `data_size` bytes.
+        let data = unsafe { slice(self.data, self.data_size) }?;
         Specialization::from_info(entries, data).ok_or_else(|| {
-            bad_argument("a specialization entry repeats an id or lies outside the data")
+            Failure::bad_argument("a specialization entry repeats an id or lies outside the data")
         })
     }
-}
-
-/// Later releases add fields at the end, whose zero keeps the old behaviour.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct COptions {
-    size: usize,
-    bits: u32,
-    only_passes: Strings,
-    skipped_passes: Strings,
-    names_containing: Strings,
-    names_matching: Strings,
-    specialization: *const SpecializationInfo,
-    entry_point: *const c_char,
-}
-
-/// `given` is null, or points at as many bytes as its `size` says, with lists as `Strings::read` needs them.
-pub unsafe fn from_struct(given: *const COptions) -> Result<Options, Refusal> {
-    if given.is_null() {
-        return Ok(Options::default());
-    }
-    // SAFETY: the struct starts with its size, and has that many bytes.
-    let newer = unsafe { slice(given.cast::<u8>(), given.cast::<usize>().read_unaligned()) }?
-        .get(size_of::<COptions>()..);
-    if newer
-        .ok_or_else(|| bad_argument("the options' size is too small"))?
-        .iter()
-        .any(|&byte| byte != 0)
-    {
-        return Err(bad_argument(
-            "the options set a field that needs a newer spvmin",
-        ));
-    }
-    // SAFETY: it is large enough, and the caller promises the lists.
-    let given = unsafe { given.read_unaligned() };
-    let lists = [
-        given.only_passes,
-        given.skipped_passes,
-        given.names_containing,
-        given.names_matching,
-    ];
-    let [only, skipped, containing, matching] = lists.map(|list| unsafe { list.read() });
-    let (only, mut options) = (passes_named(only?)?, from_bits(given.bits)?);
-    let chosen = if only.is_empty() {
-        options.passes
-    } else {
-        only.into_iter().collect()
-    };
-    options.passes = passes_named(skipped?)?
-        .into_iter()
-        .fold(chosen, Passes::without);
-    (options.keep_names_containing, options.keep_names_matching) = (containing?, matching?);
-    // SAFETY: the caller promises that these two are null or valid.
-    if let Some(info) = unsafe { given.specialization.as_ref() } {
-        options.specialization.values = unsafe { info.read() }?.values;
-    }
-    options.entry_point = unsafe {
-        Strings {
-            items: &given.entry_point,
-            count: (!given.entry_point.is_null()).into(),
-        }
-        .read()
-    }?
-    .pop();
-    match options
-        .keep_names_matching
-        .iter()
-        .find(|pattern| NamePattern::parse(pattern).is_none())
-    {
-        Some(pattern) => Err(bad_argument(&format!("{pattern:?} is not a pattern"))),
-        None => Ok(options),
-    }
-}
-
-fn passes_named(names: Vec<String>) -> Result<Vec<Pass>, Refusal> {
-    names
-        .iter()
-        .map(|name| {
-            name.parse()
-                .map_err(|error: ParseError| bad_argument(&error.to_string()))
-        })
-        .collect()
 }

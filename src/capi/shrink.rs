@@ -1,26 +1,22 @@
 //! Shrinking one module, or one after another.
 
-use super::options::{COptions, from_bits, from_struct};
-use super::{Refusal, Status, bad_argument, guarded, required, say, slice};
-use crate::{Options, Shrinker, Shrunk};
+use super::options::{self, COptions};
+use super::pointers::{hand_over, required, slice};
+use super::status::{Failure, Status, guarded, set_message};
+use crate::{Options, Shrinker, Warning};
 
+/// `spvmin_shrinker`.
 pub struct CShrinker {
     shrinker: Shrinker,
     options: Options,
+    /// The debug twin that the last run made.
     twin: Option<Vec<u32>>,
 }
 
 /// Leaves the warnings as the thread's message.
-fn report<T: std::borrow::Borrow<Shrunk>>(outcome: crate::Result<T>) -> Result<T, Refusal> {
-    let shrunk = outcome.map_err(|error| (Status::BadModule, error.to_string()))?;
-    say(&shrunk
-        .borrow()
-        .warnings
-        .iter()
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join("\n"));
-    Ok(shrunk)
+fn report_warnings(warnings: &[Warning]) {
+    let lines: Vec<String> = warnings.iter().map(Warning::to_string).collect();
+    set_message(&lines.join("\n"));
 }
 
 #[unsafe(no_mangle)]
@@ -32,23 +28,15 @@ pub unsafe extern "C" fn spvmin_shrink(
     shrunk_count: Option<&mut usize>,
 ) -> Status {
     guarded(|| {
-        let (output, output_count) = (required(shrunk)?, required(shrunk_count)?);
-        (*output, *output_count) = (std::ptr::null_mut(), 0);
-        let options = from_bits(bits)?;
-        // SAFETY: the header asks for `count` readable words.
-        let shrunk = report(crate::shrink(unsafe { slice(words, count) }?, &options))?;
-        *output_count = shrunk.words.len();
-        *output = Box::into_raw(shrunk.words.into_boxed_slice()).cast();
-        Ok(())
+        hand_over(shrunk, shrunk_count, || {
+            let options = options::from_bits(bits)?;
+            // SAFETY: the header asks for `count` readable words.
+            let words = unsafe { slice(words, count) }?;
+            let result = crate::shrink(words, &options).map_err(Failure::bad_module)?;
+            report_warnings(&result.warnings);
+            Ok(result.words)
+        })
     })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn spvmin_free(words: *mut u32, count: usize) {
-    if !words.is_null() {
-        // SAFETY: the header asks for what `spvmin_shrink` gave.
-        drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(words, count)) });
-    }
 }
 
 #[unsafe(no_mangle)]
@@ -59,8 +47,9 @@ pub unsafe extern "C" fn spvmin_shrinker_create(
     guarded(|| {
         let shrinker = required(shrinker)?;
         *shrinker = std::ptr::null_mut();
+
         // SAFETY: the header asks for null, or for options as it describes them.
-        let options = unsafe { from_struct(options) }?;
+        let options = unsafe { options::from_struct(options) }?;
         *shrinker = Box::into_raw(Box::new(CShrinker {
             shrinker: Shrinker::new(),
             options,
@@ -79,18 +68,25 @@ pub unsafe extern "C" fn spvmin_shrinker_run(
     shrunk_count: Option<&mut usize>,
 ) -> Status {
     guarded(|| {
-        let (output, output_count) = (required(shrunk)?, required(shrunk_count)?);
-        (*output, *output_count) = (std::ptr::null(), 0);
-        let CShrinker {
-            shrinker,
-            options,
-            twin,
-        } = required(shrinker)?;
-        *twin = None;
-        // SAFETY: the header asks for `count` readable words, which are not this shrinker's last result.
-        let shrunk = report(shrinker.shrink(unsafe { slice(words, count) }?, options))?;
-        (*output, *output_count) = (shrunk.words.as_ptr(), shrunk.words.len());
-        twin.clone_from(&shrunk.debug_twin);
+        let shrunk = required(shrunk)?;
+        let shrunk_count = required(shrunk_count)?;
+        *shrunk = std::ptr::null();
+        *shrunk_count = 0;
+        let state = required(shrinker)?;
+        state.twin = None;
+
+        // SAFETY: the header asks for `count` readable words that are not this shrinker's last
+        // result.
+        let words = unsafe { slice(words, count) }?;
+        let result = state
+            .shrinker
+            .shrink(words, &state.options)
+            .map_err(Failure::bad_module)?;
+        report_warnings(&result.warnings);
+
+        *shrunk = result.words.as_ptr();
+        *shrunk_count = result.words.len();
+        state.twin.clone_from(&result.debug_twin);
         Ok(())
     })
 }
@@ -102,13 +98,16 @@ pub extern "C" fn spvmin_shrinker_debug_twin(
     twin_count: Option<&mut usize>,
 ) -> Status {
     guarded(|| {
-        let (output, output_count) = (required(twin)?, required(twin_count)?);
-        (*output, *output_count) = (std::ptr::null(), 0);
-        let words = required(shrinker)?
-            .twin
-            .as_ref()
-            .ok_or_else(|| bad_argument("the last run made no debug twin"))?;
-        (*output, *output_count) = (words.as_ptr(), words.len());
+        let twin = required(twin)?;
+        let twin_count = required(twin_count)?;
+        *twin = std::ptr::null();
+        *twin_count = 0;
+
+        let Some(words) = &required(shrinker)?.twin else {
+            return Err(Failure::bad_argument("the last run made no debug twin"));
+        };
+        *twin = words.as_ptr();
+        *twin_count = words.len();
         Ok(())
     })
 }

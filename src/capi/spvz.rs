@@ -1,16 +1,17 @@
 //! Compressing one module, and decoding it.
 
-use super::{Refusal, Status, guarded, hand_over, required, slice, zeroed_buffer};
+use super::pointers::{hand_over, required, slice, zeroed_buffer};
+use super::status::{Failure, Status, guarded};
 use crate::spvz::{self, Error};
 
-fn refusal(error: Error) -> Refusal {
+fn decoding_failure(error: Error) -> Failure {
     let status = match error {
         Error::BufferTooSmall { .. } => Status::BufferTooSmall,
         Error::NewerFormat(_) => Status::NewerFormat,
         Error::OutOfMemory => Status::OutOfMemory,
         _ => Status::BadModule,
     };
-    (status, error.to_string())
+    Failure::new(status, error)
 }
 
 #[unsafe(no_mangle)]
@@ -21,12 +22,11 @@ pub unsafe extern "C" fn spvmin_spvz_encode(
     file_size: Option<&mut usize>,
 ) -> Status {
     guarded(|| {
-        // SAFETY: the header asks for `size` readable bytes.
-        let encode = || {
-            spvz::encode(unsafe { slice(module, size) }?)
-                .map_err(|error| (Status::BadModule, error.to_string()))
-        };
-        hand_over(file, file_size, encode)
+        hand_over(file, file_size, || {
+            // SAFETY: the header asks for `size` readable bytes.
+            let module = unsafe { slice(module, size) }?;
+            spvz::encode(module).map_err(Failure::bad_module)
+        })
     })
 }
 
@@ -38,8 +38,9 @@ pub unsafe extern "C" fn spvmin_spvz_decoded_size(
 ) -> Status {
     guarded(|| {
         // SAFETY: the header asks for `file_size` readable bytes.
-        *required(size)? =
-            spvz::decoded_size(unsafe { slice(file, file_size) }?).map_err(refusal)?;
+        let file = unsafe { slice(file, file_size) }?;
+        let decoded_size = spvz::decoded_size(file).map_err(decoding_failure)?;
+        *required(size)? = decoded_size;
         Ok(())
     })
 }
@@ -52,14 +53,13 @@ pub unsafe extern "C" fn spvmin_spvz_decode(
     capacity: usize,
 ) -> Status {
     guarded(|| {
-        // SAFETY: the header asks for `file_size` readable bytes, and for `capacity` writable ones.
+        // SAFETY: the header asks for `file_size` readable bytes.
         let file = unsafe { slice(file, file_size) }?;
-        let buffer = unsafe {
-            zeroed_buffer(
-                buffer,
-                capacity.min(spvz::decoded_size(file).map_err(refusal)?),
-            )
-        }?;
-        spvz::decode(file, buffer).map(drop).map_err(refusal)
+        let decoded_size = spvz::decoded_size(file).map_err(decoding_failure)?;
+        let length = capacity.min(decoded_size);
+        // SAFETY: the header asks for `capacity` writable bytes, and `length` is no more.
+        let buffer = unsafe { zeroed_buffer(buffer, length) }?;
+        spvz::decode(file, buffer).map_err(decoding_failure)?;
+        Ok(())
     })
 }

@@ -1,9 +1,10 @@
 //! Making archives.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 
-use super::archive::refusal;
-use super::{Status, guarded, hand_over, required, slice};
+use super::archive::archive_failure;
+use super::pointers::{c_string, hand_over, required, slice};
+use super::status::{Failure, Status, guarded};
 use crate::pack::Writer;
 
 #[unsafe(no_mangle)]
@@ -23,10 +24,14 @@ pub unsafe extern "C" fn spvmin_writer_add(
     size: usize,
 ) -> Status {
     guarded(|| {
-        // SAFETY: the header asks for a terminated string, and for `size` readable bytes.
-        let name = required((!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }))?;
-        let added = required(writer)?.add(name.to_bytes(), unsafe { slice(bytes, size) }?);
-        added.map_err(|error| (Status::BadArgument, error.to_string()))
+        // SAFETY: the header asks for a terminated string.
+        let name = unsafe { c_string(name) }?;
+        let writer = required(writer)?;
+        // SAFETY: the header asks for `size` readable bytes.
+        let bytes = unsafe { slice(bytes, size) }?;
+        writer
+            .add(name.to_bytes(), bytes)
+            .map_err(Failure::bad_argument)
     })
 }
 
@@ -39,14 +44,11 @@ pub extern "C" fn spvmin_writer_finish(
 ) -> Status {
     guarded(|| {
         hand_over(archive, size, || {
-            let writer = std::mem::take(required(writer)?);
-            if block_size == 0 {
-                writer
-            } else {
-                writer.with_block_size(block_size)
+            let mut writer = std::mem::take(required(writer)?);
+            if block_size != 0 {
+                writer = writer.with_block_size(block_size);
             }
-            .finish()
-            .map_err(refusal)
+            writer.finish().map_err(archive_failure)
         })
     })
 }

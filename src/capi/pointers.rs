@@ -1,0 +1,101 @@
+//! Checking the caller's pointers, and handing buffers to the caller.
+
+use std::ffi::{CStr, c_char};
+
+use super::status::{Failure, Outcome};
+
+fn null_pointer() -> Failure {
+    Failure::bad_argument("a required pointer is null")
+}
+
+pub fn required<T>(pointer: Option<T>) -> Outcome<T> {
+    pointer.ok_or_else(null_pointer)
+}
+
+/// # Safety
+///
+/// `start` is null, or points at a terminated string that outlives `'a`.
+pub unsafe fn c_string<'a>(start: *const c_char) -> Outcome<&'a CStr> {
+    if start.is_null() {
+        return Err(null_pointer());
+    }
+    // SAFETY: `start` is not null, and the caller promises the rest.
+    Ok(unsafe { CStr::from_ptr(start) })
+}
+
+/// # Safety
+///
+/// `start` is null, or points at `length` items that outlive `'a`.
+pub unsafe fn slice<'a, T>(start: *const T, length: usize) -> Outcome<&'a [T]> {
+    if length == 0 {
+        return Ok(&[]);
+    }
+    let max_length = isize::MAX as usize / size_of::<T>();
+    if start.is_null() || !start.is_aligned() || length > max_length {
+        return Err(Failure::bad_argument(
+            "a buffer is null, misaligned or impossibly long",
+        ));
+    }
+    // SAFETY: the pointer and the length are checked above, and the caller promises the items.
+    Ok(unsafe { std::slice::from_raw_parts(start, length) })
+}
+
+/// A buffer to write to. It is zeroed first, because its bytes may be uninitialised.
+///
+/// # Safety
+///
+/// `start` is null, or points at `length` writable bytes that outlive `'a`.
+#[cfg(any(feature = "reader", feature = "spvz"))]
+pub unsafe fn zeroed_buffer<'a>(start: *mut u8, length: usize) -> Outcome<&'a mut [u8]> {
+    if length == 0 {
+        return Ok(&mut []);
+    }
+    if start.is_null() {
+        return Err(null_pointer());
+    }
+    // SAFETY: `start` is not null, and the caller promises `length` writable bytes.
+    unsafe { start.write_bytes(0, length) };
+    // SAFETY: those bytes are now initialised, and the caller promises that they outlive `'a`.
+    Ok(unsafe { std::slice::from_raw_parts_mut(start, length) })
+}
+
+/// Gives the caller the items that `make` returns, or null if it fails. [`free`] releases them.
+pub fn hand_over<T>(
+    start: Option<&mut *mut T>,
+    length: Option<&mut usize>,
+    make: impl FnOnce() -> Outcome<Vec<T>>,
+) -> Outcome {
+    let start = required(start)?;
+    let length = required(length)?;
+    *start = std::ptr::null_mut();
+    *length = 0;
+
+    let items = make()?;
+    *length = items.len();
+    *start = Box::into_raw(items.into_boxed_slice()).cast();
+    Ok(())
+}
+
+/// # Safety
+///
+/// `start` is null, or it and `length` come from [`hand_over`] and have not been freed yet.
+unsafe fn free<T>(start: *mut T, length: usize) {
+    if start.is_null() {
+        return;
+    }
+    let items = std::ptr::slice_from_raw_parts_mut(start, length);
+    // SAFETY: the caller promises that this is the boxed slice that `hand_over` gave away.
+    drop(unsafe { Box::from_raw(items) });
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvmin_free(words: *mut u32, count: usize) {
+    // SAFETY: the header asks for null, or for what `spvmin_shrink` gave.
+    unsafe { free(words, count) };
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvmin_free_bytes(bytes: *mut u8, size: usize) {
+    // SAFETY: the header asks for null, or for what this library gave.
+    unsafe { free(bytes, size) };
+}

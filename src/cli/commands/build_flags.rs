@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::debug_out::DebugOut;
-use super::job::{Job, plan_jobs_and};
+use super::job::{Encoding, Format, Job, Plan, Target, plan_build};
 use crate::cli::console::{Failure, Outcome};
 use crate::cli::input::file::is_stream;
 use crate::cli::input::sources::Source;
-use crate::cli::output::{Output, Product, Request, depfile};
+use crate::cli::output::{Output, Request, depfile};
 use crate::formats::c_array::Identifier;
 
 #[derive(clap::Args)]
@@ -28,15 +28,35 @@ pub struct BuildFlags {
 }
 
 impl BuildFlags {
-    pub fn rename(&self, mut sources: Vec<Source>) -> Vec<Source> {
-        sources
-            .iter_mut()
-            .filter(|_| self.name_by_array)
-            .for_each(Source::name_by_array);
-        sources
+    pub fn apply_name_by_array(&self, sources: &mut [Source]) {
+        if self.name_by_array {
+            for source in sources {
+                source.name_by_array();
+            }
+        }
     }
 
-    /// To be planned after the other outputs. `roots` are the inputs as they were named, and `files` all that is read.
+    pub fn apply_if_changed(&self, output: &mut Output) {
+        output.leaves_equal = self.if_changed;
+    }
+
+    fn apply_symbol(&self, jobs: &mut [Job]) -> Outcome {
+        let Some(symbol) = &self.symbol else {
+            return Ok(());
+        };
+        if let [job] = jobs
+            && let Encoding::Header(array) = &mut job.encoding
+        {
+            *array = symbol.clone();
+            return Ok(());
+        }
+        Err(Failure::usage(
+            "--symbol needs --emit c-header, and exactly one module",
+        ))
+    }
+
+    /// The request for the depfile, which is to be planned after the other outputs. `roots` are the
+    /// inputs as they were named, and `files` are all that the run reads.
     pub fn depfile_request<'a>(
         &self,
         outputs: impl Iterator<Item = &'a Path>,
@@ -54,53 +74,47 @@ impl BuildFlags {
         depfile::request(path, &outputs, roots, &files).map(Some)
     }
 
-    pub fn adjust(&self, output: &mut Output) {
-        output.leaves_equal = self.if_changed;
-    }
-
-    /// For a command with an output for each module. Also gives the depfile, if there is to be one.
+    /// Plans a command that has an output for each module.
     pub fn plan(
         &self,
         roots: &[PathBuf],
-        wanted: Vec<(Source, PathBuf)>,
-        suffix: &str,
-        product: impl Fn(&Source, &Path) -> Product<'static>,
+        targets: Vec<Target>,
+        format: Format,
         debug_out: &DebugOut,
-    ) -> Outcome<(Vec<Job>, Option<Output>)> {
-        let outputs = wanted.iter().map(|(_, output)| &**output);
-        let files = wanted.iter().map(|(source, _)| &*source.input.path);
-        let request = self.depfile_request(outputs, roots, files)?;
-        let (mut jobs, depfile) = plan_jobs_and(wanted, suffix, product, request, debug_out)?;
-        jobs.iter_mut()
-            .flat_map(|job| job.output.iter_mut().chain(&mut job.twin))
-            .for_each(|output| self.adjust(output));
-        match (&self.symbol, &mut jobs[..]) {
-            (None, _) => {}
-            (
-                Some(symbol),
-                [
-                    Job {
-                        identifier: Some(identifier),
-                        ..
-                    },
-                ],
-            ) => *identifier = symbol.clone(),
-            (Some(_), _) => {
-                return Err(Failure::usage(
-                    "--symbol needs --emit c-header, and exactly one module",
-                ));
+    ) -> Outcome<Plan> {
+        let outputs = targets.iter().map(|target| target.path.as_path());
+        let files = targets.iter().map(Target::input);
+        let depfile = self.depfile_request(outputs, roots, files)?;
+
+        let mut plan = plan_build(targets, format, debug_out, depfile)?;
+        for job in &mut plan.jobs {
+            if let Some(output) = &mut job.output {
+                self.apply_if_changed(output);
+            }
+            if let Some(twin) = &mut job.twin {
+                self.apply_if_changed(twin);
             }
         }
-        Ok((jobs, depfile))
+        self.apply_symbol(&mut plan.jobs)?;
+        Ok(plan)
     }
 }
 
-/// For jobs that have all gone well.
-pub fn write_depfile(file: Option<&Output>, roots: &[PathBuf], jobs: &[Job]) -> Outcome {
-    let targets: Vec<&Path> = jobs
+/// Writes the plan's depfile, if it has one. All its jobs must have succeeded.
+pub fn write_depfile(plan: &Plan, roots: &[PathBuf]) -> Outcome {
+    let Some(depfile) = &plan.depfile else {
+        return Ok(());
+    };
+    let outputs: Vec<&Path> = plan
+        .jobs
         .iter()
-        .filter_map(|job| Some(job.output.as_ref()?.path()))
+        .filter_map(|job| job.output.as_ref())
+        .map(Output::path)
         .collect();
-    let files: Vec<&Path> = jobs.iter().map(|job| &*job.source.input.path).collect();
-    file.map_or(Ok(()), |file| depfile::write(file, &targets, roots, &files))
+    let files: Vec<&Path> = plan
+        .jobs
+        .iter()
+        .map(|job| job.source.input.path.as_path())
+        .collect();
+    depfile::write(depfile, &outputs, roots, &files)
 }

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use crate::cli::batch::{self, Failures, Progress};
+use crate::cli::batch::{self, Failures, Progress, Workspace};
 use crate::cli::console::{self, About, Outcome, printable};
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::{Source, look_at};
 use crate::cli::json::{ListedEntry, Listing};
 use crate::hash::Map;
-use crate::pack::{Entry, Reader};
+use crate::pack::Reader;
 use crate::spvz;
 
 /// Print the size and name of each entry in an archive, or of each module in a .foz or .spvz file
@@ -25,65 +25,79 @@ pub struct List {
 
 impl List {
     pub fn run(self) -> Outcome {
-        let (source, mut failures) = (look_at(&Input::file(&self.archive))?, Failures::default());
+        let source = look_at(&Input::file(&self.archive))?;
         let bytes = source.load()?;
-        let rows = if source.kind == Kind::Fossilize {
-            fossil_rows(&source, &mut failures)
-        } else if source.kind == Kind::Compressed {
-            let size = spvz::decoded_size(&bytes).about(&self.archive)?;
-            vec![ListedEntry {
-                name: source.name().to_string_lossy().into(),
-                size,
-                content: 0,
-            }]
-        } else {
-            let row = |entry: Entry<'_>| ListedEntry {
-                name: String::from_utf8_lossy(entry.name()).into(),
-                size: entry.size(),
-                content: entry.content(),
-            };
-            Reader::open(&bytes)
-                .about(&self.archive)?
-                .entries()
-                .map(row)
-                .collect()
+        let mut failures = Failures::default();
+        let entries = match source.kind {
+            Kind::Fossilize => fossilize_modules(&source, &mut failures),
+            Kind::Compressed => vec![self.compressed_module(&source, &bytes)?],
+            _ => self.archive_entries(&bytes)?,
         };
+
         if self.json {
             console::print_json(&Listing {
                 size: bytes.len(),
-                entries: rows,
+                entries,
             })?;
         } else {
-            console::print(
-                rows.iter()
-                    .map(|row| format!("{:>10}  {}\n", row.size, printable(&row.name)))
-                    .collect::<String>(),
-            )?;
+            let lines: String = entries
+                .iter()
+                .map(|entry| format!("{:>10}  {}\n", entry.size, printable(&entry.name)))
+                .collect();
+            console::print(lines)?;
         }
         failures.outcome()
     }
+
+    fn compressed_module(&self, source: &Source, bytes: &[u8]) -> Outcome<ListedEntry> {
+        Ok(ListedEntry {
+            name: source.name().to_string_lossy().into(),
+            size: spvz::decoded_size(bytes).about(&self.archive)?,
+            content: 0,
+        })
+    }
+
+    fn archive_entries(&self, bytes: &[u8]) -> Outcome<Vec<ListedEntry>> {
+        let reader = Reader::open(bytes).about(&self.archive)?;
+        let entries = reader.entries().map(|entry| ListedEntry {
+            name: String::from_utf8_lossy(entry.name()).into(),
+            size: entry.size(),
+            content: entry.content(),
+        });
+        Ok(entries.collect())
+    }
 }
 
-/// Each module goes by its key.
-fn fossil_rows(fossil: &Source, failures: &mut Failures) -> Vec<ListedEntry> {
-    let modules: Vec<Source> = fossil
+/// Lists the modules of a Fossilize archive under their keys.
+fn fossilize_modules(archive: &Source, failures: &mut Failures) -> Vec<ListedEntry> {
+    let modules: Vec<Source> = archive
         .modules()
         .into_iter()
         .filter_map(|module| failures.note(module))
         .collect();
-    let read = batch::map(&modules, Progress::Hidden, |workspace, module| {
-        module
-            .read(&mut workspace.bytes)
-            .map(|()| (workspace.bytes.len(), blake3::hash(&workspace.bytes)))
-    });
-    let mut contents: Map<blake3::Hash, usize> = Map::default();
-    let row = |(module, read): (&Source, _)| {
-        let ((size, hash), next) = (failures.note(read)?, contents.len());
-        Some(ListedEntry {
-            name: module.part()?.into(),
+    let outcomes = batch::map(&modules, Progress::Hidden, size_and_hash);
+
+    let mut content_numbers: Map<blake3::Hash, usize> = Map::default();
+    let mut entries = Vec::new();
+    for (module, outcome) in modules.iter().zip(outcomes) {
+        let Some((size, hash)) = failures.note(outcome) else {
+            continue;
+        };
+        let Some(key) = module.part() else {
+            continue;
+        };
+        let next_number = content_numbers.len();
+        let content = *content_numbers.entry(hash).or_insert(next_number);
+        entries.push(ListedEntry {
+            name: key.into(),
             size,
-            content: *contents.entry(hash).or_insert(next),
-        })
-    };
-    modules.iter().zip(read).filter_map(row).collect()
+            content,
+        });
+    }
+    entries
+}
+
+fn size_and_hash(workspace: &mut Workspace, module: &Source) -> Outcome<(usize, blake3::Hash)> {
+    module.read(&mut workspace.bytes)?;
+    Ok((workspace.bytes.len(), blake3::hash(&workspace.bytes)))
 }

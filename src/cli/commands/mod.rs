@@ -1,7 +1,6 @@
-//! One file for each command, and what several of them share.
+//! A module for each command, and what several of them share.
 
 pub mod compress;
-mod debug_out;
 pub mod dedupe;
 pub mod hash;
 pub mod list;
@@ -15,6 +14,9 @@ pub mod verify;
 
 mod build_flags;
 mod collector;
+mod debug_out;
+mod entry_pattern;
+mod identify;
 mod job;
 mod layout;
 mod manifest;

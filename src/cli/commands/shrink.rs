@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::build_flags::{BuildFlags, write_depfile};
 use super::debug_out::DebugOut;
-use super::job::{Job, Report, binary_of};
-use super::layout::Layout;
+use super::job::{Format, Job, Plan, Report};
+use super::layout::{Layout, has_stream};
 use super::shrink_flags::ShrinkFlags;
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{self, Failure, Outcome, count, shown, size_change};
@@ -14,7 +14,7 @@ use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::Source;
 use crate::cli::json;
-use crate::cli::output::{Emit, Output, Product};
+use crate::cli::output::Emit;
 use crate::{Ids, Options};
 
 const EXAMPLES: &str = "Examples:
@@ -25,6 +25,8 @@ const EXAMPLES: &str = "Examples:
   spvmin shrink shaders -o out --debug-out twins   keep a way back to the source
   spvmin shrink a.spv -o b.spv --specialize 0=64 --specialize defaults
   spvmin shrink <a.spv >b.spv";
+
+const OUTPUT_CHOICES: &str = "-o FOLDER, -o FILE, -o - or --in-place";
 
 /// Strip modules, remove dead and needless code, and give them canonical ids
 #[derive(clap::Args)]
@@ -40,7 +42,10 @@ pub struct Shrink {
     #[arg(long, conflicts_with_all = ["output", "emit", "depfile"])]
     in_place: bool,
     /// Write nothing, list what would change, and exit with 1 if anything would (2 on an error)
-    #[arg(long, conflicts_with_all = ["output", "in_place", "emit", "depfile", "symbol", "folder"])]
+    #[arg(
+        long,
+        conflicts_with_all = ["output", "in_place", "emit", "depfile", "symbol", "folder"]
+    )]
     check: bool,
     /// What to write
     #[arg(long, value_enum, default_value = "binary")]
@@ -71,170 +76,189 @@ enum IdsFlag {
     Keep,
 }
 
+/// A job that has succeeded.
+struct Finished<'a> {
+    job: &'a Job,
+    report: Report,
+}
+
 impl Shrink {
     pub fn run(self) -> Outcome {
-        match self.shrink_all() {
-            Ok(changed) if self.check && changed > 0 => Err(Failure::Reported),
-            Err(failure) if self.check => Err(failure.into_trouble()),
-            outcome => outcome.map(drop),
+        if !self.check {
+            self.shrink_all()?;
+            return Ok(());
         }
+        // Under `--check`, status 1 means only that something would change.
+        let changed_count = self.shrink_all().map_err(Failure::into_trouble)?;
+        if changed_count > 0 {
+            return Err(Failure::Reported);
+        }
+        Ok(())
     }
 
-    /// Gives how many files differ from their input.
+    /// Returns how many files differ from their input.
     fn shrink_all(&self) -> Outcome<usize> {
+        let options = self.options()?;
+        let mut failures = Failures::default();
+        let plan = self.plan(&mut failures)?;
+
+        let reports = batch::map(&plan.jobs, Progress::OnATerminal, |workspace, job| {
+            job.shrink(workspace, &options)
+        });
+        let mut finished = Vec::new();
+        for (job, report) in plan.jobs.iter().zip(reports) {
+            if let Some(report) = failures.note(report) {
+                report.print_warnings(job);
+                finished.push(Finished { job, report });
+            }
+        }
+
+        self.print_results(&plan, &finished, &failures)?;
+        failures.outcome()?;
+        write_depfile(&plan, &self.inputs)?;
+        Ok(changed(&finished).count())
+    }
+
+    fn options(&self) -> Outcome<Options> {
         let ids = match self.ids {
             IdsFlag::Stable => Ids::Stable,
             IdsFlag::Dense => Ids::Dense,
             IdsFlag::Keep => Ids::Keep,
         };
-        let options = Options {
+        Ok(Options {
             ids,
             debug_twin: self.debug_out.folder.is_some(),
             ..self.flags.options()?
-        };
-        let mut failures = Failures::default();
-        let (jobs, depfile) = self.jobs(&mut failures)?;
-        let reports = batch::map(&jobs, Progress::OnATerminal, |workspace, job| {
-            job.shrink(workspace, &options)
-        });
-        let done = jobs
-            .iter()
-            .zip(reports)
-            .filter_map(|(job, report)| Some((job, failures.note(report)?)));
-        let done: Vec<(&Job, Report)> = done.inspect(|(job, report)| report.warn(job)).collect();
-        let changed: Vec<&Job> = done
-            .iter()
-            .filter(|(_, report)| report.has_changed)
-            .map(|&(job, _)| job)
-            .collect();
-        let size_before = done.iter().map(|(_, report)| report.size_before).sum();
-        let size_after = done.iter().map(|(_, report)| report.size_after).sum();
-        if self.json {
-            let files = done
-                .iter()
-                .map(|(job, report)| describe(job, report))
-                .collect();
-            console::print_json(&json::Shrinking {
-                size_before,
-                size_after,
-                files,
-                failed: failures.count(),
-            })?;
-        } else if self.check {
-            console::print(
-                changed
-                    .iter()
-                    .map(|job| shown(&job.source.label()) + "\n")
-                    .collect::<String>(),
-            )?;
-        }
-        let what = if self.check {
-            format!("would change {} of", changed.len())
-        } else {
-            "shrank".into()
-        };
-        let noun = if jobs.iter().any(|job| job.source.kind == Kind::Fossilize) {
-            "file"
-        } else {
-            "module"
-        };
-        let (files, sizes) = (
-            count(done.len(), noun),
-            size_change(size_before, size_after),
-        );
-        console::summary(format_args!("{what} {files}: {sizes}{}", failures.suffix()));
-        failures.outcome()?;
-        write_depfile(depfile.as_ref(), &self.inputs, &jobs).map(|()| changed.len())
+        })
     }
 
-    fn jobs(&self, failures: &mut Failures) -> Outcome<(Vec<Job>, Option<Output>)> {
-        let layout = match self.output.as_deref() {
-            None if self.in_place && self.inputs.iter().any(|path| is_stream(path)) => {
-                return Err(Failure::usage("--in-place needs files or folders"));
+    fn plan(&self, failures: &mut Failures) -> Outcome<Plan> {
+        let layout = self.layout()?;
+        if let Some(file) = layout.file() {
+            if self.json && is_stream(file) {
+                return Err(Failure::usage(
+                    "--json needs standard output to itself: name an output with -o",
+                ));
             }
-            None if self.in_place || self.check => Layout::in_place(&self.inputs),
-            output => Layout::new(
-                &self.inputs,
-                output,
-                "-o FOLDER, -o FILE, -o - or --in-place",
-            ),
-        }?;
-        if self.json && layout.file().is_some_and(is_stream) {
-            return Err(Failure::usage(
-                "--json needs standard output to itself: name an output with -o",
-            ));
+            self.emit.check_suits(file)?;
         }
-        layout
-            .file()
-            .into_iter()
-            .try_for_each(|file| self.emit.check_suits(file))?;
-        let mut found = self.search.sources(
+
+        let sources = self.sources(failures)?;
+        if self.check {
+            let jobs = sources.into_iter().map(|source| Job::new(source, None));
+            return Ok(Plan {
+                jobs: jobs.collect(),
+                depfile: None,
+            });
+        }
+
+        let format = match self.emit {
+            Emit::Binary => Format::AnyBinary,
+            Emit::CHeader => Format::Header { suffix: "spv" },
+        };
+        let targets = layout.targets(sources, format)?;
+        self.build
+            .plan(&self.inputs, targets, format, &self.debug_out)
+    }
+
+    fn layout(&self) -> Outcome<Layout<'_>> {
+        if self.in_place && has_stream(&self.inputs) {
+            return Err(Failure::usage("--in-place needs files or folders"));
+        }
+        if self.in_place || self.check {
+            Layout::in_place(&self.inputs)
+        } else {
+            Layout::new(&self.inputs, self.output.as_deref(), OUTPUT_CHOICES)
+        }
+    }
+
+    fn sources(&self, failures: &mut Failures) -> Outcome<Vec<Source>> {
+        let mut sources = self.search.sources(
             &self.inputs,
             self.output.as_deref(),
             &[Kind::Fossilize, Kind::Archive],
             failures,
         )?;
-        self.debug_out.drop_twins(&mut found, &self.inputs);
-        let found = found
-            .into_iter()
-            .filter_map(|source| failures.note(self.accept(source)))
-            .collect();
-        let found = self
-            .build
-            .rename(require_some(found, &self.inputs, failures)?);
-        match self.emit {
-            _ if self.check => Ok((
-                found
-                    .into_iter()
-                    .map(|source| Job::new(source, None))
-                    .collect(),
-                None,
-            )),
-            Emit::Binary => self.build.plan(
-                &self.inputs,
-                layout.pair(found, Source::name)?,
-                "",
-                binary_of,
-                &self.debug_out,
-            ),
-            Emit::CHeader => {
-                let wanted = layout.pair(found, |source| source.name().with_extension("h"))?;
-                self.build.plan(
-                    &self.inputs,
-                    wanted,
-                    "spv",
-                    |_, _| Product::Header,
-                    &self.debug_out,
-                )
-            }
-        }
+        self.debug_out.drop_twins(&mut sources, &self.inputs);
+        sources.retain(|source| failures.note(self.check_source(source)).is_some());
+        self.build.apply_name_by_array(&mut sources);
+        require_some(sources, &self.inputs, failures)
     }
 
-    fn accept(&self, source: Source) -> Outcome<Source> {
-        let refusal = match source.kind {
-            Kind::Archive => "an archive is shrunk with `spvmin pack --shrink`",
-            Kind::Fossilize if self.emit == Emit::CHeader => {
-                "a Fossilize archive cannot be written as a C header"
-            }
-            _ if self.in_place && source.is_embedded() => {
-                "C source is not rewritten in place, since its other contents would be lost; use -o"
-            }
-            _ => return Ok(source),
+    fn check_source(&self, source: &Source) -> Outcome {
+        let refusal = if source.kind == Kind::Archive {
+            "an archive is shrunk with `spvmin pack --shrink`"
+        } else if source.kind == Kind::Fossilize && self.emit == Emit::CHeader {
+            "a Fossilize archive cannot be written as a C header"
+        } else if self.in_place && source.is_embedded() {
+            "C source is not rewritten in place, since its other contents would be lost; use -o"
+        } else {
+            return Ok(());
         };
         Err(Failure::of(&source.label(), refusal))
     }
+
+    fn print_results(
+        &self,
+        plan: &Plan,
+        finished: &[Finished<'_>],
+        failures: &Failures,
+    ) -> Outcome {
+        let size_before = finished.iter().map(|file| file.report.size_before).sum();
+        let size_after = finished.iter().map(|file| file.report.size_after).sum();
+        if self.json {
+            console::print_json(&json::Shrinking {
+                size_before,
+                size_after,
+                files: finished.iter().map(Finished::to_json).collect(),
+                failed: failures.count(),
+            })?;
+        } else if self.check {
+            let lines: String = changed(finished)
+                .map(|source| shown(&source.label()) + "\n")
+                .collect();
+            console::print(lines)?;
+        }
+
+        let action = if self.check {
+            format!("would change {} of", changed(finished).count())
+        } else {
+            "shrank".into()
+        };
+        let has_fossilize = plan
+            .jobs
+            .iter()
+            .any(|job| job.source.kind == Kind::Fossilize);
+        let noun = if has_fossilize { "file" } else { "module" };
+        console::summary(format_args!(
+            "{action} {}: {}{}",
+            count(finished.len(), noun),
+            size_change(size_before, size_after),
+            failures.suffix()
+        ));
+        Ok(())
+    }
 }
 
-fn describe(job: &Job, report: &Report) -> json::ShrunkFile {
-    json::ShrunkFile {
-        input: job.source.address().to_string_lossy().into(),
-        output: job
-            .output
-            .as_ref()
-            .map(|output| output.path().to_string_lossy().into()),
-        size_before: report.size_before,
-        size_after: report.size_after,
-        changed: report.has_changed,
-        warnings: report.warnings.iter().map(ToString::to_string).collect(),
+/// The sources that shrinking has changed.
+fn changed<'a>(finished: &[Finished<'a>]) -> impl Iterator<Item = &'a Source> {
+    finished
+        .iter()
+        .filter(|file| file.report.has_changed)
+        .map(|file| &file.job.source)
+}
+
+impl Finished<'_> {
+    fn to_json(&self) -> json::ShrunkFile {
+        let Self { job, report } = self;
+        let output = job.output.as_ref();
+        json::ShrunkFile {
+            input: job.source.address().to_string_lossy().into(),
+            output: output.map(|output| output.path().to_string_lossy().into()),
+            size_before: report.size_before,
+            size_after: report.size_after,
+            changed: report.has_changed,
+            warnings: report.warnings.iter().map(ToString::to_string).collect(),
+        }
     }
 }

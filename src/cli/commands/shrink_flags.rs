@@ -11,12 +11,25 @@ use crate::{Keep, Options, Pass, Passes};
 #[group(id = "shrinking")]
 pub struct ShrinkFlags {
     /// Run only these passes
-    #[arg(long, visible_alias = "only", value_name = "PASS,...", value_delimiter = ',', value_parser = pass_names())]
+    #[arg(
+        long,
+        visible_alias = "only",
+        value_name = "PASS,...",
+        value_delimiter = ',',
+        value_parser = pass_names()
+    )]
     passes: Option<Vec<Pass>>,
     /// Leave out these passes
-    #[arg(long, value_name = "PASS,...", value_delimiter = ',', value_parser = pass_names(), hide_possible_values = true)]
+    #[arg(
+        long,
+        value_name = "PASS,...",
+        value_delimiter = ',',
+        value_parser = pass_names(),
+        hide_possible_values = true
+    )]
     skip: Vec<Pass>,
-    /// Also remove unused members of uniform and push-constant blocks; the others keep their offsets
+    /// Also remove unused members of uniform and push-constant blocks; the others keep their
+    /// offsets
     #[arg(long)]
     dead_block_members: bool,
     /// What to keep
@@ -29,7 +42,13 @@ pub struct ShrinkFlags {
     #[arg(long, value_enum, value_name = "WHAT,...", value_delimiter = ',')]
     strip: Vec<StripFlag>,
     /// Freeze a specialization constant at this value; `defaults` freezes all the others at theirs
-    #[arg(long, visible_alias = "specialise", value_name = "ID=VALUE", value_delimiter = ',', value_parser = specialization::parse)]
+    #[arg(
+        long,
+        visible_alias = "specialise",
+        value_name = "ID=VALUE",
+        value_delimiter = ',',
+        value_parser = specialization::parse
+    )]
     specialize: Vec<specialization::Setting>,
     /// Keep only the entry point of this name, and what it needs
     #[arg(long, value_name = "NAME")]
@@ -43,7 +62,8 @@ fn pass_names() -> impl TypedValueParser<Value = Pass> {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum KeepFlag {
-    /// The names of inputs, outputs, resources, their types and members, and specialization constants
+    /// The names of inputs, outputs, resources, their types and members, and specialization
+    /// constants
     InterfaceNames,
     /// Unused resources
     Bindings,
@@ -63,40 +83,41 @@ enum StripFlag {
 
 impl ShrinkFlags {
     pub fn options(&self) -> Outcome<Options> {
-        let keeps = |what| self.keep.contains(&what);
-        let chosen = self
-            .passes
-            .as_ref()
-            .map_or_else(Passes::all, |passes| passes.iter().copied().collect());
-        let skipped = self
-            .skip
-            .iter()
-            .copied()
-            .chain(keeps(KeepFlag::Debug).then_some(Pass::Strip));
-        let (interface_names, bindings) =
-            (keeps(KeepFlag::InterfaceNames), keeps(KeepFlag::Bindings));
         Ok(Options {
-            passes: skipped.fold(chosen, Passes::without),
+            passes: self.chosen_passes(),
             dead_block_members: self.dead_block_members,
-            keep: if keeps(KeepFlag::Reflection) {
-                Keep::reflection()
-            } else {
-                Keep {
-                    interface_names,
-                    bindings,
-                    members: false,
-                }
-            },
-            keep_names_matching: self
-                .keep_name
-                .iter()
-                .map(glob::Pattern::to_string)
-                .collect(),
+            keep: self.kept_reflection(),
+            keep_names_matching: self.keep_name.iter().map(ToString::to_string).collect(),
             strip_non_semantic: self.strip.contains(&StripFlag::NonSemantic),
             strip_hlsl_reflection: self.strip.contains(&StripFlag::HlslReflection),
             specialization: specialization::from_settings(&self.specialize)?,
             entry_point: self.entry.clone(),
             ..Options::default()
         })
+    }
+
+    fn chosen_passes(&self) -> Passes {
+        let mut passes = match &self.passes {
+            Some(only) => only.iter().copied().collect(),
+            None => Passes::all(),
+        };
+        for &pass in &self.skip {
+            passes = passes.without(pass);
+        }
+        if self.keep.contains(&KeepFlag::Debug) {
+            passes = passes.without(Pass::Strip);
+        }
+        passes
+    }
+
+    fn kept_reflection(&self) -> Keep {
+        if self.keep.contains(&KeepFlag::Reflection) {
+            return Keep::reflection();
+        }
+        Keep {
+            interface_names: self.keep.contains(&KeepFlag::InterfaceNames),
+            bindings: self.keep.contains(&KeepFlag::Bindings),
+            members: false,
+        }
     }
 }

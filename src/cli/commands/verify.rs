@@ -8,10 +8,11 @@ use crate::cli::fossilize;
 use crate::cli::input::archive::{decode_each, entry_failure, stays_inside};
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::Kind;
-use crate::cli::input::sources::look_at;
-use crate::pack::Reader;
+use crate::cli::input::sources::{Source, look_at};
+use crate::pack::{Entry, Reader};
 
-/// Check the checksums of an archive or of a .foz or .spvz file, decode every entry, and name those that are damaged
+/// Check the checksums of an archive or of a .foz or .spvz file, decode every entry, and name those
+/// that are damaged
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spvmin verify all.spvpack")]
 pub struct Verify {
@@ -21,34 +22,48 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Outcome {
-        let (source, mut failures) = (look_at(&Input::file(&self.archive))?, Failures::default());
-        if source.kind == Kind::Fossilize {
-            let (whole, total) = fossilize::verify(&source, &mut failures)?;
-            console::summary(format_args!("{whole} of {total} entries are whole"));
-            return failures.outcome();
+        let source = look_at(&Input::file(&self.archive))?;
+        match source.kind {
+            Kind::Fossilize => verify_fossilize(&source),
+            Kind::Compressed => verify_compressed(&source),
+            _ => self.verify_archive(&source),
         }
-        if source.kind == Kind::Compressed {
-            source.read(&mut Vec::new())?;
-            console::summary("the module is whole");
-            return Ok(());
-        }
+    }
+
+    fn verify_archive(&self, source: &Source) -> Outcome {
         let bytes = source.load()?;
         let reader = Reader::salvage(&bytes).about(&self.archive)?;
-        let whole = decode_each(
-            &self.archive,
-            &reader.entries_as_stored(),
-            &mut failures,
-            |entry, _| {
-                stays_inside(entry.name()).then_some(()).ok_or_else(|| {
-                    entry_failure(&self.archive, entry.name(), "not a safe relative path")
-                })
-            },
-        );
+
+        let mut failures = Failures::default();
+        let entries = reader.entries_as_stored();
+        let whole = decode_each(&self.archive, &entries, &mut failures, |entry, _| {
+            self.check_name(entry)
+        });
         failures.note(reader.check_length().about(&self.archive));
-        console::summary(format_args!(
-            "{whole} of {} are whole",
-            count(reader.len(), "file")
-        ));
+
+        let total = count(reader.len(), "file");
+        console::summary(format_args!("{whole} of {total} are whole"));
         failures.outcome()
     }
+
+    fn check_name(&self, entry: &Entry<'_>) -> Outcome {
+        if !stays_inside(entry.name()) {
+            let cause = "not a safe relative path";
+            return Err(entry_failure(&self.archive, entry.name(), cause));
+        }
+        Ok(())
+    }
+}
+
+fn verify_fossilize(source: &Source) -> Outcome {
+    let mut failures = Failures::default();
+    let (whole, total) = fossilize::verify(source, &mut failures)?;
+    console::summary(format_args!("{whole} of {total} entries are whole"));
+    failures.outcome()
+}
+
+fn verify_compressed(source: &Source) -> Outcome {
+    source.read(&mut Vec::new())?;
+    console::summary("the module is whole");
+    Ok(())
 }

@@ -16,13 +16,18 @@ use crate::cli::windows::is_device;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shrinking")]
 pub struct DebugOut {
-    /// Also write each module's twin here: the same instructions and ids, with names, sources and lines
+    /// Also write each module's twin here: the same instructions and ids, with names, sources and
+    /// lines
     #[arg(long = "debug-out", value_name = "FOLDER")]
     pub folder: Option<PathBuf>,
 }
 
 impl DebugOut {
-    /// A request for each source's twin, under the name that it comes with, or none at all without the flag.
+    /// For the commands that do not have the flag.
+    pub const NONE: Self = Self { folder: None };
+
+    /// A request for each twin, given its source and its name within the folder. Without the flag
+    /// there are no requests.
     pub fn requests<'a>(
         &self,
         twins: impl Iterator<Item = (&'a Source, PathBuf)>,
@@ -30,59 +35,67 @@ impl DebugOut {
         let Some(folder) = &self.folder else {
             return Ok(Vec::new());
         };
-        let request = |(source, name): (&Source, PathBuf)| {
-            if source.is_whole(Kind::Fossilize) || source.is_whole(Kind::Archive) {
-                Err(Failure::Usage(format!(
-                    "--debug-out takes modules, and {} is an archive",
-                    shown(&source.label())
-                )))
-            } else if is_stream(folder) || is_stream(&source.input.path) {
-                Err(Failure::usage(
-                    "--debug-out needs a folder, and modules that have names",
-                ))
-            } else {
+        let mut requests = Vec::new();
+        for (source, name) in twins {
+            check_can_have_twin(source, folder)?;
+            requests.push(Request {
+                path: folder.join(name),
+                product: Product::Of(Kind::Module),
                 // Without a source, the plan does not let a twin replace an input.
-                Ok(Request {
-                    path: folder.join(name),
-                    product: Product::Of(Kind::Module),
-                    source: None,
-                })
-            }
-        };
-        twins.map(request).collect()
+                source: None,
+            });
+        }
+        Ok(requests)
     }
 
     /// Leaves an earlier run's twins out of the modules that a search of `roots` has found.
     pub fn drop_twins(&self, sources: &mut Vec<Source>, roots: &[PathBuf]) {
-        let Some(folder) = self
-            .folder
-            .as_deref()
-            .and_then(|folder| folder.canonicalize().ok())
-        else {
+        let Some(folder) = &self.folder else {
             return;
         };
-        let is_inside = |path: &Path| {
-            path.canonicalize()
-                .is_ok_and(|path| path.starts_with(&folder))
+        let Ok(folder) = folder.canonicalize() else {
+            return;
         };
-        if !roots.iter().any(|root| is_inside(root)) {
-            sources.retain(|source| !is_inside(&source.input.path));
+        let twins_are_asked_for = roots.iter().any(|root| lies_in(root, &folder));
+        if !twins_are_asked_for {
+            sources.retain(|source| !lies_in(&source.input.path, &folder));
         }
     }
 }
 
-/// The shipped module's path within its folder, where `output` is the file that gets it as `product`.
+fn check_can_have_twin(source: &Source, folder: &Path) -> Outcome {
+    if source.is_whole(Kind::Fossilize) || source.is_whole(Kind::Archive) {
+        return Err(Failure::Usage(format!(
+            "--debug-out takes modules, and {} is an archive",
+            shown(&source.label())
+        )));
+    }
+    if is_stream(folder) || is_stream(&source.input.path) {
+        return Err(Failure::usage(
+            "--debug-out needs a folder, and modules that have names",
+        ));
+    }
+    Ok(())
+}
+
+/// `folder` must be canonical.
+fn lies_in(path: &Path, folder: &Path) -> bool {
+    path.canonicalize()
+        .is_ok_and(|path| path.starts_with(folder))
+}
+
+/// A twin's path within its folder. It is named after `output`, the file that gets the shrunk
+/// module as `product`.
 pub fn twin_name(source: &Source, output: &Path, product: Product<'_>) -> PathBuf {
     let name = source.name();
-    let is_nameless =
-        is_stream(output) || is_device(output) || (output.exists() && !output.is_file());
-    if is_nameless {
+    if is_special_file(output) {
         return name;
     }
     if matches!(product, Product::Of(Kind::Module)) {
         return name.with_file_name(output.file_name().unwrap_or_default());
     }
-    // A header or a `.spvz` file holds the module, so the twin goes without their extension.
+
+    // The output is a header or a `.spvz` file, whose extension does not suit the twin.
     if output.file_stem() == name.file_stem() {
         return name;
     }
@@ -91,4 +104,9 @@ pub fn twin_name(source: &Source, output: &Path, product: Product<'_>) -> PathBu
         stem.push(".spv");
     }
     name.with_file_name(stem)
+}
+
+/// Whether `output` is a stream, a device or a pipe, whose name says nothing about the module.
+fn is_special_file(output: &Path) -> bool {
+    is_stream(output) || is_device(output) || (output.exists() && !output.is_file())
 }

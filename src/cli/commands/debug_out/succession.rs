@@ -1,9 +1,9 @@
 //! What becomes of the twin that an earlier run has left.
 //!
-//! Once a module is stripped, its twin may be the only copy of its names and lines. So a twin gives way freely only to
-//! one that is made from an input with debug info of its own. Yet the twin's path never keeps one that does not match.
+//! Once a module is stripped, its twin may be the only copy of its names and lines. So a twin is
+//! simply replaced only if the input has debug info of its own. A twin that does not match the new
+//! module never stays in its place: if it has debug info to lose, it is kept under another name.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::cli::console::{About, Outcome, shown, warn_of_loss};
@@ -12,6 +12,9 @@ use crate::cli::output::{Durability, Group, Output, Product, plan_one};
 use crate::formats::bytes;
 use crate::spirv::{BOUND_WORD, HEADER_WORDS};
 use crate::{Options, Pass, Shrunk, shrink, shrink_bytes};
+
+/// An instruction's first word has its word count above its opcode.
+const WORD_COUNT_SHIFT: u32 = 16;
 
 /// The twin to write.
 pub struct Successor {
@@ -31,42 +34,52 @@ impl Successor {
         let Some(fresh) = &shrunk.debug_twin else {
             return Ok(None);
         };
-        let replacing = |words: Vec<u32>| {
-            Some(Self {
-                words,
-                sets_earlier_aside: false,
-            })
+        let Some(earlier) = earlier_twin(path)? else {
+            return Ok(Some(Self::replacing(fresh.clone())));
         };
-        let Some(earlier) = earlier_twin(path)?.filter(|earlier| earlier != fresh) else {
-            return Ok(replacing(fresh.clone()));
-        };
+        if earlier == *fresh {
+            return Ok(Some(Self::replacing(earlier)));
+        }
         if only_adds_debug_info(&earlier, fresh) {
             return Ok(None);
         }
-        let has_nothing_to_strip = *fresh == shrunk.words;
-        let is_twin_of_input =
+
+        let input_has_debug_info = *fresh != shrunk.words;
+        let earlier_is_twin_of_input =
             bytes::words(input).is_ok_and(|input| only_adds_debug_info(&earlier, &input));
-        if !has_nothing_to_strip && !is_twin_of_input {
-            return Ok(replacing(fresh.clone()));
+        if input_has_debug_info && !earlier_is_twin_of_input {
+            return Ok(Some(Self::replacing(fresh.clone())));
         }
+
         // The earlier twin can stand in for the stripped input, if it shrinks to the same words.
-        let sets_earlier_aside = match shrink(&earlier, options) {
-            Ok(Shrunk {
-                words,
-                debug_twin: Some(carried),
-                ..
-            }) if words == shrunk.words => {
-                return Ok(replacing(carried));
-            }
-            Ok(Shrunk {
-                words, debug_twin, ..
-            }) => is_twin_of_input || debug_twin != Some(words),
-            Err(_) => true,
+        let Ok(from_earlier) = shrink(&earlier, options) else {
+            return Ok(Some(Self::setting_aside(fresh.clone())));
         };
-        Ok(Some(Self {
-            words: fresh.clone(),
-            sets_earlier_aside,
-        }))
+        let earlier_has_debug_info = from_earlier.debug_twin.as_ref() != Some(&from_earlier.words);
+        if from_earlier.words == shrunk.words
+            && let Some(renewed) = from_earlier.debug_twin
+        {
+            return Ok(Some(Self::replacing(renewed)));
+        }
+        if earlier_is_twin_of_input || earlier_has_debug_info {
+            Ok(Some(Self::setting_aside(fresh.clone())))
+        } else {
+            Ok(Some(Self::replacing(fresh.clone())))
+        }
+    }
+
+    fn replacing(words: Vec<u32>) -> Self {
+        Self {
+            words,
+            sets_earlier_aside: false,
+        }
+    }
+
+    fn setting_aside(words: Vec<u32>) -> Self {
+        Self {
+            words,
+            sets_earlier_aside: true,
+        }
     }
 
     pub fn add_to(&self, group: &mut Group, output: &Output) -> Outcome {
@@ -78,35 +91,46 @@ impl Successor {
     }
 }
 
-/// `None` if there is none, or only a damaged one.
+/// `None` if there is no twin at `path`, or only a damaged one.
 fn earlier_twin(path: &Path) -> Outcome<Option<Vec<u32>>> {
     if !path.is_file() {
         return Ok(None);
     }
     let file = std::fs::read(path).about(path)?;
-    Ok(shrink_bytes(&file, &Options::only([]))
-        .ok()
-        .map(|copy| copy.words))
+    match shrink_bytes(&file, &Options::only([])) {
+        Ok(copy) => Ok(Some(copy.words)),
+        Err(_) => Ok(None),
+    }
 }
 
-/// Whether `twin` has all of `module`'s instructions word for word, and nothing but debug info between them.
+/// Whether `twin` has all of `module`'s instructions word for word, and nothing but debug info
+/// between them.
 fn only_adds_debug_info(twin: &[u32], module: &[u32]) -> bool {
-    let mut candidates = instructions(twin);
-    if !instructions(module).all(|wanted| candidates.any(|candidate| candidate == wanted)) {
+    if !has_instructions_in_order(twin, module) {
         return false;
     }
-    stripped(twin).is_some_and(|twin| Some(twin) == stripped(module))
+    let Some(stripped_twin) = stripped(twin) else {
+        return false;
+    };
+    stripped(module) == Some(stripped_twin)
+}
+
+/// Whether `module`'s instructions are a subsequence of `twin`'s.
+fn has_instructions_in_order(twin: &[u32], module: &[u32]) -> bool {
+    let mut remaining = instructions(twin);
+    instructions(module).all(|wanted| remaining.any(|found| found == wanted))
 }
 
 fn instructions(module: &[u32]) -> impl Iterator<Item = &[u32]> {
     let mut rest = module.get(HEADER_WORDS..).unwrap_or_default();
     std::iter::from_fn(move || {
-        let word_count = (rest.first()? >> 16) as usize;
+        let word_count = (rest.first()? >> WORD_COUNT_SHIFT) as usize;
         rest.split_off(..word_count.max(1))
     })
 }
 
-/// The bound is left out, because a twin needs more ids for the names of its files.
+/// The module without its debug info. Its bound is zeroed, because a twin needs more ids for the
+/// names of its files.
 fn stripped(module: &[u32]) -> Option<Vec<u32>> {
     let mut words = shrink(module, &Options::only([Pass::Strip])).ok()?.words;
     words[BOUND_WORD] = 0;
@@ -117,9 +141,12 @@ fn set_aside(group: &mut Group, twin: &Path) -> Outcome {
     let path = vacant_path_beside(twin);
     let mut copy = plan_one(&[], &path, Product::Of(Kind::Module))?;
     copy.require(Durability::Lasting);
-    group.add(&copy, &std::fs::read(twin).about(twin)?)?;
+    let contents = std::fs::read(twin).about(twin)?;
+    group.add(&copy, &contents)?;
+
     warn_of_loss(format_args!(
-        "{}: the earlier twin does not match the new module, and the input lacks its debug info, so it is kept as {}",
+        "{}: the earlier twin does not match the new module, and the input lacks its debug info, \
+         so it is kept as {}",
         shown(twin),
         shown(&path)
     ));
@@ -128,13 +155,17 @@ fn set_aside(group: &mut Group, twin: &Path) -> Outcome {
 
 /// `a.spv.old`, or else `a.spv.old-2` and so on.
 fn vacant_path_beside(twin: &Path) -> PathBuf {
-    let with_suffix =
-        |suffix: &str| PathBuf::from(OsString::from_iter([twin.as_os_str(), suffix.as_ref()]));
-    let mut path = with_suffix(".old");
+    let mut path = with_suffix(twin, ".old");
     let mut number = 1;
     while path.symlink_metadata().is_ok() {
         number += 1;
-        path = with_suffix(&format!(".old-{number}"));
+        path = with_suffix(twin, &format!(".old-{number}"));
     }
     path
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut path = path.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
 }

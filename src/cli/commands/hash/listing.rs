@@ -5,79 +5,95 @@ use std::path::Path;
 
 use crate::cli::console::printable;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 /// A fingerprint of any scheme, and the module that had it.
 pub struct Stored {
     pub fingerprint: String,
     pub address: String,
 }
 
+/// One item of a stored file, or what is wrong with it.
+pub type Parsed = Result<Stored, String>;
+
 impl Stored {
-    /// None unless `fingerprint` is one.
+    /// `None` if `fingerprint` is not spelled like one.
     pub fn new(fingerprint: &str, address: String) -> Option<Self> {
         let fingerprint = fingerprint.to_ascii_lowercase();
         let (scheme, digits) = fingerprint.strip_prefix('v')?.split_once('-')?;
-        let is_whole = scheme.parse::<u32>().is_ok() && blake3::Hash::from_hex(digits).is_ok();
-        is_whole.then_some(Self {
+        if scheme.parse::<u32>().is_err() || blake3::Hash::from_hex(digits).is_err() {
+            return None;
+        }
+        Some(Self {
             fingerprint,
             address,
         })
     }
 }
 
-/// As in `sha256sum`, a backslash in front says that the name has escapes.
+/// One line of a listing. As in `sha256sum`, a backslash in front says that the name has escapes.
 pub fn line(hashes: impl Display, path: &Path) -> String {
     let name = path.to_string_lossy();
     let escaped = printable(&name.replace('\\', "\\\\"));
-    format!(
-        "{}{hashes}  {escaped}\n",
-        if escaped == name { "" } else { "\\" }
-    )
+    let marker = if escaped == name { "" } else { "\\" };
+    format!("{marker}{hashes}  {escaped}\n")
 }
 
-/// An entry or a complaint for each line but the blank ones and comments.
-pub fn read(text: &str) -> Vec<Result<Stored, String>> {
-    // Listings that were joined keep each one's byte order mark.
-    let lines = text
-        .lines()
-        .flat_map(|line| line.split('\r'))
-        .map(|line| line.trim_start_matches('\u{feff}'));
-    let lines = lines
-        .map(str::trim_start)
-        .zip(1..)
-        .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
-    let complaint = |number: usize| {
-        format!("line {number} is not a fingerprint and a name, as `spvmin hash` prints")
-    };
-    lines
-        .map(|(line, number)| entry(line).ok_or_else(|| complaint(number)))
-        .collect()
+/// Parses each line but the blank ones and comments.
+pub fn parse(text: &str) -> Vec<Parsed> {
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    let mut entries = Vec::new();
+    for (line, number) in lines.zip(1usize..) {
+        // Listings that were joined keep each one's byte order mark.
+        let line = line.trim_start_matches(BYTE_ORDER_MARK).trim_start();
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        entries.push(parse_line(line).ok_or_else(|| {
+            format!("line {number} is not a fingerprint and a name, as `spvmin hash` prints")
+        }));
+    }
+    entries
 }
 
-fn entry(line: &str) -> Option<Stored> {
+fn parse_line(line: &str) -> Option<Stored> {
     let (fingerprint, rest) = line.split_once(char::is_whitespace)?;
-    let name = Some(rest.strip_prefix(' ').unwrap_or(rest)).filter(|name| !name.is_empty())?;
+    let name = rest.strip_prefix(' ').unwrap_or(rest);
+    if name.is_empty() {
+        return None;
+    }
     match fingerprint.strip_prefix('\\') {
-        Some(fingerprint) => Stored::new(fingerprint, unescaped(name)?),
+        Some(fingerprint) => Stored::new(fingerprint, unescape(name)?),
         None => Stored::new(fingerprint, name.into()),
     }
 }
 
-fn unescaped(mut name: &str) -> Option<String> {
+fn unescape(name: &str) -> Option<String> {
     let mut text = String::new();
-    while let Some((plain, escape)) = name.split_once('\\') {
-        let (character, rest) = match escape.split_at_checked(1)? {
-            ("\\", rest) => ('\\', rest),
-            ("n", rest) => ('\n', rest),
-            ("r", rest) => ('\r', rest),
-            ("t", rest) => ('\t', rest),
-            ("u", rest) => {
-                let (digits, rest) = rest.strip_prefix('{')?.split_once('}')?;
-                (char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, rest)
-            }
-            _ => return None,
-        };
-        text.extend(plain.chars().chain([character]));
-        name = rest;
+    let mut rest = name;
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        let (character, after_escape) = parse_escape(escape)?;
+        text.push_str(plain);
+        text.push(character);
+        rest = after_escape;
     }
-    Some(text + name)
+    text.push_str(rest);
+    Some(text)
+}
+
+/// Parses what follows a backslash. Returns the character, and the text after its escape.
+fn parse_escape(escape: &str) -> Option<(char, &str)> {
+    let (letter, rest) = escape.split_at_checked(1)?;
+    match letter {
+        "\\" => Some(('\\', rest)),
+        "n" => Some(('\n', rest)),
+        "r" => Some(('\r', rest)),
+        "t" => Some(('\t', rest)),
+        "u" => {
+            let (digits, rest) = rest.strip_prefix('{')?.split_once('}')?;
+            let code_point = u32::from_str_radix(digits, 16).ok()?;
+            Some((char::from_u32(code_point)?, rest))
+        }
+        _ => None,
+    }
 }

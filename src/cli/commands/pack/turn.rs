@@ -7,7 +7,7 @@ use crate::cli::console::{shown, warn};
 #[cfg(windows)]
 use crate::cli::windows::lock_folder_of;
 
-/// Lasts until it is dropped, which must be after the new archive is in place.
+/// A run's turn. It lasts until it is dropped, which must be after the new archive is in place.
 pub struct Turn {
     _lock: Option<File>,
 }
@@ -19,21 +19,22 @@ impl Turn {
         if lock.is_none() {
             let archive = shown(archive);
             warn(format_args!(
-                "{archive}: its folder cannot be locked, so updates at the same time may lose entries"
+                "{archive}: its folder cannot be locked, so updates at the same time may lose \
+                 entries"
             ));
         }
         Self { _lock: lock }
     }
 }
 
-/// The archive itself is replaced, so it cannot carry the lock.
+/// The folder carries the lock, because the archive itself is replaced.
 #[cfg(unix)]
 fn lock_folder_of(path: &Path) -> Option<File> {
-    let whole = path
+    let absolute = path
         .canonicalize()
         .or_else(|_| std::path::absolute(path))
         .ok()?;
-    let folder = File::open(whole.parent()?).ok()?;
+    let folder = File::open(absolute.parent()?).ok()?;
     rustix::fs::flock(&folder, rustix::fs::FlockOperation::LockExclusive).ok()?;
     Some(folder)
 }

@@ -12,11 +12,11 @@ use crate::cli::output::{Group, Output};
 use crate::hash::Map;
 use crate::{Options, Shrunk};
 
-/// Beyond this, they wait in a temporary file.
+/// Beyond this many bytes, the twins wait in a temporary file.
 const HELD_IN_MEMORY: usize = 64 << 20;
 
 pub struct Twins {
-    /// By the entry's name.
+    /// Where each twin goes, by its entry's name.
     outputs: Map<Vec<u8>, Output>,
     spool: Mutex<Spool>,
 }
@@ -46,7 +46,8 @@ impl Twins {
         }
     }
 
-    /// Holds the twin of the entry `name`, if it is to have a new one. `shrunk` is what `options` have made of `input`.
+    /// Holds the twin of the entry `name`, if it is to have a new one. `shrunk` is what `options`
+    /// have made of `input`.
     pub fn hold(&self, name: &[u8], input: &[u8], shrunk: &Shrunk, options: &Options) -> Outcome {
         let Some(output) = self.outputs.get(name) else {
             return Ok(());

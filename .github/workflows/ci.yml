@@ -14,7 +14,7 @@ defaults:
     shell: bash
 
 jobs:
-  # Everything: lints, and the tests that need Debian's packages.
+  # Everything: the lints, and all three tiers of tests.
   check:
     runs-on: ubuntu-24.04
     steps:
@@ -43,13 +43,13 @@ jobs:
       - if: runner.os == 'Linux'
         run: tests/release/run
       - if: runner.os == 'macOS'
-        run: python tools/release_test.py
+        run: python tests/release/release_test.py
       - if: runner.os == 'Windows'
         shell: cmd
         run: |
           for /f "usebackq delims=" %%i in (`vswhere -latest -property installationPath`) do call "%%i\VC\Auxiliary\Build\vcvars64.bat"
           set CC=cl
-          python tools\release_test.py
+          python tests\release\release_test.py
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}

@@ -1,4 +1,4 @@
-# Each way to give spvmin_add_archive its shaders. tools/release_test_cmake.py adds the modules, then edits them.
+# Each way to give spvmin_add_archive its shaders. release_test_cmake.py adds the modules, then edits them.
 cmake_minimum_required(VERSION 3.21)
 project(archive C)
 find_package(spvmin 0.1 REQUIRED)

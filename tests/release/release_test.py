@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tests the archive and the wheel that `release.py --wheel` wrote to $SPVMIN_DIST (default target/dist).
+"""Tests the archive and the wheel that `tools/release.py --wheel` wrote to $SPVMIN_DIST (default target/dist).
 
 Arguments go to unittest.
 """
@@ -12,10 +12,12 @@ import sys
 import unittest
 from pathlib import Path
 
-from release_libraries import interface, link_elf
 from release_test_cmake import LINUX
 from release_test_cmake import CMake as CMake
 from release_test_support import MODULES, ROOT, ReleaseTest, released
+
+sys.path.append(str(ROOT / "tools"))
+from release_libraries import interface, link_elf
 
 MODULE = MODULES / "skin.vert.spv"
 LINKING = ROOT / "tests/release/linking"

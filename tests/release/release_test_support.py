@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 MODULES = ROOT / "corpus/modules"
 DIST = Path(os.environ.get("SPVMIN_DIST", ROOT / "target/dist")).resolve()
 PATH_WITHOUT_RUST = os.pathsep.join(

@@ -1,5 +1,5 @@
-// passes: split, memory, values
-// The array is indexed dynamically, so only splitting frees the members beside it.
+// passes: split
+// The array is indexed dynamically, but each member of the struct is picked by a constant.
 #version 450
 layout(local_size_x = 1) in;
 layout(binding = 0) buffer Data { uint x; uint y; uvec2 v; uint cells[4]; } data;

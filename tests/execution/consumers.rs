@@ -29,12 +29,14 @@ fn specialized(words: &[u32]) -> Vec<u32> {
 }
 
 #[test]
+#[ignore = "needs spirv-tools, glslang, naga and SPIRV-Cross"]
 fn the_programs_that_run_are_still_accepted() {
     let programs = programs(|seed| specialized(&subject(seed).modules[0]));
     assert_still_accepted(&programs, &[(Naga, 33), (Msl, 75), (Hlsl, 75), (Glsl, 75)]);
 }
 
 #[test]
+#[ignore = "needs spirv-tools, glslang, naga and SPIRV-Cross"]
 fn programs_that_reuse_places_are_still_accepted() {
     let programs = programs(|seed| compile_with(&places::program(seed), &["-V", "-S", "comp"]));
     assert_still_accepted(&programs, &[(Naga, 90), (Msl, 90), (Hlsl, 90)]);

@@ -37,11 +37,13 @@ fn assert_caught(subject: &Subject, stage: usize, pattern: &str, replacement: &s
 }
 
 #[test]
+#[ignore = "needs a Vulkan driver, spirv-tools and glslang"]
 fn wrong_arithmetic_in_a_generated_program_is_caught() {
     assert_caught(&generated::subject(0), 0, "OpIMul", "OpIAdd");
 }
 
 #[test]
+#[ignore = "needs a Vulkan driver, spirv-tools and glslang"]
 fn a_wrong_comparison_is_caught() {
     assert_caught(
         &shaders::prefix_sum(),
@@ -52,6 +54,7 @@ fn a_wrong_comparison_is_caught() {
 }
 
 #[test]
+#[ignore = "needs a Vulkan driver, spirv-tools and glslang"]
 fn an_assumed_default_is_caught_only_by_other_values() {
     let (subject, spec_id) = (shaders::prefix_sum(), r"OpDecorate %\d+ SpecId 0");
     assert_eq!(
@@ -62,6 +65,7 @@ fn an_assumed_default_is_caught_only_by_other_values() {
 }
 
 #[test]
+#[ignore = "needs a Vulkan driver, spirv-tools and glslang"]
 fn damage_to_either_drawing_stage_is_caught() {
     let subject = shaders::skinned("material/lights1.frag.spv");
     assert_caught(&subject, 0, "OpSLessThan", "OpSGreaterThan");
@@ -69,6 +73,7 @@ fn damage_to_either_drawing_stage_is_caught() {
 }
 
 #[test]
+#[ignore = "needs a Vulkan driver, spirv-tools and glslang"]
 fn an_original_that_writes_nothing_of_note_is_refused() {
     let idle = "#version 450\nlayout(binding = 0) buffer Data { uint word; };\nvoid main() { word = word; }";
     let flat =

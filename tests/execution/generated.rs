@@ -39,6 +39,7 @@ pub fn seeds() -> Range<u64> {
 }
 
 #[test]
+#[ignore = "needs a Vulkan driver, spirv-tools and glslang"]
 fn generated_programs_compute_the_same() {
     let count = seeds().end - seeds().start;
     let coverage = |seed| {

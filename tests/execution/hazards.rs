@@ -94,6 +94,7 @@ fn subjects(hazard: &Sample, interface: &Interface) -> Vec<Subject> {
 }
 
 #[test]
+#[ignore = "needs a Vulkan driver, spirv-tools and glslang"]
 fn hazards_give_the_same_results() {
     let mut runnable = Vec::new();
     for hazard in HAZARDS.iter() {

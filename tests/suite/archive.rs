@@ -96,21 +96,25 @@ fn everything_comes_back_exactly() {
         mutate(&mut mutant, &mut seeded(files.len() as u64));
         let [stable, dense] = [Ids::Stable, Ids::Dense]
             .map(|ids| shrunk(&sample.words, &with_ids(Options::default(), ids)));
-        for (number, words) in [
-            &sample.words,
-            &renumbered(sample, 3),
-            &stable,
-            &dense,
-            &mutant,
-        ]
-        .into_iter()
-        .enumerate()
-        {
+        let forms = [&sample.words, &stable, &dense, &mutant];
+        for (number, words) in forms.into_iter().enumerate() {
             files.insert(format!("{number}/{}", sample.name), to_bytes(words));
         }
     }
     assert!(unpacked(&packed(&files)).unwrap() == files);
     assert!(unpacked(&packed(&Files::new())).unwrap().is_empty());
+}
+
+#[test]
+#[ignore = "needs spirv-tools"]
+fn modules_with_scattered_ids_come_back_exactly() {
+    let mut files = Files::new();
+    for sample in samples() {
+        files.insert(format!("plain/{}", sample.name), to_bytes(&sample.words));
+        let scattered = to_bytes(&renumbered(sample, 3));
+        files.insert(format!("scattered/{}", sample.name), scattered);
+    }
+    assert!(unpacked(&packed(&files)).unwrap() == files);
 }
 
 #[test]

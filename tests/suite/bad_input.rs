@@ -24,6 +24,7 @@ fn with_body(declarations: &str, code: &str) -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn other_kinds_of_file_are_named() {
     refused(b"", "empty");
     refused(b"\x89PNG\r\n\x1a\n", "wrong magic number 0x474e5089");
@@ -57,6 +58,7 @@ fn every_truncation_is_refused() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn broken_ids_and_structure_are_refused() {
     refused(
         &with_body("", "%6 = OpIAdd %4 %9 %9\nOpReturn"),
@@ -121,6 +123,7 @@ fn a_huge_bound_costs_nothing() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn a_name_is_checked_though_it_is_stripped() {
     let named = |name: &str| {
         to_bytes(&assemble(&format!(
@@ -152,6 +155,7 @@ fn a_string_may_have_spare_padding() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn a_vector_of_billions_of_lanes_is_not_spelled_out() {
     let declarations =
         "%6 = OpTypeVector %4 4000000000\n%7 = OpConstantNull %6\n%8 = OpTypePointer Workgroup %6

@@ -38,33 +38,37 @@ fn build(sandbox: &Sandbox, compiler: &str, source: &str, flags: &[&str]) -> Str
     sandbox.path("program").display().to_string()
 }
 
-#[test]
-fn every_function_is_clean_under_the_address_sanitizer() {
+/// `tests/c/api.c` calls every function, and prints a module's fingerprint and key.
+#[track_caller]
+fn assert_every_function_works(extra_flags: &[&str]) {
     let sandbox = Sandbox::new();
     sandbox.spvmin("pack in --shrink -o all.spvpack").succeeds();
-    let flags = [
-        "-std=c99",
-        "-fsanitize=address,undefined",
-        "-fno-sanitize-recover=all",
-        "-pthread",
-        &library("libspvmin.so"),
-    ];
+    let library = library("libspvmin.so");
+    let flags = [&["-std=c99", "-pthread", &library], extra_flags].concat();
+    let program = build(&sandbox, "cc", "tests/c/api.c", &flags);
     let ran = sandbox
-        .run(
-            &build(&sandbox, "cc", "tests/c/api.c", &flags),
-            ["in/a.spv", "all.spvpack"],
-            &[],
-        )
+        .run(&program, ["in/a.spv", "all.spvpack"], &[])
         .succeeds();
+
     let module = sandbox.read("in/a.spv");
-    let (fingerprint, key) = (
-        spvmin::fingerprint_bytes(&module).unwrap(),
-        spvmin::key_bytes(&module).unwrap(),
-    );
+    let fingerprint = spvmin::fingerprint_bytes(&module).unwrap();
+    let key = spvmin::key_bytes(&module).unwrap();
     assert_eq!(ran.text(), format!("{fingerprint} {key}"));
 }
 
 #[test]
+fn every_function_works_from_c() {
+    assert_every_function_works(&[]);
+}
+
+#[test]
+#[ignore = "needs the C compiler's sanitizers"]
+fn every_function_is_clean_under_the_address_sanitizer() {
+    assert_every_function_works(&["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]);
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
 fn glslangs_options_do_what_spirv_remap_does() {
     let sandbox = Sandbox::new();
     let program = build(
@@ -81,41 +85,7 @@ fn glslangs_options_do_what_spirv_remap_does() {
 }
 
 #[test]
-fn the_cmake_example_packs_at_build_time_and_loads_at_run_time() {
-    let sandbox = Sandbox::new();
-    let (program, library) = (
-        format!("-DSPVMIN={SPVMIN}"),
-        format!("-DSPVMIN_LIBRARY={}", library("libspvmin.a")),
-    );
-    sandbox
-        .run(
-            "cmake",
-            [
-                Path::new("-S"),
-                &path("examples/c"),
-                Path::new("-Bbuild"),
-                program.as_ref(),
-                library.as_ref(),
-            ],
-            &[],
-        )
-        .succeeds();
-    sandbox.run("cmake", ["--build", "build"], &[]).succeeds();
-    let example = sandbox.path("build/load_shader").display().to_string();
-    let size = expected(&sandbox.read("in/deep/b.spv"), &spvmin::Options::default()).len();
-    assert_eq!(
-        sandbox
-            .run(&example, ["skin.vert.spv"], &[])
-            .succeeds()
-            .text(),
-        format!("{size} bytes, magic 07230203\n")
-    );
-    sandbox
-        .run(&example, ["gone.spv"], &[])
-        .fails(1, &["no entry is named"]);
-}
-
-#[test]
+#[ignore = "needs spirv-tools and the C compiler's sanitizers"]
 fn the_options_reach_what_the_command_line_does() {
     let sandbox = Sandbox::new();
     let text = "OpCapability Shader; OpExtension \"SPV_GOOGLE_hlsl_functionality1\"; OpExtension \"SPV_KHR_non_semantic_info\"
@@ -169,4 +139,44 @@ fn the_options_reach_what_the_command_line_does() {
             .len(),
         results.len() - 2
     );
+}
+
+mod tier3 {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs CMake and Make"]
+    fn the_cmake_example_packs_at_build_time_and_loads_at_run_time() {
+        let sandbox = Sandbox::new();
+        let (program, library) = (
+            format!("-DSPVMIN={SPVMIN}"),
+            format!("-DSPVMIN_LIBRARY={}", library("libspvmin.a")),
+        );
+        sandbox
+            .run(
+                "cmake",
+                [
+                    Path::new("-S"),
+                    &path("examples/c"),
+                    Path::new("-Bbuild"),
+                    program.as_ref(),
+                    library.as_ref(),
+                ],
+                &[],
+            )
+            .succeeds();
+        sandbox.run("cmake", ["--build", "build"], &[]).succeeds();
+        let example = sandbox.path("build/load_shader").display().to_string();
+        let size = expected(&sandbox.read("in/deep/b.spv"), &spvmin::Options::default()).len();
+        assert_eq!(
+            sandbox
+                .run(&example, ["skin.vert.spv"], &[])
+                .succeeds()
+                .text(),
+            format!("{size} bytes, magic 07230203\n")
+        );
+        sandbox
+            .run(&example, ["gone.spv"], &[])
+            .fails(1, &["no entry is named"]);
+    }
 }

@@ -23,9 +23,22 @@ fn hex_words(module: &[u8]) -> String {
     list(from_bytes(module), |word| format!("{word:#010x}"))
 }
 
+/// From a file with a misleading name, and from a pipe.
+#[track_caller]
+fn assert_is_read_as(text: &[u8], module: &[u8]) {
+    let sandbox = Sandbox::new();
+    sandbox.write("looks-binary.spv", text);
+    let wanted = expected(module, &Options::default());
+    let shown = String::from_utf8_lossy(&text[..60]);
+    let from_file = sandbox.spvmin("shrink looks-binary.spv -o -").succeeds();
+    assert!(from_file.stdout == wanted, "{shown}");
+    let from_pipe = sandbox.run(SPVMIN, ["shrink"], text).succeeds();
+    assert!(from_pipe.stdout == wanted, "{shown}");
+}
+
 #[test]
 fn every_spelling_gives_the_same_module() {
-    let (sandbox, module) = (Sandbox::new(), module_bytes("sky.rmiss.spv"));
+    let module = module_bytes("sky.rmiss.spv");
     let (words, bytes) = (
         hex_words(&module),
         list(&module, |byte| format!("{byte:#04x}")),
@@ -35,18 +48,6 @@ fn every_spelling_gives_the_same_module() {
         "#if 0\n; SPIR-V, which isn't C\n{{ {decoy} }}\n#if X\n#endif\n#endif\nconst unsigned char g_main[] = {{\n{}\n}};",
         list(&module, |b| format!("{b:3}"))
     );
-    let source = path("corpus/shaders/sky.rmiss").display().to_string();
-    for (name, flags) in [("vn.h", &["--vn", "sky"][..]), ("x.txt", &["-x"])] {
-        sandbox
-            .run(
-                "glslangValidator",
-                ["-V", "--target-env", "vulkan1.2", &source, "-o", name]
-                    .iter()
-                    .chain(flags),
-                &[],
-            )
-            .succeeds();
-    }
     let mut texts: Vec<Vec<u8>> = [
         format!("{{{words}}}"),
         format!("{words},\n"),
@@ -64,25 +65,8 @@ fn every_spelling_gives_the_same_module() {
             .flat_map(u16::to_le_bytes)
             .collect(),
     );
-    if std::env::var_os("SPVMIN_UNPINNED_TOOLS").is_none() {
-        texts.extend([sandbox.read("vn.h"), sandbox.read("x.txt")]);
-    }
     for text in texts {
-        sandbox.write("looks-binary.spv", &text);
-        let shown = String::from_utf8_lossy(&text[..60]);
-        assert!(
-            sandbox
-                .spvmin("shrink looks-binary.spv -o -")
-                .succeeds()
-                .stdout
-                == expected(&module, &Options::default()),
-            "{shown}"
-        );
-        assert!(
-            sandbox.run(SPVMIN, ["shrink"], &text).succeeds().stdout
-                == expected(&module, &Options::default()),
-            "{shown}"
-        );
+        assert_is_read_as(&text, &module);
     }
 }
 
@@ -166,6 +150,7 @@ fn malformed_arrays_are_errors_with_a_line() {
 }
 
 #[test]
+#[ignore = "needs a C++ compiler"]
 fn headers_compile_together_as_c_and_cpp_and_read_back() {
     let sandbox = Sandbox::new();
     for name in ["int", "1st", "a-b", "__x", "計算", "光"] {
@@ -289,4 +274,21 @@ fn an_identifier_depends_only_on_its_own_file() {
         "shrink m --emit c-header -o third",
         &["a-b.spv", "a_b.spv", "a_b_spv"],
     );
+}
+
+mod pinned_tools {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs glslang"]
+    fn glslangs_spellings_give_the_same_module() {
+        let sandbox = Sandbox::new();
+        let source = path("corpus/shaders/sky.rmiss").display().to_string();
+        let common = ["-V", "--target-env", "vulkan1.2", &source, "-o", "out"];
+        for spelling in [&["--vn", "sky"][..], &["-x"]] {
+            let arguments = [&common[..], spelling].concat();
+            sandbox.run("glslangValidator", arguments, &[]).succeeds();
+            assert_is_read_as(&sandbox.read("out"), &module_bytes("sky.rmiss.spv"));
+        }
+    }
 }

@@ -17,55 +17,6 @@ fn set_time(sandbox: &Sandbox, name: &str, time: SystemTime) {
         .unwrap();
 }
 
-/// Builds with `tool` after each change, and checks that it runs spvmin exactly when something has changed.
-#[cfg(unix)]
-fn assert_rebuilds_when_needed(tool: &str, script: &str, text: &str) {
-    let (sandbox, odd) = (Sandbox::new(), "in/deep/a b#c$d:é.spv");
-    sandbox.write(odd, sandbox.read("in/a.spv"));
-    sandbox.write(script, text);
-    let builds = || {
-        let has_run = sandbox
-            .run(tool, [""; 0], &[])
-            .succeeds()
-            .text()
-            .contains("--depfile");
-        // Clocks are coarse, so what happens next has to look later for sure.
-        std::thread::sleep(Duration::from_millis(20));
-        has_run
-    };
-    assert!(builds() && !builds(), "{tool}: at first");
-    sandbox.write(odd, module_bytes("sky.rmiss.spv"));
-    assert!(builds() && !builds(), "{tool}: after a change");
-    sandbox.write("in/deep/new.spv", sandbox.read("in/a.spv"));
-    assert!(builds() && !builds(), "{tool}: after an addition");
-    std::fs::remove_file(sandbox.path(odd)).unwrap();
-    assert!(builds() && !builds(), "{tool}: after a removal");
-    assert!(
-        unpacked(&sandbox.read("in/all.spvpack"))
-            .unwrap()
-            .keys()
-            .eq(["a.spv", "deep/b.spv", "deep/new.spv"])
-    );
-}
-
-#[cfg(unix)]
-#[test]
-fn make_and_ninja_follow_the_depfile() {
-    let command = format!("{SPVMIN} pack in -o in/all.spvpack --depfile all.d");
-    assert_rebuilds_when_needed(
-        "make",
-        "Makefile",
-        &format!("in/all.spvpack:\n\t{command}\n-include all.d\n"),
-    );
-    let rule =
-        format!("rule pack\n  command = {command} --if-changed\n  depfile = all.d\n  restat = 1\n");
-    assert_rebuilds_when_needed(
-        "ninja",
-        "build.ninja",
-        &format!("{rule}build in/all.spvpack: pack\n"),
-    );
-}
-
 #[test]
 fn a_depfile_names_every_output_and_input_and_replaces_only_its_like() {
     let sandbox = Sandbox::new();
@@ -264,4 +215,58 @@ fn hash_and_shrink_print_json() {
     sandbox
         .spvmin("shrink a.spv -o - --json")
         .fails(2, &["--json needs"]);
+}
+
+#[cfg(unix)]
+mod tier3 {
+    use super::*;
+
+    /// Builds with `tool` after each change, and checks that it runs spvmin exactly when something has changed.
+    fn assert_rebuilds_when_needed(tool: &str, script: &str, text: &str) {
+        let (sandbox, odd) = (Sandbox::new(), "in/deep/a b#c$d:é.spv");
+        sandbox.write(odd, sandbox.read("in/a.spv"));
+        sandbox.write(script, text);
+        let builds = || {
+            let has_run = sandbox
+                .run(tool, [""; 0], &[])
+                .succeeds()
+                .text()
+                .contains("--depfile");
+            // Clocks are coarse, so what happens next has to look later for sure.
+            std::thread::sleep(Duration::from_millis(20));
+            has_run
+        };
+        assert!(builds() && !builds(), "{tool}: at first");
+        sandbox.write(odd, module_bytes("sky.rmiss.spv"));
+        assert!(builds() && !builds(), "{tool}: after a change");
+        sandbox.write("in/deep/new.spv", sandbox.read("in/a.spv"));
+        assert!(builds() && !builds(), "{tool}: after an addition");
+        std::fs::remove_file(sandbox.path(odd)).unwrap();
+        assert!(builds() && !builds(), "{tool}: after a removal");
+        assert!(
+            unpacked(&sandbox.read("in/all.spvpack"))
+                .unwrap()
+                .keys()
+                .eq(["a.spv", "deep/b.spv", "deep/new.spv"])
+        );
+    }
+
+    #[test]
+    #[ignore = "needs Make and Ninja"]
+    fn make_and_ninja_follow_the_depfile() {
+        let command = format!("{SPVMIN} pack in -o in/all.spvpack --depfile all.d");
+        assert_rebuilds_when_needed(
+            "make",
+            "Makefile",
+            &format!("in/all.spvpack:\n\t{command}\n-include all.d\n"),
+        );
+        let rule = format!(
+            "rule pack\n  command = {command} --if-changed\n  depfile = all.d\n  restat = 1\n"
+        );
+        assert_rebuilds_when_needed(
+            "ninja",
+            "build.ninja",
+            &format!("{rule}build in/all.spvpack: pack\n"),
+        );
+    }
 }

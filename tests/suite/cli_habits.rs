@@ -61,13 +61,6 @@ fn stats_agree_with_what_the_commands_do() {
         );
     }
     assert!(!sandbox.spvmin("stats in").text().contains('█'));
-    #[cfg(target_os = "linux")]
-    assert!(
-        sandbox
-            .spvmin_on_a_terminal("stats in")
-            .text()
-            .contains('█')
-    );
 }
 
 #[test]
@@ -164,19 +157,6 @@ fn help_completions_and_the_manual_cover_the_commands() {
                 && completions.text().contains(command)
         );
     }
-    #[cfg(target_os = "linux")]
-    for (setting, is_styled) in [("", true), ("NO_COLOR=1", false)] {
-        let ran = sandbox.run(
-            "script",
-            [
-                "-qec",
-                &format!("env -u NO_COLOR TERM=xterm {setting} '{SPVMIN}' --help"),
-                "/dev/null",
-            ],
-            &[],
-        );
-        assert_eq!(ran.text().contains('\x1B'), is_styled);
-    }
 }
 
 #[test]
@@ -251,5 +231,25 @@ fn a_smol_v_file_is_named() {
         sandbox
             .spvmin(&format!("{command} a.smolv"))
             .fails(1, &["a.smolv: ", "SMOL-V", "smolv::Decode"]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs script"]
+fn stats_draw_bars_on_a_terminal() {
+    let ran = Sandbox::new().spvmin_on_a_terminal("stats in");
+    assert!(ran.text().contains('█'));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs script"]
+fn help_is_styled_on_a_terminal_unless_colour_is_off() {
+    let sandbox = Sandbox::new();
+    for (setting, is_styled) in [("", true), ("NO_COLOR=1", false)] {
+        let command = format!("env -u NO_COLOR TERM=xterm {setting} '{SPVMIN}' --help");
+        let ran = sandbox.run("script", ["-qec", &command, "/dev/null"], &[]);
+        assert_eq!(ran.text().contains('\x1B'), is_styled);
     }
 }

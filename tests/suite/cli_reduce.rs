@@ -21,6 +21,7 @@ fn reduce(sandbox: &Sandbox, flags: &str, script: &str) -> Ran {
 
 /// Hunting for a different opcode in each takes the finders down different paths.
 #[test]
+#[ignore = "needs spirv-tools"]
 fn every_candidate_is_valid_and_new_and_the_result_is_small() {
     let tasks = [
         ("material/lights4-normal_map-cutout-fog.frag.spv", "OpDPdy"),
@@ -51,6 +52,7 @@ fn every_candidate_is_valid_and_new_and_the_result_is_small() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn the_result_does_not_depend_on_jobs_and_loses_interface_members() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a.spv", sandbox.read("in/deep/b.spv"));

@@ -56,6 +56,7 @@ fn flags_name_their_passes() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn each_mapping_is_valid_and_its_own() {
     let sandbox = Sandbox::new();
     let outputs =
@@ -73,6 +74,7 @@ fn each_mapping_is_valid_and_its_own() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn a_name_gets_the_same_id_in_unrelated_modules() {
     let sandbox = Sandbox::new();
     sandbox
@@ -113,6 +115,7 @@ fn outputs_are_a_directory_or_one_file_each() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn the_white_list_keeps_names_however_it_was_saved() {
     let sandbox = Sandbox::new();
     let list = "vignet  # a part of a name\n\n# light\n  gamma\n";

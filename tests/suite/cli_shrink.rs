@@ -199,6 +199,7 @@ fn links_and_permissions_survive_in_place() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs script"]
 fn a_terminal_gets_progress_but_no_binary() {
     let sandbox = Sandbox::new();
     let ran = sandbox.spvmin_on_a_terminal("shrink <in/a.spv");

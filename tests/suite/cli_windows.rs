@@ -36,7 +36,7 @@ fn on_linux(sandbox: &Sandbox, arguments: &str) -> Ran {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn wildcards_in_inputs_are_expanded() {
     let sandbox = stocked();
     for name in ["in/B.SPV", "in/[x].spv", "in/-o.spv", "in/É.spv"] {
@@ -86,7 +86,7 @@ fn wildcards_in_inputs_are_expanded() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn remap_expands_its_inputs_and_not_its_words() {
     let sandbox = Sandbox::new();
     sandbox.write("list.txt", "-i\r\nin\\*.spv\r\nin\\deep\\*\r\n");
@@ -111,7 +111,7 @@ fn remap_expands_its_inputs_and_not_its_words() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn globs_of_options_and_entries_stay_as_typed_and_take_backslashes() {
     let sandbox = stocked();
     sandbox.write("here.spv", sandbox.read("in/a.spv"));
@@ -148,7 +148,7 @@ fn globs_of_options_and_entries_stay_as_typed_and_take_backslashes() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn an_output_goes_under_its_own_name_or_nowhere() {
     let sandbox = Sandbox::new();
     for output in [
@@ -167,7 +167,7 @@ fn an_output_goes_under_its_own_name_or_nowhere() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn drives_shares_and_long_paths_are_read_and_written() {
     let sandbox = Sandbox::new();
     // Wine maps drive Z: to the root, and looks for shares in this folder.
@@ -226,7 +226,7 @@ fn drives_shares_and_long_paths_are_read_and_written() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn entries_that_windows_cannot_name_are_reported_and_the_rest_are_written() {
     let mut refused = vec![
         "CON",
@@ -283,7 +283,7 @@ fn entries_that_windows_cannot_name_are_reported_and_the_rest_are_written() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn names_that_differ_only_in_case_do_not_replace_each_other() {
     let sandbox = Sandbox::new();
     sandbox.write("one/Blur.spv", sandbox.read("in/a.spv"));
@@ -308,7 +308,7 @@ fn names_that_differ_only_in_case_do_not_replace_each_other() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn a_read_only_file_is_replaced_and_stays_read_only() {
     let sandbox = Sandbox::new();
     let wanted = expected(&sandbox.read("in/a.spv"), &Options::default());
@@ -327,7 +327,7 @@ fn a_read_only_file_is_replaced_and_stays_read_only() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn a_file_that_the_run_reads_or_maps_is_replaced() {
     let sandbox = stocked();
     let wanted = on_linux(&sandbox, "shrink all.foz -o -").succeeds().stdout;
@@ -354,7 +354,7 @@ fn a_file_that_the_run_reads_or_maps_is_replaced() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn updates_at_the_same_time_lose_no_entry() {
     let sandbox = &stocked();
     std::thread::scope(|scope| {
@@ -375,7 +375,7 @@ fn updates_at_the_same_time_lose_no_entry() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn reduce_passes_the_candidate_and_ends_a_slow_test() {
     let sandbox = Sandbox::new();
     sandbox
@@ -389,7 +389,7 @@ fn reduce_passes_the_candidate_and_ends_a_slow_test() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn a_file_that_another_program_holds_stays_as_it_was() {
     let sandbox = Sandbox::new();
     let before = sandbox.tree("");
@@ -418,7 +418,7 @@ fn a_file_that_another_program_holds_stays_as_it_was() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn pipes_carry_line_ends_and_control_z_unchanged() {
     let (sandbox, mut module) = (Sandbox::new(), module_bytes("tonemap.frag.spv"));
     // The generator's word may hold anything.
@@ -434,7 +434,7 @@ fn pipes_carry_line_ends_and_control_z_unchanged() {
 }
 
 #[test]
-#[ignore = "needs tests/windows"]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn files_listings_and_manifests_are_the_same_as_on_linux() {
     let (windows, linux) = (stocked(), stocked());
     [&windows, &linux]

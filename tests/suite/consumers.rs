@@ -36,6 +36,7 @@ fn named(sample: &Sample) -> (String, Vec<u32>) {
 }
 
 #[test]
+#[ignore = "needs spirv-tools, glslang, naga and SPIRV-Cross"]
 fn the_cases_are_still_accepted() {
     let cases: Vec<_> = files(&path("corpus/consumers"))
         .iter()
@@ -54,6 +55,7 @@ fn the_cases_are_still_accepted() {
 }
 
 #[test]
+#[ignore = "needs glslang, naga and SPIRV-Cross"]
 fn the_bundled_modules_are_still_accepted() {
     // The debug builds stand for the material's permutations. naga knows few of the stages.
     let modules: Vec<_> = MODULES
@@ -65,6 +67,7 @@ fn the_bundled_modules_are_still_accepted() {
 }
 
 #[test]
+#[ignore = "needs glslang, naga and SPIRV-Cross"]
 fn the_hazards_are_still_accepted() {
     let hazards: Vec<_> = HAZARDS.iter().map(named).collect();
     assert_still_accepted(&hazards, &[(Naga, 25), (Msl, 50), (Hlsl, 50)]);
@@ -83,6 +86,7 @@ fn cross_compiled(module: &[u8], flags: &str, target: &[&str]) -> Result<String,
 }
 
 #[test]
+#[ignore = "needs glslang and SPIRV-Cross"]
 fn stages_in_old_glsl_link_by_the_interface_names() {
     let vertex = "#version 450
         layout(binding = 0) uniform Camera { mat4 view; } camera;
@@ -132,6 +136,7 @@ fn stages_in_old_glsl_link_by_the_interface_names() {
 }
 
 #[test]
+#[ignore = "needs glslang and SPIRV-Cross"]
 fn ray_tracing_in_glsl_needs_the_source_language_or_a_version() {
     for name in ["camera.rgen.spv", "sky.rmiss.spv", "surface.rchit.spv"] {
         let module = module_bytes(name);

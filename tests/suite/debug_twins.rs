@@ -63,6 +63,7 @@ fn lines_of(text: &str, op: &str) -> Vec<Option<u32>> {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn instructions_keep_their_lines_through_inlining_and_unrolling() {
     for flag in ["-g", "-gV", "-gVS"] {
         let (shipped, twin) = twin_of(&compiled(SHADER, flag), &Options::default());
@@ -107,6 +108,7 @@ fn instructions_keep_their_lines_through_inlining_and_unrolling() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn every_samples_twin_is_valid_and_differs_only_by_debug_info() {
     let settings = [
         Options::default(),
@@ -141,6 +143,7 @@ fn every_samples_twin_is_valid_and_differs_only_by_debug_info() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_source_longer_than_an_instruction_survives() {
     let source = format!(
         "#version 450\n{}void main() {{}}\n",
@@ -159,6 +162,7 @@ fn a_source_longer_than_an_instruction_survives() {
 }
 
 #[test]
+#[ignore = "needs glslang"]
 fn the_commands_write_twins_beside_the_same_bytes_and_hash_pairs_them() {
     let sandbox = Sandbox::new();
     sandbox.write("src/deep/a.spv", to_bytes(&compiled(SHADER, "-g")));
@@ -208,6 +212,7 @@ fn the_commands_write_twins_beside_the_same_bytes_and_hash_pairs_them() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn a_source_without_a_file_may_be_continued() {
     let module = assemble(
         r#"OpCapability Shader
@@ -249,6 +254,7 @@ fn assert_full_twin(twin: &[u8], shipped: &[u8]) {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_second_run_in_place_keeps_the_twins() {
     for flags in [
         "",
@@ -277,6 +283,7 @@ fn a_second_run_in_place_keeps_the_twins() {
 }
 
 #[test]
+#[ignore = "needs glslang"]
 fn the_twin_of_a_module_with_an_unknown_instruction_stays_too() {
     const RETURN: u32 = 1 << 16 | 253;
     const UNKNOWN_INSTRUCTION: u32 = 1 << 16 | 0xFFF0;
@@ -296,6 +303,7 @@ fn the_twin_of_a_module_with_an_unknown_instruction_stays_too() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_twin_lends_its_debug_info_to_a_stripped_input() {
     let sandbox = with_source();
     sandbox
@@ -321,6 +329,7 @@ fn a_twin_lends_its_debug_info_to_a_stripped_input() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_stale_twin_is_replaced_and_kept_aside_if_the_new_one_has_no_debug_info() {
     let edited = SHADER.replace("^ sum", "| sum");
     for command in [
@@ -356,6 +365,7 @@ fn a_stale_twin_is_replaced_and_kept_aside_if_the_new_one_has_no_debug_info() {
 }
 
 #[test]
+#[ignore = "needs glslang"]
 fn a_failed_run_changes_neither_what_is_shipped_nor_its_twins() {
     let sandbox = with_source();
     sandbox

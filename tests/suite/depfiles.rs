@@ -105,96 +105,6 @@ impl Build {
 }
 
 #[test]
-fn odd_names_in_a_folder_are_followed() {
-    let portable = [
-        "LIGHTS=4.spv",
-        "A=1 B=2/é.spv",
-        "=.spv",
-        "b(1).spv",
-        "~a]{+,@!}.spv",
-    ];
-    // CMake writes the names out again for Make or Ninja, and garbles these.
-    let others = [
-        "#$.spv",
-        "a (copy)/b(1).spv",
-        "a=#$.spv",
-        "a:=b: c.spv",
-        r"a\b\ c.spv",
-        r"ends\/in :/a.spv",
-    ];
-    for tool in TOOLS {
-        let others = if matches!(tool, Tool::CMake(_)) {
-            &[][..]
-        } else {
-            &others
-        };
-        let names: Vec<String> = portable
-            .iter()
-            .chain(others)
-            .map(|name| format!("in/{name}"))
-            .collect();
-        let build = Build::new(tool, "all.spvpack");
-        build.set_command("pack in -o all.spvpack");
-        build.assert_runs_once("the start");
-        for name in names.iter().chain(&names) {
-            build.save(name);
-            build.assert_runs_once(name);
-        }
-        for name in &names {
-            build.delete(name);
-            build.assert_survives_deletion(name);
-        }
-    }
-}
-
-#[test]
-fn odd_names_on_the_command_line_are_followed() {
-    for tool in TOOLS {
-        // CMake writes a directive out again as it is.
-        let word = if matches!(tool, Tool::CMake(_)) {
-            "plain"
-        } else {
-            "export"
-        };
-        for names in [
-            &["LIGHTS=4.spv"][..],
-            &["+=.spv", "=.spv", word],
-            &["A=1.spv", word],
-        ] {
-            for folder in ["", "\"$PWD\"/"] {
-                let build = Build::new(tool, "all.spvpack");
-                let arguments: Vec<String> =
-                    names.iter().map(|name| format!("{folder}{name}")).collect();
-                build.set_command(&format!("pack {} -o all.spvpack", arguments.join(" ")));
-                names.iter().for_each(|name| build.save(name));
-                build.assert_runs_once("the start");
-                for name in names {
-                    build.save(name);
-                    build.assert_runs_once(name);
-                }
-                names.iter().for_each(|name| build.delete(name));
-                build.set_command("pack in/a.spv -o all.spvpack");
-                build.assert_survives_deletion(names[0]);
-            }
-        }
-    }
-}
-
-#[test]
-fn an_output_may_have_an_equals_sign() {
-    for tool in TOOLS {
-        for input in ["LIGHTS=4.spv", "plain.spv"] {
-            let build = Build::new(tool, "out/LIGHTS=4.spv");
-            build.set_command(&format!("shrink {input} -o out/LIGHTS=4.spv"));
-            for cause in ["the start", "a change"] {
-                build.save(input);
-                build.assert_runs_once(cause);
-            }
-        }
-    }
-}
-
-#[test]
 fn a_name_that_cannot_be_spelled_is_refused_before_anything_is_written() {
     let refuses = |sandbox: &Sandbox, arguments: &[&str], mention: &str| {
         let before = sandbox.tree("");
@@ -263,5 +173,102 @@ fn a_depfile_of_ours_is_replaced() {
         sandbox.write("x.d", text);
         sandbox.spvmin(command).succeeds();
         assert_eq!(sandbox.read("x.d"), expected.as_bytes(), "{text}");
+    }
+}
+
+mod tier3 {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs Make, Ninja and CMake"]
+    fn odd_names_in_a_folder_are_followed() {
+        let portable = [
+            "LIGHTS=4.spv",
+            "A=1 B=2/é.spv",
+            "=.spv",
+            "b(1).spv",
+            "~a]{+,@!}.spv",
+        ];
+        // CMake writes the names out again for Make or Ninja, and garbles these.
+        let others = [
+            "#$.spv",
+            "a (copy)/b(1).spv",
+            "a=#$.spv",
+            "a:=b: c.spv",
+            r"a\b\ c.spv",
+            r"ends\/in :/a.spv",
+        ];
+        for tool in TOOLS {
+            let others = if matches!(tool, Tool::CMake(_)) {
+                &[][..]
+            } else {
+                &others
+            };
+            let names: Vec<String> = portable
+                .iter()
+                .chain(others)
+                .map(|name| format!("in/{name}"))
+                .collect();
+            let build = Build::new(tool, "all.spvpack");
+            build.set_command("pack in -o all.spvpack");
+            build.assert_runs_once("the start");
+            for name in names.iter().chain(&names) {
+                build.save(name);
+                build.assert_runs_once(name);
+            }
+            for name in &names {
+                build.delete(name);
+                build.assert_survives_deletion(name);
+            }
+        }
+    }
+
+    #[test]
+    #[ignore = "needs Make, Ninja and CMake"]
+    fn odd_names_on_the_command_line_are_followed() {
+        for tool in TOOLS {
+            // CMake writes a directive out again as it is.
+            let word = if matches!(tool, Tool::CMake(_)) {
+                "plain"
+            } else {
+                "export"
+            };
+            for names in [
+                &["LIGHTS=4.spv"][..],
+                &["+=.spv", "=.spv", word],
+                &["A=1.spv", word],
+            ] {
+                for folder in ["", "\"$PWD\"/"] {
+                    let build = Build::new(tool, "all.spvpack");
+                    let arguments: Vec<String> =
+                        names.iter().map(|name| format!("{folder}{name}")).collect();
+                    build.set_command(&format!("pack {} -o all.spvpack", arguments.join(" ")));
+                    names.iter().for_each(|name| build.save(name));
+                    build.assert_runs_once("the start");
+                    for name in names {
+                        build.save(name);
+                        build.assert_runs_once(name);
+                    }
+                    names.iter().for_each(|name| build.delete(name));
+                    build.set_command("pack in/a.spv -o all.spvpack");
+                    build.assert_survives_deletion(names[0]);
+                }
+            }
+        }
+    }
+
+    #[test]
+    #[ignore = "needs Make, Ninja and CMake"]
+    fn an_output_may_have_an_equals_sign() {
+        for tool in TOOLS {
+            for input in ["LIGHTS=4.spv", "plain.spv"] {
+                let build = Build::new(tool, "out/LIGHTS=4.spv");
+                build.set_command(&format!("shrink {input} -o out/LIGHTS=4.spv"));
+                for cause in ["the start", "a change"] {
+                    build.save(input);
+                    build.assert_runs_once(cause);
+                }
+            }
+        }
     }
 }

@@ -52,6 +52,7 @@ fn is_root(sandbox: &Sandbox) -> bool {
 
 /// The limit on file sizes lets the first bytes through, as a disk that fills up would.
 #[test]
+#[ignore = "needs prlimit"]
 fn a_full_disk_changes_nothing() {
     let sandbox = stocked();
     let before = sandbox.tree("");

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use spvmin::{Fingerprint, Ids, Options, Pass, fingerprint};
 
+use crate::pins::pinned_modules;
 use crate::properties::reordered;
-use crate::support::corpus::{MODULES, module, path};
+use crate::support::corpus::{MODULES, module};
 use crate::support::tools::{assemble, validate};
 use crate::support::words::{renumbered, to_bytes};
 use crate::support::{shrunk, with_ids};
@@ -51,6 +52,7 @@ fn edited(from: &str, to: &str) -> Fingerprint {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn how_a_module_is_written_down_does_not_count() {
     for sample in MODULES
         .iter()
@@ -74,6 +76,7 @@ fn how_a_module_is_written_down_does_not_count() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn one_change_of_meaning_always_counts() {
     let edits = [
         ("", ""),
@@ -114,40 +117,10 @@ fn it_is_the_hash_of_the_dense_shrunk_module() {
     );
 }
 
-/// Modules in archives that never change, so that the corpus and the cases are free to.
-fn frozen_modules() -> Vec<(String, Vec<u8>)> {
-    let unpacked = |name| crate::archive::unpacked(&std::fs::read(path(name)).unwrap()).unwrap();
-    let modules = ["tests/golden/v1.spvpack", "tests/golden/passes.spvpack"]
-        .into_iter()
-        .flat_map(unpacked);
-    modules
-        .filter(|(_, bytes)| spvmin::fingerprint_bytes(bytes).is_ok())
-        .collect()
-}
-
-/// People store fingerprints. If this fails, raise `Fingerprint::SCHEME`; never edit a released scheme's file.
-#[test]
-fn fingerprints_change_only_with_the_scheme() {
-    let pins = path(&format!(
-        "tests/golden/fingerprints-v{}.txt",
-        Fingerprint::SCHEME
-    ));
-    let line = |(name, bytes): (String, Vec<u8>)| {
-        format!("{}  {name}\n", spvmin::fingerprint_bytes(&bytes).unwrap())
-    };
-    let listing: String = frozen_modules().into_iter().map(line).collect();
-    if std::env::var_os("SPVMIN_NEW_GOLDEN").is_some() && !pins.exists() {
-        std::fs::write(&pins, &listing).unwrap();
-    }
-    assert!(
-        listing == std::fs::read_to_string(pins).unwrap(),
-        "fingerprints have changed"
-    );
-}
-
 #[test]
 fn every_pass_moves_a_pinned_fingerprint() {
-    let (modules, all) = (frozen_modules(), with_ids(Options::default(), Ids::Dense));
+    let modules = pinned_modules();
+    let all = with_ids(Options::default(), Ids::Dense);
     for &pass in Pass::ALL {
         let mut others = all.clone();
         others.passes = others.passes.without(pass);

@@ -82,6 +82,7 @@ fn invalid_modules() -> Vec<(Vec<u32>, u32)> {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn code_that_can_run_may_not_use_them() {
     for (words, id) in invalid_modules() {
         assert!(validate(&words, "vulkan1.2").is_err(), "%{id}");
@@ -95,6 +96,7 @@ fn code_that_can_run_may_not_use_them() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn a_refused_module_is_still_stored_and_has_a_key() {
     for (words, _) in invalid_modules() {
         let bytes = to_bytes(&words);
@@ -109,6 +111,7 @@ fn a_refused_module_is_still_stored_and_has_a_key() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn what_never_runs_may_use_them_and_stays_valid() {
     for (globals, code) in [
         ("", ""),

@@ -24,6 +24,7 @@ fn shrunk_text(code: &[&str], options: &Options) -> String {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn returns_meet_through_the_callees_own_selections() {
     let bodies = [
         "if (a > 3u) { v[1] = a; return b; } else { v[2] = b; return a; }",
@@ -47,6 +48,7 @@ fn returns_meet_through_the_callees_own_selections() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn returns_meet_through_the_callees_own_switch() {
     let callee = "uint f(uint a, uint b) { switch (a) { case 0u: return b; case 1u: return 9u; } v[1] = a; return a; }";
     let text = shrunk_text(&[callee, CALL_IN_LOOP], &Options::default());
@@ -55,6 +57,7 @@ fn returns_meet_through_the_callees_own_switch() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn arms_that_go_on_only_to_return_need_no_switch() {
     let callee = "void f(uint a, uint b) { if (a > 3u) { if (b > 5u) return; v[1] = a; } else { v[2] = b; } }";
     let text = shrunk_text(
@@ -68,6 +71,7 @@ fn arms_that_go_on_only_to_return_need_no_switch() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn the_switch_around_a_callee_can_be_skipped_alone() {
     let simple = "uint g(uint a) { if (a > 1u) return a; v[3] = a; return 2u; }";
     let code = [
@@ -91,6 +95,7 @@ fn the_switch_around_a_callee_can_be_skipped_alone() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_dead_end_is_inlined_only_outside_loops() {
     let callee = "uint f(uint a, uint b) {
         if (a > 3u) { v[1] = b; if (b > 9u) { if (b > a) return b; else return a; } }
@@ -101,6 +106,7 @@ fn a_dead_end_is_inlined_only_outside_loops() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_large_array_with_constant_indices_goes_altogether() {
     let mains = [
         "uvec2 a[20]; a[5].x = v[0]; a[5].y = v[1]; uvec2 r = a[5] * v[2]; v[3] = r.x + r.y;",
@@ -115,6 +121,7 @@ fn a_large_array_with_constant_indices_goes_altogether() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_large_array_is_written_in_memory_unless_all_of_it_is() {
     let in_part = "void main() { uint a[6]; a[1] = v[0]; a[2] = v[1]; a[4] = v[2]; a[5] = v[4]; v[3] = a[v[5]]; }";
     let text = shrunk_text(&[in_part], &Options::default());

@@ -35,6 +35,7 @@ fn for_each_shape(check: impl Fn(&str) + Sync + Send) {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and Python"]
 fn every_shape_stays_valid_and_settles_in_one_run() {
     for_each_shape(|name| {
         let words = shape(name, 80);
@@ -46,54 +47,10 @@ fn every_shape_stays_valid_and_settles_in_one_run() {
     });
 }
 
-/// The machine instructions that a run takes. Unlike its time, that count does not depend on the machine's load.
-#[cfg(target_os = "linux")]
-fn instructions(name: &str, repeats: usize) -> f64 {
-    let sandbox = Sandbox::new();
-    sandbox.write("in.spv", to_bytes(&shape(name, repeats)));
-    let counter = [
-        "--tool=cachegrind",
-        "--cache-sim=no",
-        "--cachegrind-out-file=counts",
-    ];
-    let command = [
-        crate::support::programs::SPVMIN,
-        "shrink",
-        "-j1",
-        "in.spv",
-        "-o",
-        "out.spv",
-    ];
-    sandbox
-        .run("valgrind", counter.into_iter().chain(command), &[])
-        .succeeds();
-    let counts = String::from_utf8(sandbox.read("counts")).unwrap();
-    counts
-        .lines()
-        .find_map(|line| line.strip_prefix("summary: "))
-        .unwrap()
-        .trim()
-        .parse()
-        .unwrap()
-}
-
-/// Eight times the module may take twelve times the work, which leaves room for sorting. Quadratic work would take 64.
-#[cfg(target_os = "linux")]
-#[test]
-fn work_grows_with_the_size_of_every_shape() {
-    let start_up = instructions("straight-code", 1);
-    for_each_shape(|name| {
-        let [small, large] = [500, 4000].map(|repeats| instructions(name, repeats) - start_up);
-        assert!(
-            large < 12.0 * small,
-            "{name}: {small} instructions, and then {large}"
-        );
-    });
-}
-
 /// A quadratic table would need gigabytes here, and any recursion megabytes of stack.
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs spirv-tools and Python"]
 fn large_shapes_need_little_memory_and_stack() {
     for_each_shape(|name| {
         let sandbox = Sandbox::new();
@@ -108,6 +65,7 @@ fn large_shapes_need_little_memory_and_stack() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and Python"]
 fn nests_and_chains_of_nothing_go_whatever_their_length() {
     for (name, leftover) in [
         ("nested-empty-ifs", "OpSelectionMerge"),
@@ -128,7 +86,57 @@ fn nests_and_chains_of_nothing_go_whatever_their_length() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and Python"]
 fn the_counters_of_a_deep_nest_still_leave_memory() {
     let text = disassemble(&shrunk(&shape("nested-loops", 1000), &Options::default()));
     assert!(text.matches("OpVariable").count() <= 2);
+}
+
+#[cfg(target_os = "linux")]
+mod tier3 {
+    use super::*;
+
+    /// The machine instructions that a run takes. Unlike its time, that count does not depend on the machine's load.
+    fn instructions(name: &str, repeats: usize) -> f64 {
+        let sandbox = Sandbox::new();
+        sandbox.write("in.spv", to_bytes(&shape(name, repeats)));
+        let counter = [
+            "--tool=cachegrind",
+            "--cache-sim=no",
+            "--cachegrind-out-file=counts",
+        ];
+        let command = [
+            crate::support::programs::SPVMIN,
+            "shrink",
+            "-j1",
+            "in.spv",
+            "-o",
+            "out.spv",
+        ];
+        sandbox
+            .run("valgrind", counter.into_iter().chain(command), &[])
+            .succeeds();
+        let counts = String::from_utf8(sandbox.read("counts")).unwrap();
+        counts
+            .lines()
+            .find_map(|line| line.strip_prefix("summary: "))
+            .unwrap()
+            .trim()
+            .parse()
+            .unwrap()
+    }
+
+    /// Eight times the module may take twelve times the work, which leaves room for sorting. Quadratic work would take 64.
+    #[test]
+    #[ignore = "needs valgrind, Python and spirv-tools"]
+    fn work_grows_with_the_size_of_every_shape() {
+        let start_up = instructions("straight-code", 1);
+        for_each_shape(|name| {
+            let [small, large] = [500, 4000].map(|repeats| instructions(name, repeats) - start_up);
+            assert!(
+                large < 12.0 * small,
+                "{name}: {small} instructions, and then {large}"
+            );
+        });
+    }
 }

@@ -10,12 +10,14 @@ use crate::support::words::{from_bytes, to_bytes};
 use crate::support::{remap_options, shrunk};
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn every_hazard_meets_its_rules_under_the_remap_options() {
     assert_rules_hold(HAZARDS.iter(), &remap_options());
 }
 
 /// A `remap only` line gives the reason why a hazard's rules do not suit the deep passes.
 #[test]
+#[ignore = "needs spirv-tools"]
 fn every_hazard_meets_its_rules_under_all_passes() {
     let suited = HAZARDS
         .iter()
@@ -25,6 +27,7 @@ fn every_hazard_meets_its_rules_under_all_passes() {
 
 /// With a `flags` line, the rules are about `spvmin shrink` with those flags. `expect: refusal` says that it fails.
 #[test]
+#[ignore = "needs spirv-tools"]
 fn every_hazard_with_flags_meets_its_rules_and_settles() {
     let mut count = 0;
     for hazard in HAZARDS.iter() {

@@ -1,21 +1,32 @@
-//! All integration tests, in one program so that they link once. `tests/run` installs the tools that they call.
+//! All integration tests, in one program so that they link once.
+//!
+//! | A test that needs | Is marked | And runs in |
+//! |---|---|---|
+//! | Only Rust, `cc` and a shell | | `cargo test` |
+//! | Any other program, or many seconds | `#[ignore = "needs spirv-tools"]` | `tests/run` |
+//! | A cross compiler, valgrind or a build system | Likewise, inside `mod tier3` | `tests/run --all` |
+//! | Wine | Likewise, in `cli_windows.rs` | `tests/windows` |
+//!
+//! See `docs/development.md`.
 
 mod archive;
 mod bad_input;
+mod binaries;
 #[cfg(target_os = "linux")]
 mod c_api;
 mod c_arrays;
 #[cfg(target_os = "linux")]
 mod c_decoders;
+mod cases;
 mod cli_archive;
 mod cli_argument_files;
 mod cli_build;
 mod cli_dedupe;
 mod cli_habits;
-#[cfg(target_os = "linux")]
 mod cli_inputs;
 mod cli_migrate;
 mod cli_plan;
+#[cfg(target_os = "linux")]
 mod cli_reduce;
 mod cli_remap;
 mod cli_shrink;
@@ -35,12 +46,13 @@ mod fossilize;
 mod growth;
 mod hazards;
 mod keys;
-#[cfg(target_os = "linux")]
 mod library;
+#[cfg(target_os = "linux")]
 mod limits;
 mod manual;
 mod mutations;
 mod passes;
+mod pins;
 #[cfg(target_os = "linux")]
 mod power_cuts;
 mod precision;

@@ -1,18 +1,16 @@
-//! Each pass alone and all together: validity on every sample, and before/after snapshots of `tests/cases`.
+//! Each pass alone and all together, on every sample.
 
 use std::collections::HashSet;
 
-use regex::{Captures, Regex};
 use spvmin::{Ids, Options, Pass, Passes};
 
-use crate::support::corpus::{Sample, directives, files, for_each_sample, module, path};
-use crate::support::tools::{
-    assemble, compile, disassemble, tool, try_assemble, unless_too_new, validate,
-};
+use crate::support::corpus::{for_each_sample, module, path};
+use crate::support::tools::{assemble, compile, disassemble, try_assemble, validate};
 use crate::support::words::{BOUND, contains, instructions, to_bytes};
 use crate::support::{remap_options, shrunk, with_ids};
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn every_pass_leaves_every_sample_valid() {
     let mut settings = vec![remap_options()];
     settings
@@ -77,118 +75,8 @@ fn no_source_text_or_path_survives() {
     }
 }
 
-/// A case names its passes in a `; passes:` line. Its ids keep their names in the snapshot; new ones are numbers.
 #[test]
-fn cases_match_their_snapshots() {
-    let id = Regex::new(r"%(\w+)").unwrap();
-    for file in files(&path("tests/cases"))
-        .iter()
-        .filter(|file| file.extension().unwrap() == "spvasm")
-    {
-        let source = std::fs::read_to_string(file).unwrap();
-        let mut names: Vec<String> = Vec::new();
-        // Numbers start high, so that new ids, which take the lowest free ones, never get an old one's name.
-        let numbered = id.replace_all(&source, |found: &Captures| {
-            if !names.iter().any(|name| *name == found[1]) {
-                names.push(found[1].to_owned());
-            }
-            format!(
-                "%{}",
-                1000 + names.iter().position(|name| *name == found[1]).unwrap()
-            )
-        });
-        let Some(case) = Sample::assembled(file, numbered.into_owned()) else {
-            continue;
-        };
-        let named = |words: &[u32]| {
-            let name = |found: &Captures| {
-                found[1]
-                    .parse::<usize>()
-                    .ok()?
-                    .checked_sub(1000)
-                    .map(|at| format!("%{}", names[at]))
-            };
-            id.replace_all(&disassemble(words), |found: &Captures| {
-                name(found).unwrap_or(found[0].into())
-            })
-            .into_owned()
-        };
-        let options = Options::only(passes_named(
-            directives(&case.text, "passes").next().unwrap(),
-        ));
-        let output = shrunk(&case.words, &options);
-        case.assert_valid(&output, &options);
-        assert!(output.len() <= case.words.len(), "{} grew", case.name);
-        case.assert_valid(&shrunk(&case.words, &Options::default()), "all passes");
-        let (before, after) = (named(&case.words), named(&output));
-        assert_snapshot(&case.name, &before, &after);
-    }
-}
-
-fn passes_named(list: &str) -> impl Iterator<Item = Pass> {
-    list.split(", ")
-        .map(|name| *Pass::ALL.iter().find(|pass| pass.name() == name).unwrap())
-}
-
-fn assert_snapshot(name: &str, before: &str, after: &str) {
-    let diff = similar::TextDiff::from_lines(before, after);
-    let diff: String = diff
-        .iter_all_changes()
-        .map(|change| format!("{} {change}", change.tag()))
-        .collect();
-    insta::with_settings!({ snapshot_path => "../cases", prepend_module_to_snapshot => false, omit_expression => true }, {
-        insta::assert_snapshot!(name.to_owned(), diff);
-    });
-}
-
-/// A GLSL case names its passes on its first line. Another glslang would compile it to other code.
-#[test]
-fn compiled_cases_match_their_snapshots() {
-    for file in files(&path("tests/cases"))
-        .iter()
-        .filter(|file| file.extension().unwrap() == "comp")
-    {
-        let (name, source) = (
-            file.file_stem().unwrap().to_str().unwrap(),
-            std::fs::read_to_string(file).unwrap(),
-        );
-        let is_pinned = std::env::var_os("SPVMIN_UNPINNED_TOOLS").is_none();
-        let Some(words) = unless_too_new(
-            name,
-            is_pinned.then(|| compile(&source)).ok_or(String::new()),
-        ) else {
-            continue;
-        };
-        let passes = passes_named(
-            source
-                .lines()
-                .next()
-                .unwrap()
-                .strip_prefix("// passes: ")
-                .unwrap(),
-        );
-        let output = shrunk(&words, &Options::only(passes));
-        validate(&output, "vulkan1.2").unwrap();
-        assert!(output.len() < words.len(), "{name} did not shrink");
-        let readable = |words: &[u32]| {
-            let text = String::from_utf8(
-                tool(
-                    "spirv-dis",
-                    &["--no-header", "--no-indent", "-"],
-                    &to_bytes(words),
-                )
-                .unwrap(),
-            )
-            .unwrap();
-            text.split_inclusive('\n')
-                .filter(|line| !line.starts_with("OpName") && !line.starts_with("OpSource"))
-                .collect::<String>()
-        };
-        assert_snapshot(name, &readable(&words), &readable(&output));
-    }
-}
-
-#[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn block_members_go_only_on_request_and_the_rest_keep_their_offsets() {
     let words = compile(&std::fs::read_to_string(path("tests/cases/dead-members.comp")).unwrap());
     let offsets = |dead_block_members| {
@@ -214,6 +102,7 @@ fn block_members_go_only_on_request_and_the_rest_keep_their_offsets() {
 
 /// Not a hazard, because spirv-val does not accept types in a continuation.
 #[test]
+#[ignore = "needs spirv-tools"]
 fn continued_structs_stay_whole_and_apart() {
     let input = assemble(
         "OpCapability Addresses
@@ -248,34 +137,9 @@ fn continued_structs_stay_whole_and_apart() {
     );
 }
 
-/// The validator does not take such a construct yet, so it cannot be a hazard.
-#[test]
-fn a_constituent_whose_length_is_an_id_is_not_one_lane() {
-    let text = "OpCapability Shader; OpCapability LongVectorEXT; OpMemoryModel Logical GLSL450
-        OpEntryPoint Fragment %main \"main\" %x %result
-        %void = OpTypeVoid; %action = OpTypeFunction %void; %uint = OpTypeInt 32 0; %float = OpTypeFloat 32
-        %two = OpConstant %uint 2; %one = OpConstant %float 1
-        %pair = OpTypeVectorIdEXT %float %two; %triple = OpTypeVector %float 3
-        %from = OpTypePointer Input %pair; %to = OpTypePointer Output %float
-        %x = OpVariable %from Input; %result = OpVariable %to Output
-        %main = OpFunction %void None %action; %entry = OpLabel; %in = OpLoad %pair %x
-        %all = OpCompositeConstruct %triple %in %one; %lane = OpCompositeExtract %float %all 1
-        OpStore %result %lane; OpReturn; OpFunctionEnd";
-    let Some(words) = unless_too_new(
-        "long vector",
-        try_assemble(&text.replace(';', "\n"), "vulkan1.3"),
-    ) else {
-        return;
-    };
-    let output = disassemble(&shrunk(&words, &Options::default()));
-    assert!(
-        output.contains("OpLoad") && output.contains("OpCompositeExtract"),
-        "{output}"
-    );
-}
-
 /// The execution tests mark all float arithmetic as precise, so they never reach this.
 #[test]
+#[ignore = "needs spirv-tools"]
 fn float_constants_fold_only_where_no_rounding_is_needed() {
     let values = [
         0.0f32,
@@ -346,4 +210,30 @@ fn float_constants_fold_only_where_no_rounding_is_needed() {
         }
     }
     assert!((60..200).contains(&folded), "{folded}");
+}
+
+mod pinned_tools {
+    use super::*;
+
+    /// The validator does not take such a construct yet, so it cannot be a hazard.
+    #[test]
+    #[ignore = "needs spirv-tools"]
+    fn a_constituent_whose_length_is_an_id_is_not_one_lane() {
+        let text = "OpCapability Shader; OpCapability LongVectorEXT; OpMemoryModel Logical GLSL450
+            OpEntryPoint Fragment %main \"main\" %x %result
+            %void = OpTypeVoid; %action = OpTypeFunction %void; %uint = OpTypeInt 32 0; %float = OpTypeFloat 32
+            %two = OpConstant %uint 2; %one = OpConstant %float 1
+            %pair = OpTypeVectorIdEXT %float %two; %triple = OpTypeVector %float 3
+            %from = OpTypePointer Input %pair; %to = OpTypePointer Output %float
+            %x = OpVariable %from Input; %result = OpVariable %to Output
+            %main = OpFunction %void None %action; %entry = OpLabel; %in = OpLoad %pair %x
+            %all = OpCompositeConstruct %triple %in %one; %lane = OpCompositeExtract %float %all 1
+            OpStore %result %lane; OpReturn; OpFunctionEnd";
+        let words = try_assemble(&text.replace(';', "\n"), "vulkan1.3").unwrap();
+        let output = disassemble(&shrunk(&words, &Options::default()));
+        assert!(
+            output.contains("OpLoad") && output.contains("OpCompositeExtract"),
+            "{output}"
+        );
+    }
 }

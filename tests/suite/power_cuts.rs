@@ -25,6 +25,7 @@ fn spvmin_steps(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn a_file_that_replaces_what_was_read_is_synced_first() {
     for (arguments, replaced) in [
         ("shrink --in-place in/a.spv", "in/a.spv"),
@@ -53,6 +54,7 @@ fn a_file_that_replaces_what_was_read_is_synced_first() {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn a_copy_and_its_folder_are_synced_before_the_original_goes() {
     let sandbox = Sandbox::new();
     let in_place = spvmin_steps(&sandbox, "shrink --in-place in/a.spv --debug-out twins");
@@ -68,6 +70,7 @@ fn a_copy_and_its_folder_are_synced_before_the_original_goes() {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn a_plain_output_does_not_wait_for_the_disk() {
     let sandbox = Sandbox::new();
     assert_eq!(

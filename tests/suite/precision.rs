@@ -34,6 +34,7 @@ fn assert_follows_the_qualifier(op: &str, code: &str) {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_phi_has_its_variables_precision() {
     assert_follows_the_qualifier(
         "OpPhi",
@@ -42,6 +43,7 @@ fn a_phi_has_its_variables_precision() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_select_has_its_variables_precision() {
     let code =
         "void main() { vec4 b = a; PRECISION float s = b.x; if (b.y > 0.0) s = b.z; o = vec4(s); }";
@@ -49,6 +51,7 @@ fn a_select_has_its_variables_precision() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn an_insert_has_its_variables_precision() {
     assert_follows_the_qualifier(
         "OpCompositeInsert",
@@ -57,6 +60,7 @@ fn an_insert_has_its_variables_precision() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_phi_has_the_precision_of_the_member_that_it_stands_for() {
     let code = "struct S { PRECISION float wanted; mediump float others[8]; };
         void main() { S s; s.wanted = a.x; while (s.wanted < a.y) s.wanted *= 2.0; o = vec4(s.wanted); }";
@@ -64,6 +68,7 @@ fn a_phi_has_the_precision_of_the_member_that_it_stands_for() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn merged_returns_have_their_functions_precision() {
     let code = "PRECISION vec4 f(vec4 x) { if (x.y > 0.0) return sin(x); return cos(x); }
         void main() { o = f(a); }";
@@ -103,6 +108,7 @@ fn with_relaxed_result(code: &str) -> Vec<u32> {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn precise_products_are_not_merged_into_a_relaxed_sum() {
     let words = with_relaxed_result(
         "%xx = OpIMul %int %x %x
@@ -114,6 +120,7 @@ fn precise_products_are_not_merged_into_a_relaxed_sum() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn a_precise_comparison_is_not_merged_into_a_relaxed_negation() {
     let words = with_relaxed_result(
         "%less = OpSLessThan %bool %x %y

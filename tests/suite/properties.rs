@@ -21,6 +21,7 @@ fn canonical_settings() -> [Options; 3] {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn the_numbering_of_the_input_does_not_matter() {
     for_each_sample(|sample| {
         let shuffled = renumbered(sample, 1);
@@ -72,6 +73,7 @@ pub fn reordered(sample: &Sample, seed: u64) -> Vec<u32> {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn the_order_of_declarations_does_not_matter() {
     for sample in MODULES
         .iter()
@@ -139,6 +141,7 @@ fn debug_builds_equal_the_plain_build() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn dense_ids_count_up_and_stable_ids_fit_16_bits() {
     for_each_sample(|sample| {
         let dense = shrunk(&sample.words, &with_ids(Options::default(), Ids::Dense));
@@ -160,6 +163,7 @@ fn dense_ids_count_up_and_stable_ids_fit_16_bits() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn stable_ids_outgrow_16_bits_only_when_they_must() {
     for (copies, bounds) in [(65_000, 65_000..65_536), (70_000, 70_000..70_200)] {
         let code: String = (0..copies)
@@ -234,6 +238,7 @@ fn reused_buffers_byte_order_padding_and_alignment_do_not_matter() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn an_entry_point_that_names_a_variable_is_no_cause_for_panic() {
     let words = assemble(
         "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %cell \"main\" %cell
@@ -288,6 +293,7 @@ fn mutated_modules_never_panic_or_hang() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn twins_that_differ_only_in_order_come_out_equal() {
     let load = |path: &PathBuf| Sample::assembled(path, std::fs::read_to_string(path).unwrap());
     for pair in files(&path("tests/twins")).chunks(2) {

@@ -39,6 +39,7 @@ fn normalised(value: &Value, types: &Value, depth: usize) -> Value {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and SPIRV-Cross"]
 fn spirv_cross_reflects_the_same_resources() {
     let reflected = |words: &[u32]| {
         let report: Value = serde_json::from_slice(
@@ -68,6 +69,7 @@ fn spirv_cross_reflects_the_same_resources() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn each_flag_keeps_or_strips_its_own() {
     let sandbox = Sandbox::new();
     sandbox.write(

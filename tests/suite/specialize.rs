@@ -48,6 +48,7 @@ fn has_constant(text: &str, value: &str) -> bool {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn values_reach_lengths_sizes_and_code() {
     let text = frozen(
         with(&[
@@ -70,6 +71,7 @@ fn values_reach_lengths_sizes_and_code() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn the_other_constants_stay_unless_defaults_are_asked_for() {
     let text = frozen(with(&[(1, "4")])).unwrap();
     assert_eq!(
@@ -83,6 +85,7 @@ fn the_other_constants_stay_unless_defaults_are_asked_for() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn vulkans_data_gives_what_text_does() {
     let data = [
         &9i32.to_ne_bytes()[..],
@@ -134,6 +137,7 @@ fn vulkans_data_gives_what_text_does() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_value_that_does_not_fit_is_an_error() {
     let misfits = [
         (0, "-1"),
@@ -165,6 +169,7 @@ fn a_value_that_does_not_fit_is_an_error() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn every_sample_stays_valid_at_its_defaults_with_or_without_the_passes() {
     for_each_sample(|sample| {
         for options in [
@@ -187,6 +192,7 @@ fn every_sample_stays_valid_at_its_defaults_with_or_without_the_passes() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn the_commands_specialize_and_warn_of_an_id_that_no_input_has() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a.spv", to_bytes(&compile(SHADER)));
@@ -226,6 +232,7 @@ fn the_commands_specialize_and_warn_of_an_id_that_no_input_has() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn one_entry_point_stays_with_what_it_needs() {
     let text = "OpCapability Shader; OpMemoryModel Logical GLSL450
         OpEntryPoint Fragment %paint \"paint\" %out; OpEntryPoint GLCompute %count \"count\"
@@ -280,6 +287,7 @@ fn frozen_at(shader: &str, env: &str, value: &str) -> Result<String, String> {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_frozen_workgroup_size_is_stated_as_naga_reads_it() {
     for env in ["vulkan1.0", "vulkan1.3"] {
         let text = frozen_at("layout(local_size_x_id = 0) in; void main() {}", env, "64").unwrap();
@@ -288,6 +296,7 @@ fn a_frozen_workgroup_size_is_stated_as_naga_reads_it() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn a_new_length_leaves_the_module_valid_or_is_refused() {
     let beyond = "layout(constant_id = 0) const int N = 8; layout(binding = 0) buffer Data { int k; float cells[]; };
         float[N] all() { float copy[N]; for (int i = 0; i < N; ++i) copy[i] = cells[i]; return copy; }
@@ -314,6 +323,7 @@ fn a_new_length_leaves_the_module_valid_or_is_refused() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn an_entry_points_reflection_goes_with_it() {
     let text = "OpCapability Shader; OpExtension \"SPV_KHR_non_semantic_info\"; %set = OpExtInstImport \"NonSemantic.ClspvReflection.1\"
         OpMemoryModel Logical GLSL450; OpEntryPoint GLCompute %a \"a\"; OpEntryPoint GLCompute %b \"b\"
@@ -331,6 +341,7 @@ fn an_entry_points_reflection_goes_with_it() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn an_insert_into_a_cooperative_matrix_is_left_to_the_driver() {
     let hazard = HAZARDS
         .iter()
@@ -344,6 +355,7 @@ fn an_insert_into_a_cooperative_matrix_is_left_to_the_driver() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn an_array_may_have_no_elements_if_nothing_uses_it_any_longer() {
     let source = "#version 450
         layout(constant_id = 0) const uint TILE = 4u;

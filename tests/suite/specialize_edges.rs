@@ -36,6 +36,7 @@ fn module(annotations: &str, declarations: &str, code: &str) -> Vec<u32> {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn an_array_may_grow_up_to_the_next_member_and_no_further() {
     // Each has the greatest length that fits.
     let blocks = [
@@ -71,6 +72,7 @@ fn an_array_may_grow_up_to_the_next_member_and_no_further() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn an_extract_beyond_the_end_makes_no_null_of_an_open_size() {
     let declarations = "%m = OpSpecConstant %uint 2; %Row = OpTypeArray %uint %m; %Rows = OpTypeArray %Row %n
         %ToRows = OpTypePointer Function %Rows; %ToRow = OpTypePointer Function %Row; %Local = OpTypePointer Function %uint";
@@ -89,6 +91,7 @@ fn an_extract_beyond_the_end_makes_no_null_of_an_open_size() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn a_size_of_zero_is_refused_where_only_the_built_in_gives_it() {
     let size = "%uvec3 = OpTypeVector %uint 3; %size = OpSpecConstantComposite %uvec3 %one %n %one";
     let text = disassemble(&module("OpDecorate %size BuiltIn WorkgroupSize", size, ""));
@@ -124,6 +127,7 @@ fn workgroup_widths(words: &[u32]) -> [Vec<String>; 2] {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn several_workgroup_sizes_keep_their_order() {
     let hazard = HAZARDS
         .iter()
@@ -159,8 +163,10 @@ fn several_workgroup_sizes_keep_their_order() {
     }
 }
 
+#[cfg(target_os = "linux")]
 const LINKS: usize = 30_000;
 
+#[cfg(target_os = "linux")]
 fn long_row() -> String {
     let zeros = "%zero ".repeat(LINKS);
     format!(
@@ -169,6 +175,7 @@ fn long_row() -> String {
 }
 
 /// Specializes a module in which `%result` is a constant, with too little memory for a quadratic table.
+#[cfg(target_os = "linux")]
 fn fold_within_limit(declarations: &str) -> String {
     let sandbox = Sandbox::new();
     sandbox.write(
@@ -192,6 +199,7 @@ fn fold_within_limit(declarations: &str) -> String {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs spirv-tools"]
 fn a_long_chain_of_inserts_and_extracts_folds() {
     let mut declarations = long_row() + "%sum0 = OpConstant %uint 0;";
     for index in 0..LINKS {
@@ -212,6 +220,7 @@ fn a_long_chain_of_inserts_and_extracts_folds() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs spirv-tools"]
 fn many_copies_of_a_long_constant_need_little_memory() {
     let mut declarations =
         long_row() + "%Rows = OpTypeArray %Row %one; %rows = OpConstantComposite %Rows %row0;";
@@ -226,6 +235,7 @@ fn many_copies_of_a_long_constant_need_little_memory() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn an_insert_leaves_the_constant_that_it_starts_from_alone() {
     let declarations = "%three = OpConstant %uint 3; %Row = OpTypeArray %uint %three
         %base = OpConstantComposite %Row %one %one %one; %first = OpSpecConstantOp %Row CompositeInsert %n %base 0
@@ -244,6 +254,7 @@ fn an_insert_leaves_the_constant_that_it_starts_from_alone() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn workgroup_memory_goes_with_its_last_reader() {
     let shader = compile(
         "#version 450
@@ -270,6 +281,7 @@ fn workgroup_memory_goes_with_its_last_reader() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn the_frozen_workgroup_size_reaches_the_code() {
     let size = "%uvec3 = OpTypeVector %uint 3; %size = OpSpecConstantComposite %uvec3 %n %one %one";
     let code = format!("{CELL}; %width = OpCompositeExtract %uint %size 0; OpStore %cell %width");

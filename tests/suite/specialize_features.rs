@@ -98,6 +98,7 @@ fn only_features(is_on: impl Fn(usize) -> bool) -> Options {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn each_feature_keeps_its_own_capabilities_and_no_others() {
     let shader = shader_with_all_features();
     for chosen in 0..FEATURES.len() {
@@ -114,6 +115,7 @@ fn each_feature_keeps_its_own_capabilities_and_no_others() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools and glslang"]
 fn capabilities_stay_without_their_pass_and_resources_with_keep_bindings() {
     let shader = shader_with_all_features();
     let all_off = only_features(|_| false);
@@ -188,6 +190,7 @@ const STAGES: &str = r#"
     %emit = OpFunction %void None %Action; %d = OpLabel; OpEmitVertex; OpReturn; OpFunctionEnd"#;
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn each_stage_keeps_only_its_own_storage_and_capabilities() {
     let words = assemble(&STAGES.replace(';', "\n"));
     validate(&words, "vulkan1.2").unwrap();
@@ -209,6 +212,7 @@ fn each_stage_keeps_only_its_own_storage_and_capabilities() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn every_sample_stays_valid_with_only_its_first_entry_point() {
     for_each_sample(|sample| {
         let text = disassemble(&sample.words);

@@ -17,30 +17,14 @@ type Files = BTreeMap<String, Vec<u8>>;
 
 /// Modules that reach the format's corners.
 fn oddities() -> Files {
-    let (plain, skin) = (module("tonemap.frag.spv"), module("skin.vert.spv"));
+    let plain = module("tonemap.frag.spv");
+    let skin = module("skin.vert.spv");
     let unknown = (0..600u32).flat_map(|number| {
         [
             2 << 16 | (0xF000 + number % 300),
             number.wrapping_mul(0x0101_0101),
         ]
     });
-    let constants: String = (0..700)
-        .map(|n| format!("%c{n} = OpConstant %int {}\n", n * n * n))
-        .collect();
-    let uses: String = (0..700)
-        .map(|n| format!("%v{n} = OpIAdd %int %c{} %c{n}\n", n * 37 % 700))
-        .collect();
-    let locals: String = (0..300)
-        .map(|n| format!("%l{n} = OpVariable %pointer Function\n"))
-        .collect();
-    let cases: String = (0..20).map(|n| format!("{n} %end ")).collect();
-    let crowded = format!(
-        "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"{}\"\nOpName %4000000 \"光 ∫ é\"
-        %void = OpTypeVoid\n%action = OpTypeFunction %void\n%int = OpTypeInt 32 1\n%pointer = OpTypePointer Function %int
-        %4000000 = OpConstant %int -1\n{constants}%main = OpFunction %void None %action\n%entry = OpLabel\n{locals}{uses}
-        OpStore %l299 %v0\nOpSelectionMerge %end None\nOpSwitch %v1 %end {cases}\n%end = OpLabel\nOpReturn\nOpFunctionEnd",
-        "main_".repeat(300)
-    );
     let mut huge_bound = skin.clone();
     huge_bound[BOUND] = u32::MAX;
     let words = [
@@ -53,7 +37,6 @@ fn oddities() -> Files {
             "unknown-opcodes",
             skin.iter().copied().chain(unknown).collect(),
         ),
-        ("crowded", assemble(&crowded)),
         ("huge-bound", huge_bound),
         (
             "dense",
@@ -70,19 +53,46 @@ fn oddities() -> Files {
         .collect()
 }
 
-/// The oddities, and every sample as it is, renumbered and shrunk.
-pub fn modules() -> Files {
+/// A module with more constants, locals and cases than the model's tables have room for.
+fn crowded() -> Vec<u8> {
+    let constants: String = (0..700)
+        .map(|n| format!("%c{n} = OpConstant %int {}\n", n * n * n))
+        .collect();
+    let uses: String = (0..700)
+        .map(|n| format!("%v{n} = OpIAdd %int %c{} %c{n}\n", n * 37 % 700))
+        .collect();
+    let locals: String = (0..300)
+        .map(|n| format!("%l{n} = OpVariable %pointer Function\n"))
+        .collect();
+    let cases: String = (0..20).map(|n| format!("{n} %end ")).collect();
+    let text = format!(
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"{}\"\nOpName %4000000 \"光 ∫ é\"
+        %void = OpTypeVoid\n%action = OpTypeFunction %void\n%int = OpTypeInt 32 1\n%pointer = OpTypePointer Function %int
+        %4000000 = OpConstant %int -1\n{constants}%main = OpFunction %void None %action\n%entry = OpLabel\n{locals}{uses}
+        OpStore %l299 %v0\nOpSelectionMerge %end None\nOpSwitch %v1 %end {cases}\n%end = OpLabel\nOpReturn\nOpFunctionEnd",
+        "main_".repeat(300)
+    );
+    to_bytes(&assemble(&text))
+}
+
+/// The oddities, and every sample as it is and shrunk.
+fn modules_at_hand() -> Files {
     let mut modules = oddities();
     for sample in samples() {
         let dense = shrunk(&sample.words, &with_ids(Options::default(), Ids::Dense));
-        let forms = [
-            ("", sample.words.clone()),
-            (" renumbered", renumbered(sample, 1)),
-            (" shrunk", dense),
-        ];
-        modules.extend(
-            forms.map(|(form, words)| (format!("{}{form}", sample.name), to_bytes(&words))),
-        );
+        modules.insert(sample.name.clone(), to_bytes(&sample.words));
+        modules.insert(format!("{} shrunk", sample.name), to_bytes(&dense));
+    }
+    modules
+}
+
+/// Adds the modules that need the assembler: the crowded one, and every sample renumbered.
+pub fn modules() -> Files {
+    let mut modules = modules_at_hand();
+    modules.insert("crowded".into(), crowded());
+    for sample in samples() {
+        let name = format!("{} renumbered", sample.name);
+        modules.insert(name, to_bytes(&renumbered(sample, 1)));
     }
     modules
 }
@@ -91,7 +101,9 @@ pub fn modules() -> Files {
 pub fn golden_files() -> Files {
     let folder = path(&format!("tests/golden/spvz-v{}", spvz::FORMAT_VERSION));
     if std::env::var_os("SPVMIN_NEW_GOLDEN").is_some() && std::fs::create_dir(&folder).is_ok() {
-        for (name, module) in oddities() {
+        let mut modules = oddities();
+        modules.insert("crowded".into(), crowded());
+        for (name, module) in modules {
             let name = format!("{name}.{}.spvz", &blake3::hash(&module).to_hex()[..16]);
             std::fs::write(folder.join(name), spvz::encode(&module).unwrap()).unwrap();
         }
@@ -128,21 +140,32 @@ fn the_tables_are_frozen_and_the_same_in_c() {
     assert!(numbers.flat_map(u16::to_le_bytes).eq(tables));
 }
 
+#[track_caller]
+fn assert_come_back_exactly_and_beat_zstd(modules: Files) {
+    let mut spvz_bytes = 0;
+    let mut zstd_bytes = 0;
+    for (name, module) in modules {
+        let file = spvz::encode(&module).unwrap();
+        assert!(spvz::is_spvz(&file), "{name}");
+        assert!(spvz::to_vec(&file).unwrap() == module, "{name}");
+        spvz_bytes += file.len();
+        zstd_bytes += zstd::bulk::compress(&module, 9).unwrap().len();
+    }
+    assert!(
+        2 * spvz_bytes < zstd_bytes,
+        "{spvz_bytes} against {zstd_bytes}"
+    );
+}
+
 #[test]
 fn every_module_comes_back_exactly_and_smaller_than_under_zstd() {
-    let (mut ours, mut peers) = (0, 0);
-    for (name, module) in modules() {
-        let file = spvz::encode(&module).unwrap();
-        assert!(
-            spvz::is_spvz(&file) && spvz::to_vec(&file).unwrap() == module,
-            "{name}"
-        );
-        (ours, peers) = (
-            ours + file.len(),
-            peers + zstd::bulk::compress(&module, 9).unwrap().len(),
-        );
-    }
-    assert!(2 * ours < peers, "{ours} against {peers}");
+    assert_come_back_exactly_and_beat_zstd(modules_at_hand());
+}
+
+#[test]
+#[ignore = "needs spirv-tools"]
+fn crowded_and_renumbered_modules_come_back_too() {
+    assert_come_back_exactly_and_beat_zstd(modules());
 }
 
 #[test]

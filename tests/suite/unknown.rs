@@ -17,6 +17,7 @@ fn shader(imports: &str, debug: &str, annotations: &str, code: &str) -> Vec<u32>
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn only_debug_info_goes_and_the_number_is_reported() {
     let mask = Unknown::Enumerant {
         kind: "MemoryAccess",
@@ -79,6 +80,7 @@ fn only_debug_info_goes_and_the_number_is_reported() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn a_string_that_an_unknown_instruction_may_name_stays() {
     let input = shader("", "%30 = OpString \"format\"", "", "!0x0002FFF0 !30");
     assert_eq!(
@@ -88,6 +90,7 @@ fn a_string_that_an_unknown_instruction_may_name_stays() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn a_newer_version_is_not_optimised() {
     let mut input = shader("", "", "", "");
     input[1] = 0x0001_0700;
@@ -97,6 +100,7 @@ fn a_newer_version_is_not_optimised() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn unknown_capabilities_and_extensions_block_nothing() {
     let output = shrunk(
         &shader(
@@ -115,6 +119,7 @@ fn unknown_capabilities_and_extensions_block_nothing() {
 }
 
 #[test]
+#[ignore = "needs spirv-tools"]
 fn unknown_debug_instructions_go_with_their_set() {
     let input = shader(
         "%9 = OpExtInstImport \"OpenCL.DebugInfo.100\"",

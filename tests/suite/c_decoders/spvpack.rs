@@ -3,7 +3,9 @@
 use spvmin::pack::Reader;
 use spvmin::{Ids, Options};
 
-use super::toolchain::{Program, assert_agrees_with_rust, assert_no_warnings, footprint};
+use super::toolchain::{
+    MINGW, NATIVE_COMPILERS, Program, assert_agrees_with_rust, assert_no_warnings, footprint,
+};
 use crate::archive::{
     Files, forged, forged_index, number, oddities, packed, plain_payload, two_blocks,
 };
@@ -135,6 +137,7 @@ fn assert_reads_like_rust(dump: &Program, archives: impl IntoIterator<Item = Vec
 }
 
 #[test]
+#[ignore = "needs clang and libzstd"]
 fn golden_archives_and_the_bundled_corpus_come_back() {
     let mut files = oddities();
     for sample in samples() {
@@ -148,14 +151,7 @@ fn golden_archives_and_the_bundled_corpus_come_back() {
 }
 
 #[test]
-fn it_works_on_a_32_bit_big_endian_machine_with_zstds_decoder_alone() {
-    assert_reads_like_rust(
-        &Program::big_endian(&[READER, DUMP, "tests/c/zstd_decoder.c"], &[STATIC_ZSTD]),
-        [],
-    );
-}
-
-#[test]
+#[ignore = "needs g++ and libzstd"]
 fn it_works_as_cpp_and_with_the_callers_zstd() {
     assert_reads_like_rust(
         &Program::as_cpp(&[READER, DUMP], &["-DSPVPACK_NO_ZSTD", "-lzstd"]),
@@ -164,12 +160,14 @@ fn it_works_as_cpp_and_with_the_callers_zstd() {
 }
 
 #[test]
-fn no_compiler_warns() {
-    assert_no_warnings(&[READER], &[]);
-    assert_no_warnings(&[READER], &[STATIC_ZSTD]);
+#[ignore = "needs gcc, g++ and clang"]
+fn no_native_compiler_warns() {
+    assert_no_warnings(&NATIVE_COMPILERS, &[READER], &[]);
+    assert_no_warnings(&NATIVE_COMPILERS, &[READER], &[STATIC_ZSTD]);
 }
 
 #[test]
+#[ignore = "needs gcc and binutils"]
 fn it_calls_only_zstds_stable_functions_unless_zstd_is_static() {
     let mut imports = footprint("gcc", READER, &[]).imports;
     imports.retain(|import| import.starts_with("ZSTD"));
@@ -180,8 +178,9 @@ fn it_calls_only_zstds_stable_functions_unless_zstd_is_static() {
 }
 
 #[test]
+#[ignore = "needs gcc, clang and binutils"]
 fn it_is_small_and_needs_little() {
-    for compiler in ["gcc", "clang"] {
+    for compiler in NATIVE_COMPILERS {
         let direct = footprint(compiler, READER, &[]);
         assert!(
             direct.read_only_bytes <= 12_000,
@@ -200,6 +199,7 @@ fn it_is_small_and_needs_little() {
 }
 
 #[test]
+#[ignore = "needs clang and libzstd"]
 fn memory_failures_limits_and_threads_are_as_documented() {
     for flags in [
         &["-lzstd", "-pthread"][..],
@@ -212,6 +212,7 @@ fn memory_failures_limits_and_threads_are_as_documented() {
 }
 
 #[test]
+#[ignore = "needs clang, libFuzzer and zlib"]
 fn mutated_archives_are_read_or_refused_as_in_rust() {
     let small = MODULES.iter().filter(|sample| sample.words.len() < 700);
     let contents = small.flat_map(|sample| [to_bytes(&sample.words), dense(&sample.words)]);
@@ -227,4 +228,24 @@ fn mutated_archives_are_read_or_refused_as_in_rust() {
         archives.flat_map(|archive| [unsealed::unseal(&archive), archive]),
         20_000,
     );
+}
+
+mod tier3 {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a compiler for PowerPC, and qemu"]
+    fn it_works_on_a_32_bit_big_endian_machine_with_zstds_decoder_alone() {
+        assert_reads_like_rust(
+            &Program::big_endian(&[READER, DUMP, "tests/c/zstd_decoder.c"], &[STATIC_ZSTD]),
+            [],
+        );
+    }
+
+    #[test]
+    #[ignore = "needs MinGW"]
+    fn mingw_does_not_warn() {
+        assert_no_warnings(&[MINGW], &[READER], &[]);
+        assert_no_warnings(&[MINGW], &[READER], &[STATIC_ZSTD]);
+    }
 }

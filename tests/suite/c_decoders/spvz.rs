@@ -2,7 +2,9 @@
 
 use spvmin::spvz;
 
-use super::toolchain::{Program, assert_agrees_with_rust, assert_no_warnings, footprint};
+use super::toolchain::{
+    MINGW, NATIVE_COMPILERS, Program, assert_agrees_with_rust, assert_no_warnings, footprint,
+};
 use crate::spvz::{golden_files, modules};
 
 const DECODER: &str = "c/spvz.c";
@@ -44,6 +46,7 @@ fn assert_decodes_like_rust(dump: &Program, files: &[Vec<u8>]) {
 }
 
 #[test]
+#[ignore = "needs clang and spirv-tools"]
 fn golden_files_and_the_bundled_corpus_come_back() {
     let files: Vec<Vec<u8>> = golden_files()
         .into_values()
@@ -57,27 +60,22 @@ fn golden_files_and_the_bundled_corpus_come_back() {
 }
 
 #[test]
-fn it_works_on_a_32_bit_big_endian_machine() {
-    assert_decodes_like_rust(
-        &Program::big_endian(&[DECODER, DUMP], &[]),
-        &Vec::from_iter(golden_files().into_values()),
-    );
-}
-
-#[test]
+#[ignore = "needs g++"]
 fn it_works_as_cpp_without_vector_intrinsics() {
     let program = Program::as_cpp(&[DECODER, DUMP], &["-DSPVZ_PORTABLE"]);
     assert_decodes_like_rust(&program, &Vec::from_iter(golden_files().into_values()));
 }
 
 #[test]
-fn no_compiler_warns() {
-    assert_no_warnings(&[DECODER], &[]);
+#[ignore = "needs gcc, g++ and clang"]
+fn no_native_compiler_warns() {
+    assert_no_warnings(&NATIVE_COMPILERS, &[DECODER], &[]);
 }
 
 #[test]
+#[ignore = "needs gcc, clang and binutils"]
 fn it_is_small_and_needs_nothing() {
-    for compiler in ["gcc", "clang"] {
+    for compiler in NATIVE_COMPILERS {
         let mut footprint = footprint(compiler, DECODER, &[]);
         assert!(
             footprint.read_only_bytes <= 64_000,
@@ -92,6 +90,7 @@ fn it_is_small_and_needs_nothing() {
 }
 
 #[test]
+#[ignore = "needs clang, libFuzzer, zlib and spirv-tools"]
 fn mutated_files_and_modules_decode_as_in_rust() {
     let small = modules().into_values().filter(|module| module.len() < 2000);
     assert_agrees_with_rust(
@@ -99,4 +98,23 @@ fn mutated_files_and_modules_decode_as_in_rust() {
         small.flat_map(|module| [spvz::encode(&module).unwrap(), module]),
         10_000,
     );
+}
+
+mod tier3 {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a compiler for PowerPC, and qemu"]
+    fn it_works_on_a_32_bit_big_endian_machine() {
+        assert_decodes_like_rust(
+            &Program::big_endian(&[DECODER, DUMP], &[]),
+            &Vec::from_iter(golden_files().into_values()),
+        );
+    }
+
+    #[test]
+    #[ignore = "needs MinGW"]
+    fn mingw_does_not_warn() {
+        assert_no_warnings(&[MINGW], &[DECODER], &[]);
+    }
 }

@@ -17,7 +17,8 @@ const SANITIZERS: [&str; 4] = [
     "-fsanitize=address,undefined",
     "-fno-sanitize-recover=all",
 ];
-const COMPILERS: [&str; 3] = ["gcc", "clang", "x86_64-w64-mingw32-gcc"];
+pub const NATIVE_COMPILERS: [&str; 2] = ["gcc", "clang"];
+pub const MINGW: &str = "x86_64-w64-mingw32-gcc";
 
 /// The `lib` folder of zstd's sources, for the targets that have no zstd installed.
 static ZSTD_SOURCES: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -102,14 +103,14 @@ impl Program {
 }
 
 /// With each compiler, as C99 and as C++. Optimising brings out more warnings.
-pub fn assert_no_warnings(sources: &[&str], flags: &[&str]) {
+pub fn assert_no_warnings(compilers: &[&str], sources: &[&str], flags: &[&str]) {
     let flags = [
         &STRICT[..],
         &["-c", "-O1", "-Wconversion", "-Wshadow"],
         flags,
     ]
     .concat();
-    COMPILERS.into_par_iter().for_each(|compiler| {
+    compilers.par_iter().for_each(|compiler| {
         for source in sources {
             compile(compiler, &["-std=c99"], &[source], &flags);
             compile(compiler, &["-xc++", "-std=c++11"], &[source], &flags);

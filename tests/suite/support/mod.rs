@@ -13,6 +13,11 @@ pub fn seeded(seed: u64) -> rand_chacha::ChaCha8Rng {
     SeedableRng::seed_from_u64(seed)
 }
 
+/// Whether `tests/renew` has asked the tests to rewrite the files that they otherwise check.
+pub fn is_renewing() -> bool {
+    std::env::var_os("SPVMIN_RENEW").is_some()
+}
+
 /// What `spirv-remap --do-everything` does.
 pub fn remap_options() -> Options {
     use Pass::*;

@@ -11,8 +11,9 @@ pub fn pipe(command: &mut Command, input: &[u8]) -> Output {
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn();
-    let mut child = spawned
-        .unwrap_or_else(|cause| panic!("{command:?}: {cause}; `tests/run` installs the tools"));
+    let mut child = spawned.unwrap_or_else(|cause| {
+        panic!("{command:?}: {cause}; a test that needs it is marked `#[ignore]`, and `tests/run` installs it")
+    });
     let mut stdin = child.stdin.take().unwrap();
     std::thread::scope(|scope| {
         scope.spawn(move || stdin.write_all(input));
@@ -73,19 +74,16 @@ pub fn validate(words: &[u32], env: &str) -> Result<(), String> {
     tool("spirv-val", &flags, &to_bytes(words)).map(drop)
 }
 
-/// A test's input that the tools rejected fails the test, unless they are not the pinned ones.
-pub fn unless_too_new<T>(name: &str, input: Result<T, String>) -> Option<T> {
-    if let Err(complaint) = &input {
-        assert!(
-            std::env::var_os("SPVMIN_UNPINNED_TOOLS").is_some(),
-            "{name}: the input is rejected: {complaint}"
-        );
-        // Not `eprintln!`, which the test runner would swallow.
-        std::io::stderr()
-            .write_all(format!("skipped {name}: the installed tools reject it\n").as_bytes())
-            .unwrap();
-    }
-    input.ok()
+/// Whether `tests/run` has had to take the distribution's tools, which may be too old for some inputs.
+pub fn are_tools_unpinned() -> bool {
+    std::env::var_os("SPVMIN_UNPINNED_TOOLS").is_some()
+}
+
+/// Names an input that only the pinned tools accept.
+pub fn report_too_new(name: &str) {
+    // Not `eprintln!`, which the test runner would swallow.
+    let line = format!("skipped {name}: the installed tools reject it\n");
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 /// Compiles a GLSL compute shader for Vulkan 1.2.

@@ -1,7 +1,8 @@
 //! The analyses, each made when it is first asked for and kept until an edit outdates it.
 //!
-//! Those of declarations are borrowed, and take in what the editor declares. The others come as handles that a step
-//! can hold while it edits. They describe the code as it was when they were made.
+//! Those of declarations are borrowed, and take in what the editor declares. The others come as
+//! handles that a step can hold while it edits. They describe the code as it was when they were
+//! made.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -41,6 +42,7 @@ struct Cached<T> {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Outdated {
     Nothing,
+    /// Instructions have moved, but the blocks and edges are the same.
     Positions,
     #[default]
     Graph,
@@ -52,26 +54,27 @@ impl<T: Clone> Cached<T> {
         update_positions: impl FnOnce(&mut T),
         analyse: impl FnOnce(&mut T),
     ) -> Rc<T> {
-        match std::mem::replace(&mut self.outdated, Outdated::Nothing) {
+        match self.outdated {
             Outdated::Nothing => {}
             Outdated::Positions => update_positions(Rc::make_mut(&mut self.value)),
             Outdated::Graph => analyse(Rc::make_mut(&mut self.value)),
         }
+        self.outdated = Outdated::Nothing;
         Rc::clone(&self.value)
     }
 }
 
 impl Analyses {
     pub fn enter_function(&mut self, function: Id) {
-        if std::mem::replace(&mut self.function, function) != function {
+        if self.function != function {
+            self.function = function;
             self.outdate_control_flow(Outdated::Graph);
         }
     }
 
     pub fn outdate_control_flow(&mut self, outdated: Outdated) {
-        for own in [&mut self.blocks.outdated, &mut self.nesting.outdated] {
-            *own = outdated.max(*own);
-        }
+        self.blocks.outdated = self.blocks.outdated.max(outdated);
+        self.nesting.outdated = self.nesting.outdated.max(outdated);
     }
 
     #[cfg(debug_assertions)]
@@ -102,13 +105,23 @@ impl<'a> Editor<'a> {
 
     /// What can change the memory behind a global variable.
     pub fn memory(&self, variable: Id) -> Memory {
-        let classify = || {
-            let mut memory = IdMap::default();
-            global_variables(self, self.decorations(), self.types())
-                .for_each(|(id, kind)| memory[id] = kind);
-            memory
-        };
-        self.analyses.memory.get_or_init(classify)[variable]
+        let memory = self.analyses.memory.get_or_init(|| self.classify_memory());
+        memory[variable]
+    }
+
+    fn classify_memory(&self) -> IdMap<Memory> {
+        let mut memory = IdMap::default();
+        for (variable, kind) in global_variables(self, self.decorations(), self.types()) {
+            memory[variable] = kind;
+        }
+        memory
+    }
+
+    /// The words of an instruction and of its decorations.
+    pub fn decorated_word_count(&self, id: Id) -> usize {
+        let decorations = self.decorations().of(id);
+        let decoration_words: usize = decorations.map(|id| self.word_count(id)).sum();
+        self.word_count(id) + decoration_words
     }
 
     /// Whether an instruction may access a variable that a decoration makes volatile.
@@ -142,7 +155,7 @@ impl<'a> Editor<'a> {
         )
     }
 
-    /// For a step on the module, before it edits anything.
+    /// What each function refers to. Only for a step on the module, before it edits anything.
     pub fn function_refs(&mut self) -> Rc<FunctionRefs> {
         let decorations = self
             .analyses
@@ -152,12 +165,14 @@ impl<'a> Editor<'a> {
         Rc::clone(&self.analyses.refs)
     }
 
-    /// For a step on a function. Such steps never give a variable another user, so this holds for all of them.
+    /// The `Private` variables that one function has to itself. Only for steps on functions, which
+    /// never give a variable another user.
     pub fn private_owners(&self) -> Rc<PrivateOwners> {
         Rc::clone(&self.analyses.private_owners)
     }
 
-    /// A function that has come to own a variable counts as changed, because more can then be done to it.
+    /// A function that has come to own a variable counts as changed, because more can then be done
+    /// to it.
     pub(super) fn update_private_owners(&mut self) {
         let refs = self.function_refs();
         let owners = PrivateOwners::new(self, self.decorations(), &refs);
@@ -178,7 +193,8 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Whether an instruction can go once nothing uses its result.
+    /// Whether an instruction can go once nothing uses its result. A fence can, though it does not
+    /// count as pure.
     #[inline(always)]
     pub fn is_removable(&self, id: Id) -> bool {
         self.op(id) == Op::ArithmeticFenceEXT || self.effect(id) != Effect::Unknown

@@ -1,8 +1,10 @@
-//! Making instructions. No pass makes one in any other way, so what a new instruction inherits is decided here.
+//! Making instructions. No pass makes one in any other way, so what a new instruction inherits is
+//! decided here.
 
 use std::collections::hash_map::Entry;
 
 use super::Editor;
+use super::commit::Insertion;
 use crate::analyses::{Constants, Decorations};
 use crate::hash::Map;
 use crate::spirv::{Capability, Decoration, Id, Op, StorageClass};
@@ -10,7 +12,8 @@ use crate::spirv::{Capability, Decoration, Id, Op, StorageClass};
 /// What a new instruction stands for. Either way it gets that instruction's source line.
 #[derive(Clone, Copy)]
 pub enum Origin {
-    /// It does the work of this instruction, so it gets its name and its decorations, the fast-math flags among them.
+    /// It does the work of this instruction, so it gets its name and its decorations, the fast-math
+    /// flags among them.
     Computes(Id),
     /// It only moves values or control for this instruction, so it gets no decorations.
     Serves(Id),
@@ -18,7 +21,8 @@ pub enum Origin {
 
 /// In a step on a function.
 impl Editor<'_> {
-    /// Makes an instruction that has no place yet, so that others can refer to it. `ty` is ignored if it has no type.
+    /// Makes an instruction that has no place yet, so that others can refer to it. `ty` is ignored
+    /// if it has no type.
     pub fn create(&mut self, origin: Origin, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.module.create(op, ty, operands);
         self.inherit(id, origin);
@@ -32,9 +36,10 @@ impl Editor<'_> {
         id
     }
 
-    /// Puts a new instruction before the one at `position` in the body. Those for one position keep their order.
+    /// Puts a new instruction before the one at `position` in the body. Those for one position keep
+    /// their order.
     pub fn place(&mut self, position: usize, id: Id) {
-        self.layout.insertions.push((position, id));
+        self.layout.insertions.push(Insertion { position, id });
     }
 
     /// Makes an instruction and places it.
@@ -53,12 +58,9 @@ impl Editor<'_> {
 
     /// Makes a variable after the function's other ones.
     pub fn add_local(&mut self, origin: Origin, pointee: Id) -> Id {
-        let pointer = self.declaration(
-            Op::TypePointer,
-            Id::NONE,
-            &[StorageClass::Function.0, pointee.word()],
-        );
-        let local = self.create(origin, Op::Variable, pointer, &[StorageClass::Function.0]);
+        let class = StorageClass::Function.0;
+        let pointer = self.declaration(Op::TypePointer, Id::NONE, &[class, pointee.word()]);
+        let local = self.create(origin, Op::Variable, pointer, &[class]);
         self.place_local(local);
         local
     }
@@ -68,58 +70,69 @@ impl Editor<'_> {
         self.layout.locals.push(local);
     }
 
-    /// Copies a region of code, without giving it a place. `copies` gets each instruction's copy. It may come with
-    /// stand-ins for values that the region uses, and an instruction that has one already is not copied.
+    /// Copies a region of code, without giving it a place. `copies` gets each instruction's copy.
+    /// It may come with stand-ins for values that the region uses, and an instruction that has one
+    /// already is not copied.
     pub fn copy_region(&mut self, code: &[Id], copies: &mut Map<Id, Id>) -> Vec<Id> {
         let mut region = Vec::with_capacity(code.len());
         for &id in code {
             if let Entry::Vacant(vacant) = copies.entry(id) {
-                region.push(*vacant.insert(self.duplicate(id)));
+                let copy = self.duplicate(id);
+                vacant.insert(copy);
+                region.push(copy);
             }
         }
-        region.iter().for_each(|&copy| {
-            self.map_uses(copy, |used| copies.get(&used).copied().unwrap_or(used))
-        });
+        for &copy in &region {
+            self.substitute_uses(copy, copies);
+        }
         region
     }
 
     /// Like `take_function`, but this gives a copy and leaves the function as it is.
     pub fn copy_function(&mut self, index: usize) -> Vec<Id> {
-        let body = self.copy_region(
-            &self.sections.functions[index].body.clone(),
-            &mut Map::default(),
-        );
-        [body[0], body[body.len() - 1]]
-            .into_iter()
-            .for_each(|id| self.remove(id));
+        let original = self.sections.functions[index].body.clone();
+        let body = self.copy_region(&original, &mut Map::default());
+        // The `OpFunction` and the `OpFunctionEnd` get no place.
+        self.remove(body[0]);
+        self.remove(body[body.len() - 1]);
         body
     }
 
     fn inherit(&mut self, id: Id, origin: Origin) {
-        let (Origin::Computes(model) | Origin::Serves(model)) = origin;
-        self.debug_info
-            .iter_mut()
-            .for_each(|info| info.copy_line(model, id));
-        if let Origin::Serves(_) = origin {
-            return;
+        match origin {
+            Origin::Serves(model) => self.inherit_line(id, model),
+            Origin::Computes(model) => {
+                self.inherit_line(id, model);
+                self.inherit_name_and_decorations(id, model);
+            }
         }
-        self.debug_info
-            .iter_mut()
-            .for_each(|info| info.copy_name(model, id));
-        for decoration in self.decorations().of(model).collect::<Vec<Id>>() {
+    }
+
+    fn inherit_line(&mut self, id: Id, model: Id) {
+        if let Some(debug_info) = &mut self.debug_info {
+            debug_info.copy_line(model, id);
+        }
+    }
+
+    fn inherit_name_and_decorations(&mut self, id: Id, model: Id) {
+        const TARGET: usize = 0;
+
+        if let Some(debug_info) = &mut self.debug_info {
+            debug_info.copy_name(model, id);
+        }
+        let decorations: Vec<Id> = self.decorations().of(model).collect();
+        for decoration in decorations {
             let copy = self.module.duplicate(decoration);
-            self.module.set_id(copy, 0, id);
+            self.module.set_id(copy, TARGET, id);
             self.add_decoration(copy);
         }
     }
 
-    /// Marks a new instruction as `RelaxedPrecision`. It must hold only what a relaxed variable or result held.
+    /// Marks a new instruction as `RelaxedPrecision`. It must hold only what a relaxed variable or
+    /// result held.
     pub fn relax(&mut self, id: Id) {
-        let decoration = self.module.create(
-            Op::Decorate,
-            Id::NONE,
-            &[id.word(), Decoration::RelaxedPrecision.0],
-        );
+        let operands = [id.word(), Decoration::RelaxedPrecision.0];
+        let decoration = self.module.create(Op::Decorate, Id::NONE, &operands);
         self.add_decoration(decoration);
     }
 
@@ -133,9 +146,11 @@ impl Editor<'_> {
 
 /// In any step.
 impl Editor<'_> {
-    /// Finds an undecorated type or constant by its content, and declares it if the module lacks it.
+    /// Finds an undecorated type or constant by its content, and declares it if the module lacks
+    /// it.
     pub fn declaration(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
-        let (module, analyses) = (&mut *self.module, &mut self.analyses);
+        let module = &mut *self.module;
+        let analyses = &mut self.analyses;
         let decorations = analyses
             .decorations
             .get_or_init(|| Decorations::new(module));
@@ -145,19 +160,16 @@ impl Editor<'_> {
         if let Some(found) = constants.find(module, op, ty, operands) {
             return found;
         }
+
         let id = module.create(op, ty, operands);
         module.sections.declarations.push(id);
         constants.add(module, id);
-        analyses
-            .types
-            .get_mut()
-            .into_iter()
-            .for_each(|types| types.add(module, decorations, id));
-        analyses
-            .declared
-            .get_mut()
-            .into_iter()
-            .for_each(|declared| _ = declared.insert(id));
+        if let Some(types) = analyses.types.get_mut() {
+            types.add(module, decorations, id);
+        }
+        if let Some(declared) = analyses.declared.get_mut() {
+            declared.insert(id);
+        }
         id
     }
 
@@ -187,7 +199,8 @@ impl Editor<'_> {
         self.module.sections.preamble.insert(0, id);
     }
 
-    /// In a step on the module: like `scalar`, but always a new constant, which another declaration can use.
+    /// In a step on the module: like `scalar`, but always a new constant, which is declared before
+    /// the declaration `user`.
     pub fn scalar_before(&mut self, user: Id, ty: Id, bits: u64) -> Id {
         let (op, words) = self.scalar_words(ty, bits);
         let id = self.module.create(op, ty, &words);

@@ -16,54 +16,78 @@ pub(super) struct Edits {
     pub last_removed: Id,
     pub replaces: bool,
     pub rewrites: bool,
-    /// Whether one of the above has befallen a label, a merge instruction or a terminator.
+    /// Whether one of the above has touched a label, a merge instruction or a terminator.
     pub changes_graph: bool,
 }
 
 /// The changes that a step wants in the order of instructions.
 #[derive(Default)]
 pub(super) struct Layout {
-    /// New instructions, each with the position of the one that it is to precede.
-    pub insertions: Vec<(usize, Id)>,
+    pub insertions: Vec<Insertion>,
+    /// Variables that are to follow the function's other ones.
     pub locals: Vec<Id>,
+    /// A whole new body.
     pub order: Option<Vec<Id>>,
     pub sorts_blocks: bool,
     /// New declarations, by the one that they are to precede.
     pub declarations: Map<Id, Vec<Id>>,
 }
 
-/// If one of these is anywhere in the module, some passes hold back everywhere.
-const RESTRICTIONS: [Traits; 2] = [Traits::INVARIANT, Traits::FAST_MATH];
+pub(super) struct Insertion {
+    /// The position in the body of the instruction that it is to precede.
+    pub position: usize,
+    pub id: Id,
+}
 
+impl Edits {
+    fn is_empty(self) -> bool {
+        self == Self::default()
+    }
+}
+
+impl Layout {
+    fn changes_body(&self) -> bool {
+        self.order.is_some() || !self.insertions.is_empty() || !self.locals.is_empty()
+    }
+}
+
+/// After a step on a function.
 impl Editor<'_> {
+    /// Returns whether the step has changed anything.
     pub(super) fn commit_function(&mut self, body: &mut Vec<Id>) -> bool {
         let sorts_blocks = std::mem::take(&mut self.layout.sorts_blocks);
-        let is_new_edge = |&(_, id): &(usize, Id)| self.op(id).shapes_graph();
-        let changes_graph = self.edits.changes_graph
-            || self.layout.order.is_some()
-            || self.layout.insertions.iter().any(is_new_edge);
-        if !self.apply_layout(body) && self.edits == Edits::default() {
+        if self.edits.is_empty() && !self.layout.changes_body() {
             return false;
         }
+        let outdated = if self.changes_graph() {
+            Outdated::Graph
+        } else {
+            Outdated::Positions
+        };
+
+        self.apply_layout(body);
         self.module.drop_removed(body);
         if self.edits.replaces {
             self.module.refresh_code(body);
         }
-        self.mark_changed(
-            body[0],
-            if changes_graph {
-                Outdated::Graph
-            } else {
-                Outdated::Positions
-            },
-        );
+        self.mark_changed(body[0], outdated);
         if sorts_blocks {
             self.sort_blocks(body);
         }
-        (self.has_edited_code, self.commits) = (true, self.commits + 1);
+
+        self.has_edited_code = true;
+        self.commits += 1;
         #[cfg(debug_assertions)]
         self.verify_function(body);
         true
+    }
+
+    fn changes_graph(&self) -> bool {
+        if self.edits.changes_graph || self.layout.order.is_some() {
+            return true;
+        }
+        let insertions = &self.layout.insertions;
+        insertions.iter().any(|new| self.op(new.id).shapes_graph())
     }
 
     fn mark_changed(&mut self, function: Id, outdated: Outdated) {
@@ -72,102 +96,120 @@ impl Editor<'_> {
         self.commits_by_function[function] += 1;
     }
 
-    /// Returns whether there was anything to apply.
-    fn apply_layout(&mut self, body: &mut Vec<Id>) -> bool {
-        let Layout {
-            insertions,
-            locals,
-            order,
-            ..
-        } = &mut self.layout;
-        let has_changes = order.is_some() || !insertions.is_empty() || !locals.is_empty();
-        if let Some(order) = order.take() {
+    fn apply_layout(&mut self, body: &mut Vec<Id>) {
+        let layout = &mut self.layout;
+        if let Some(order) = layout.order.take() {
             *body = order;
         }
-        if !locals.is_empty() {
+        if !layout.locals.is_empty() {
             let position = self.module.first_code_position(body);
-            insertions.splice(..0, locals.drain(..).map(|local| (position, local)));
+            let locals = layout.locals.drain(..).map(|id| Insertion { position, id });
+            // The locals have to precede any code that is inserted at the same position.
+            layout.insertions.splice(..0, locals);
         }
-        if !insertions.is_empty() {
-            insertions.sort_by_key(|&(position, _)| position);
-            let (old, mut copied) = (
-                std::mem::replace(body, Vec::with_capacity(body.len() + insertions.len())),
-                0,
-            );
-            for (position, id) in insertions.drain(..) {
-                body.extend(&old[std::mem::replace(&mut copied, position)..position]);
-                body.push(id);
-            }
-            body.extend(&old[copied..]);
+        if !layout.insertions.is_empty() {
+            layout.insertions.sort_by_key(|new| new.position);
+            *body = with_insertions(body, &layout.insertions);
+            layout.insertions.clear();
         }
-        has_changes
     }
 
+    /// Puts the blocks in reverse postorder, unless each stands after its dominator already.
     fn sort_blocks(&mut self, body: &mut Vec<Id>) {
         if self.blocks(body).is_regular() {
             return;
         }
         let blocks = &self.nesting(body).blocks;
-        let code = blocks
-            .reverse_postorder()
-            .iter()
-            .flat_map(|&block| &body[blocks.span(block)]);
-        *body = body[..blocks.span(Block::ENTRY).start]
-            .iter()
-            .chain(code)
-            .chain(body.last())
-            .copied()
-            .collect();
+        let mut sorted = Vec::with_capacity(body.len());
+        sorted.extend(&body[..blocks.span(Block::ENTRY).start]);
+        for &block in blocks.reverse_postorder() {
+            sorted.extend(&body[blocks.span(block)]);
+        }
+        sorted.extend(body.last());
+
+        *body = sorted;
         self.analyses.outdate_control_flow(Outdated::Graph);
     }
+}
 
+/// `insertions` has to be sorted by position.
+fn with_insertions(body: &[Id], insertions: &[Insertion]) -> Vec<Id> {
+    let mut merged = Vec::with_capacity(body.len() + insertions.len());
+    let mut copied = 0;
+    for &Insertion { position, id } in insertions {
+        merged.extend(&body[copied..position]);
+        merged.push(id);
+        copied = position;
+    }
+    merged.extend(&body[copied..]);
+    merged
+}
+
+/// After a step on the module.
+impl Editor<'_> {
+    /// Returns whether the step has changed anything.
     pub(super) fn commit_module(&mut self) -> bool {
-        let (edits, removes_functions) = (
-            std::mem::take(&mut self.edits),
-            std::mem::take(&mut self.removes_functions),
-        );
-        if !std::mem::take(&mut self.has_edited_code)
-            && !removes_functions
-            && edits == Edits::default()
-        {
+        let edits = std::mem::take(&mut self.edits);
+        let removes_functions = std::mem::take(&mut self.removes_functions);
+        let has_edited_code = std::mem::take(&mut self.has_edited_code);
+        if edits.is_empty() && !removes_functions && !has_edited_code {
             return false;
         }
         self.commits += 1;
+
         if removes_functions {
             self.module.drop_removed_functions();
         }
-        if !self.layout.declarations.is_empty() {
-            let (mut new, list) = (
-                std::mem::take(&mut self.layout.declarations),
-                &mut self.module.sections.declarations,
-            );
-            *list = list
-                .iter()
-                .flat_map(|id| new.remove(id).unwrap_or_default().into_iter().chain([*id]))
-                .collect();
-        }
+        self.insert_declarations();
         let removed = self.module.commit_globals(edits.replaces);
+
         if edits.rewrites || removed.annotations {
             self.analyses.decorations.take();
             self.forget_all_code();
-        } else if let Some(decorations) = self.analyses.decorations.get_mut() {
-            let restrictions =
-                |decorations: &Decorations| RESTRICTIONS.map(|traits| decorations.anywhere(traits));
-            let before = restrictions(decorations);
-            decorations.forget_removed(self.module);
-            if restrictions(decorations) != before || (edits.replaces && decorations.name_ids()) {
-                self.forget_all_code();
-            }
+        } else {
+            self.update_decorations(edits);
         }
         if edits.rewrites || removed.declarations {
             self.analyses.constants = None;
         }
-        if edits.last_removed >= self.first_code || edits.replaces {
-            self.commit_code(edits.replaces);
+
+        let may_have_removed_code = edits.last_removed >= self.first_code;
+        if may_have_removed_code || edits.replaces {
+            self.commit_code(edits);
         }
         #[cfg(debug_assertions)]
         self.verify_module();
         true
+    }
+
+    fn insert_declarations(&mut self) {
+        if self.layout.declarations.is_empty() {
+            return;
+        }
+        let mut by_user = std::mem::take(&mut self.layout.declarations);
+        let declarations = &mut self.module.sections.declarations;
+        let mut merged = Vec::with_capacity(declarations.len() + by_user.len());
+        for &id in declarations.iter() {
+            if let Some(new) = by_user.remove(&id) {
+                merged.extend(new);
+            }
+            merged.push(id);
+        }
+        *declarations = merged;
+    }
+
+    /// Has the analysis of decorations forget the targets that are gone.
+    fn update_decorations(&mut self, edits: Edits) {
+        let Some(decorations) = self.analyses.decorations.get_mut() else {
+            return;
+        };
+        let before = restrictions(decorations);
+        decorations.forget_removed(self.module);
+
+        let may_name_replaced_id = edits.replaces && decorations.name_ids();
+        if may_name_replaced_id || restrictions(decorations) != before {
+            self.forget_all_code();
+        }
     }
 
     /// For when the types or decorations have changed under the code that uses them.
@@ -182,13 +224,23 @@ impl Editor<'_> {
     }
 
     /// Applies the edits of a step on the module to each function.
-    fn commit_code(&mut self, replaces: bool) {
+    fn commit_code(&mut self, edits: Edits) {
         for index in 0..self.sections.functions.len() {
             let mut body = std::mem::take(&mut self.module.sections.functions[index].body);
-            if self.module.drop_removed(&mut body) | (replaces && self.module.refresh_all(&body)) {
+            let mut changed = self.module.drop_removed(&mut body);
+            if edits.replaces {
+                changed |= self.module.refresh_all(&body);
+            }
+            if changed {
                 self.mark_changed(body[0], Outdated::Graph);
             }
             self.module.sections.functions[index].body = body;
         }
     }
+}
+
+/// Whether the module has each of the traits that, wherever they are, hold some passes back
+/// everywhere.
+fn restrictions(decorations: &Decorations) -> [bool; 2] {
+    [Traits::INVARIANT, Traits::FAST_MATH].map(|traits| decorations.anywhere(traits))
 }

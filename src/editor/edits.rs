@@ -1,13 +1,15 @@
 //! Changing the instructions that a module has.
 
 use super::Editor;
+use crate::hash::Map;
 use crate::spirv::{Id, Op};
 
 impl Editor<'_> {
     /// Removes an instruction with its names and decorations. Nothing that stays may use it.
     #[inline]
     pub fn remove(&mut self, id: Id) {
-        (self.edits.removes, self.edits.last_removed) = (true, id.max(self.edits.last_removed));
+        self.edits.removes = true;
+        self.edits.last_removed = self.edits.last_removed.max(id);
         self.touch(id);
         self.module.remove(id);
     }
@@ -18,22 +20,25 @@ impl Editor<'_> {
         self.module.remove_function(index);
     }
 
-    /// Removes the function at `index`, but for its parameters and blocks. Returns its body, for the function at hand to
-    /// take those in.
+    /// Removes the function at `index`, but for its parameters and blocks. Returns its body, for
+    /// the function at hand to take those in.
     pub fn take_function(&mut self, index: usize) -> Vec<Id> {
-        let body = std::mem::take(&mut self.module.sections.functions[index].body);
-        self.module.sections.functions[index].body = vec![body[0], body[body.len() - 1]];
+        let function = &mut self.module.sections.functions[index];
+        let body = std::mem::take(&mut function.body);
+        // Only the `OpFunction` and the `OpFunctionEnd` are left to be removed.
+        function.body = vec![body[0], body[body.len() - 1]];
         self.remove_function(index);
         body
     }
 
-    /// Removes `old`, whose users get `new` when the step ends. Until then, `replacement` and `refresh` tell.
+    /// Removes `old`, whose users get `new` when the step ends. Until then, `replacement` looks
+    /// `new` up, and `refresh` gives it to one user.
     #[inline]
     pub fn replace(&mut self, old: Id, new: Id) {
         let shapes_graph = self.op(old).shapes_graph();
         if self.module.replace(old, new) {
-            (self.edits.replaces, self.edits.changes_graph) =
-                (true, self.edits.changes_graph | shapes_graph);
+            self.edits.replaces = true;
+            self.edits.changes_graph |= shapes_graph;
         }
     }
 
@@ -46,7 +51,8 @@ impl Editor<'_> {
         }
     }
 
-    /// Applies the step's replacements so far to one instruction, for a step that goes on to read its operands.
+    /// Applies the step's replacements so far to one instruction, for a step that goes on to read
+    /// its operands.
     #[inline]
     pub fn refresh(&mut self, id: Id) {
         if self.edits.replaces {
@@ -77,6 +83,12 @@ impl Editor<'_> {
         }
     }
 
+    /// Has an instruction use the stand-ins for those of its ids that have one.
+    pub fn substitute_uses(&mut self, id: Id, stand_ins: &Map<Id, Id>) {
+        self.map_uses(id, |used| stand_ins.get(&used).copied().unwrap_or(used));
+    }
+
+    /// Notes whether an edit to this instruction outdates the control flow graph.
     #[inline]
     fn touch(&mut self, id: Id) {
         self.edits.changes_graph |= self.op(id).shapes_graph();
@@ -85,10 +97,14 @@ impl Editor<'_> {
     /// Takes variables off an entry point's interface.
     pub fn unlist(&mut self, entry: Id, is_unwanted: impl Fn(Id) -> bool) {
         let inst = self.get(entry);
-        let first = inst.operands().len() - inst.interface().count();
-        let kept = (0..inst.operands().len())
-            .filter(|&operand| operand < first || !is_unwanted(inst.id(operand)));
-        let operands: Vec<u32> = kept.map(|operand| inst.literal(operand)).collect();
+        let interface_start = inst.operands().len() - inst.interface().count();
+        let mut operands = inst.operands()[..interface_start].to_vec();
+        for operand in interface_start..inst.operands().len() {
+            if !is_unwanted(inst.id(operand)) {
+                operands.push(inst.literal(operand));
+            }
+        }
+
         if operands.len() < inst.operands().len() {
             // No analysis depends on an interface, so this outdates no more than a removal does.
             self.edits.removes = true;
@@ -99,17 +115,19 @@ impl Editor<'_> {
 
     /// Tells a twin's debug info that a struct's members have new indices, or none.
     pub fn renumber_member_names(&mut self, ty: Id, new_index: impl Fn(u32) -> Option<u32>) {
-        self.debug_info
-            .iter_mut()
-            .for_each(|info| info.renumber_members(ty, &new_index));
+        if let Some(debug_info) = &mut self.debug_info {
+            debug_info.renumber_members(ty, new_index);
+        }
     }
 
-    /// Gives the function at hand's instructions a new order. Such a step inserts nothing, since positions change.
+    /// Gives the instructions of the function at hand a new order. Such a step inserts nothing,
+    /// since positions change.
     pub fn reorder(&mut self, body: Vec<Id>) {
         self.layout.order = Some(body);
     }
 
-    /// For a step that has removed edges: a block may now be dominated by a later one, which then has to come first.
+    /// For a step that has removed edges: a block may now be dominated by a later one, which then
+    /// has to come first.
     pub fn restore_block_order(&mut self) {
         self.layout.sorts_blocks = true;
     }

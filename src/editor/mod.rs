@@ -1,9 +1,10 @@
 //! What a pass gets: the module to read, analyses of it, and the only means of changing it.
 //!
-//! A step runs on one function or on the whole module. While it runs, no instruction moves in its list, so positions
-//! and the analyses that hold them stay true. A removed instruction reads as an `OpNop` at once, but its users change
-//! and new instructions take their places only when the step ends. The editor then commits the edits, drops the
-//! analyses that they outdate, and reports whether anything changed.
+//! A step runs on one function or on the whole module. While it runs, no instruction moves in its
+//! list, so positions and the analyses that hold them stay true. A removed instruction reads as an
+//! `OpNop` at once, but its users change and new instructions take their places only when the step
+//! ends. The editor then commits the edits, drops the analyses that they outdate, and reports
+//! whether anything changed.
 
 mod analyses;
 mod build;
@@ -25,11 +26,15 @@ use analyses::Analyses;
 pub use build::Origin;
 use commit::{Edits, Layout};
 
-/// Tells the states of a module apart. An unused declaration needs no commit, so the number of ids is a part of it.
+/// Tells the states of a module apart.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Revision(u32, usize);
+pub struct Revision {
+    commits: u32,
+    /// A declaration that nothing uses yet needs no commit, but it does take an id.
+    id_count: usize,
+}
 
-/// For each function, its state when a step last saw it.
+/// For each function, how many commits had changed it when a step last saw it.
 #[derive(Default)]
 pub struct Visits(IdMap<Option<u32>>);
 
@@ -42,7 +47,7 @@ pub struct Editor<'a> {
     first_code: Id,
     debug_info: Option<&'a mut DebugInfo>,
     analyses: Analyses,
-    /// The edits of the step at hand, which is the function's step while there is one.
+    /// The edits of the innermost step that is running.
     edits: Edits,
     /// How the function at hand is to be laid out.
     layout: Layout,
@@ -51,8 +56,9 @@ pub struct Editor<'a> {
     removes_functions: bool,
     /// The functions that have changed since the function stages last finished with them.
     changed_functions: IdSet,
-    /// How many commits have changed the module, and how many of them each function.
+    /// How many commits have changed the module.
     commits: u32,
+    /// How many of them have changed each function.
     commits_by_function: IdMap<u32>,
     /// The passes' own tables, one of each type.
     tables: Vec<Box<dyn Any>>,
@@ -73,22 +79,18 @@ impl Deref for Editor<'_> {
 
 impl<'a> Editor<'a> {
     pub fn new(module: &'a mut Module, options: &'a Options) -> Self {
+        let functions = &module.sections.functions;
         let mut changed_functions = IdSet::new(module.id_count());
-        module
-            .sections
-            .functions
-            .iter()
-            .for_each(|function| _ = changed_functions.insert(function.id()));
+        for function in functions {
+            changed_functions.insert(function.id());
+        }
+        let first_function = functions.iter().map(|function| function.id()).min();
+        let is_kernel = module.has_capability(Capability::Kernel)
+            || module.has_capability(Capability::Addresses);
+
         Self {
-            is_kernel: module.has_capability(Capability::Kernel)
-                || module.has_capability(Capability::Addresses),
-            first_code: module
-                .sections
-                .functions
-                .iter()
-                .map(|function| function.id())
-                .min()
-                .unwrap_or(module.next_id()),
+            is_kernel,
+            first_code: first_function.unwrap_or(module.next_id()),
             module,
             options,
             passes: options.passes,
@@ -106,7 +108,8 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Has test builds check the rules of SSA form and of control flow after each step, and panic if one is broken.
+    /// Has test builds check the rules of SSA form and of control flow after each step, and panic
+    /// if one is broken.
     pub fn assuming_valid(self, is_valid: bool) -> Self {
         Self { is_valid, ..self }
     }
@@ -125,7 +128,8 @@ impl<'a> Editor<'a> {
         self.options
     }
 
-    /// The passes that are on now. Preconditions take some away from the options, and clean-ups add some.
+    /// The passes that are on now. Preconditions take some away from the options, and clean-ups add
+    /// some.
     pub fn passes(&self) -> Passes {
         self.passes
     }
@@ -139,13 +143,18 @@ impl<'a> Editor<'a> {
     }
 
     pub fn revision(&self) -> Revision {
-        Revision(self.commits, self.id_count())
+        Revision {
+            commits: self.commits,
+            id_count: self.id_count(),
+        }
     }
 
     /// Notes a visit to a function, and returns whether that has changed since the last one.
     pub fn visit(&self, visits: &mut Visits, function: Id) -> bool {
         let commits = self.commits_by_function[function];
-        visits.0[function].replace(commits) != Some(commits)
+        let has_changed = visits.0[function] != Some(commits);
+        visits.0[function] = Some(commits);
+        has_changed
     }
 
     /// Whether pointers can be cast, and control flow need not be structured.
@@ -153,23 +162,22 @@ impl<'a> Editor<'a> {
         self.is_kernel
     }
 
-    /// Lends `work` the module's table of type `T`, as the last borrower left it. A table that is indexed by id is as
-    /// large as the module, so making one for each function would take quadratic time.
+    /// Lends `work` the module's table of type `T`, as the last borrower left it. A table that is
+    /// indexed by id is as large as the module, so making one for each function would take
+    /// quadratic time.
     pub fn with_table<T: Any + Default, R>(
         &mut self,
         work: impl FnOnce(&mut Self, &mut T) -> R,
     ) -> R {
-        let stored = self
-            .tables
-            .iter()
-            .position(|table| table.is::<T>())
-            .map(|at| self.tables.swap_remove(at));
-        let mut table: Box<T> = stored
-            .and_then(|table| table.downcast().ok())
-            .unwrap_or_default();
+        let mut table = self.take_table::<T>().unwrap_or_default();
         let result = work(self, &mut table);
         self.tables.push(table);
         result
+    }
+
+    fn take_table<T: Any>(&mut self) -> Option<Box<T>> {
+        let index = self.tables.iter().position(|table| table.is::<T>())?;
+        self.tables.swap_remove(index).downcast().ok()
     }
 
     /// Runs a step on the whole module. Returns whether it changed anything.
@@ -185,15 +193,17 @@ impl<'a> Editor<'a> {
         Ok(result)
     }
 
-    /// Runs a step on the function at `index`, whose body is out of the module meanwhile. The step may edit only that
-    /// function, and declare what it needs. Returns whether it changed anything.
+    /// Runs a step on the function at `index`, whose body is out of the module meanwhile. The step
+    /// may edit only that function, and declare what it needs. Returns whether it changed anything.
     pub fn edit_function(&mut self, index: usize, step: impl FnOnce(&mut Self, &[Id])) -> bool {
         let mut body = std::mem::take(&mut self.module.sections.functions[index].body);
-        let of_module = std::mem::take(&mut self.edits);
+        let module_edits = std::mem::take(&mut self.edits);
         self.analyses.enter_function(body[0]);
+
         step(self, &body);
         let changed = self.commit_function(&mut body);
-        self.edits = of_module;
+
+        self.edits = module_edits;
         self.module.sections.functions[index].body = body;
         changed
     }
@@ -207,7 +217,8 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Has `simplify` run steps on each function that has changed since the last call. Returns whether any did again.
+    /// Has `simplify` run steps on each function that has changed since the last call. Returns
+    /// whether that changed anything.
     pub fn edit_changed_functions(&mut self, mut simplify: impl FnMut(&mut Self, usize)) -> bool {
         self.update_private_owners();
         for index in 0..self.sections.functions.len() {

@@ -2,17 +2,21 @@ use std::rc::Rc;
 
 use super::{Editor, Origin};
 use crate::Options;
-use crate::analyses::Traits;
+use crate::analyses::{Block, Traits};
 use crate::spirv::testing::{FREE, INT, ONE, with_code};
 use crate::spirv::{Decoration, Id, Op};
 
-/// The positions in the body of `a = 1 + 1`, which has fast-math flags, of `b = a * a`, and of the return.
+/// The position in the body of `a = 1 + 1`, which has fast-math flags.
 const A: usize = 2;
+/// The position of `b = a * a`.
 const B: usize = 3;
 const RETURN: usize = 4;
 
+/// Runs a test on a module with one function. The test also gets that function's original body.
 fn edit(test: impl FnOnce(&mut Editor<'_>, &[Id])) {
-    let (label, a, b) = (FREE, FREE + 1, FREE + 2);
+    let label = FREE;
+    let a = FREE + 1;
+    let b = FREE + 2;
     let mut module = with_code(
         &[(Op::Decorate, &[a, Decoration::FPFastMathMode.0, 0])],
         &[
@@ -23,16 +27,18 @@ fn edit(test: impl FnOnce(&mut Editor<'_>, &[Id])) {
         ],
     );
     let body = module.sections.functions[0].body.clone();
-    test(
-        &mut Editor::new(&mut module, &Options::default()).assuming_valid(true),
-        &body,
-    );
+
+    let options = Options::default();
+    let mut editor = Editor::new(&mut module, &options).assuming_valid(true);
+    test(&mut editor, &body);
 }
 
+/// Runs a step on the function. Returns whether it changed anything.
 fn on_function(editor: &mut Editor<'_>, step: impl FnMut(&mut Editor<'_>, &[Id])) -> bool {
     editor.edit_module(|editor| editor.edit_functions(step))
 }
 
+/// The opcodes that follow the function's label.
 fn code(editor: &Editor<'_>) -> Vec<Op> {
     editor
         .sections
@@ -42,12 +48,20 @@ fn code(editor: &Editor<'_>) -> Vec<Op> {
         .collect()
 }
 
+/// How many functions the editor takes to have changed since the last call.
+fn count_visits(editor: &mut Editor<'_>) -> usize {
+    let mut count = 0;
+    editor.edit_changed_functions(|_, _| count += 1);
+    count
+}
+
 #[test]
 fn a_step_that_only_looks_changes_nothing_and_keeps_the_analyses() {
     edit(|editor, _| {
         let mut seen = Vec::new();
         for _ in 0..2 {
-            assert!(!on_function(editor, |editor, body| seen.push(editor.blocks(body))));
+            let changed = on_function(editor, |editor, body| seen.push(editor.blocks(body)));
+            assert!(!changed);
         }
         assert!(Rc::ptr_eq(&seen[0], &seen[1]));
     });
@@ -58,59 +72,44 @@ fn a_replacement_reaches_the_users_when_the_step_ends_and_takes_the_decorations_
     edit(|editor, old| {
         let one = editor.get(old[A]).left();
         assert!(editor.decorations().anywhere(Traits::FAST_MATH));
-        assert!(on_function(editor, |editor, body| {
+
+        let changed = on_function(editor, |editor, body| {
             editor.replace(body[A], one);
-            assert_eq!(
-                (editor.get(body[B]).left(), editor.replacement(body[A])),
-                (body[A], one)
-            );
-        }));
-        assert_eq!(
-            (code(editor), editor.get(old[B]).left()),
-            (vec![Op::IMul, Op::Return, Op::FunctionEnd], one)
-        );
-        assert!(
-            editor.sections.annotations.is_empty()
-                && !editor.decorations().anywhere(Traits::FAST_MATH)
-        );
+            assert_eq!(editor.get(body[B]).left(), body[A]);
+            assert_eq!(editor.replacement(body[A]), one);
+        });
+
+        assert!(changed);
+        assert_eq!(code(editor), [Op::IMul, Op::Return, Op::FunctionEnd]);
+        assert_eq!(editor.get(old[B]).left(), one);
+        assert!(editor.sections.annotations.is_empty());
+        assert!(!editor.decorations().anywhere(Traits::FAST_MATH));
     });
 }
 
 #[test]
 fn new_instructions_keep_their_order_and_inherit_only_from_what_they_compute() {
     edit(|editor, old| {
-        let (ty, mut new) = (editor.type_of(old[A]), Vec::new());
+        let a = old[A];
+        let ty = editor.type_of(a);
+        let mut computing = Id::NONE;
+        let mut serving = Id::NONE;
         on_function(editor, |editor, body| {
             let before = editor.blocks(body);
-            new.push(editor.insert(
-                RETURN,
-                Origin::Computes(body[A]),
-                Op::Not,
-                ty,
-                &[body[A].word()],
-            ));
-            new.push(editor.insert(
-                RETURN,
-                Origin::Serves(body[A]),
-                Op::SNegate,
-                ty,
-                &[body[A].word()],
-            ));
-            editor.add_local(Origin::Serves(body[A]), ty);
+            computing = editor.insert(RETURN, Origin::Computes(a), Op::Not, ty, &[a.word()]);
+            serving = editor.insert(RETURN, Origin::Serves(a), Op::SNegate, ty, &[a.word()]);
+            editor.add_local(Origin::Serves(a), ty);
             assert!(Rc::ptr_eq(&before, &editor.blocks(body)));
         });
+
         assert_eq!(
             code(editor)[..5],
             [Op::Variable, Op::IAdd, Op::IMul, Op::Not, Op::SNegate]
         );
-        assert_eq!(
-            new.iter()
-                .map(|&id| editor.decorations().of(id).count())
-                .collect::<Vec<_>>(),
-            [1, 0]
-        );
+        assert_eq!(editor.decorations().of(computing).count(), 1);
+        assert_eq!(editor.decorations().of(serving).count(), 0);
         on_function(editor, |editor, body| {
-            assert_eq!(editor.blocks(body).span(Default::default()).len(), 7)
+            assert_eq!(editor.blocks(body).span(Block::ENTRY).len(), 7);
         });
     });
 }
@@ -118,14 +117,18 @@ fn new_instructions_keep_their_order_and_inherit_only_from_what_they_compute() {
 #[test]
 fn the_analyses_know_a_declaration_at_once_and_forget_a_removed_one() {
     edit(|editor, old| {
-        let (int, one) = (editor.type_of(old[A]), editor.get(old[A]).left());
-        assert!(editor.types().is_plain(int) && editor.is_global(one));
-        let (vector, undefined) = (editor.vector_type(int, 2), editor.undef(int));
-        assert!(editor.types().is_plain(vector) && editor.is_global(undefined));
-        assert_eq!(
-            (editor.scalar(int, 1), editor.vector_type(int, 2)),
-            (one, vector)
-        );
+        let int = editor.type_of(old[A]);
+        let one = editor.get(old[A]).left();
+        assert!(editor.types().is_plain(int));
+        assert!(editor.is_global(one));
+
+        let vector = editor.vector_type(int, 2);
+        let undefined = editor.undef(int);
+        assert!(editor.types().is_plain(vector));
+        assert!(editor.is_global(undefined));
+        assert_eq!(editor.scalar(int, 1), one);
+        assert_eq!(editor.vector_type(int, 2), vector);
+
         editor.edit_module(|editor| editor.remove(vector));
         assert_ne!(editor.vector_type(int, 2), vector);
     });
@@ -134,18 +137,14 @@ fn the_analyses_know_a_declaration_at_once_and_forget_a_removed_one() {
 #[test]
 fn only_changed_functions_are_visited_again() {
     edit(|editor, old| {
-        let visits = |editor: &mut Editor<'_>| {
-            let mut count = 0;
-            editor.edit_changed_functions(|_, _| count += 1);
-            count
-        };
-        assert_eq!([visits(editor), visits(editor)], [1, 0]);
-        let (two, one) = (
-            editor.scalar(editor.type_of(old[A]), 2),
-            editor.get(old[A]).left(),
-        );
+        assert_eq!(count_visits(editor), 1);
+        assert_eq!(count_visits(editor), 0);
+
+        let one = editor.get(old[A]).left();
+        let two = editor.scalar(editor.type_of(one), 2);
         editor.edit_module(|editor| editor.replace(one, two));
-        assert_eq!([visits(editor), visits(editor)], [1, 0]);
+        assert_eq!(count_visits(editor), 1);
+        assert_eq!(count_visits(editor), 0);
         assert!(editor.function_refs().of(old[0]).contains(&two));
     });
 }
@@ -154,5 +153,7 @@ fn only_changed_functions_are_visited_again() {
 #[test]
 #[should_panic(expected = "OpIMul uses a value whose definition does not dominate it")]
 fn removing_a_value_that_is_used_is_caught() {
-    edit(|editor, _| _ = on_function(editor, |editor, body| editor.remove(body[A])));
+    edit(|editor, _| {
+        on_function(editor, |editor, body| editor.remove(body[A]));
+    });
 }

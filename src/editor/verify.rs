@@ -1,11 +1,12 @@
 //! The invariants that test builds check after every step.
 //!
-//! The editor's own hold for any input. Those of SSA form are checked only for an input that is known to be valid.
+//! The editor's own hold for any input. Those of SSA form are checked only for an input that is
+//! known to be valid.
 
 use super::Editor;
 use crate::analyses::{Block, Blocks, Decorations, Types};
 use crate::hash::{Map, Set};
-use crate::spirv::{Id, Op};
+use crate::spirv::{Id, Module, Op};
 
 impl Editor<'_> {
     pub(super) fn verify_function(&mut self, body: &[Id]) {
@@ -14,48 +15,42 @@ impl Editor<'_> {
             self.verify_kept_graph(body);
             self.with_table(|editor, blocks: &mut Blocks| {
                 blocks.analyse(editor, body);
-                editor.verify_blocks(body, blocks);
-                editor.verify_dominance(body, blocks);
+                verify_blocks(editor, body, blocks);
+                verify_dominance(editor, body, blocks);
             });
         }
     }
 
     pub(super) fn verify_module(&mut self) {
-        self.sections
-            .lists()
-            .for_each(|list| self.verify_list(list));
+        for list in self.sections.lists() {
+            self.verify_list(list);
+        }
         if !self.is_valid || !self.opaque.is_empty() {
             return;
         }
-        let (decorations, listed) = (
-            Decorations::new(self),
-            self.sections.all().collect::<Set<Id>>(),
-        );
-        assert_eq!(
-            listed.len(),
-            self.sections.instruction_count(),
-            "an instruction is in two places"
-        );
-        let types = Types::new(self, &decorations);
-        for id in self.sections.all() {
+
+        verify_references(self);
+        self.verify_kept_declarations();
+        for index in 0..self.sections.functions.len() {
+            let body = self.sections.functions[index].body.clone();
+            self.verify_function(&body);
+        }
+    }
+
+    /// What the editor has kept of the decorations and types is what a new analysis finds.
+    fn verify_kept_declarations(&self) {
+        let decorations = Decorations::new(self);
+        if let Some(kept) = self.analyses.decorations.get() {
+            let is_same = |id| kept.traits(id) == decorations.traits(id);
             assert!(
-                self.get(id).uses().all(|used| listed.contains(&used)),
-                "{} uses what is not there",
-                self.op(id).name()
-            );
-            let same_traits = |known: &Decorations| known.traits(id) == decorations.traits(id);
-            assert!(
-                self.analyses.decorations.get().is_none_or(same_traits),
+                self.sections.all().all(is_same),
                 "the decorations are stale"
             );
-            let same_facts = |known: &Types| known.is_computable(id) == types.is_computable(id);
-            assert!(
-                self.analyses.types.get().is_none_or(same_facts),
-                "the types are stale"
-            );
         }
-        for index in 0..self.sections.functions.len() {
-            self.verify_function(&self.sections.functions[index].body.clone());
+        if let Some(kept) = self.analyses.types.get() {
+            let types = Types::new(self, &decorations);
+            let is_same = |id| kept.is_computable(id) == types.is_computable(id);
+            assert!(self.sections.all().all(is_same), "the types are stale");
         }
     }
 
@@ -78,79 +73,115 @@ impl Editor<'_> {
         });
     }
 
+    /// No edit is left pending.
     fn verify_list(&self, list: &[Id]) {
         for &id in list {
             assert!(
                 !self.is_removed(id),
                 "a removed instruction is still listed"
             );
-            let is_pending = |used| self.replacement(used) != used;
-            let has_missed_replacement = self.is_valid && self.get(id).uses().any(is_pending);
-            assert!(
-                !has_missed_replacement,
-                "{} missed a replacement",
-                self.op(id).name()
+            if self.is_valid {
+                let inst = self.get(id);
+                let is_fresh = inst.uses().all(|used| self.replacement(used) == used);
+                assert!(is_fresh, "{} missed a replacement", inst.op.name());
+            }
+        }
+    }
+}
+
+/// Each instruction is listed once, and uses only what is listed.
+fn verify_references(module: &Module) {
+    let listed: Set<Id> = module.sections.all().collect();
+    assert_eq!(
+        listed.len(),
+        module.sections.instruction_count(),
+        "an instruction is in two places"
+    );
+    for id in module.sections.all() {
+        let inst = module.get(id);
+        let is_complete = inst.uses().all(|used| listed.contains(&used));
+        assert!(is_complete, "{} uses what is not there", inst.op.name());
+    }
+}
+
+fn verify_blocks(module: &Module, body: &[Id], blocks: &Blocks) {
+    for block in blocks.all() {
+        let code = &body[blocks.span(block)];
+        let terminators = code.iter().filter(|&&id| module.op(id).ends_block());
+        assert_eq!(terminators.count(), 1, "a block needs one terminator");
+
+        for (_, phi) in module.with_op(code, Op::Phi) {
+            let mut sources: Vec<Block> = phi
+                .incoming()
+                .map(|(_, label)| blocks.of_label(label))
+                .collect();
+            sources.sort_unstable();
+            assert_eq!(
+                sources,
+                blocks.predecessors(block),
+                "a phi needs one input for each predecessor"
             );
         }
     }
+}
 
-    fn verify_blocks(&self, body: &[Id], blocks: &Blocks) {
-        for block in blocks.all() {
-            let code = &body[blocks.span(block)];
-            let ends = code.iter().filter(|&&id| self.op(id).ends_block()).count();
-            assert_eq!(ends, 1, "a block needs one terminator");
-            for (_, phi) in self.with_op(code, Op::Phi) {
-                let mut sources: Vec<Block> = phi
-                    .incoming()
-                    .map(|(_, label)| blocks.of_label(label))
-                    .collect();
-                sources.sort_unstable();
-                assert_eq!(
-                    sources,
-                    blocks.predecessors(block),
-                    "a phi needs one input for each predecessor"
-                );
-            }
+/// Where an instruction stands in its function.
+#[derive(Clone, Copy)]
+struct Location {
+    block: Block,
+    position: usize,
+}
+
+impl Location {
+    fn end_of(block: Block) -> Self {
+        Self {
+            block,
+            position: usize::MAX,
         }
     }
 
-    fn verify_dominance(&self, body: &[Id], blocks: &Blocks) {
-        let places = blocks
-            .all()
-            .flat_map(|block| blocks.span(block).map(move |at| (body[at], (block, at))));
-        let places: Map<Id, (Block, usize)> = places.collect();
-        let reaches = |value: Id, block: Block, at: usize| match places.get(&value) {
-            Some(_)
-                if self.op(value) == Op::Label
-                    || !blocks.is_reachable(block)
-                    || !blocks.is_regular() =>
-            {
-                true
-            }
-            Some(&(defining, before)) => {
-                blocks.dominates(defining, block) && (defining != block || before < at)
-            }
-            None => !self.is_removed(value),
+    fn dominates(self, other: Self, blocks: &Blocks) -> bool {
+        if self.block == other.block {
+            return self.position < other.position;
+        }
+        blocks.dominates(self.block, other.block)
+    }
+}
+
+fn verify_dominance(module: &Module, body: &[Id], blocks: &Blocks) {
+    let mut locations: Map<Id, Location> = Map::default();
+    for block in blocks.all() {
+        for position in blocks.span(block) {
+            locations.insert(body[position], Location { block, position });
+        }
+    }
+
+    let is_available = |value: Id, user: Location| {
+        let Some(definition) = locations.get(&value) else {
+            return !module.is_removed(value);
         };
-        for (&id, &(block, at)) in &places {
-            let inst = self.get(id);
-            let is_dominated = match inst.op {
-                Op::Phi => inst
-                    .incoming()
-                    .all(|(value, label)| reaches(value, blocks.of_label(label), usize::MAX)),
-                _ if self
-                    .set_of(inst)
-                    .is_some_and(|set| set.non_semantic || set.debug_info) =>
-                {
-                    true
-                }
-                _ => inst.uses().all(|used| reaches(used, block, at)),
-            };
-            assert!(
-                is_dominated,
-                "{} uses a value whose definition does not dominate it",
-                inst.op.name()
-            );
+        let knows_dominance = blocks.is_regular() && blocks.is_reachable(user.block);
+        module.op(value) == Op::Label || !knows_dominance || definition.dominates(user, blocks)
+    };
+
+    for (&id, &location) in &locations {
+        let inst = module.get(id);
+        let set = module.set_of(inst);
+        let may_name_anything = set.is_some_and(|set| set.non_semantic || set.debug_info);
+        if may_name_anything {
+            continue;
         }
+
+        let is_dominated = if inst.op == Op::Phi {
+            inst.incoming()
+                .all(|(value, label)| is_available(value, Location::end_of(blocks.of_label(label))))
+        } else {
+            inst.uses().all(|used| is_available(used, location))
+        };
+        assert!(
+            is_dominated,
+            "{} uses a value whose definition does not dominate it",
+            inst.op.name()
+        );
     }
 }

@@ -1,113 +1,147 @@
-//! Removes the arms of an `if` that only branch.
-
-use std::cell::OnceCell;
+//! Removes the arms of an `if` that only branch, to its merge block or out of the loop around it.
 
 use super::scopes::SharedPointers;
+use super::{If, phi_to_select};
 use crate::analyses::{Block, Nesting};
 use crate::editor::Editor;
-use crate::spirv::{Id, Inst, Op};
+use crate::spirv::{Id, Module, Op};
 
-/// From this version on, `OpSelect` can choose between composites with one condition.
-const SELECTS_COMPOSITES: u32 = 0x0001_0400;
+/// The operands of an `OpBranchConditional` that hold its labels.
+const TRUE_LABEL: usize = 1;
+const FALSE_LABEL: usize = 2;
+
+/// An arm that holds nothing but its label and an `OpBranch`.
+struct EmptyArm {
+    label: Id,
+    /// Whether it runs when the condition holds.
+    is_true_arm: bool,
+    /// The label that it branches to.
+    target: Id,
+    /// The label that the header branches to otherwise.
+    other: Id,
+}
 
 pub fn skip_empty_arms(editor: &mut Editor<'_>, body: &[Id]) {
     let Some(nesting) = &super::constructs(editor, body) else {
         return;
     };
-    let shared = OnceCell::new();
+    let pointers = SharedPointers::new(nesting, body);
     for header in nesting.blocks.all() {
-        skip_an_arm(editor, nesting, body, header, &shared);
+        let Some(construct) = If::at(editor, &nesting.blocks, body, header) else {
+            continue;
+        };
+        let Some(arm) = find_empty_arm(editor, nesting, body, &construct) else {
+            continue;
+        };
+
+        let merge = nesting.blocks.of_label(construct.merge_label);
+        let is_break = arm.target != construct.merge_label;
+        if is_break {
+            if !can_break_without_construct(editor, nesting, &pointers, header, merge) {
+                continue;
+            }
+            editor.remove(construct.selection);
+        } else if arm.other == construct.merge_label {
+            // Both edges will come from the header, so a phi could not tell them apart.
+            let phis = nesting.blocks.phis(editor, body, merge);
+            if !phis.iter().all(|&phi| has_scalar_select(editor, phi)) {
+                continue;
+            }
+            select_values(editor, phis, &construct, &arm);
+        }
+        bypass(editor, nesting, body, &construct, &arm);
     }
 }
 
-fn skip_an_arm(
-    editor: &mut Editor<'_>,
+/// Finds an empty arm that leads to the merge block, or that breaks while the other leads there.
+fn find_empty_arm(
+    module: &Module,
     nesting: &Nesting,
     body: &[Id],
-    header: Block,
-    shared: &OnceCell<SharedPointers>,
-) -> Option<()> {
-    let (module, blocks) = (editor.module(), &nesting.blocks);
-    let selection = blocks
-        .merge_instruction(module, body, header)
-        .filter(|&id| module.op(id) == Op::SelectionMerge)?;
-    let branch = Some(blocks.terminator(body, header))
-        .filter(|&id| module.op(id) == Op::BranchConditional)?;
-    let (merge, own_label) = (
-        module.get(selection).merge_block(),
-        blocks.label(body, header),
-    );
-    let [condition, then, otherwise] = [Inst::condition, Inst::true_label, Inst::false_label]
-        .map(|operand| operand(module.get(branch)));
-    let leads_to = |label: Id| {
-        let arm = blocks.of_label(label);
-        let is_plain = blocks.predecessors(arm) == [header]
-            && !nesting.is_merge(arm)
-            && nesting.continue_of(arm).is_none();
-        let last = module.get(blocks.terminator(body, arm));
-        (is_plain && blocks.span(arm).len() == 2 && last.op == Op::Branch && then != otherwise)
-            .then(|| last.target_label())
-    };
-    let loop_merge = nesting
-        .innermost_loop(header)
-        .and_then(|around| blocks.merge_instruction(module, body, around));
-    let loop_exit = loop_merge.map(|id| module.get(id).merge_block());
-    let (operand, arm, other, target) = [(1, then, otherwise), (2, otherwise, then)]
-        .into_iter()
-        .find_map(|(operand, arm, other)| {
-            let target = leads_to(arm).filter(|&target| {
-                target == merge || (Some(target) == loop_exit && other == merge)
-            })?;
-            Some((operand, arm, other, target))
-        })?;
-    let (arm_branch, merge_block) = (
-        blocks.terminator(body, blocks.of_label(arm)),
-        blocks.of_label(merge),
-    );
-    let phis = blocks.phis(module, body, merge_block);
+    construct: &If,
+) -> Option<EmptyArm> {
+    let loop_exit = loop_exit(module, nesting, body, construct.header);
+    for (label, other) in [
+        (construct.true_label, construct.false_label),
+        (construct.false_label, construct.true_label),
+    ] {
+        let block = nesting.blocks.of_label(label);
+        let is_empty = nesting.blocks.span(block).len() == 2;
+        if !is_empty {
+            continue;
+        }
+        let Some(target) = construct.arm_target(module, nesting, body, block) else {
+            continue;
+        };
 
-    if target != merge {
-        // A conditional break needs no construct, except in a switch, where naga would take it for a fall-through.
-        let hides_a_pointer = |around| {
-            shared
-                .get_or_init(|| SharedPointers::find(editor, nesting, body))
-                .reach_continue(around, blocks.place(header))
-        };
-        (blocks.predecessors(merge_block) == [header]
-            && !nesting.is_in_switch(header)
-            && !nesting.innermost_loop(header).is_some_and(hides_a_pointer))
-        .then(|| editor.remove(selection))?;
-    } else if other == merge && !phis.is_empty() {
-        let can_select = |&phi: &Id| {
-            let ty = module.type_of(phi);
-            let is_allowed = module.is_scalar_type(ty)
-                || (module.header()[1] >= SELECTS_COMPOSITES && module.op(ty) == Op::TypeVector);
-            is_allowed && editor.types().is_computable(ty) && module.get(phi).operands().len() == 4
-        };
-        phis.iter().all(can_select).then_some(())?;
-        for &phi in phis {
-            let inst = editor.get(phi);
-            let input = |is_from_arm| {
-                inst.incoming()
-                    .find(|&(_, label)| (label == arm) == is_from_arm)
-                    .map_or(Id::NONE, |input| input.0)
-            };
-            let (on_true, on_false) = (input(arm == then), input(arm != then));
-            editor.rewrite(
-                phi,
-                Op::Select,
-                inst.result_type(),
-                &[condition, on_true, on_false].map(Id::word),
-            );
+        let is_conditional_break = Some(target) == loop_exit && other == construct.merge_label;
+        if target == construct.merge_label || is_conditional_break {
+            return Some(EmptyArm {
+                label,
+                is_true_arm: label == construct.true_label,
+                target,
+                other,
+            });
         }
     }
-    if target == other {
-        editor.remove(selection);
-        editor.rewrite(branch, Op::Branch, Id::NONE, &[target.word()]);
-    } else {
-        editor.set_operand(branch, operand, target);
+    None
+}
+
+/// The label of the merge block of the innermost loop around `block`.
+fn loop_exit(module: &Module, nesting: &Nesting, body: &[Id], block: Block) -> Option<Id> {
+    let header = nesting.innermost_loop(block)?;
+    let loop_merge = nesting.blocks.merge_instruction(module, body, header)?;
+    Some(module.get(loop_merge).merge_block())
+}
+
+/// Whether the `if` around a break can become a conditional branch with no merge instruction.
+fn can_break_without_construct(
+    module: &Module,
+    nesting: &Nesting,
+    pointers: &SharedPointers<'_>,
+    header: Block,
+    merge: Block,
+) -> bool {
+    nesting.blocks.predecessors(merge) == [header]
+        && !bare_break_looks_like_fall_through(nesting, header)
+        && !pointers.would_break_hide_one(module, header)
+}
+
+/// In a switch, naga takes a conditional break that has no construct for a fall-through.
+fn bare_break_looks_like_fall_through(nesting: &Nesting, block: Block) -> bool {
+    nesting.is_in_switch(block)
+}
+
+/// Whether the phi can become a select on the branch's own, scalar condition.
+fn has_scalar_select(editor: &Editor<'_>, phi: Id) -> bool {
+    phi_to_select::is_fit(editor, phi) && phi_to_select::condition_lanes(editor, phi).is_none()
+}
+
+fn select_values(editor: &mut Editor<'_>, phis: &[Id], construct: &If, arm: &EmptyArm) {
+    let is_true_source = |label| {
+        if arm.is_true_arm {
+            label == arm.label
+        } else {
+            label != arm.label
+        }
+    };
+    for &phi in phis {
+        phi_to_select::rewrite(editor, phi, construct.condition, is_true_source);
     }
-    editor.remove(arm_branch);
-    editor.replace(arm, own_label);
-    Some(())
+}
+
+/// Has the header branch straight to the arm's target, and removes the arm.
+fn bypass(editor: &mut Editor<'_>, nesting: &Nesting, body: &[Id], construct: &If, arm: &EmptyArm) {
+    if arm.target == arm.other {
+        editor.remove(construct.selection);
+        editor.rewrite(construct.branch, Op::Branch, Id::NONE, &[arm.target.word()]);
+    } else if arm.is_true_arm {
+        editor.set_operand(construct.branch, TRUE_LABEL, arm.target);
+    } else {
+        editor.set_operand(construct.branch, FALSE_LABEL, arm.target);
+    }
+
+    let blocks = &nesting.blocks;
+    editor.remove(blocks.terminator(body, blocks.of_label(arm.label)));
+    editor.replace(arm.label, blocks.label(body, construct.header));
 }

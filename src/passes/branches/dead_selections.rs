@@ -1,112 +1,146 @@
 //! Removes the selections in which nothing happens, with all that is nested in them.
 //!
-//! Such a construct holds no effect and no loop, is left only through its merge block, and hands no value on.
+//! Such a construct holds no effect and no loop, is left only through its merge block, and hands no
+//! value on.
 
 use crate::analyses::{Block, Blocks, UseCounts};
 use crate::editor::Editor;
-use crate::spirv::{Id, Op};
+use crate::spirv::{Id, Module, Op};
 
-/// Stands for the reach of a block with an effect or a back edge, which no construct can contain and be dead.
-const BUSY: usize = usize::MAX;
+/// The furthest place in preorder that some blocks branch to.
+type Reach = usize;
+
+/// The reach of a block with an effect or a back edge. It lies beyond every merge block, so no
+/// selection around that block counts as dead.
+const UNBOUNDED: Reach = Reach::MAX;
+
+struct Selection {
+    header: Block,
+    merge: Block,
+}
 
 pub fn remove_dead_selections(editor: &mut Editor<'_>, body: &[Id]) {
     let Some(nesting) = &super::constructs(editor, body) else {
         return;
     };
-    let candidates = candidates(editor, &nesting.blocks, body);
-    if !candidates.is_empty() {
-        editor.with_table(|editor, uses| {
-            remove_unused(editor, &nesting.blocks, body, uses, candidates)
-        });
+    let blocks = &nesting.blocks;
+    let candidates = find_candidates(editor, blocks, body);
+    if candidates.is_empty() {
+        return;
     }
+
+    editor.with_table(|editor, uses: &mut UseCounts| {
+        uses.count(editor, body);
+        let mut visited_until = 0;
+        for selection in candidates.iter().rev() {
+            let is_nested_in_last = blocks.place(selection.header) < visited_until;
+            if !is_nested_in_last {
+                visited_until = blocks.place(selection.merge);
+                remove_if_unused(editor, blocks, body, uses, selection);
+            }
+        }
+    });
 }
 
-/// Removes the candidates that define no value for the code after them.
-fn remove_unused(
+/// Removes a selection, unless it defines a value for the code after it.
+fn remove_if_unused(
     editor: &mut Editor<'_>,
     blocks: &Blocks,
     body: &[Id],
     uses: &mut UseCounts,
-    candidates: Vec<(Block, Block)>,
+    selection: &Selection,
 ) {
-    uses.count(editor, body);
-    let mut seen_until = 0;
-    for (header, merge) in candidates.into_iter().rev() {
-        if blocks.place(header) < seen_until {
-            continue;
-        }
-        seen_until = blocks.place(merge);
-        let inside = blocks.preorder()[blocks.place(header) + 1..seen_until].iter();
-        let (inside, branch) = (
-            inside.flat_map(|&block| &body[blocks.span(block)]),
-            blocks.terminator(body, header),
-        );
-        inside
-            .clone()
-            .chain([&branch])
-            .for_each(|&id| uses.drop_uses_by(editor, id));
-        // Without a phi, a value gets out from a block on every path to the merge block, or to code that never runs.
-        if inside.clone().any(|&id| uses.of(id) > 0) {
-            inside
-                .chain([&branch])
-                .for_each(|&id| uses.add_uses_by(editor, id));
-            continue;
-        }
-        let selection = blocks.merge_instruction(editor, body, header);
-        inside.chain(&selection).for_each(|&id| editor.remove(id));
-        editor.rewrite(
-            branch,
-            Op::Branch,
-            Id::NONE,
-            &[blocks.label(body, merge).word()],
-        );
+    let branch = blocks.terminator(body, selection.header);
+    let places = blocks.place(selection.header) + 1..blocks.place(selection.merge);
+    let inner_blocks = &blocks.preorder()[places];
+    let inner_code = || {
+        inner_blocks
+            .iter()
+            .flat_map(|&block| &body[blocks.span(block)])
+            .copied()
+    };
+
+    for id in inner_code().chain([branch]) {
+        uses.drop_uses_by(editor, id);
     }
+    // Even without a phi, a value can get out: from a block that lies on every path to the merge
+    // block, or to code that never runs.
+    if inner_code().any(|id| uses.of(id) > 0) {
+        for id in inner_code().chain([branch]) {
+            uses.add_uses_by(editor, id);
+        }
+        return;
+    }
+
+    let merge_instruction = blocks.merge_instruction(editor, body, selection.header);
+    for id in inner_code().chain(merge_instruction) {
+        editor.remove(id);
+    }
+    let merge = blocks.label(body, selection.merge);
+    editor.rewrite(branch, Op::Branch, Id::NONE, &[merge.word()]);
 }
 
-/// The header and merge block of each selection without effects, loops, early exits or phis, last first.
-fn candidates(editor: &Editor<'_>, blocks: &Blocks, body: &[Id]) -> Vec<(Block, Block)> {
-    let (module, mut found) = (editor.module(), Vec::new());
-    if blocks.preorder().len() < blocks.len() {
-        return found;
+/// The selections without effects, loops, early exits or phis, last first.
+fn find_candidates(editor: &Editor<'_>, blocks: &Blocks, body: &[Id]) -> Vec<Selection> {
+    let mut candidates = Vec::new();
+    let has_unreachable_blocks = blocks.preorder().len() < blocks.len();
+    if has_unreachable_blocks {
+        return candidates;
     }
-    let is_inert = |&id: &Id| module.op(id).is_plain_control_flow() || editor.is_removable(id);
-    let merge_of = |header: Block| {
-        let selection = blocks
-            .merge_instruction(module, body, header)
-            .map(|id| module.get(id));
-        selection
-            .filter(|inst| inst.op == Op::SelectionMerge)
-            .map(|inst| blocks.of_label(inst.merge_block()))
-    };
-    // The last place in preorder that the blocks dominated by each one lead to: from its merge block on, and before.
-    let (mut after, mut inside) = (vec![0; blocks.len()], vec![0; blocks.len()]);
+
+    // For each block, the reach of those that it dominates: before its merge block, and from there.
+    let mut reach_inside: Vec<Reach> = vec![0; blocks.len()];
+    let mut reach_after: Vec<Reach> = vec![0; blocks.len()];
     for &block in blocks.preorder().iter().rev() {
-        let (place, dominator) = (blocks.place(block), blocks.dominator(block));
-        let targets = blocks
-            .successors(block)
-            .iter()
-            .map(|&target| blocks.place(target));
-        let reach = targets
-            .map(|to| if to > place { to } else { BUSY })
-            .fold(inside[block.index()], usize::max);
-        found.extend(
-            merge_of(block)
-                .filter(|&merge| reach == blocks.place(merge) && blocks.dominator(merge) == block)
-                .filter(|&merge| blocks.phis(module, body, merge).is_empty())
-                .map(|merge| (block, merge)),
-        );
-        let reach = reach.max(after[block.index()]);
-        let reach = if reach != BUSY && body[blocks.span(block)].iter().all(is_inert) {
-            reach
+        let mut reach = own_reach(blocks, block).max(reach_inside[block.index()]);
+        if let Some(merge) = selection_merge(editor, blocks, body, block) {
+            let is_closed = reach == blocks.place(merge) && blocks.dominator(merge) == block;
+            if is_closed && blocks.phis(editor, body, merge).is_empty() {
+                candidates.push(Selection {
+                    header: block,
+                    merge,
+                });
+            }
+        }
+
+        // A header's own code is outside its selection, but inside those around that.
+        reach = reach.max(reach_after[block.index()]);
+        if reach != UNBOUNDED && has_effect(editor, &body[blocks.span(block)]) {
+            reach = UNBOUNDED;
+        }
+
+        let dominator = blocks.dominator(block);
+        let total = if selection_merge(editor, blocks, body, dominator) == Some(block) {
+            &mut reach_after[dominator.index()]
         } else {
-            BUSY
+            &mut reach_inside[dominator.index()]
         };
-        let side = if merge_of(dominator) == Some(block) {
-            &mut after
-        } else {
-            &mut inside
-        };
-        side[dominator.index()] = side[dominator.index()].max(reach);
+        *total = reach.max(*total);
     }
-    found
+    candidates
+}
+
+fn own_reach(blocks: &Blocks, block: Block) -> Reach {
+    let mut reach = 0;
+    for &target in blocks.successors(block) {
+        if blocks.place(target) <= blocks.place(block) {
+            return UNBOUNDED;
+        }
+        reach = reach.max(blocks.place(target));
+    }
+    reach
+}
+
+/// The merge block of the selection that `header` opens, if it opens one.
+fn selection_merge(module: &Module, blocks: &Blocks, body: &[Id], header: Block) -> Option<Block> {
+    let inst = module.get(blocks.merge_instruction(module, body, header)?);
+    if inst.op != Op::SelectionMerge {
+        return None;
+    }
+    Some(blocks.of_label(inst.merge_block()))
+}
+
+fn has_effect(editor: &Editor<'_>, code: &[Id]) -> bool {
+    code.iter()
+        .any(|&id| !editor.op(id).is_plain_control_flow() && !editor.is_removable(id))
 }

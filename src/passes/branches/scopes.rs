@@ -1,25 +1,64 @@
 //! Which pointers and images pass from one block of a loop to another.
 //!
-//! naga nests whatever follows a conditional break, and a continue construct sees only what is not nested. It refuses a
-//! pointer that is out of scope, so these decide where a break may lose its construct or a block may join a continue.
+//! naga nests whatever follows a conditional break, and a continue construct sees only what is not
+//! nested. It refuses a pointer that is out of scope. That limits where a break may lose its
+//! construct, and which blocks may join a continue construct.
+
+use std::cell::OnceCell;
 
 use crate::analyses::{Block, Nesting};
 use crate::hash::Map;
+use crate::spirv::{Id, Inst, Module, Op};
 
-use crate::spirv::{Id, Module, Op};
+/// Searches the function only when it is first asked, which is seldom.
+pub struct SharedPointers<'a> {
+    nesting: &'a Nesting,
+    body: &'a [Id],
+    definers: OnceCell<LastDefiners>,
+}
+
+impl<'a> SharedPointers<'a> {
+    pub fn new(nesting: &'a Nesting, body: &'a [Id]) -> Self {
+        Self {
+            nesting,
+            body,
+            definers: OnceCell::new(),
+        }
+    }
+
+    /// Whether `block` uses a pointer that another block defines below the loop's header.
+    pub fn uses_one_from_loop(&self, module: &Module, block: Block, header: Block) -> bool {
+        self.definers(module).for_block[block.index()] > self.nesting.blocks.place(header)
+    }
+
+    /// Whether a conditional break at the end of `block` would nest the definition of a pointer
+    /// that the loop's continue construct uses.
+    pub fn would_break_hide_one(&self, module: &Module, block: Block) -> bool {
+        let Some(header) = self.nesting.innermost_loop(block) else {
+            return false;
+        };
+        self.definers(module).for_continue[header.index()] > self.nesting.blocks.place(block)
+    }
+
+    fn definers(&self, module: &Module) -> &LastDefiners {
+        self.definers
+            .get_or_init(|| LastDefiners::find(module, self.nesting, self.body))
+    }
+}
 
 /// Blocks are given by their places in preorder, so a greater one lies further into the loop.
-pub struct SharedPointers {
+struct LastDefiners {
     /// For each block, the last other block that defines a pointer for it.
     for_block: Vec<usize>,
-    /// For each loop header, the last block of the loop's body that defines a pointer for its continue construct.
+    /// For each loop header, the last block of the loop's body that defines a pointer for its
+    /// continue construct.
     for_continue: Vec<usize>,
 }
 
-impl SharedPointers {
-    pub fn find(module: &Module, nesting: &Nesting, body: &[Id]) -> Self {
+impl LastDefiners {
+    fn find(module: &Module, nesting: &Nesting, body: &[Id]) -> Self {
         let blocks = &nesting.blocks;
-        let mut shared = Self {
+        let mut definers = Self {
             for_block: vec![0; blocks.len()],
             for_continue: vec![0; blocks.len()],
         };
@@ -27,36 +66,40 @@ impl SharedPointers {
         for &block in blocks.reverse_postorder() {
             for &id in &body[blocks.span(block)] {
                 let inst = module.get(id);
-                for source in inst
-                    .ids_from(0)
-                    .filter_map(|used| defined_in.get(&used).filter(|&&at| at != block))
-                {
-                    let raise = |last: &mut usize| *last = blocks.place(*source).max(*last);
-                    raise(&mut shared.for_block[block.index()]);
-                    let enters_continue =
-                        nesting.is_in_continue(block) && !nesting.is_in_continue(*source);
-                    if let Some(header) = nesting.innermost_loop(block).filter(|_| enters_continue)
-                    {
-                        raise(&mut shared.for_continue[header.index()]);
+                for used in inst.ids_from(0) {
+                    if let Some(&definer) = defined_in.get(&used) {
+                        definers.note_use(nesting, definer, block);
                     }
                 }
-                if (Op::TypeImage..=Op::TypeSampledImage).contains(&module.op(inst.result_type()))
-                    || inst.op.is_access_chain()
-                {
+                if must_stay_in_scope(module, inst) {
                     defined_in.insert(id, block);
                 }
             }
         }
-        shared
+        definers
     }
 
-    /// Whether `block` uses a pointer that is defined below the loop header at `place`.
-    pub fn reach_block(&self, block: Block, place: usize) -> bool {
-        self.for_block[block.index()] > place
-    }
+    fn note_use(&mut self, nesting: &Nesting, definer: Block, user: Block) {
+        if definer == user {
+            return;
+        }
+        let place = nesting.blocks.place(definer);
+        let last = &mut self.for_block[user.index()];
+        *last = place.max(*last);
 
-    /// Whether the continue construct of a loop uses a pointer that its body defines below the block at `place`.
-    pub fn reach_continue(&self, header: Block, place: usize) -> bool {
-        self.for_continue[header.index()] > place
+        let enters_continue = nesting.is_in_continue(user) && !nesting.is_in_continue(definer);
+        if enters_continue && let Some(header) = nesting.innermost_loop(user) {
+            let last = &mut self.for_continue[header.index()];
+            *last = place.max(*last);
+        }
     }
+}
+
+/// naga cannot carry a pointer, an image or a sampler out of the scope that defines it.
+fn must_stay_in_scope(module: &Module, inst: Inst<'_>) -> bool {
+    let is_handle = matches!(
+        module.op(inst.result_type()),
+        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
+    );
+    is_handle || inst.op.is_access_chain()
 }

@@ -2,327 +2,239 @@
 
 use std::ops::Range;
 
-use super::Scope;
+use super::Enabled;
 use super::count::{Induction, Trips, trips};
 use super::shape::{DefiningBlocks, Loop};
-use crate::analyses::{Traits, UseCounts};
+use super::vectorise::Vectoriser;
+use crate::analyses::UseCounts;
 use crate::editor::{Editor, Origin};
-use crate::hash::{Map, Set};
-use crate::passes::values::lanes::{LANES, first_lane_operand};
-use crate::passes::values::recipe::VECTOR_TYPE_WORDS;
+use crate::hash::Map;
 use crate::spirv::{Id, Op};
 
-const MAX_DEPTH: usize = 32;
+/// The most that an induction variable's last value takes: an addition and a constant.
+const INDUCTION_WORDS: isize = 5 + 4;
 
-/// Outside the blocks at `places`, `value` is `last`.
-pub struct ExitValue {
-    value: Id,
-    last: Id,
-    places: Range<usize>,
-}
-
+/// What a value is when its loop ends.
+#[derive(Clone, Copy)]
 enum Last {
-    Known(Id),
+    /// A value from outside the loop.
+    Invariant(Id),
     Constant(u64),
+    /// A value from outside the loop, plus a constant.
     Sum(Id, u64),
     /// A vector whose lanes the loop computes one by one, with this instruction.
     Lanes(Id),
 }
 
-/// Returns `Some` if it has removed the loop, or found an exit value for `substitute`.
-pub fn evaluate_loop(
+/// A value that the code after its loop uses.
+struct Escaping {
+    value: Id,
+    last: Last,
+}
+
+/// Returns whether it has removed the loop, or added to `exit_values`.
+pub fn evaluate(
     editor: &mut Editor<'_>,
     found: &Loop<'_>,
-    scope: Scope,
+    enabled: Enabled,
     uses: &mut UseCounts,
-    exit_values: &mut Vec<ExitValue>,
-) -> Option<()> {
-    let trips = found
-        .tests
-        .iter()
-        .find_map(|&test| trips(editor, found, test))?;
+    exit_values: &mut ExitValues,
+) -> bool {
+    let trips_of = |&test| trips(editor, found, test);
+    let Some(trips) = found.tests.iter().find_map(trips_of) else {
+        return false;
+    };
     let code = found.code();
-    code.iter().for_each(|&id| uses.drop_uses_by(editor, id));
-    let escaping: Vec<Id> = code
+    let used_outside = values_used_outside(editor, &code, uses);
+
+    let count = match trips {
+        Trips::Exactly(count) if found.has_one_exit => count,
+        // The loop ends, but not at a known point, so no last value is known.
+        _ => {
+            let can_go = enabled.loops && used_outside.is_empty() && is_idle(editor, found, &code);
+            if can_go {
+                remove_loop(editor, found, &code);
+            }
+            return can_go;
+        }
+    };
+
+    let mut vectoriser = Vectoriser::new(found, count);
+    let mut known = Vec::new();
+    for &value in &used_outside {
+        if let Some(last) = last_value(editor, found, count, enabled, &mut vectoriser, value) {
+            known.push(Escaping { value, last });
+        }
+    }
+
+    let makes_vector = known.iter().any(|one| matches!(one.last, Last::Lanes(_)));
+    let can_go = (enabled.loops || makes_vector)
+        && known.len() == used_outside.len()
+        && is_idle(editor, found, &code)
+        && saves_words(editor, &code, &known, &vectoriser);
+    if can_go {
+        replace_values(editor, found, &known, &mut vectoriser);
+        remove_loop(editor, found, &code);
+        return true;
+    }
+    enabled.loops && exit_values.add(editor, found, &known)
+}
+
+fn values_used_outside(editor: &Editor<'_>, code: &[Id], uses: &mut UseCounts) -> Vec<Id> {
+    for &id in code {
+        uses.drop_uses_by(editor, id);
+    }
+    let values = code
         .iter()
         .copied()
         .filter(|&id| editor.op(id) != Op::Label && uses.of(id) > 0)
         .collect();
-    code.iter().for_each(|&id| uses.add_uses_by(editor, id));
+    for &id in code {
+        uses.add_uses_by(editor, id);
+    }
+    values
+}
 
-    let count = if let (Trips::Exactly(count), true) = (trips, found.has_one_exit) {
-        Some(count)
+/// What `value` is when the loop's only test breaks, in iteration `count`.
+fn last_value(
+    editor: &Editor<'_>,
+    found: &Loop<'_>,
+    count: u64,
+    enabled: Enabled,
+    vectoriser: &mut Vectoriser<'_>,
+    value: Id,
+) -> Option<Last> {
+    let ty = editor.type_of(value);
+    if !editor.decorations().allow_replacing(value) || !editor.types().is_computable(ty) {
+        return None;
+    }
+    if let Some(induction) = Induction::of(editor, found, value) {
+        let steps = induction.step.wrapping_mul(count);
+        let distance = steps.wrapping_add(induction.offset);
+        return match editor.bits(induction.start) {
+            Some(start) => Some(Last::Constant(start.wrapping_add(distance))),
+            None => Some(Last::Sum(induction.start, distance)),
+        };
+    }
+
+    let carried = found.carried(editor, value)?;
+    if count == 0 {
+        Some(Last::Invariant(carried.start))
+    } else if !found.defines(carried.next) {
+        Some(Last::Invariant(carried.next))
+    } else if enabled.vectors {
+        vectoriser.accept(editor, value).map(Last::Lanes)
     } else {
         None
-    };
-    let mut lanes = Lanes {
-        found,
-        count: count.unwrap_or(0),
-        priced: Set::default(),
-        made: Map::default(),
-        words: 0,
-    };
-    let lasts: Vec<Option<Last>> = escaping
-        .iter()
-        .map(|&value| lanes.last_value(editor, value, count?, scope))
-        .collect();
-    let is_inert = |&id: &Id| {
+    }
+}
+
+/// Whether the loop has no effect and no inner loop, and no phi tells its exits apart.
+fn is_idle(editor: &Editor<'_>, found: &Loop<'_>, code: &[Id]) -> bool {
+    if !found.has_one_exit && !found.merge_phis(editor).is_empty() {
+        return false;
+    }
+    code.iter().all(|&id| {
         editor.op(id).is_plain_control_flow()
             || id == found.merge_instruction
             || editor.is_removable(id)
-    };
-    let can_go = (scope.loops
-        || lasts
-            .iter()
-            .any(|last| matches!(last, Some(Last::Lanes(_)))))
-        && lasts.iter().all(Option::is_some)
-        && (found.has_one_exit
-            || found
-                .nesting
-                .blocks
-                .phis(editor, found.body, found.merge)
-                .is_empty())
-        && code.iter().all(is_inert)
-        && lanes.words < code.iter().map(|&id| editor.word_count(id) as isize).sum();
+    })
+}
 
-    let (position, known_before) = (
-        found.nesting.blocks.span(found.header).start + 1,
-        exit_values.len(),
-    );
-    for (value, last) in escaping.into_iter().zip(lasts) {
+/// Whether the last values take fewer words than the loop.
+fn saves_words(
+    editor: &Editor<'_>,
+    code: &[Id],
+    known: &[Escaping],
+    vectoriser: &Vectoriser<'_>,
+) -> bool {
+    let inductions = known
+        .iter()
+        .filter(|one| matches!(one.last, Last::Constant(_) | Last::Sum(..)))
+        .count();
+    let added = vectoriser.words() + INDUCTION_WORDS * inductions as isize;
+    let removed: usize = code.iter().map(|&id| editor.word_count(id)).sum();
+    added < removed as isize
+}
+
+/// Replaces each value by its last one, which is computed where the loop starts.
+fn replace_values(
+    editor: &mut Editor<'_>,
+    found: &Loop<'_>,
+    known: &[Escaping],
+    vectoriser: &mut Vectoriser<'_>,
+) {
+    for &Escaping { value, last } in known {
         let ty = editor.type_of(value);
-        let last = match last {
-            Some(Last::Known(last)) if can_go || scope.loops => last,
-            Some(Last::Constant(bits)) if can_go || scope.loops => editor.scalar(ty, bits),
-            Some(Last::Sum(start, bits)) if can_go => {
-                let operands = [start, editor.scalar(ty, bits)].map(Id::word);
+        let replacement = match last {
+            Last::Invariant(invariant) => invariant,
+            Last::Constant(bits) => editor.scalar(ty, bits),
+            Last::Sum(start, bits) => {
+                let distance = editor.scalar(ty, bits);
+                let operands = [start.word(), distance.word()];
+                let position = found.start_position();
                 editor.insert(position, Origin::Serves(value), Op::IAdd, ty, &operands)
             }
-            Some(Last::Lanes(lane)) if can_go => lanes.make(editor, lane, position),
-            _ => continue,
+            Last::Lanes(scalar) => vectoriser.build(editor, scalar),
         };
-        if can_go {
-            editor.replace(value, last)
+        editor.replace(value, replacement);
+    }
+}
+
+/// Leaves only the header's label, and a branch to the merge block.
+fn remove_loop(editor: &mut Editor<'_>, found: &Loop<'_>, code: &[Id]) {
+    let position = found.start_position();
+    let origin = Origin::Serves(found.merge_instruction);
+    let merge = found.merge_label();
+    editor.insert(position, origin, Op::Branch, Id::NONE, &[merge.word()]);
+
+    let header = code[0];
+    for &id in &code[1..] {
+        if editor.op(id) == Op::Label {
+            editor.replace(id, header);
         } else {
-            exit_values.push(ExitValue {
-                value,
-                last,
-                places: found.places.clone(),
-            })
+            editor.remove(id);
         }
-    }
-    if can_go {
-        let merge = found.nesting.blocks.label(found.body, found.merge);
-        editor.insert(
-            position,
-            Origin::Serves(found.merge_instruction),
-            Op::Branch,
-            Id::NONE,
-            &[merge.word()],
-        );
-        for &id in &code[1..] {
-            if editor.op(id) == Op::Label {
-                editor.replace(id, code[0])
-            } else {
-                editor.remove(id)
-            }
-        }
-    }
-    (can_go || exit_values.len() > known_before).then_some(())
-}
-
-pub fn substitute(
-    editor: &mut Editor<'_>,
-    body: &[Id],
-    defining_blocks: &DefiningBlocks,
-    exit_values: &[ExitValue],
-) {
-    let exit_values: Map<Id, &ExitValue> = exit_values
-        .iter()
-        .map(|known| (known.value, known))
-        .collect();
-    for &user in body.iter().filter(|_| !exit_values.is_empty()) {
-        let is_outside = |known: &&&ExitValue| !defining_blocks.is_within(user, &known.places);
-        editor.map_uses(user, |used| {
-            exit_values
-                .get(&used)
-                .filter(is_outside)
-                .map_or(used, |known| known.last)
-        });
     }
 }
 
-/// Turns what iteration n computes into lane n of a vector.
-struct Lanes<'a> {
-    found: &'a Loop<'a>,
-    count: u64,
-    priced: Set<Id>,
-    made: Map<Id, Id>,
-    /// What the last values would take.
-    words: isize,
+/// The last values of the loops that stay, by the values that they stand for.
+#[derive(Default)]
+pub struct ExitValues(Map<Id, ExitValue>);
+
+struct ExitValue {
+    last: Id,
+    /// The places in preorder of the loop's blocks, in which the value itself is still needed.
+    places: Range<usize>,
 }
 
-/// Where a scalar's lanes come from.
-enum Source {
-    Vector(Id),
-    SameAs(Id),
-    Splat,
-    Counter,
-    /// Its own instruction, whose operands have lanes from this one on.
-    Operands(usize),
-}
-
-impl Lanes<'_> {
-    fn last_value(
-        &mut self,
-        editor: &Editor<'_>,
-        value: Id,
-        count: u64,
-        scope: Scope,
-    ) -> Option<Last> {
-        let (module, found) = (editor.module(), self.found);
-        if !editor.decorations().allow_replacing(value)
-            || !editor.types().is_computable(module.type_of(value))
-        {
-            return None;
-        } else if let Some(induction) = Induction::of(module, found, value) {
-            let travelled = induction
-                .step
-                .wrapping_mul(count)
-                .wrapping_add(induction.offset);
-            self.words += 9;
-            return Some(
-                module
-                    .bits(induction.start)
-                    .map_or(Last::Sum(induction.start, travelled), |start| {
-                        Last::Constant(start.wrapping_add(travelled))
-                    }),
-            );
+impl ExitValues {
+    /// Notes the last values that need no new code. Returns whether there were any.
+    fn add(&mut self, editor: &mut Editor<'_>, found: &Loop<'_>, known: &[Escaping]) -> bool {
+        let mut has_added = false;
+        for &Escaping { value, last } in known {
+            let last = match last {
+                Last::Invariant(invariant) => invariant,
+                Last::Constant(bits) => editor.scalar(editor.type_of(value), bits),
+                Last::Sum(..) | Last::Lanes(_) => continue,
+            };
+            let places = found.places.clone();
+            self.0.insert(value, ExitValue { last, places });
+            has_added = true;
         }
-        let (start, next) = found.carried(module, value)?;
-        if count == 0 || !found.defines(next) {
-            return Some(Last::Known(if count == 0 { start } else { next }));
+        has_added
+    }
+
+    /// Has the code outside each loop use the last values.
+    pub fn substitute(&self, editor: &mut Editor<'_>, body: &[Id], blocks: &DefiningBlocks) {
+        if self.0.is_empty() {
+            return;
         }
-        let (_, lane) = self.filled(editor, value).filter(|_| scope.vectors)?;
-        self.price(editor, lane, 0).map(|()| Last::Lanes(lane))
-    }
-
-    fn is_counter(&self, editor: &Editor<'_>, value: Id) -> bool {
-        Induction::of(editor, self.found, value)
-            .is_some_and(|i| i.phi == value && i.step == 1 && editor.bits(i.start) == Some(0))
-    }
-
-    fn has_our_lanes(&self, editor: &Editor<'_>, vector: Id) -> bool {
-        let ty = editor.type_of(vector);
-        editor.op(ty) == Op::TypeVector
-            && editor.member_count(ty).map(u64::from) == Some(self.count)
-            && LANES.contains(&(self.count as usize))
-    }
-
-    /// For a phi that gets lane n in iteration n: its first value, and the scalar that is put in.
-    fn filled(&self, editor: &Editor<'_>, phi: Id) -> Option<(Id, Id)> {
-        let (start, next) = self.found.carried(editor, phi)?;
-        let insert = editor.get(next);
-        let fits = insert.op == Op::VectorInsertDynamic
-            && insert.composite() == phi
-            && self.is_counter(editor, insert.dynamic_index());
-        (fits && self.has_our_lanes(editor, phi) && editor.decorations().allow_replacing(next))
-            .then(|| (start, insert.object()))
-    }
-
-    fn source(&self, editor: &Editor<'_>, scalar: Id) -> Option<Source> {
-        let inst = editor.get(scalar);
-        if !editor.types().is_computable(inst.result_type())
-            || editor.decorations().traits(scalar).any(Traits::GROUPED)
-        {
-            None
-        } else if !self.found.defines(scalar) {
-            Some(Source::Splat)
-        } else if self.is_counter(editor, scalar) {
-            Some(Source::Counter)
-        } else if inst.op != Op::VectorExtractDynamic {
-            first_lane_operand(editor, scalar).map(Source::Operands)
-        } else if !self.is_counter(editor, inst.dynamic_index())
-            || !self.has_our_lanes(editor, inst.composite())
-            || !editor.decorations().allow_replacing(scalar)
-        {
-            None
-        } else if !self.found.defines(inst.composite()) {
-            Some(Source::Vector(inst.composite()))
-        } else if editor.op(inst.composite()) == Op::VectorInsertDynamic {
-            let insert = editor.get(inst.composite());
-            self.is_counter(editor, insert.dynamic_index())
-                .then(|| Source::SameAs(insert.object()))
-        } else {
-            // This iteration's lane has not been written yet.
-            self.filled(editor, inst.composite())
-                .map(|(start, _)| Source::Vector(start))
+        for &user in body {
+            editor.map_uses(user, |used| match self.0.get(&used) {
+                Some(exit_value) if !blocks.is_within(user, &exit_value.places) => exit_value.last,
+                _ => used,
+            });
         }
-    }
-
-    fn price(&mut self, editor: &Editor<'_>, scalar: Id, depth: usize) -> Option<()> {
-        if self.priced.contains(&scalar) {
-            return Some(());
-        }
-        let (inst, lanes) = (editor.get(scalar), self.count as isize);
-        self.words += match self.source(editor, scalar).filter(|_| depth < MAX_DEPTH)? {
-            Source::Vector(_) => 0,
-            Source::SameAs(other) => self.price(editor, other, depth + 1).map(|()| 0)?,
-            Source::Splat => 3 + lanes,
-            Source::Counter => 3 + 5 * lanes + VECTOR_TYPE_WORDS,
-            Source::Operands(first) => {
-                inst.ids_from(first)
-                    .try_for_each(|operand| self.price(editor, operand, depth + 1))?;
-                let changes_type = inst
-                    .ids_from(first)
-                    .any(|operand| editor.type_of(operand) != inst.result_type());
-                editor.word_count(scalar) as isize
-                    + if changes_type { VECTOR_TYPE_WORDS } else { 0 }
-            }
-        };
-        self.priced.insert(scalar);
-        Some(())
-    }
-
-    /// Makes the vector for a scalar that `price` has accepted.
-    fn make(&mut self, editor: &mut Editor<'_>, scalar: Id, position: usize) -> Id {
-        if let Some(&vector) = self.made.get(&scalar) {
-            return vector;
-        }
-        let (lane_type, lanes) = (editor.type_of(scalar), self.count as usize);
-        let (origin, op, operands) = match self.source(editor, scalar) {
-            Some(Source::Vector(vector)) => return vector,
-            Some(Source::SameAs(other)) => return self.make(editor, other, position),
-            Some(Source::Counter) => (
-                Origin::Serves(scalar),
-                Op::CompositeConstruct,
-                (0..self.count)
-                    .map(|n| editor.scalar(lane_type, n).word())
-                    .collect(),
-            ),
-            Some(Source::Operands(first)) => {
-                let inst = editor.get(scalar);
-                let (op, mut words, inputs) = (
-                    inst.op,
-                    inst.operands()[..first].to_vec(),
-                    Vec::from_iter(inst.ids_from(first)),
-                );
-                words.extend(
-                    inputs
-                        .into_iter()
-                        .map(|input| self.make(editor, input, position).word()),
-                );
-                (Origin::Computes(scalar), op, words)
-            }
-            Some(Source::Splat) | None => (
-                Origin::Serves(scalar),
-                Op::CompositeConstruct,
-                vec![scalar.word(); lanes],
-            ),
-        };
-        let ty = editor.vector_type(lane_type, lanes);
-        let vector = editor.insert(position, origin, op, ty, &operands);
-        self.made.insert(scalar, vector);
-        vector
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::analyses::{Block, Blocks, Nesting};
-use crate::spirv::{Id, IdMap, Inst, Module, Op};
+use crate::spirv::{Id, IdMap, Module, Op};
 
 /// For each value of a function, the place in preorder of the block that defines it.
 #[derive(Default)]
@@ -11,10 +11,10 @@ pub struct DefiningBlocks(IdMap<Option<u32>>);
 
 impl DefiningBlocks {
     pub fn find(&mut self, blocks: &Blocks, body: &[Id]) {
-        for (&block, place) in blocks.preorder().iter().zip(0..) {
-            body[blocks.span(block)]
-                .iter()
-                .for_each(|&id| self.0[id] = Some(place));
+        for (place, &block) in blocks.preorder().iter().enumerate() {
+            for &id in &body[blocks.span(block)] {
+                self.0[id] = Some(place as u32);
+            }
         }
     }
 
@@ -31,15 +31,24 @@ pub struct Test {
     pub stays_if_true: bool,
 }
 
+/// The inputs of a phi in a loop's header.
+#[derive(Clone, Copy)]
+pub struct Carried {
+    /// Its value on entry.
+    pub start: Id,
+    /// Its value on the back edge.
+    pub next: Id,
+}
+
 pub struct Loop<'a> {
     pub body: &'a [Id],
     pub nesting: &'a Nesting,
     defining_blocks: &'a DefiningBlocks,
     pub header: Block,
     pub merge_instruction: Id,
-    pub merge: Block,
-    /// The label of the block with the back edge.
-    latch: Id,
+    merge: Block,
+    /// The block with the back edge.
+    latch: Block,
     /// Its blocks' places in preorder.
     pub places: Range<usize>,
     pub tests: Vec<Test>,
@@ -49,7 +58,7 @@ pub struct Loop<'a> {
 }
 
 impl<'a> Loop<'a> {
-    /// The loop with this header, if it has a test and ends before the place `limit`.
+    /// The loop with this header, if it has a test and ends before the place `limit` in preorder.
     pub fn at(
         module: &Module,
         nesting: &'a Nesting,
@@ -59,64 +68,19 @@ impl<'a> Loop<'a> {
         limit: usize,
     ) -> Option<Self> {
         let blocks = &nesting.blocks;
-        let merge_instruction = blocks
-            .merge_instruction(module, body, header)
-            .filter(|&id| module.op(id) == Op::LoopMerge)?;
-        let [merge, continue_target] = [Inst::merge_block, Inst::continue_target]
-            .map(|label| blocks.of_label(label(module.get(merge_instruction))));
+        let merge_instruction = blocks.merge_instruction(module, body, header)?;
+        if module.op(merge_instruction) != Op::LoopMerge {
+            return None;
+        }
+        let merge = blocks.of_label(module.get(merge_instruction).merge_block());
         let places = blocks.place(header)..blocks.place(merge);
-        let latch = match *blocks.predecessors(header) {
-            [first, second]
-                if places.contains(&blocks.place(first))
-                    != places.contains(&blocks.place(second)) =>
-            {
-                if places.contains(&blocks.place(first)) {
-                    first
-                } else {
-                    second
-                }
-            }
-            _ => return None,
-        };
         if places.end >= limit || blocks.dominator(merge) != header {
             return None;
         }
-        let (exits, continuers) = (
-            nesting.sources(module, body, merge),
-            nesting.sources(module, body, continue_target),
-        );
-        let falls_through = |block: Block| {
-            let last = module.get(blocks.terminator(body, block));
-            nesting.is_directly_in(block, header)
-                && (last.op == Op::Branch || exits.contains(&block))
-        };
-        let has_continues =
-            continue_target != header && !matches!(continuers[..], [only] if falls_through(only));
-        let test = |&block: &Block| {
-            let branch = blocks.terminator(body, block);
-            let leaves = [Inst::true_label, Inst::false_label]
-                .map(|label| label(module.get(branch)) == blocks.label(body, merge));
-            let is_plain =
-                block == header || blocks.merge_instruction(module, body, block).is_none();
-            let is_always_passed = block == header
-                || block == latch
-                || (nesting.is_directly_in(block, header) && !has_continues);
-            let is_test = module.op(branch) == Op::BranchConditional
-                && leaves[0] != leaves[1]
-                && is_plain
-                && is_always_passed;
-            is_test.then_some(Test {
-                block,
-                branch,
-                stays_if_true: leaves[1],
-            })
-        };
-        let (tests, latch): (Vec<Test>, _) = (
-            exits.iter().filter_map(test).collect(),
-            blocks.label(body, latch),
-        );
-        let has_one_exit = exits.len() == 1;
-        (!tests.is_empty()).then_some(Self {
+        let latch = find_latch(blocks, header, &places)?;
+
+        let exits = nesting.sources(module, body, merge);
+        let mut found = Self {
             body,
             nesting,
             defining_blocks,
@@ -125,17 +89,87 @@ impl<'a> Loop<'a> {
             merge,
             latch,
             places,
-            tests,
-            has_one_exit,
-            has_continues,
+            tests: Vec::new(),
+            has_one_exit: exits.len() == 1,
+            has_continues: false,
+        };
+        found.has_continues = !found.falls_into_continue_target(module, &exits);
+        found.tests = exits
+            .iter()
+            .filter_map(|&exit| found.test_in(module, exit))
+            .collect();
+        if found.tests.is_empty() {
+            return None;
+        }
+        Some(found)
+    }
+
+    /// Whether the continue target is the header, or is reached only from the end of the body.
+    fn falls_into_continue_target(&self, module: &Module, exits: &[Block]) -> bool {
+        let blocks = &self.nesting.blocks;
+        let target = blocks.of_label(module.get(self.merge_instruction).continue_target());
+        if target == self.header {
+            return true;
+        }
+        let [source] = self.nesting.sources(module, self.body, target)[..] else {
+            return false;
+        };
+        let is_unconditional = module.op(blocks.terminator(self.body, source)) == Op::Branch;
+        self.nesting.is_directly_in(source, self.header)
+            && (is_unconditional || exits.contains(&source))
+    }
+
+    /// The test that ends a block, if one does.
+    fn test_in(&self, module: &Module, block: Block) -> Option<Test> {
+        let blocks = &self.nesting.blocks;
+        let branch = blocks.terminator(self.body, block);
+        let inst = module.get(branch);
+        if inst.op != Op::BranchConditional || !self.is_always_passed(block) {
+            return None;
+        }
+        let opens_inner_construct =
+            block != self.header && blocks.merge_instruction(module, self.body, block).is_some();
+        if opens_inner_construct {
+            return None;
+        }
+
+        let breaks_if_true = inst.true_label() == self.merge_label();
+        let breaks_if_false = inst.false_label() == self.merge_label();
+        if breaks_if_true == breaks_if_false {
+            return None;
+        }
+        Some(Test {
+            block,
+            branch,
+            stays_if_true: breaks_if_false,
         })
+    }
+
+    fn is_always_passed(&self, block: Block) -> bool {
+        if block == self.header || block == self.latch {
+            return true;
+        }
+        !self.has_continues && self.nesting.is_directly_in(block, self.header)
+    }
+
+    pub fn merge_label(&self) -> Id {
+        self.nesting.blocks.label(self.body, self.merge)
+    }
+
+    pub fn merge_phis(&self, module: &Module) -> &'a [Id] {
+        self.nesting.blocks.phis(module, self.body, self.merge)
+    }
+
+    /// The position in the body that follows the header's label. What replaces the loop goes there.
+    pub fn start_position(&self) -> usize {
+        self.nesting.blocks.span(self.header).start + 1
     }
 
     pub fn defines(&self, value: Id) -> bool {
         self.defining_blocks.is_within(value, &self.places)
     }
 
-    /// Its instructions, each block after its dominators and the header first.
+    /// Its instructions, each block after its dominators. The header's label comes first.
     pub fn code(&self) -> Vec<Id> {
         let mut blocks = self.nesting.blocks.preorder()[self.places.clone()].to_vec();
         blocks.sort_unstable();
@@ -146,23 +180,36 @@ impl<'a> Loop<'a> {
             .collect()
     }
 
-    /// For a phi of the header: its value on entry, and on the back edge.
-    pub fn carried(&self, module: &Module, phi: Id) -> Option<(Id, Id)> {
+    /// The inputs of `phi`, if it is a phi of the header.
+    pub fn carried(&self, module: &Module, phi: Id) -> Option<Carried> {
         let inst = module.get(phi);
-        let header = self.places.start..self.places.start + 1;
-        if inst.op != Op::Phi
-            || !self.defining_blocks.is_within(phi, &header)
-            || inst.incoming().count() != 2
-        {
+        if inst.op != Op::Phi || inst.incoming().count() != 2 {
             return None;
         }
-        let input = |is_back_edge| {
-            inst.incoming()
-                .find(|&(_, label)| (label == self.latch) == is_back_edge)
-        };
-        Some((
-            module.replacement(input(false)?.0),
-            module.replacement(input(true)?.0),
-        ))
+        let header_only = self.places.start..self.places.start + 1;
+        if !self.defining_blocks.is_within(phi, &header_only) {
+            return None;
+        }
+
+        let latch = self.nesting.blocks.label(self.body, self.latch);
+        let (start, _) = inst.incoming().find(|&(_, label)| label != latch)?;
+        let (next, _) = inst.incoming().find(|&(_, label)| label == latch)?;
+        Some(Carried {
+            start: module.replacement(start),
+            next: module.replacement(next),
+        })
+    }
+}
+
+/// The block with the back edge, if the header has one way in from the loop and one from outside.
+fn find_latch(blocks: &Blocks, header: Block, places: &Range<usize>) -> Option<Block> {
+    let &[first, second] = blocks.predecessors(header) else {
+        return None;
+    };
+    let is_inside = |block| places.contains(&blocks.place(block));
+    match (is_inside(first), is_inside(second)) {
+        (true, false) => Some(first),
+        (false, true) => Some(second),
+        _ => None,
     }
 }

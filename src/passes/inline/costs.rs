@@ -1,0 +1,66 @@
+//! Whether inlining a function saves words.
+
+use super::exits::ExitPlan;
+use crate::editor::Editor;
+use crate::spirv::Id;
+
+const FUNCTION_WORDS: usize = 5;
+const FUNCTION_END_WORDS: usize = 1;
+const PARAMETER_WORDS: usize = 3;
+/// An `OpTypeFunction` without its parameters' types.
+const FUNCTION_TYPE_WORDS: usize = 3;
+/// An `OpFunctionCall` without its arguments.
+const CALL_WORDS: usize = 4;
+const LABEL_WORDS: usize = 2;
+const BRANCH_WORDS: usize = 2;
+const RETURN_WORDS: usize = 1;
+/// An `OpPhi` without its inputs.
+const PHI_WORDS: usize = 3;
+const PHI_INPUT_WORDS: usize = 2;
+const SELECTION_MERGE_WORDS: usize = 3;
+/// An `OpSwitch` with only a default.
+const SWITCH_WORDS: usize = 3;
+const CONSTANT_WORDS: usize = 4;
+
+/// Whether a copy of `code` at each call takes no more words than the function and its calls.
+pub fn copies_pay(editor: &Editor<'_>, body: &[Id], code: &[Id], call_count: usize) -> bool {
+    let words =
+        |list: &[Id]| -> usize { list.iter().map(|&id| editor.decorated_word_count(id)).sum() };
+    let call_words = CALL_WORDS + editor.parameters(body).len();
+    call_count * words(code) <= words(body) + call_count * call_words
+}
+
+/// What inlining a function at its only call removes. The function's type often goes too.
+pub fn saved_words(parameter_count: usize) -> usize {
+    let parameters = PARAMETER_WORDS * parameter_count;
+    let function = FUNCTION_WORDS + parameters + LABEL_WORDS + FUNCTION_END_WORDS;
+    let call = CALL_WORDS + parameter_count;
+    let function_type = FUNCTION_TYPE_WORDS + parameter_count;
+    function + call + function_type
+}
+
+/// What a switch around the callee adds, with its selector and the phi after it.
+pub fn switch_words(return_count: usize) -> usize {
+    let construct = SELECTION_MERGE_WORDS + SWITCH_WORDS + 2 * LABEL_WORDS;
+    let phi = PHI_WORDS + PHI_INPUT_WORDS * return_count;
+    construct + CONSTANT_WORDS + phi
+}
+
+/// What the exits of the callee's selections add.
+pub fn exit_words(plan: &ExitPlan, has_result: bool) -> usize {
+    let selection_exits = &plan.exits[1..];
+    // The outermost one is joined to the last exit, and so needs no branch.
+    let branches = selection_exits.len().saturating_sub(1);
+    let new_labels = selection_exits
+        .iter()
+        .filter(|exit| exit.replaced.is_empty())
+        .count();
+    let control_flow = LABEL_WORDS * new_labels + BRANCH_WORDS * branches;
+
+    if has_result {
+        let phi_inputs = plan.leaves.len() + branches;
+        control_flow + PHI_WORDS * selection_exits.len() + PHI_INPUT_WORDS * phi_inputs
+    } else {
+        control_flow + (BRANCH_WORDS - RETURN_WORDS) * plan.leaves.len()
+    }
+}

@@ -1,4 +1,5 @@
-//! Keeps the passes' output acceptable to the validator and to translators, where those are stricter than the passes.
+//! Keeps the passes' output acceptable to the validator and to translators, where those are
+//! stricter than the passes.
 //!
 //! This is no pass: it cannot be switched off, and it runs around all the passes that change code.
 
@@ -6,16 +7,15 @@ mod for_loops;
 mod guards;
 mod out_of_scope;
 mod refused_constants;
+mod uses;
 
 use crate::editor::Editor;
-use crate::spirv::{Id, Module};
+use crate::spirv::Module;
 
-/// Reads the input again, with the same ids. What was unacceptable there is left so, since mending it would only make
-/// the module larger. It is seldom needed, so this is cheaper than searching every input.
+/// Reads the input again, with the same ids. What was unacceptable there is left so, since mending
+/// it would only make the module larger. The input is seldom needed, so reading it again is cheaper
+/// than searching every one.
 pub type ReadInput<'a> = &'a dyn Fn() -> Module;
-
-/// An instruction, and one of its operands.
-type Use = (Id, usize);
 
 pub fn before_passes(editor: &mut Editor<'_>) {
     editor.edit_module(guards::place_guards);

@@ -1,16 +1,17 @@
 //! Hides the constants that the passes have put where the validator or a translator refuses them.
 //!
-//! Such a value usually sits in code that never runs, such as the guarded side of a range check, and is refused there
-//! all the same:
-//! - an index that is negative (the validator), out of range (naga, and glslang after SPIRV-Cross), or a shader's
-//!   64-bit integer (naga);
+//! Such a value usually sits in code that never runs, such as the guarded side of a range check,
+//! and is refused there all the same:
+//! - an index that is negative (the validator), out of range (naga, and glslang after SPIRV-Cross),
+//!   or a shader's 64-bit integer (naga);
 //! - an Element other than 0 in a chain whose base points at a block (the validator);
 //! - an integer divisor with a zero or undefined lane (naga).
 //!
-//! The translators see through copies and glslang folds arithmetic, so the value goes through a local of its own. A
-//! second run forwards it and hides it again.
+//! The translators see through copies and glslang folds arithmetic, so the value goes through a
+//! local of its own. A second run forwards it and hides it again.
 
-use super::{ReadInput, Use};
+use super::ReadInput;
+use super::uses::{self, Use};
 use crate::analyses::{Decorations, Traits};
 use crate::editor::{Editor, Origin};
 use crate::hash::Set;
@@ -20,114 +21,185 @@ use crate::spirv::{Capability, Decoration, Id, Module, Op};
 const MAX_DEPTH: usize = 4;
 const MAX_LANES: usize = 4;
 
+/// The operand of an `OpAccessChain` at which its indices start.
+const FIRST_INDEX: usize = 1;
+/// The Element operand of an `OpPtrAccessChain`, which its indices follow.
+const ELEMENT: usize = 1;
+const DIVISOR: usize = 1;
+
 pub fn hide_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
-    let mut uses = Finder::new(editor, editor.decorations()).refused_uses();
-    if uses.is_empty() {
+    let mut found = refused_uses(editor, editor.decorations());
+    if found.is_empty() {
         return;
     }
+
     let input = read_input();
-    // The validator does not see through a copy, and the passes may have removed it.
-    let was_bare = |&(user, operand): &Use| input.op(input.get(user).id(operand)) != Op::CopyObject;
-    let old: Set<Use> = Finder::new(&input, &Decorations::new(&input))
-        .refused_uses()
+    let in_input: Set<Use> = refused_uses(&input, &Decorations::new(&input))
         .into_iter()
-        .filter(was_bare)
+        .filter(|&one| !is_hidden_from_validator(&input, one))
         .collect();
-    uses.retain(|found| !old.contains(found));
-    let mut uses = uses.into_iter().peekable();
-    editor.edit_functions(|editor, body| {
-        for (position, &user) in body.iter().enumerate() {
-            while let Some((_, operand)) = uses.next_if(|found| found.0 == user) {
-                let (value, origin) = (editor.get(user).id(operand), Origin::Serves(user));
-                let local = editor.add_local(origin, editor.type_of(value));
-                editor.insert(
-                    position,
-                    origin,
-                    Op::Store,
-                    Id::NONE,
-                    &[local.word(), value.word()],
-                );
-                let load = editor.insert(
-                    position,
-                    origin,
-                    Op::Load,
-                    editor.type_of(value),
-                    &[local.word()],
-                );
-                editor.set_operand(user, operand, load);
-            }
+    found.retain(|one| !in_input.contains(one));
+    uses::redirect(editor, found, pass_through_local);
+}
+
+/// The validator does not see through a copy. It accepted such an input, but may refuse the output
+/// if the passes have removed the copy.
+fn is_hidden_from_validator(module: &Module, refused: Use) -> bool {
+    module.op(refused.value(module)) == Op::CopyObject
+}
+
+fn pass_through_local(editor: &mut Editor<'_>, position: usize, origin: Origin, value: Id) -> Id {
+    let ty = editor.type_of(value);
+    let local = editor.add_local(origin, ty);
+    let store_operands = [local.word(), value.word()];
+    editor.insert(position, origin, Op::Store, Id::NONE, &store_operands);
+    editor.insert(position, origin, Op::Load, ty, &[local.word()])
+}
+
+/// The uses of constants that would be refused, in the order of the code.
+fn refused_uses(module: &Module, decorations: &Decorations) -> Vec<Use> {
+    let mut finder = Finder {
+        module,
+        decorations,
+        is_kernel: module.has_capability(Capability::Kernel),
+        found: Vec::new(),
+    };
+    for function in &module.sections.functions {
+        for &id in &function.body {
+            finder.check(id);
         }
-    });
+    }
+    finder.found
 }
 
 struct Finder<'a> {
     module: &'a Module,
     decorations: &'a Decorations,
     is_kernel: bool,
+    found: Vec<Use>,
 }
 
-impl<'a> Finder<'a> {
-    fn new(module: &'a Module, decorations: &'a Decorations) -> Self {
-        Self {
-            module,
-            decorations,
-            is_kernel: module.has_capability(Capability::Kernel),
+impl Finder<'_> {
+    #[inline]
+    fn check(&mut self, id: Id) {
+        match self.module.op(id) {
+            Op::AccessChain | Op::InBoundsAccessChain => self.check_indices(id, FIRST_INDEX),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                if self.steps_over_block(id) {
+                    self.refuse(id, ELEMENT);
+                }
+                self.check_indices(id, ELEMENT + 1);
+            }
+            Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
+                let inst = self.module.get(id);
+                let vector_type = self.module.type_of(inst.composite());
+                if self.is_refused_index(vector_type, inst.dynamic_index()) {
+                    self.refuse(id, inst.operands().len() - 1);
+                }
+            }
+            Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod if self.divides_by_zero(id) => {
+                self.refuse(id, DIVISOR);
+            }
+            _ => {}
         }
     }
 
-    /// Lists them in the order of the code.
-    fn refused_uses(&self) -> Vec<Use> {
-        let (module, mut uses) = (self.module, Vec::new());
-        module.sections.code().for_each(|id| match module.op(id) {
-            Op::AccessChain | Op::InBoundsAccessChain => self.check_indices(id, 1, &mut uses),
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
-                const ELEMENT: usize = 1;
-                let chain = module.get(id);
-                let steps = self
-                    .scalar(chain.id(ELEMENT))
-                    .is_some_and(|element| element != 0);
-                uses.extend(
-                    (steps && self.is_block(module.pointee_of(chain.pointer())))
-                        .then_some((id, ELEMENT)),
-                );
-                self.check_indices(id, ELEMENT + 1, &mut uses);
-            }
-            Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
-                let inst = module.get(id);
-                let is_refused =
-                    self.is_refused_index(module.type_of(inst.composite()), inst.dynamic_index());
-                uses.extend(is_refused.then(|| (id, inst.operands().len() - 1)));
-            }
-            Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => {
-                const DIVISOR: usize = 1;
-                let is_numeric =
-                    matches!(module.op(module.type_of(id)), Op::TypeInt | Op::TypeVector);
-                let is_refused =
-                    is_numeric && self.has_zero_lane(module.get(id).id(DIVISOR), MAX_DEPTH);
-                uses.extend(is_refused.then_some((id, DIVISOR)));
-            }
-            _ => {}
-        });
-        uses
+    fn refuse(&mut self, user: Id, operand: usize) {
+        self.found.push(Use { user, operand });
     }
 
-    fn check_indices(&self, chain: Id, first: usize, uses: &mut Vec<Use>) {
+    fn check_indices(&mut self, id: Id, first_index: usize) {
         let module = self.module;
-        let mut ty = module.pointee_of(module.get(chain).pointer());
-        for at in first..module.get(chain).operands().len() {
-            let index = module.get(chain).id(at);
-            let member = if module.op(ty) == Op::TypeStruct {
-                module.get(index).value() as u32
-            } else {
-                uses.extend(self.is_refused_index(ty, index).then_some((chain, at)));
-                0
-            };
-            ty = module.member_type(ty, member);
+        let chain = module.get(id);
+        let mut ty = module.pointee_of(chain.pointer());
+        for operand in first_index..chain.operands().len() {
+            let index = chain.id(operand);
+            if module.op(ty) == Op::TypeStruct {
+                ty = module.member_type(ty, module.get(index).value() as u32);
+                continue;
+            }
+            if self.is_refused_index(ty, index) {
+                self.refuse(id, operand);
+            }
+            ty = module.get(ty).element_type();
+        }
+    }
+
+    fn is_refused_index(&self, composite_type: Id, index: Id) -> bool {
+        let Some(bits) = self.constant_bits(index) else {
+            return false;
+        };
+        let Some(width) = self.module.width(self.module.type_of(index)) else {
+            return false;
+        };
+        is_negative(bits, width)
+            || self.is_out_of_range(composite_type, bits)
+            || self.is_too_wide(width)
+    }
+
+    /// naga and glslang refuse an index beyond the end. glslang holds it to an array's default
+    /// length, even if that can be specialized.
+    fn is_out_of_range(&self, composite_type: Id, index: u64) -> bool {
+        let module = self.module;
+        let ty = module.get(composite_type);
+        let length = match ty.op {
+            Op::TypeArray if module.op(ty.array_length()) == Op::SpecConstant => {
+                Some(module.get(ty.array_length()).value() as u32)
+            }
+            _ => module.member_count(composite_type),
+        };
+        length.is_some_and(|length| index >= u64::from(length))
+    }
+
+    /// naga refuses a constant index of 64 bits. It reads no kernels.
+    fn is_too_wide(&self, index_width: u32) -> bool {
+        index_width > 32 && !self.is_kernel
+    }
+
+    /// The validator refuses a constant Element other than 0 if the chain's base points at a block.
+    fn steps_over_block(&self, id: Id) -> bool {
+        let chain = self.module.get(id);
+        let element = self.constant_bits(chain.id(ELEMENT));
+        element.is_some_and(|element| element != 0)
+            && self.may_be_block(self.module.pointee_of(chain.pointer()))
+    }
+
+    fn may_be_block(&self, ty: Id) -> bool {
+        let traits = self.decorations.traits(ty);
+        if traits.any(Traits::BUFFER_BLOCK | Traits::GROUPED) {
+            return true;
+        }
+        self.decorations.of(ty).any(|id| {
+            let decoration = self.module.get(id).decoration();
+            matches!(decoration, Some((Decoration::Block, _)))
+        })
+    }
+
+    /// naga refuses an integer division whose divisor has a zero or undefined lane.
+    fn divides_by_zero(&self, id: Id) -> bool {
+        let division = self.module.get(id);
+        let ty = self.module.op(division.result_type());
+        matches!(ty, Op::TypeInt | Op::TypeVector)
+            && self.has_zero_lane(division.id(DIVISOR), MAX_DEPTH)
+    }
+
+    fn has_zero_lane(&self, value: Id, depth_left: usize) -> bool {
+        let inst = self.module.get(value);
+        let part_has_one = |part| depth_left > 0 && self.has_zero_lane(part, depth_left - 1);
+        match inst.op {
+            Op::Undef | Op::ConstantNull => true,
+            Op::Constant => self.module.bits(value) == Some(0),
+            Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct => {
+                inst.ids_from(0).take(MAX_LANES).any(part_has_one)
+            }
+            Op::CopyObject => part_has_one(inst.operand()),
+            Op::CompositeInsert => part_has_one(inst.object()),
+            _ => false,
         }
     }
 
     /// The bits of an integer constant, or of a copy of one.
-    fn scalar(&self, mut value: Id) -> Option<u64> {
+    fn constant_bits(&self, mut value: Id) -> Option<u64> {
         for _ in 0..MAX_DEPTH {
             if self.module.op(value) != Op::CopyObject {
                 break;
@@ -136,51 +208,10 @@ impl<'a> Finder<'a> {
         }
         self.module.bits(value)
     }
+}
 
-    fn is_refused_index(&self, composite: Id, index: Id) -> bool {
-        let (module, ty) = (self.module, self.module.get(composite));
-        let (Some(bits), Some(width)) = (self.scalar(index), module.width(module.type_of(index)))
-        else {
-            return false;
-        };
-        let length = match ty.op {
-            // glslang holds an index to the default length.
-            Op::TypeArray if module.op(ty.array_length()) == Op::SpecConstant => {
-                Some(module.get(ty.array_length()).value() as u32)
-            }
-            _ => module.member_count(composite),
-        };
-        // Indices are read as signed, whatever their type.
-        bits >> (width - 1) == 1
-            || length.is_some_and(|length| bits >= length.into())
-            || (width > 32 && !self.is_kernel)
-    }
-
-    fn is_block(&self, ty: Id) -> bool {
-        let says_so = |id| {
-            matches!(
-                self.module.get(id).decoration(),
-                Some((Decoration::Block, _))
-            )
-        };
-        self.decorations
-            .traits(ty)
-            .any(Traits::BUFFER_BLOCK | Traits::GROUPED)
-            || self.decorations.of(ty).any(says_so)
-    }
-
-    fn has_zero_lane(&self, value: Id, depth: usize) -> bool {
-        let inst = self.module.get(value);
-        let is_zero = |part| depth > 0 && self.has_zero_lane(part, depth - 1);
-        match inst.op {
-            Op::Undef | Op::ConstantNull => true,
-            Op::Constant => self.module.bits(value) == Some(0),
-            Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct => {
-                inst.ids_from(0).take(MAX_LANES).any(is_zero)
-            }
-            Op::CopyObject => is_zero(inst.operand()),
-            Op::CompositeInsert => is_zero(inst.object()),
-            _ => false,
-        }
-    }
+/// The validator refuses a negative index, and reads every index as signed.
+fn is_negative(index: u64, width: u32) -> bool {
+    let sign_bit = 1 << (width - 1);
+    index & sign_bit != 0
 }

@@ -27,6 +27,7 @@ impl Module {
 
     /// Reads a module that is only stored or hashed. A function may then use another's locals,
     /// which harms only edits.
+    #[cfg(any(feature = "fingerprint", feature = "spvz", feature = "writer"))]
     pub fn read_as_is(&mut self, input: &[u32]) -> Result<()> {
         self.read_structure(input, Names::Keep)?;
         Ok(())

@@ -164,6 +164,8 @@ fn replace_values(
     known: &[Escaping],
     vectoriser: &mut Vectoriser<'_>,
 ) {
+    // The vectoriser reads the loop's phis, so none may go until all replacements are made.
+    let mut replacements = Vec::with_capacity(known.len());
     for &Escaping { value, last } in known {
         let ty = editor.type_of(value);
         let replacement = match last {
@@ -177,6 +179,9 @@ fn replace_values(
             }
             Last::Lanes(scalar) => vectoriser.build(editor, scalar),
         };
+        replacements.push((value, replacement));
+    }
+    for (value, replacement) in replacements {
         editor.replace(value, replacement);
     }
 }

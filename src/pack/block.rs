@@ -2,60 +2,144 @@
 
 use std::ops::Range;
 
-use super::codec::{Shapes, Streams};
-use super::wire::Cursor;
+use super::codec::{Form, Shapes, Streams, decode_module, read_form};
+use super::error::{Error, Result};
+use super::wire::{self, Cursor};
+
+const MALFORMED: Error = Error::Damaged("a block is malformed");
 
 /// Ends each content's part of a stream. Searching for it is quick, and it compresses far better than lengths would.
 pub type Separator = [u8; 4];
 
+/// Its contents are numbered from 0. To ask for one beyond `content_count` is the caller's bug.
 pub struct Block {
     payload: Vec<u8>,
-    pub shapes: Shapes,
+    shapes: Shapes,
     /// Stream by stream, and within that content by content.
     parts: Vec<Range<u32>>,
 }
 
 impl Block {
-    /// Streams take no more than their content, which is otherwise stored plain, and its shapes under twice that.
-    pub fn largest_payload(decoded_size: usize, content_count: usize) -> usize {
-        3 * decoded_size + 32 * (content_count + 1)
+    /// `decoded_size` is that of all the contents together. The caller checks the frame's checksum.
+    pub fn decompress(frame: &[u8], decoded_size: usize, content_count: usize) -> Result<Self> {
+        let payload = wire::decompress(frame, largest_payload(decoded_size, content_count))?;
+        Self::parse(payload, content_count).ok_or(MALFORMED)
     }
 
-    pub fn new(payload: Vec<u8>, content_count: usize) -> Option<Self> {
+    fn parse(payload: Vec<u8>, content_count: usize) -> Option<Self> {
         let mut cursor = Cursor(&payload);
         let separator: Separator = cursor.word()?.to_le_bytes();
         let shapes = Shapes::read(Cursor(cursor.bytes()?))?;
-        let (base, part_count) = (
-            payload.len() - cursor.0.len(),
-            content_count * Streams::<()>::COUNT,
-        );
-        let mut start = base as u32;
-        let ends = memchr::memmem::find_iter(cursor.0, &separator)
-            .take(part_count)
-            .map(|end| (base + end) as u32);
-        let parts: Vec<_> = ends
-            .map(|end| std::mem::replace(&mut start, end + separator.len() as u32)..end)
-            .collect();
-        (parts.len() == part_count && start as usize == payload.len()).then_some(Self {
+
+        let streams_start = payload.len() - cursor.0.len();
+        let part_count = content_count * Streams::<()>::COUNT;
+        let mut parts = Vec::new();
+        let mut start = streams_start;
+        for offset in memchr::memmem::find_iter(cursor.0, &separator).take(part_count) {
+            let end = streams_start + offset;
+            parts.push(start as u32..end as u32);
+            start = end + separator.len();
+        }
+        if parts.len() != part_count || start != payload.len() {
+            return None;
+        }
+
+        Some(Self {
             payload,
             shapes,
             parts,
         })
     }
 
-    pub fn streams(&self, content: usize) -> Streams<Cursor<'_>> {
-        Streams::from_fn(|stream| {
-            let part = &self.parts[stream * (self.parts.len() / Streams::<()>::COUNT) + content];
-            Cursor(&self.payload[part.start as usize..part.end as usize])
-        })
+    pub fn content_count(&self) -> usize {
+        self.parts.len() / Streams::<()>::COUNT
     }
 
+    /// About how many bytes the block takes in memory.
     pub fn memory(&self) -> usize {
         self.payload.len() + size_of_val(&self.parts[..]) + self.shapes.memory()
     }
+
+    /// Decodes a content into `buffer`, which has exactly the content's size.
+    pub fn decode_content(&self, content_in_block: usize, buffer: &mut [u8]) -> Result<()> {
+        self.content(content_in_block, buffer.len())?.decode(buffer)
+    }
+
+    /// Decodes a content of `size` bytes, which are allocated only if the block allows that size.
+    pub fn content_to_vec(&self, content_in_block: usize, size: usize) -> Result<Vec<u8>> {
+        let content = self.content(content_in_block, size)?;
+        let mut bytes = zeroed(size)?;
+        content.decode(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn content(&self, content_in_block: usize, size: usize) -> Result<Content<'_>> {
+        let mut streams = Streams::from_fn(|stream| {
+            let part = &self.parts[stream * self.content_count() + content_in_block];
+            Cursor(&self.payload[part.start as usize..part.end as usize])
+        });
+        let form = read_form(&mut streams).ok_or(MALFORMED)?;
+        let allows_size = match form {
+            Form::Plain => streams.text.0.len() == size,
+            Form::LittleEndian | Form::BigEndian => size.is_multiple_of(4),
+        };
+        if !allows_size {
+            return Err(MALFORMED);
+        }
+        Ok(Content {
+            shapes: &self.shapes,
+            form,
+            streams,
+        })
+    }
 }
 
-/// The inverse of `Block::new`.
+/// A content whose form has been read, and allows the size of the buffer that it will fill.
+struct Content<'a> {
+    shapes: &'a Shapes,
+    form: Form,
+    streams: Streams<Cursor<'a>>,
+}
+
+impl Content<'_> {
+    fn decode(self, buffer: &mut [u8]) -> Result<()> {
+        if self.form == Form::Plain {
+            buffer.copy_from_slice(self.streams.text.0);
+            return Ok(());
+        }
+        if let Ok(words) = bytemuck::try_cast_slice_mut(buffer) {
+            return self.decode_words(words);
+        }
+
+        let mut aligned = zeroed(buffer.len() / 4)?;
+        self.decode_words(&mut aligned)?;
+        buffer.copy_from_slice(bytemuck::cast_slice(&aligned));
+        Ok(())
+    }
+
+    fn decode_words(self, words: &mut [u32]) -> Result<()> {
+        decode_module(self.shapes, self.streams, words).ok_or(MALFORMED)?;
+        let is_big_endian = self.form == Form::BigEndian;
+        if is_big_endian != cfg!(target_endian = "big") {
+            for word in words {
+                *word = word.swap_bytes();
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A content's streams take no more than the content, which is otherwise stored plain. Its shapes
+/// take under twice as much.
+fn largest_payload(decoded_size: usize, content_count: usize) -> usize {
+    3 * decoded_size + 32 * (content_count + 1)
+}
+
+fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
+    bytemuck::allocation::try_zeroed_vec(length).map_err(|()| Error::OutOfMemory)
+}
+
+/// The inverse of `Block::parse`.
 #[cfg(feature = "writer")]
 pub fn join(shapes: &[u8], contents: &[Streams<Vec<u8>>]) -> Vec<u8> {
     use super::wire::Sink;

@@ -20,6 +20,7 @@
 //! `docs/archive-format.md` specifies the format.
 
 mod block;
+mod block_cache;
 mod codec;
 mod error;
 mod index;

@@ -3,18 +3,12 @@
 use std::fmt;
 use std::ops::Deref;
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use super::block::Block;
-use super::codec::{Form, decode_module, read_form};
+use super::block_cache::BlockCache;
 use super::error::{Error, Result};
 use super::index::{BlockInfo, Index};
-use super::wire::decompress;
-
-const DEFAULT_CACHE_BYTES: usize = 32 << 20;
-/// The cache is searched from end to end.
-const MAX_CACHED_BLOCKS: usize = 1024;
-const MALFORMED: Error = Error::Damaged("a block is malformed");
 
 /// An open archive. It is `Sync`: any number of threads may decode from it at once.
 ///
@@ -25,9 +19,8 @@ pub struct Reader<'a> {
     pub(super) index: Index,
     /// Where each block starts, and where the last one ends.
     offsets: Vec<u64>,
-    /// The most recently used is last.
-    cache: Mutex<Vec<(usize, Arc<Block>)>>,
-    cache_limit: Option<usize>,
+    /// By block number.
+    cache: BlockCache<usize>,
 }
 
 enum Bytes<'a> {
@@ -102,8 +95,7 @@ impl<'a> Reader<'a> {
             archive,
             index,
             offsets,
-            cache: Mutex::default(),
-            cache_limit: None,
+            cache: BlockCache::default(),
         })
     }
 
@@ -126,15 +118,14 @@ impl<'a> Reader<'a> {
     #[must_use]
     pub fn with_cache_limit(self, bytes: usize) -> Self {
         Self {
-            cache: Mutex::default(),
-            cache_limit: Some(bytes),
+            cache: BlockCache::with_limit(bytes),
             ..self
         }
     }
 
     /// How many bytes the cache holds now.
     pub fn cached_bytes(&self) -> usize {
-        self.cache().iter().map(|(_, block)| block.memory()).sum()
+        self.cache.cached_bytes()
     }
 
     /// The number of entries.
@@ -191,10 +182,6 @@ impl<'a> Reader<'a> {
         self.index.blocks.iter().enumerate().map(dead_part).sum()
     }
 
-    fn cache(&self) -> MutexGuard<'_, Vec<(usize, Arc<Block>)>> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// A block's stored bytes, once they have passed their checksum.
     pub(super) fn frame(&self, block: usize) -> Result<&[u8]> {
         let (found, expected) = (
@@ -211,82 +198,21 @@ impl<'a> Reader<'a> {
             .ok_or(Error::Damaged("a block fails its checksum"))
     }
 
-    fn block(&self, number: usize) -> Result<Arc<Block>> {
-        let mut cache = self.cache();
-        if let Some(at) = cache.iter().rposition(|entry| entry.0 == number) {
-            let block = cache[at].1.clone();
-            cache[at..].rotate_left(1);
-            return Ok(block);
-        }
-        // Unlocked meanwhile, so that a miss holds up no other thread.
-        drop(cache);
-        let count = self.index.blocks[number].contents.len();
-        let payload = decompress(
-            self.frame(number)?,
-            Block::largest_payload(self.index.decoded_size(number), count),
-        )?;
-        let block = Arc::new(Block::new(payload, count).ok_or(MALFORMED)?);
-        let mut cache = self.cache();
-        cache.retain(|entry| entry.0 != number);
-        cache.push((number, block.clone()));
-        let mut total: usize = cache.iter().map(|entry| entry.1.memory()).sum();
-        let limit = self
-            .cache_limit
-            .unwrap_or(DEFAULT_CACHE_BYTES.max(if count > 1 { block.memory() } else { 0 }));
-        while total > limit || cache.len() > MAX_CACHED_BLOCKS {
-            total -= cache.remove(0).1.memory();
-        }
-        Ok(block)
-    }
-
-    /// `buffer` gives one of exactly the content's size, and is asked only once the block has been found to agree.
-    fn decode<B: AsMut<[u8]>>(
-        &self,
-        content: usize,
-        buffer: impl FnOnce(usize) -> Result<B>,
-    ) -> Result<B> {
+    /// The block that holds a content, and the content's number within it.
+    fn locate(&self, content: usize) -> Result<(Arc<Block>, usize)> {
         let number = self.index.block_of(content);
-        let block = self.block(number)?;
-        let mut streams = block.streams(content - self.index.blocks[number].contents.start);
-        let form = read_form(&mut streams).ok_or(MALFORMED)?;
-        let size = self.index.sizes[content] as usize;
-        let agrees = if form == Form::Plain {
-            streams.text.0.len() == size
-        } else {
-            size.is_multiple_of(4)
-        };
-        if !agrees {
-            return Err(MALFORMED);
-        }
-        let decode = |words: &mut [u32]| {
-            decode_module(&block.shapes, streams.clone(), words).ok_or(MALFORMED)?;
-            if (form == Form::BigEndian) != cfg!(target_endian = "big") {
-                words.iter_mut().for_each(|word| *word = word.swap_bytes());
-            }
-            Ok(())
-        };
-        let mut buffer = buffer(size)?;
-        match bytemuck::try_cast_slice_mut(buffer.as_mut()) {
-            _ if form == Form::Plain => buffer.as_mut().copy_from_slice(streams.text.0),
-            Ok(words) => decode(words)?,
-            Err(_) => {
-                let mut aligned = zeroed(size / 4)?;
-                decode(&mut aligned)?;
-                buffer
-                    .as_mut()
-                    .copy_from_slice(bytemuck::cast_slice(&aligned));
-            }
-        }
-        Ok(buffer)
+        let contents = &self.index.blocks[number].contents;
+        let block = self.cache.get_or_load(number, || {
+            let frame = self.frame(number)?;
+            Block::decompress(frame, self.index.decoded_size(number), contents.len())
+        })?;
+        Ok((block, content - contents.start))
     }
 
     pub(super) fn content_to_vec(&self, content: usize) -> Result<Vec<u8>> {
-        self.decode(content, zeroed)
+        let (block, content_in_block) = self.locate(content)?;
+        block.content_to_vec(content_in_block, self.index.sizes[content] as usize)
     }
-}
-
-fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
-    bytemuck::allocation::try_zeroed_vec(length).map_err(|()| Error::OutOfMemory)
 }
 
 impl<'a> Entry<'a> {
@@ -312,13 +238,14 @@ impl<'a> Entry<'a> {
 
     /// Writes its bytes to the start of `buffer`, and returns how many they are. After an error they are unspecified.
     pub fn decode(&self, buffer: &mut [u8]) -> Result<usize> {
-        let (found, needed) = (buffer.len(), self.size());
-        let buffer = buffer
-            .get_mut(..needed)
-            .ok_or(Error::BufferTooSmall { found, needed })?;
-        self.reader
-            .decode(self.content(), |_| Ok(buffer))
-            .map(|_| needed)
+        let found = buffer.len();
+        let needed = self.size();
+        let Some(buffer) = buffer.get_mut(..needed) else {
+            return Err(Error::BufferTooSmall { found, needed });
+        };
+        let (block, content_in_block) = self.reader.locate(self.content())?;
+        block.decode_content(content_in_block, buffer)?;
+        Ok(needed)
     }
 
     /// [`decode`](Self::decode) into the aligned memory that Vulkan asks for.

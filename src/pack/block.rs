@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
-use super::codec::{Form, Shapes, Streams, decode_module, read_form};
+#[cfg(feature = "writer")]
+use super::codec::EncodedBlock;
+use super::codec::{Form, STREAM_COUNT, Shapes, Streams, decode_module, read_form};
 use super::error::{Error, Result};
 use super::wire::{self, Cursor};
 
 const MALFORMED: Error = Error::Damaged("a block is malformed");
 
-/// Ends each content's part of a stream. Searching for it is quick, and it compresses far better than lengths would.
-pub type Separator = [u8; 4];
+/// Ends each content's part of a stream. Searching for it is quick, and it compresses far better
+/// than lengths would.
+type Separator = [u8; 4];
 
 /// Its contents are numbered from 0. To ask for one beyond `content_count` is the caller's bug.
 pub struct Block {
@@ -27,15 +30,15 @@ impl Block {
     }
 
     fn parse(payload: Vec<u8>, content_count: usize) -> Option<Self> {
-        let mut cursor = Cursor(&payload);
+        let mut cursor = Cursor::new(&payload);
         let separator: Separator = cursor.word()?.to_le_bytes();
-        let shapes = Shapes::read(Cursor(cursor.bytes()?))?;
+        let shapes = Shapes::read(Cursor::new(cursor.bytes()?))?;
 
-        let streams_start = payload.len() - cursor.0.len();
-        let part_count = content_count * Streams::<()>::COUNT;
+        let streams_start = payload.len() - cursor.rest().len();
+        let part_count = content_count * STREAM_COUNT;
         let mut parts = Vec::new();
         let mut start = streams_start;
-        for offset in memchr::memmem::find_iter(cursor.0, &separator).take(part_count) {
+        for offset in memchr::memmem::find_iter(cursor.rest(), &separator).take(part_count) {
             let end = streams_start + offset;
             parts.push(start as u32..end as u32);
             start = end + separator.len();
@@ -52,7 +55,7 @@ impl Block {
     }
 
     pub fn content_count(&self) -> usize {
-        self.parts.len() / Streams::<()>::COUNT
+        self.parts.len() / STREAM_COUNT
     }
 
     /// About how many bytes the block takes in memory.
@@ -76,11 +79,11 @@ impl Block {
     fn content(&self, content_in_block: usize, size: usize) -> Result<Content<'_>> {
         let mut streams = Streams::from_fn(|stream| {
             let part = &self.parts[stream * self.content_count() + content_in_block];
-            Cursor(&self.payload[part.start as usize..part.end as usize])
+            Cursor::new(&self.payload[part.start as usize..part.end as usize])
         });
         let form = read_form(&mut streams).ok_or(MALFORMED)?;
         let allows_size = match form {
-            Form::Plain => streams.text.0.len() == size,
+            Form::Plain => streams.text.rest().len() == size,
             Form::LittleEndian | Form::BigEndian => size.is_multiple_of(4),
         };
         if !allows_size {
@@ -104,7 +107,7 @@ struct Content<'a> {
 impl Content<'_> {
     fn decode(self, buffer: &mut [u8]) -> Result<()> {
         if self.form == Form::Plain {
-            buffer.copy_from_slice(self.streams.text.0);
+            buffer.copy_from_slice(self.streams.text.rest());
             return Ok(());
         }
         if let Ok(words) = bytemuck::try_cast_slice_mut(buffer) {
@@ -141,24 +144,36 @@ fn zeroed<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
 
 /// The inverse of `Block::parse`.
 #[cfg(feature = "writer")]
-pub fn join(shapes: &[u8], contents: &[Streams<Vec<u8>>]) -> Vec<u8> {
+pub fn join(block: &EncodedBlock) -> Vec<u8> {
     use super::wire::Sink;
-    let parts = || {
-        (0..Streams::<()>::COUNT)
-            .flat_map(|stream| contents.iter().map(move |content| content.all()[stream]))
-    };
-    // A first byte that differs from the others keeps a separator from overlapping itself.
-    let candidates = (0..u32::MAX)
-        .map(|n| (0xFAFB_FCFD ^ n).to_le_bytes())
-        .filter(|bytes| !bytes[1..].contains(&bytes[0]));
-    let occurs =
-        |separator: &Separator| parts().any(|part| memchr::memmem::find(part, separator).is_some());
-    let separator = candidates
-        .into_iter()
-        .find(|separator| !occurs(separator))
-        .unwrap_or_default();
+
+    let mut parts = Vec::with_capacity(STREAM_COUNT * block.contents.len());
+    for stream in 0..STREAM_COUNT {
+        parts.extend(block.contents.iter().map(|content| content.all()[stream]));
+    }
+    let separator = choose_separator(&parts);
+
     let mut payload = separator.to_vec();
-    payload.bytes(shapes);
-    parts().for_each(|part| payload.extend(part.iter().chain(&separator)));
+    payload.bytes(&block.shape_table);
+    for part in parts {
+        payload.extend_from_slice(part);
+        payload.extend_from_slice(&separator);
+    }
     payload
+}
+
+/// A separator that occurs in none of the parts.
+#[cfg(feature = "writer")]
+fn choose_separator(parts: &[&[u8]]) -> Separator {
+    const FIRST_CHOICE: u32 = 0xFAFB_FCFD;
+
+    for attempt in 0..u32::MAX {
+        let separator = (FIRST_CHOICE ^ attempt).to_le_bytes();
+        let may_overlap_itself = separator[1..].contains(&separator[0]);
+        let occurs_in = |part: &&[u8]| memchr::memmem::find(part, &separator).is_some();
+        if !may_overlap_itself && !parts.iter().any(occurs_in) {
+            return separator;
+        }
+    }
+    Separator::default()
 }

@@ -1,5 +1,7 @@
 //! What can go wrong with an archive.
 
+use std::collections::TryReserveError;
+
 use super::FORMAT_VERSION;
 
 /// The result of reading or writing an archive.
@@ -13,7 +15,8 @@ pub enum Error {
     #[error("not a spvpack archive")]
     NotAnArchive,
     #[error(
-        "the archive has format version {0}, and this release reads up to {FORMAT_VERSION}: it needs a newer spvmin"
+        "the archive has format version {0}, and this release reads up to {FORMAT_VERSION}: \
+         it needs a newer spvmin"
     )]
     NewerFormat(u32),
     #[error("the archive is truncated: it has {found} of {expected} bytes")]
@@ -27,7 +30,8 @@ pub enum Error {
     #[error("out of memory")]
     OutOfMemory,
     #[error(
-        "{0:?} cannot be an entry's name: it must be a relative path, without empty, `.` or `..` parts"
+        "{0:?} cannot be an entry's name: it must be a relative path, \
+         without empty, `.` or `..` parts"
     )]
     BadName(String),
     #[error("two different contents have the name {0:?}")]
@@ -40,10 +44,13 @@ pub enum Error {
     FileAsFolder { file: String, inside: String },
 }
 
-pub(super) fn within_limit(amount: usize, what: &'static str, limit: usize) -> Result<usize> {
-    if amount <= limit {
-        Ok(amount)
-    } else {
-        Err(Error::OverLimit { what, limit })
+pub(super) fn check_limit(amount: usize, what: &'static str, limit: usize) -> Result<()> {
+    if amount > limit {
+        return Err(Error::OverLimit { what, limit });
     }
+    Ok(())
+}
+
+pub(super) fn out_of_memory(_: TryReserveError) -> Error {
+    Error::OutOfMemory
 }

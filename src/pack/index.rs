@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::error::{Error, Result, within_limit};
+use super::error::{Error, Result, check_limit, out_of_memory};
 use super::wire::{Cursor, decompress, unzigzag};
+#[cfg(feature = "writer")]
+use super::wire::{Sink, compress, zigzag};
 use crate::limits::{
     MAX_ALL_NAMES_BYTES, MAX_BLOCK_BYTES, MAX_ENTRIES, MAX_INDEX_BYTES, MAX_MODULE_BYTES,
     MAX_NAME_BYTES,
@@ -15,6 +17,11 @@ pub const FORMAT_VERSION: u32 = 1;
 const MAGIC: &[u8; 8] = b"\x89SPVPACK";
 /// The magic, the version, the index's size and the checksum.
 const HEADER_BYTES: usize = 20;
+const CHECKSUM_OFFSET: usize = HEADER_BYTES - 4;
+/// Sizes are stored rotated by this many bits, so that those of modules count in words.
+const SIZE_ROTATION: u32 = 2;
+/// A base archive's blocks may hold as much again that is no longer named.
+pub const MAX_CONTENTS: usize = 2 * MAX_ENTRIES;
 const MALFORMED: Error = Error::Damaged("the index is malformed");
 
 /// Whether `bytes` start like an archive, of whatever version.
@@ -30,12 +37,19 @@ pub struct BlockInfo {
     pub contents: Range<usize>,
 }
 
-/// An entry is a name for a content. Contents are numbered through the blocks in order.
+/// A name for a content.
+struct IndexEntry {
+    /// Its part of `Index::names`.
+    name: Range<u32>,
+    content: u32,
+}
+
+/// Contents are numbered through the blocks in order.
 #[derive(Default)]
 pub struct Index {
     names: Vec<u8>,
-    /// Each entry's part of `names`, and its content. Sorted by name.
-    entries: Vec<(Range<u32>, u32)>,
+    /// Sorted by name.
+    entries: Vec<IndexEntry>,
     /// Each content's decoded size.
     pub sizes: Vec<u32>,
     pub blocks: Vec<BlockInfo>,
@@ -51,16 +65,16 @@ impl Index {
     }
 
     pub fn name(&self, entry: usize) -> &[u8] {
-        self.text(&self.entries[entry].0)
+        self.text(&self.entries[entry].name)
     }
 
     pub fn content(&self, entry: usize) -> usize {
-        self.entries[entry].1 as usize
+        self.entries[entry].content as usize
     }
 
     pub fn find(&self, name: &[u8]) -> Option<usize> {
         self.entries
-            .binary_search_by(|entry| self.text(&entry.0).cmp(name))
+            .binary_search_by(|entry| self.text(&entry.name).cmp(name))
             .ok()
     }
 
@@ -69,7 +83,7 @@ impl Index {
             .partition_point(|block| block.contents.end <= content)
     }
 
-    /// Of all that a block holds.
+    /// The size of all the contents of a block together.
     pub fn decoded_size(&self, block: usize) -> usize {
         self.sizes[self.blocks[block].contents.clone()]
             .iter()
@@ -78,130 +92,139 @@ impl Index {
 
     /// Also returns where the first block starts.
     pub fn read(archive: &[u8]) -> Result<(Self, usize)> {
-        let truncated = |expected: u64| Error::Truncated {
-            found: archive.len() as u64,
-            expected,
-        };
-        if archive.is_empty() || !MAGIC.starts_with(&archive[..archive.len().min(MAGIC.len())]) {
-            return Err(Error::NotAnArchive);
-        }
-        let mut header = Cursor(archive.get(MAGIC.len()..).unwrap_or_default());
-        let (Some(version), Some(size), Some(checksum)) =
-            (header.word(), header.word(), header.word())
-        else {
-            return Err(truncated(HEADER_BYTES as u64));
-        };
-        if version > FORMAT_VERSION {
-            return Err(Error::NewerFormat(version));
-        }
-        let frames = header
-            .0
-            .get(..size as usize)
-            .ok_or(truncated(HEADER_BYTES as u64 + u64::from(size)))?;
-        if version == 0 || checksum != header_checksum(archive, frames) {
-            return Err(Error::Damaged("the index fails its checksum"));
-        }
-        let mut rest = Cursor(frames);
-        let names = decompress(rest.bytes().ok_or(MALFORMED)?, MAX_INDEX_BYTES)?;
-        let table = decompress(rest.0, MAX_INDEX_BYTES)?;
-        let (mut index, mut table) = (Self::default(), Cursor(&table));
-        index.read_blocks(&mut table)?;
-        index.read_entries(Cursor(&names), table)?;
+        let frames = checked_frames(archive)?;
+        let mut cursor = Cursor::new(frames);
+        let names_frame = cursor.bytes().ok_or(MALFORMED)?;
+        let names = decompress(names_frame, MAX_INDEX_BYTES)?;
+        let table = decompress(cursor.rest(), MAX_INDEX_BYTES)?;
+
+        let mut index = Self::default();
+        let mut table = Cursor::new(&table);
+        let content_count = index.read_blocks(&mut table)?;
+        index.read_sizes(&mut table, content_count)?;
+        index.read_entries(Cursor::new(&names), table)?;
         Ok((index, HEADER_BYTES + frames.len()))
     }
 
-    fn read_blocks(&mut self, table: &mut Cursor<'_>) -> Result<()> {
-        let mut end = 0;
-        for _ in 0..within_limit(
-            table.size().ok_or(MALFORMED)?,
-            "the number of blocks",
-            MAX_ENTRIES,
-        )? {
-            let (Some(stored_size), Some(checksum), Some(count)) =
-                (table.number(), table.word(), table.size())
-            else {
-                return Err(MALFORMED);
-            };
-            // A base archive's blocks may hold as much again that is no longer named.
-            let contents = end..within_limit(
-                count.saturating_add(end),
-                "the number of contents",
-                2 * MAX_ENTRIES,
-            )?;
-            end = contents.end;
-            self.blocks.try_reserve(1).or(Err(Error::OutOfMemory))?;
+    /// Returns how many contents the blocks hold.
+    fn read_blocks(&mut self, table: &mut Cursor<'_>) -> Result<usize> {
+        let block_count = table.size().ok_or(MALFORMED)?;
+        check_limit(block_count, "the number of blocks", MAX_ENTRIES)?;
+
+        let mut start: usize = 0;
+        for _ in 0..block_count {
+            let stored_size = table.number().ok_or(MALFORMED)?;
+            let checksum = table.word().ok_or(MALFORMED)?;
+            let content_count = table.size().ok_or(MALFORMED)?;
+            let end = start.saturating_add(content_count);
+            check_limit(end, "the number of contents", MAX_CONTENTS)?;
+
+            self.blocks.try_reserve(1).map_err(out_of_memory)?;
             self.blocks.push(BlockInfo {
                 stored_size,
                 checksum,
-                contents,
+                contents: start..end,
             });
+            start = end;
         }
+        Ok(start)
+    }
+
+    fn read_sizes(&mut self, table: &mut Cursor<'_>, content_count: usize) -> Result<()> {
+        // Each size takes at least a byte, so a false count reserves little.
+        let capacity = content_count.min(table.rest().len());
         self.sizes
-            .try_reserve_exact(end.min(table.0.len()))
-            .or(Err(Error::OutOfMemory))?;
-        for _ in 0..end {
-            let size = table.number().ok_or(MALFORMED)?.rotate_left(2);
-            within_limit(size as usize, "an entry's size in bytes", MAX_MODULE_BYTES)?;
+            .try_reserve_exact(capacity)
+            .map_err(out_of_memory)?;
+        for _ in 0..content_count {
+            let size = table.number().ok_or(MALFORMED)?.rotate_left(SIZE_ROTATION);
+            check_limit(size as usize, "an entry's size in bytes", MAX_MODULE_BYTES)?;
             self.sizes.push(size);
         }
-        let largest = (0..self.blocks.len())
-            .map(|block| self.decoded_size(block))
-            .max()
-            .unwrap_or(0);
-        within_limit(largest, "a block's decoded size in bytes", MAX_BLOCK_BYTES).map(drop)
+
+        for block in 0..self.blocks.len() {
+            let size = self.decoded_size(block);
+            check_limit(size, "a block's decoded size in bytes", MAX_BLOCK_BYTES)?;
+        }
+        Ok(())
     }
 
     fn read_entries(&mut self, mut names: Cursor<'_>, mut table: Cursor<'_>) -> Result<()> {
-        let (mut previous, mut content) = (0..0, 0u32);
-        while !names.0.is_empty() {
-            let (Some(shared), Some(rest), Some(step)) =
-                (names.size(), names.text(), table.number())
-            else {
-                return Err(MALFORMED);
-            };
+        let mut previous_name = 0..0;
+        let mut content = 0u32;
+        while !names.is_empty() {
+            let shared = names.size().ok_or(MALFORMED)?;
+            let suffix = names.text().ok_or(MALFORMED)?;
+            let step = table.number().ok_or(MALFORMED)?;
             content = content.wrapping_add(unzigzag(step));
-            let is_later = self
-                .text(&previous)
-                .get(shared..)
-                .is_some_and(|replaced| rest > replaced);
-            if !is_later || content as usize >= self.sizes.len() {
+
+            let previous_suffix = self.text(&previous_name).get(shared..).ok_or(MALFORMED)?;
+            let is_ascending = suffix > previous_suffix;
+            if !is_ascending || content as usize >= self.sizes.len() {
                 return Err(MALFORMED);
             }
+
+            let length = shared + suffix.len();
+            self.check_room_for_name(length)?;
+            self.names.try_reserve(length).map_err(out_of_memory)?;
+            self.entries.try_reserve(1).map_err(out_of_memory)?;
+
             let start = self.names.len();
-            check_room(self.entries.len(), start, shared + rest.len())?;
+            let prefix_start = previous_name.start as usize;
             self.names
-                .try_reserve(shared + rest.len())
-                .or(Err(Error::OutOfMemory))?;
-            self.entries.try_reserve(1).or(Err(Error::OutOfMemory))?;
-            self.names
-                .extend_from_within(previous.start as usize..previous.start as usize + shared);
-            self.names.extend_from_slice(rest);
-            previous = start as u32..self.names.len() as u32;
-            self.entries.push((previous.clone(), content));
+                .extend_from_within(prefix_start..prefix_start + shared);
+            self.names.extend_from_slice(suffix);
+            let name = start as u32..self.names.len() as u32;
+            previous_name = name.clone();
+            self.entries.push(IndexEntry { name, content });
         }
-        if table.0.is_empty() {
-            Ok(())
-        } else {
-            Err(MALFORMED)
+        if !table.is_empty() {
+            return Err(MALFORMED);
         }
+        Ok(())
+    }
+
+    fn check_room_for_name(&self, length: usize) -> Result<()> {
+        let total = self.names.len() + length;
+        check_limit(self.len() + 1, "the number of entries", MAX_ENTRIES)?;
+        check_limit(length, "a name's length in bytes", MAX_NAME_BYTES)?;
+        check_limit(total, "the size of all names in bytes", MAX_ALL_NAMES_BYTES)
     }
 }
 
-/// Whether one more name fits after `entries` names of `name_bytes` together.
-fn check_room(entries: usize, name_bytes: usize, length: usize) -> Result<()> {
-    within_limit(entries + 1, "the number of entries", MAX_ENTRIES)?;
-    within_limit(length, "a name's length in bytes", MAX_NAME_BYTES)?;
-    within_limit(
-        name_bytes + length,
-        "the size of all names in bytes",
-        MAX_ALL_NAMES_BYTES,
-    )
-    .map(drop)
+/// Checks the header, and returns the index's two frames.
+fn checked_frames(archive: &[u8]) -> Result<&[u8]> {
+    let truncated = |expected: u64| Error::Truncated {
+        found: archive.len() as u64,
+        expected,
+    };
+
+    // A file that ends within the magic number counts as a truncated archive.
+    let (magic, after_magic) = archive.split_at(archive.len().min(MAGIC.len()));
+    if magic.is_empty() || !MAGIC.starts_with(magic) {
+        return Err(Error::NotAnArchive);
+    }
+    let mut header = Cursor::new(after_magic);
+    let mut next_word = || header.word().ok_or(truncated(HEADER_BYTES as u64));
+    let version = next_word()?;
+    let size = next_word()?;
+    let checksum = next_word()?;
+    if version > FORMAT_VERSION {
+        return Err(Error::NewerFormat(version));
+    }
+
+    let Some(frames) = header.rest().get(..size as usize) else {
+        return Err(truncated(HEADER_BYTES as u64 + u64::from(size)));
+    };
+    if version == 0 || checksum != header_checksum(archive, frames) {
+        return Err(Error::Damaged("the index fails its checksum"));
+    }
+    Ok(frames)
 }
 
 fn header_checksum(header: &[u8], frames: &[u8]) -> u32 {
     let mut checksum = crc32fast::Hasher::new();
-    checksum.update(&header[..HEADER_BYTES - 4]);
+    checksum.update(&header[..CHECKSUM_OFFSET]);
     checksum.update(frames);
     checksum.finalize()
 }
@@ -210,53 +233,65 @@ fn header_checksum(header: &[u8], frames: &[u8]) -> u32 {
 impl Index {
     /// Names must come in ascending order.
     pub fn push_entry(&mut self, name: &[u8], content: usize) -> Result<()> {
+        self.check_room_for_name(name.len())?;
         let start = self.names.len();
-        check_room(self.entries.len(), start, name.len())?;
         self.names.extend_from_slice(name);
-        self.entries
-            .push((start as u32..self.names.len() as u32, content as u32));
+        self.entries.push(IndexEntry {
+            name: start as u32..self.names.len() as u32,
+            content: content as u32,
+        });
         Ok(())
     }
 
+    /// The archive's header and index, compressed at zstd's `level`.
     pub fn write(&self, level: i32) -> Result<Vec<u8>> {
-        use super::wire::{Sink, compress, zigzag};
-        let (mut names, mut table) = (Vec::new(), Vec::new());
+        let mut frames = Vec::new();
+        frames.bytes(&compress(&self.write_names(), level)?);
+        frames.extend(compress(&self.write_table(), level)?);
+
+        let mut archive = MAGIC.to_vec();
+        archive.extend(FORMAT_VERSION.to_le_bytes());
+        archive.extend((frames.len() as u32).to_le_bytes());
+        archive.extend(header_checksum(&archive, &frames).to_le_bytes());
+        archive.extend(frames);
+        Ok(archive)
+    }
+
+    fn write_names(&self) -> Vec<u8> {
+        let mut names = Vec::new();
+        let mut previous: &[u8] = &[];
+        for entry in &self.entries {
+            let name = self.text(&entry.name);
+            let shared = name
+                .iter()
+                .zip(previous)
+                .take_while(|(a, b)| a == b)
+                .count();
+            names.number(shared as u32);
+            names.extend_from_slice(&name[shared..]);
+            names.push(0);
+            previous = name;
+        }
+        names
+    }
+
+    fn write_table(&self) -> Vec<u8> {
+        let mut table = Vec::new();
         table.number(self.blocks.len() as u32);
         for block in &self.blocks {
             table.number(block.stored_size);
             table.extend(block.checksum.to_le_bytes());
             table.number(block.contents.len() as u32);
         }
-        self.sizes
-            .iter()
-            .for_each(|size| table.number(size.rotate_right(2)));
-        let mut previous: (&[u8], u32) = (&[], 0);
-        for (name, content) in self
-            .entries
-            .iter()
-            .map(|(name, content)| (self.text(name), *content))
-        {
-            let shared = name
-                .iter()
-                .zip(previous.0)
-                .take_while(|(a, b)| a == b)
-                .count();
-            names.number(shared as u32);
-            names.extend(name[shared..].iter().chain(&[0]));
-            table.number(zigzag(previous.1, content));
-            previous = (name, content);
+        for size in &self.sizes {
+            table.number(size.rotate_right(SIZE_ROTATION));
         }
-        let mut frames = Vec::new();
-        frames.bytes(&compress(&names, level)?);
-        frames.extend(compress(&table, level)?);
-        let mut archive = [
-            &MAGIC[..],
-            &FORMAT_VERSION.to_le_bytes(),
-            &(frames.len() as u32).to_le_bytes(),
-        ]
-        .concat();
-        archive.extend(header_checksum(&archive, &frames).to_le_bytes());
-        archive.extend(frames);
-        Ok(archive)
+
+        let mut previous_content = 0;
+        for entry in &self.entries {
+            table.number(zigzag(previous_content, entry.content));
+            previous_content = entry.content;
+        }
+        table
     }
 }

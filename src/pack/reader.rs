@@ -1,5 +1,6 @@
 //! Reading entries from an archive in memory.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Deref;
 use std::panic::AssertUnwindSafe;
@@ -8,12 +9,12 @@ use std::sync::Arc;
 use super::block::Block;
 use super::block_cache::BlockCache;
 use super::error::{Error, Result};
-use super::index::{BlockInfo, Index};
+use super::index::Index;
 
 /// An open archive. It is `Sync`: any number of threads may decode from it at once.
 ///
-/// Opening reads only the index. Decoding an entry checks and decompresses the one block that holds it, and the blocks
-/// used last are kept.
+/// Opening reads only the index. Decoding an entry checks and decompresses the one block that holds
+/// it, and the blocks used last are kept.
 pub struct Reader<'a> {
     archive: Bytes<'a>,
     pub(super) index: Index,
@@ -25,7 +26,7 @@ pub struct Reader<'a> {
 
 enum Bytes<'a> {
     Borrowed(&'a [u8]),
-    /// They are only ever read, so a panic cannot leave them half changed.
+    /// The bytes are only ever read, so a panic cannot leave them half changed.
     Owned(AssertUnwindSafe<Box<dyn AsRef<[u8]> + Send + Sync>>),
 }
 
@@ -49,47 +50,38 @@ impl fmt::Debug for Reader<'_> {
     }
 }
 
-impl fmt::Debug for Entry<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Entry")
-            .field("name", &String::from_utf8_lossy(self.name()))
-            .field("size", &self.size())
-            .finish()
-    }
-}
-
 impl Reader<'static> {
-    /// Like [`open`](Self::open), but the reader keeps the bytes. They can be a vector, an `Arc` or a mapped file.
+    /// Like [`open`](Self::open), but the reader keeps the bytes. They can be a vector, an `Arc` or
+    /// a mapped file.
     pub fn open_owned(archive: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
-        let reader = Self::read_index(Bytes::Owned(AssertUnwindSafe(Box::new(archive))))?;
-        reader.check_length().map(|()| reader)
+        let archive = Bytes::Owned(AssertUnwindSafe(Box::new(archive)));
+        let reader = Self::read_index(archive)?;
+        reader.check_length()?;
+        Ok(reader)
     }
-}
-
-/// One name in an archive, and what is stored under it.
-#[derive(Clone, Copy)]
-pub struct Entry<'a> {
-    reader: &'a Reader<'a>,
-    index: usize,
 }
 
 impl<'a> Reader<'a> {
     /// Checks the header, the index and the archive's length. The bytes need not be aligned.
     pub fn open(archive: &'a [u8]) -> Result<Self> {
         let reader = Self::salvage(archive)?;
-        reader.check_length().map(|()| reader)
+        reader.check_length()?;
+        Ok(reader)
     }
 
-    /// Like [`open`](Self::open), but accepts an archive that is cut short or has grown, to save what is whole.
+    /// Like [`open`](Self::open), but accepts an archive that is cut short or has grown, to save
+    /// what is whole.
     pub fn salvage(archive: &'a [u8]) -> Result<Self> {
         Self::read_index(Bytes::Borrowed(archive))
     }
 
     fn read_index(archive: Bytes<'a>) -> Result<Self> {
         let (index, start) = Index::read(&archive)?;
-        let mut offsets = vec![start as u64];
+        let mut offset = start as u64;
+        let mut offsets = vec![offset];
         for block in &index.blocks {
-            offsets.push(offsets[offsets.len() - 1] + u64::from(block.stored_size));
+            offset += u64::from(block.stored_size);
+            offsets.push(offset);
         }
         Ok(Self {
             archive,
@@ -101,20 +93,21 @@ impl<'a> Reader<'a> {
 
     /// Whether the archive has exactly the length that its index gives.
     pub fn check_length(&self) -> Result<()> {
-        match (
-            self.archive.len() as u64,
-            self.offsets[self.offsets.len() - 1],
-        ) {
-            (found, expected) if found < expected => Err(Error::Truncated { found, expected }),
-            (found, expected) if found > expected => {
-                Err(Error::Damaged("stray bytes follow the last block"))
-            }
-            _ => Ok(()),
+        let found = self.archive.len() as u64;
+        let expected = self.expected_length();
+        match found.cmp(&expected) {
+            Ordering::Less => Err(Error::Truncated { found, expected }),
+            Ordering::Greater => Err(Error::Damaged("stray bytes follow the last block")),
+            Ordering::Equal => Ok(()),
         }
     }
 
-    /// Sets how many bytes of decompressed blocks are kept. 0 keeps none. The default is 32 MiB, or one shared block if
-    /// that is larger.
+    fn expected_length(&self) -> u64 {
+        self.offsets[self.index.blocks.len()]
+    }
+
+    /// Sets how many bytes of decompressed blocks are kept. 0 keeps none. The default is 32 MiB, or
+    /// one shared block if that is larger.
     #[must_use]
     pub fn with_cache_limit(self, bytes: usize) -> Self {
         Self {
@@ -148,7 +141,8 @@ impl<'a> Reader<'a> {
 
     /// The entry with this name.
     pub fn find(&self, name: impl AsRef<[u8]>) -> Option<Entry<'_>> {
-        self.get(self.index.find(name.as_ref())?)
+        let index = self.index.find(name.as_ref())?;
+        self.get(index)
     }
 
     /// Every entry, in order of name.
@@ -166,36 +160,39 @@ impl<'a> Reader<'a> {
         entries
     }
 
-    /// About how many of the archive's bytes hold contents that no entry names. Only updates leave any.
-    /// Each block's stored size is shared out by its contents' decoded sizes.
+    /// About how many of the archive's bytes hold contents that no entry names. Only updates leave
+    /// any. Each block's stored size is shared out by its contents' decoded sizes.
     pub fn dead_bytes(&self) -> u64 {
         let mut dead_sizes = self.index.sizes.clone();
-        (0..self.len()).for_each(|entry| dead_sizes[self.index.content(entry)] = 0);
-        let dead_part = |(number, block): (usize, &BlockInfo)| {
-            let dead: u64 = dead_sizes[block.contents.clone()]
-                .iter()
-                .copied()
-                .map(u64::from)
-                .sum();
-            u64::from(block.stored_size) * dead / self.index.decoded_size(number).max(1) as u64
-        };
-        self.index.blocks.iter().enumerate().map(dead_part).sum()
+        for entry in 0..self.len() {
+            dead_sizes[self.index.content(entry)] = 0;
+        }
+
+        let mut dead_bytes = 0;
+        for (number, block) in self.index.blocks.iter().enumerate() {
+            let sizes = &dead_sizes[block.contents.clone()];
+            let dead_size: u64 = sizes.iter().copied().map(u64::from).sum();
+            let decoded_size = self.index.decoded_size(number).max(1) as u64;
+            dead_bytes += u64::from(block.stored_size) * dead_size / decoded_size;
+        }
+        dead_bytes
     }
 
     /// A block's stored bytes, once they have passed their checksum.
     pub(super) fn frame(&self, block: usize) -> Result<&[u8]> {
-        let (found, expected) = (
-            self.archive.len() as u64,
-            self.offsets[self.offsets.len() - 1],
-        );
-        if self.offsets[block + 1] > found {
+        let start = self.offsets[block];
+        let end = self.offsets[block + 1];
+        let found = self.archive.len() as u64;
+        if end > found {
+            let expected = self.expected_length();
             return Err(Error::Truncated { found, expected });
         }
-        let frame = &self.archive[self.offsets[block] as usize..self.offsets[block + 1] as usize];
-        let is_whole = crc32fast::hash(frame) == self.index.blocks[block].checksum;
-        is_whole
-            .then_some(frame)
-            .ok_or(Error::Damaged("a block fails its checksum"))
+
+        let frame = &self.archive[start as usize..end as usize];
+        if crc32fast::hash(frame) != self.index.blocks[block].checksum {
+            return Err(Error::Damaged("a block fails its checksum"));
+        }
+        Ok(frame)
     }
 
     /// The block that holds a content, and the content's number within it.
@@ -215,13 +212,30 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// One name in an archive, and what is stored under it.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    reader: &'a Reader<'a>,
+    index: usize,
+}
+
+impl fmt::Debug for Entry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Entry")
+            .field("name", &String::from_utf8_lossy(self.name()))
+            .field("size", &self.size())
+            .finish()
+    }
+}
+
 impl<'a> Entry<'a> {
     /// Its place in order of name.
     pub fn index(&self) -> usize {
         self.index
     }
 
-    /// Its name: UTF-8, unless it came from a file name that was not. Check it before you use it as a path.
+    /// Its name: UTF-8, unless it came from a file name that was not. Check it before you use it as
+    /// a path.
     pub fn name(&self) -> &'a [u8] {
         self.reader.index.name(self.index)
     }
@@ -236,7 +250,8 @@ impl<'a> Entry<'a> {
         self.reader.index.content(self.index)
     }
 
-    /// Writes its bytes to the start of `buffer`, and returns how many they are. After an error they are unspecified.
+    /// Writes its bytes to the start of `buffer`, and returns how many they are. After an error
+    /// they are unspecified.
     pub fn decode(&self, buffer: &mut [u8]) -> Result<usize> {
         let found = buffer.len();
         let needed = self.size();

@@ -1,8 +1,9 @@
 //! The archive's smallest parts: numbers, byte strings and zstd frames.
 
-use super::error::{Error, Result};
+use super::error::{Error, Result, out_of_memory};
 
-/// A first byte below this is the number itself.
+// A number's first byte tells how it is stored.
+/// A first byte below this is the number itself. From here on, it holds the high bits of two bytes.
 const TWO_BYTES: u8 = 0xE0;
 const THREE_BYTES: u8 = 0xFD;
 /// The number's low half is zero, as in most floats that people write.
@@ -11,13 +12,31 @@ const FIVE_BYTES: u8 = 0xFF;
 
 /// Reads from a slice. `None` means that the data is malformed.
 #[derive(Clone, Copy, Default)]
-pub struct Cursor<'a>(pub &'a [u8]);
+pub struct Cursor<'a> {
+    rest: &'a [u8],
+}
 
 impl<'a> Cursor<'a> {
     #[inline(always)]
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { rest: bytes }
+    }
+
+    /// The bytes that have not been read.
+    #[inline(always)]
+    pub fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    #[inline(always)]
     fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
-        let (first, rest) = self.0.split_first_chunk()?;
-        self.0 = rest;
+        let (first, rest) = self.rest.split_first_chunk()?;
+        self.rest = rest;
         Some(*first)
     }
 
@@ -28,7 +47,10 @@ impl<'a> Cursor<'a> {
             return Some(first.into());
         }
         Some(match first {
-            ..THREE_BYTES => u32::from(first - TWO_BYTES) << 8 | u32::from(self.array::<1>()?[0]),
+            ..THREE_BYTES => {
+                let [low] = self.array()?;
+                (u32::from(first - TWO_BYTES) << 8) | u32::from(low)
+            }
             THREE_BYTES => u16::from_be_bytes(self.array()?).into(),
             HIGH_HALF => u32::from(u16::from_be_bytes(self.array()?)) << 16,
             FIVE_BYTES => u32::from_be_bytes(self.array()?),
@@ -46,13 +68,14 @@ impl<'a> Cursor<'a> {
     /// A size, and that many bytes.
     pub fn bytes(&mut self) -> Option<&'a [u8]> {
         let size = self.size()?;
-        self.0.split_off(..size)
+        self.rest.split_off(..size)
     }
 
     /// The bytes up to a zero, which is skipped.
     pub fn text(&mut self) -> Option<&'a [u8]> {
-        let (text, rest) = self.0.split_at(memchr::memchr(0, self.0)?);
-        self.0 = &rest[1..];
+        let length = memchr::memchr(0, self.rest)?;
+        let (text, rest) = self.rest.split_at(length);
+        self.rest = &rest[1..];
         Some(text)
     }
 }
@@ -67,14 +90,15 @@ pub fn unzigzag(code: u32) -> u32 {
 pub fn decompress(frame: &[u8], limit: usize) -> Result<Vec<u8>> {
     /// No zstd frame expands more: a block of 128 KiB takes at least four bytes.
     const MAX_RATIO: u64 = 1 << 15;
-    let size = zstd::zstd_safe::get_frame_content_size(frame)
-        .ok()
-        .flatten();
-    let size = size.filter(|&size| size <= limit as u64 && size <= frame.len() as u64 * MAX_RATIO);
+
+    let largest_size = (limit as u64).min(frame.len() as u64 * MAX_RATIO);
+    let size = match zstd::zstd_safe::get_frame_content_size(frame) {
+        Ok(Some(size)) if size <= largest_size => size as usize,
+        _ => return Err(Error::Damaged("a frame's size is impossible")),
+    };
+
     let mut contents = Vec::new();
-    contents
-        .try_reserve_exact(size.ok_or(Error::Damaged("a frame's size is impossible"))? as usize)
-        .or(Err(Error::OutOfMemory))?;
+    contents.try_reserve_exact(size).map_err(out_of_memory)?;
     zstd::zstd_safe::decompress(&mut contents, frame)
         .map_err(|_| Error::Damaged("a frame does not decompress"))?;
     Ok(contents)
@@ -89,6 +113,7 @@ mod writing {
 
     pub const ONE_BYTE_NUMBERS: usize = TWO_BYTES as usize;
 
+    /// Writes what a `Cursor` reads.
     pub trait Sink {
         fn number(&mut self, number: u32);
         fn bytes(&mut self, bytes: &[u8]);
@@ -103,7 +128,10 @@ mod writing {
                 }
                 [0, 0, high, low] => self.extend([THREE_BYTES, high, low]),
                 [high, low, 0, 0] => self.extend([HIGH_HALF, high, low]),
-                bytes => self.extend([FIVE_BYTES].into_iter().chain(bytes)),
+                bytes => {
+                    self.push(FIVE_BYTES);
+                    self.extend(bytes);
+                }
             }
         }
 
@@ -119,11 +147,11 @@ mod writing {
         ((step << 1) ^ (step >> 31)) as u32
     }
 
-    /// Frames are held for long, so they are copied out of their far larger buffer.
     pub fn compress(bytes: &[u8], level: i32) -> Result<Vec<u8>> {
-        zstd::bulk::compress(bytes, level)
-            .map(|frame| frame.to_vec())
-            .map_err(|cause| Error::Compression(cause.to_string()))
+        let buffer = zstd::bulk::compress(bytes, level)
+            .map_err(|cause| Error::Compression(cause.to_string()))?;
+        // Frames are held for long, so they are copied out of their far larger buffer.
+        Ok(buffer.to_vec())
     }
 }
 
@@ -137,8 +165,8 @@ mod tests {
         for number in edges.chain(0..9000) {
             let mut bytes = Vec::new();
             bytes.number(number);
-            assert_eq!(Cursor(&bytes).number(), Some(number));
-            assert_eq!(Cursor(&bytes[..bytes.len() - 1]).number(), None);
+            assert_eq!(Cursor::new(&bytes).number(), Some(number));
+            assert_eq!(Cursor::new(&bytes[..bytes.len() - 1]).number(), None);
             assert_eq!(unzigzag(zigzag(77, number)).wrapping_add(77), number);
         }
     }

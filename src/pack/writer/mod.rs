@@ -2,6 +2,7 @@
 
 mod base;
 mod grouping;
+mod prepared;
 mod store;
 mod update;
 
@@ -14,13 +15,14 @@ use std::num::NonZeroUsize;
 
 use super::block;
 use super::codec::encode_block;
-use super::error::{Error, Result, within_limit};
+use super::error::{Error, Result, check_limit};
 use super::index::{BlockInfo, Index};
 use super::wire::{compress, decompress};
 use crate::limits::{MAX_BLOCK_BYTES, MAX_MODULE_BYTES, MAX_NAME_BYTES};
 use crate::threads::map_in_order;
-use grouping::Features;
-use store::{Held, Store};
+use prepared::ContentKey;
+pub use prepared::Prepared;
+use store::{Scratch, Store};
 
 /// zstd's highest level that needs no extra memory.
 const LEVEL: i32 = 19;
@@ -30,48 +32,8 @@ const FAST_LEVEL: i32 = 3;
 /// The decoded bytes in a block. `tools/bench/run blocks` measures what other sizes give.
 const DEFAULT_BLOCK_BYTES: usize = 10 << 20;
 
-type ContentKey = [u8; blake3::OUT_LEN];
-
-/// The part of [`Writer::add`] that needs no writer, so that many threads can do it.
-pub struct Prepared {
-    key: ContentKey,
-    size: u32,
-    /// Lightly compressed, since a writer holds every content until the end.
-    held: Held,
-    features: Features,
-}
-
-impl fmt::Debug for Prepared {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Prepared")
-            .field("size", &self.size)
-            .finish_non_exhaustive()
-    }
-}
-
-impl Prepared {
-    /// `bytes` need not be a module.
-    pub fn new(bytes: &[u8]) -> Result<Self> {
-        Self::at_level(bytes, 1)
-    }
-
-    /// Like [`new`](Self::new), in less time and about three times the memory.
-    pub fn fast(bytes: &[u8]) -> Result<Self> {
-        Self::at_level(bytes, zstd::zstd_safe::min_c_level())
-    }
-
-    fn at_level(bytes: &[u8], level: i32) -> Result<Self> {
-        let size = within_limit(bytes.len(), "an entry's size in bytes", MAX_MODULE_BYTES)? as u32;
-        Ok(Self {
-            key: blake3::hash(bytes).into(),
-            size,
-            held: Held::InMemory(compress(bytes, level)?.into()),
-            features: Features::of(bytes),
-        })
-    }
-}
-
-/// Collects entries, and packs them without loss. The same entries give the same archive, in whatever order they came.
+/// Collects entries, and packs them without loss. The same entries give the same archive, in
+/// whatever order they came.
 #[derive(Default)]
 pub struct Writer {
     names: BTreeMap<Vec<u8>, ContentKey>,
@@ -91,9 +53,15 @@ impl fmt::Debug for Writer {
 }
 
 /// A block as it goes into the archive.
-struct Packed {
+struct PackedBlock {
     frame: Vec<u8>,
-    contents: Vec<(ContentKey, u32)>,
+    contents: Vec<PackedContent>,
+}
+
+struct PackedContent {
+    key: ContentKey,
+    /// In bytes, once decoded.
+    size: u32,
 }
 
 impl Writer {
@@ -111,8 +79,8 @@ impl Writer {
         }
     }
 
-    /// Sets about how many bytes of entries share a block, up to 128 MiB. The default is 10 MiB. Smaller blocks make the
-    /// archive larger, and one entry quicker to read.
+    /// Sets about how many bytes of entries share a block, up to 128 MiB. The default is 10 MiB.
+    /// Smaller blocks make the archive larger, and one entry quicker to read.
     #[must_use]
     pub fn with_block_size(self, bytes: usize) -> Self {
         Self {
@@ -121,18 +89,22 @@ impl Writer {
         }
     }
 
-    /// Packs several times as fast, into a larger archive of the same format. Entries that are added afterwards are held
-    /// uncompressed.
+    /// Packs several times as fast, into a larger archive of the same format. Entries that are
+    /// added afterwards are held uncompressed.
     #[must_use]
     pub fn with_fast(self, is_fast: bool) -> Self {
         Self { is_fast, ..self }
     }
 
-    /// Holds at most `bytes` of the entries in memory, where they take about a third of their size. The rest go to an empty
-    /// file that `create` opens for reading and writing, if it comes to that. Without this, all stay in memory.
+    /// Holds at most `bytes` of the entries in memory, where they take about a third of their size.
+    /// The rest go to an empty file that `create` opens for reading and writing, if it comes to
+    /// that. Without this, all stay in memory.
     #[must_use]
     pub fn with_scratch_file(mut self, bytes: usize, create: fn() -> io::Result<File>) -> Self {
-        self.store.scratch = Some((bytes, create));
+        self.store.scratch = Some(Scratch {
+            memory_limit: bytes,
+            create,
+        });
         self
     }
 
@@ -144,17 +116,16 @@ impl Writer {
         self.block_size.unwrap_or(DEFAULT_BLOCK_BYTES) as u64
     }
 
-    /// Adds an entry. Its name is a relative path with `/` between its parts. Adding the same entry again is harmless.
-    /// One entry's name cannot be another's folder, as with `a` and `a/b`, since the two could not be unpacked.
+    /// Adds an entry. Its name is a relative path with `/` between its parts. Adding the same entry
+    /// again is harmless. One entry's name cannot be another's folder, as with `a` and `a/b`, since
+    /// the two could not be unpacked.
     pub fn add(&mut self, name: impl AsRef<[u8]>, bytes: &[u8]) -> Result<()> {
-        self.add_prepared(
-            name,
-            if self.is_fast {
-                Prepared::fast(bytes)
-            } else {
-                Prepared::new(bytes)
-            }?,
-        )
+        let content = if self.is_fast {
+            Prepared::fast(bytes)?
+        } else {
+            Prepared::new(bytes)?
+        };
+        self.add_prepared(name, content)
     }
 
     /// Like [`add`](Self::add).
@@ -174,6 +145,7 @@ impl Writer {
         if let Some(file) = folders.find(|&folder| self.names.contains_key(folder)) {
             return Err(clash(file, name));
         }
+
         let as_folder = [name, b"/"].concat();
         match self.names.range(as_folder.clone()..).next() {
             Some((inside, _)) if inside.starts_with(&as_folder) => Err(clash(name, inside)),
@@ -192,6 +164,7 @@ impl Writer {
         if self.names.get(name).is_some_and(|&key| key != content.key) {
             return Err(Error::NameClash(shown(name)));
         }
+
         let key = content.key;
         if let Entry::Vacant(vacant) = self.contents.entry(key) {
             self.store.admit(&mut content.held)?;
@@ -218,116 +191,123 @@ impl Writer {
 
     /// The archive.
     pub fn finish(self) -> Result<Vec<u8>> {
-        self.assemble(&self.pack_all_but(&[])?)
+        let blocks = self.pack_all_but(&[])?;
+        self.assemble(&blocks)
     }
 
-    /// Writes what [`finish`](Self::finish) gives, without joining it in memory. Nothing is written until all is packed.
-    /// An [`Error`] of the archive's own comes wrapped in an `io::Error`.
+    /// Writes what [`finish`](Self::finish) gives, without joining it in memory. Nothing is written
+    /// until all is packed. An [`Error`] of the archive's own comes wrapped in an `io::Error`.
     pub fn finish_to(self, mut output: impl Write) -> io::Result<()> {
         let blocks = self.pack_all_but(&[]).map_err(io::Error::other)?;
-        output.write_all(&self.header_and_index(&blocks).map_err(io::Error::other)?)?;
-        blocks
-            .iter()
-            .try_for_each(|block| output.write_all(&block.frame))?;
+        let index = self.header_and_index(&blocks).map_err(io::Error::other)?;
+        output.write_all(&index)?;
+        for block in &blocks {
+            output.write_all(&block.frame)?;
+        }
         output.flush()
     }
 
-    fn on_threads<T: Sync>(
+    /// Makes a block of each item, on the writer's threads.
+    fn make_blocks<T: Sync>(
         &self,
         items: &[T],
-        work: impl Fn(&T) -> Result<Packed> + Sync,
-    ) -> Result<Vec<Packed>> {
-        map_in_order(
-            items,
-            self.threads.unwrap_or(NonZeroUsize::MIN),
-            |(), item| work(item),
-        )
-        .into_iter()
-        .collect()
+        make_block: impl Fn(&T) -> Result<PackedBlock> + Sync,
+    ) -> Result<Vec<PackedBlock>> {
+        let threads = self.threads.unwrap_or(NonZeroUsize::MIN);
+        let blocks = map_in_order(items, threads, |(), item| make_block(item));
+        blocks.into_iter().collect()
     }
 
     /// New blocks for the contents that `copied` lack.
-    fn pack_all_but(&self, copied: &[&Packed]) -> Result<Vec<Packed>> {
+    fn pack_all_but(&self, copied: &[&PackedBlock]) -> Result<Vec<PackedBlock>> {
         let mut placed: HashSet<&ContentKey> = copied
             .iter()
             .flat_map(|block| &block.contents)
-            .map(|(key, _)| key)
+            .map(|content| &content.key)
             .collect();
-        let new: Vec<&Prepared> = self
-            .names
-            .values()
-            .filter(|&key| placed.insert(key))
-            .map(|key| &self.contents[key])
+        let mut new_contents = Vec::new();
+        for key in self.names.values() {
+            if placed.insert(key) {
+                new_contents.push(&self.contents[key]);
+            }
+        }
+
+        let groups = grouping::group(&new_contents, self.block_size());
+        self.make_blocks(&groups, |group| self.pack_block(group))
+    }
+
+    fn pack_block(&self, group: &[&Prepared]) -> Result<PackedBlock> {
+        let encoded = encode_block(&self.read_contents(group)?);
+        let frame = compress(&block::join(&encoded), self.level())?;
+        let contents = group
+            .iter()
+            .map(|content| PackedContent {
+                key: content.key,
+                size: content.size,
+            })
             .collect();
-        self.on_threads(&grouping::group(&new, self.block_size()), |group| {
-            self.pack_block(group)
-        })
+        Ok(PackedBlock { frame, contents })
+    }
+
+    fn read_contents(&self, group: &[&Prepared]) -> Result<Vec<Vec<u8>>> {
+        let mut contents = Vec::with_capacity(group.len());
+        for content in group {
+            let frame = self.store.read(&content.held)?;
+            contents.push(decompress(&frame, MAX_MODULE_BYTES)?);
+        }
+        Ok(contents)
     }
 
     /// The archive of `blocks`, which hold every content.
     fn assemble<'a>(
         &self,
-        blocks: impl IntoIterator<Item = &'a Packed> + Clone,
+        blocks: impl IntoIterator<Item = &'a PackedBlock> + Clone,
     ) -> Result<Vec<u8>> {
         let mut archive = self.header_and_index(blocks.clone())?;
-        blocks
-            .into_iter()
-            .for_each(|block| archive.extend(&block.frame));
+        for block in blocks {
+            archive.extend_from_slice(&block.frame);
+        }
         Ok(archive)
     }
 
     fn header_and_index<'a>(
         &self,
-        blocks: impl IntoIterator<Item = &'a Packed>,
+        blocks: impl IntoIterator<Item = &'a PackedBlock>,
     ) -> Result<Vec<u8>> {
-        let (mut index, mut numbers) = (Index::default(), HashMap::new());
+        let mut index = Index::default();
+        let mut content_numbers = HashMap::new();
         for block in blocks {
-            let first = index.sizes.len();
-            for &(key, size) in &block.contents {
-                numbers.insert(key, index.sizes.len());
-                index.sizes.push(size);
+            let first_content = index.sizes.len();
+            for content in &block.contents {
+                content_numbers.insert(content.key, index.sizes.len());
+                index.sizes.push(content.size);
             }
-            let (stored_size, checksum) = (block.frame.len() as u32, crc32fast::hash(&block.frame));
             index.blocks.push(BlockInfo {
-                stored_size,
-                checksum,
-                contents: first..index.sizes.len(),
+                stored_size: block.frame.len() as u32,
+                checksum: crc32fast::hash(&block.frame),
+                contents: first_content..index.sizes.len(),
             });
         }
-        self.names
-            .iter()
-            .try_for_each(|(name, key)| index.push_entry(name, numbers[key]))?;
-        index.write(self.level())
-    }
 
-    fn pack_block(&self, group: &[&Prepared]) -> Result<Packed> {
-        let content =
-            |content: &&Prepared| decompress(&self.store.read(&content.held)?, MAX_MODULE_BYTES);
-        let (shapes, streams) =
-            encode_block(&group.iter().map(content).collect::<Result<Vec<_>>>()?);
-        let frame = compress(&block::join(&shapes, &streams), self.level())?;
-        Ok(Packed {
-            frame,
-            contents: group
-                .iter()
-                .map(|content| (content.key, content.size))
-                .collect(),
-        })
+        for (name, key) in &self.names {
+            index.push_entry(name, content_numbers[key])?;
+        }
+        index.write(self.level())
     }
 }
 
 fn check_name(name: &[u8]) -> Result<()> {
-    within_limit(name.len(), "a name's length in bytes", MAX_NAME_BYTES)?;
-    if name.contains(&0)
-        || name
-            .split(|&byte| byte == b'/')
-            .any(|part| matches!(part, b"" | b"." | b".."))
-    {
+    check_limit(name.len(), "a name's length in bytes", MAX_NAME_BYTES)?;
+    let has_bad_part = name
+        .split(|&byte| byte == b'/')
+        .any(|part| matches!(part, b"" | b"." | b".."));
+    if has_bad_part || name.contains(&0) {
         return Err(Error::BadName(shown(name)));
     }
     Ok(())
 }
 
+/// A name as an error shows it.
 fn shown(name: &[u8]) -> String {
     String::from_utf8_lossy(name).into_owned()
 }

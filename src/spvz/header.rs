@@ -1,6 +1,7 @@
 //! The bytes before the coded stream, and the checksum.
 
 use super::ans::CHECKSUM_MASK;
+use super::model::HASH_MULTIPLIER;
 use super::{Error, FORMAT_VERSION, Result};
 use crate::limits::MAX_MODULE_BYTES;
 use crate::spirv::HEADER_WORDS;
@@ -8,9 +9,20 @@ use crate::spirv::HEADER_WORDS;
 const MAGIC: &[u8; 3] = b"\x89SZ";
 pub const LEAST_ID_BITS: u32 = 9;
 pub const MOST_ID_BITS: u32 = 16;
+
+// The byte of flags.
 const ID_BITS_MASK: u8 = 0x07;
 const DENSE: u8 = 0x08;
 const BIG_ENDIAN: u8 = 0x10;
+const KNOWN_FLAGS: u8 = ID_BITS_MASK | DENSE | BIG_ENDIAN;
+
+// The word count takes seven bits to a byte, the lowest first.
+const COUNT_BITS_PER_BYTE: usize = 7;
+const MAX_COUNT_BYTES: usize = 4;
+/// Set in all of the count's bytes but the last.
+const CONTINUES: u8 = 0x80;
+
+const MALFORMED: Error = Error::Damaged("the header is malformed");
 
 /// Whether `bytes` start like a `.spvz` file, of whatever version.
 pub fn is_spvz(bytes: &[u8]) -> bool {
@@ -27,72 +39,95 @@ pub struct Header {
 }
 
 impl Header {
-    /// Also gives the stream that follows it.
+    /// Also returns the stream that follows the header.
     pub fn read(file: &[u8]) -> Result<(Self, &[u8])> {
-        if file.is_empty() || !MAGIC.starts_with(&file[..file.len().min(MAGIC.len())]) {
+        // A file that ends within the magic number counts as a truncated one.
+        let (magic, mut rest) = file.split_at(file.len().min(MAGIC.len()));
+        if magic.is_empty() || !MAGIC.starts_with(magic) {
             return Err(Error::NotSpvz);
         }
-        let mut rest = file.get(MAGIC.len()..).unwrap_or_default();
-        let mut next = || {
-            rest.split_off_first()
-                .copied()
-                .ok_or(Error::Damaged("the header is cut short"))
-        };
-        let (version, flags) = (next()?, next()?);
-        if u32::from(version) > FORMAT_VERSION {
-            return Err(Error::NewerFormat(version.into()));
+        let version = u32::from(read_byte(&mut rest)?);
+        let flags = read_byte(&mut rest)?;
+        if version > FORMAT_VERSION {
+            return Err(Error::NewerFormat(version));
         }
-        let (mut word_count, mut byte, mut shift) = (0, 0x80, 0);
-        while byte >= 0x80 && shift < 28 {
-            byte = next()?;
-            (word_count, shift) = (word_count | usize::from(byte & 0x7F) << shift, shift + 7);
-        }
-        let is_shortest = (1..0x80).contains(&byte);
-        let is_possible = (HEADER_WORDS..=MAX_MODULE_BYTES / 4).contains(&word_count);
-        if version == 0 || flags > ID_BITS_MASK | DENSE | BIG_ENDIAN || !is_shortest || !is_possible
-        {
-            return Err(Error::Damaged("the header is malformed"));
-        }
-        let id_bits = LEAST_ID_BITS + u32::from(flags & ID_BITS_MASK);
-        Ok((
-            Self {
-                id_bits,
-                is_dense: flags & DENSE != 0,
-                is_big_endian: flags & BIG_ENDIAN != 0,
-                word_count,
-            },
-            rest,
-        ))
-    }
 
-    fn flags(&self) -> u8 {
-        (self.id_bits - LEAST_ID_BITS) as u8
-            | if self.is_dense { DENSE } else { 0 }
-            | if self.is_big_endian { BIG_ENDIAN } else { 0 }
+        let word_count = read_word_count(&mut rest)?;
+        let is_possible_size = (HEADER_WORDS..=MAX_MODULE_BYTES / 4).contains(&word_count);
+        if version == 0 || flags & !KNOWN_FLAGS != 0 || !is_possible_size {
+            return Err(MALFORMED);
+        }
+
+        let header = Self {
+            id_bits: LEAST_ID_BITS + u32::from(flags & ID_BITS_MASK),
+            is_dense: flags & DENSE != 0,
+            is_big_endian: flags & BIG_ENDIAN != 0,
+            word_count,
+        };
+        Ok((header, rest))
     }
 
     pub fn write(&self, file: &mut Vec<u8>) {
-        file.extend(MAGIC.iter().chain(&[FORMAT_VERSION as u8, self.flags()]));
-        let mut rest = self.word_count;
-        while rest >= 0x80 {
-            file.push(rest as u8 | 0x80);
-            rest >>= 7;
+        file.extend_from_slice(MAGIC);
+        file.push(FORMAT_VERSION as u8);
+        file.push(self.flags());
+
+        let mut count = self.word_count;
+        while count >= usize::from(CONTINUES) {
+            file.push(count as u8 | CONTINUES);
+            count >>= COUNT_BITS_PER_BYTE;
         }
-        file.push(rest as u8);
+        file.push(count as u8);
     }
 
-    /// Of the decoded words, so it also vouches for the decoder.
+    fn flags(&self) -> u8 {
+        let mut flags = (self.id_bits - LEAST_ID_BITS) as u8;
+        if self.is_dense {
+            flags |= DENSE;
+        }
+        if self.is_big_endian {
+            flags |= BIG_ENDIAN;
+        }
+        flags
+    }
+
+    /// The checksum covers the decoded words, so it also vouches for the decoder.
     pub fn checksum_of(&self, words: &[u32]) -> u32 {
-        let step = |sum: u32, word: u32| (sum ^ word).wrapping_mul(0x9E37_79B1).rotate_left(15);
+        let add = |sum: u32, word: u32| (sum ^ word).wrapping_mul(HASH_MULTIPLIER).rotate_left(15);
+
         // Four sums do not wait for each other.
         let (rows, rest) = words.as_chunks::<4>();
-        let sums = rows.iter().fold([1; 4], |sums, row| {
-            std::array::from_fn(|lane| step(sums[lane], row[lane]))
-        });
-        sums.iter()
+        let mut sums = [1; 4];
+        for row in rows {
+            sums = std::array::from_fn(|lane| add(sums[lane], row[lane]));
+        }
+
+        let total = sums
+            .iter()
             .chain(rest)
             .copied()
-            .fold(self.flags().into(), step)
-            & CHECKSUM_MASK
+            .fold(self.flags().into(), add);
+        total & CHECKSUM_MASK
     }
+}
+
+fn read_byte(rest: &mut &[u8]) -> Result<u8> {
+    let byte = rest.split_off_first().copied();
+    byte.ok_or(Error::Damaged("the header is cut short"))
+}
+
+/// Refuses a count that is not in its shortest form.
+fn read_word_count(rest: &mut &[u8]) -> Result<usize> {
+    let mut count = 0;
+    for index in 0..MAX_COUNT_BYTES {
+        let byte = read_byte(rest)?;
+        if byte == 0 {
+            return Err(MALFORMED);
+        }
+        count |= usize::from(byte & !CONTINUES) << (COUNT_BITS_PER_BYTE * index);
+        if byte & CONTINUES == 0 {
+            return Ok(count);
+        }
+    }
+    Err(MALFORMED)
 }

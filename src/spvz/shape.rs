@@ -1,4 +1,5 @@
-//! A shape is an opcode, and how each word of the instruction is coded. The decoder needs no other grammar.
+//! A shape is an opcode, and how each word of the instruction is coded. The decoder needs no other
+//! grammar.
 
 use crate::spirv::Op;
 
@@ -25,6 +26,7 @@ pub enum Kind {
 
 impl Kind {
     pub const BITS: u32 = 4;
+    pub const MASK: u32 = (1 << Self::BITS) - 1;
 
     /// How many contexts an operand of this kind takes up among its shape's own.
     #[inline(always)]
@@ -36,9 +38,10 @@ impl Kind {
         }
     }
 
+    /// Reads the lowest `BITS` of `code`.
     #[inline(always)]
     pub fn from_code(code: u32) -> Self {
-        match code % 16 {
+        match code & Self::MASK {
             1 => Self::Id,
             2 => Self::Label,
             3 => Self::Target,
@@ -68,7 +71,21 @@ pub enum Form {
     FirstPart,
 }
 
-/// From the lowest bit: the opcode (16 bits), the form (3), the fixed literal (13), and eight kinds.
+impl Form {
+    #[inline(always)]
+    pub fn has_type(self) -> bool {
+        self > Self::Untyped
+    }
+
+    /// How many words come before the operands. Up to `CodedType`, that is the form's own code.
+    #[inline(always)]
+    pub fn leading_words(self) -> usize {
+        self.min(Self::CodedType) as usize
+    }
+}
+
+/// From the lowest bit: the opcode (16 bits), the form (3), the fixed literal (13), and eight
+/// kinds.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Shape(pub u64);
 
@@ -77,8 +94,16 @@ impl Shape {
     pub const MAX_FIXED: u32 = (1 << 13) - 1;
     pub const PADDING: Self = Self(0);
 
+    const FORM_SHIFT: u32 = 16;
+    const FORM_MASK: u32 = 0b111;
+    const FIXED_SHIFT: u32 = 19;
+    const KINDS_SHIFT: u32 = 32;
+
     pub fn new(opcode: u16, form: u32, fixed: u32, kinds: u32) -> Self {
-        Self(u64::from(kinds) << 32 | u64::from(fixed << 19 | (form % 8) << 16 | u32::from(opcode)))
+        let form = form & Self::FORM_MASK;
+        let low_half =
+            (fixed << Self::FIXED_SHIFT) | (form << Self::FORM_SHIFT) | u32::from(opcode);
+        Self((u64::from(kinds) << Self::KINDS_SHIFT) | u64::from(low_half))
     }
 
     pub fn op(self) -> Op {
@@ -87,7 +112,7 @@ impl Shape {
 
     #[inline(always)]
     pub fn form(self) -> Form {
-        match self.0 >> 16 & 7 {
+        match (self.0 >> Self::FORM_SHIFT) & u64::from(Self::FORM_MASK) {
             0 => Form::Padding,
             1 => Form::NoResult,
             2 => Form::Untyped,
@@ -99,11 +124,11 @@ impl Shape {
     }
 
     pub fn fixed(self) -> u32 {
-        self.0 as u32 >> 19
+        self.0 as u32 >> Self::FIXED_SHIFT
     }
 
-    /// The first is lowest.
+    /// The first operand's kind is in the lowest bits.
     pub fn kinds(self) -> u32 {
-        (self.0 >> 32) as u32
+        (self.0 >> Self::KINDS_SHIFT) as u32
     }
 }

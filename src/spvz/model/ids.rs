@@ -1,35 +1,49 @@
 //! What is known about each id, and the lists through which operands name ids by rank.
 //!
-//! All of it only predicts. A clash in a table or an id that has dropped off its list costs bits, and nothing else.
+//! All of it only predicts. A clash in a table or an id that has dropped off its list costs bits,
+//! and nothing else.
+
+use std::hint::select_unpredictable;
 
 use crate::spirv::Op;
 
 /// A list that is full loses its older half.
 const LIST_CAPACITY: usize = 256;
+/// The power of two above `list::COUNT`. An index modulo this needs no bounds check.
+const LIST_SLOTS: usize = 32;
 
-/// The lists, by number. A result starts in one, and each use moves it to the top of the same or of the next.
+/// The lists, by number. A result starts in one, and each use moves it to the top of the same or of
+/// the next.
 pub mod list {
     /// Values that nothing has used yet.
     pub const UNUSED: u32 = 0;
     /// Values that have been used: integers, floats, vectors, and others.
     pub const VALUES: u32 = 1;
-    /// These six hold what has not been used yet. The list after each holds what has.
+    /// From here to `POINTER_TYPES`, lists come in pairs: what has not been used yet, and what has.
     pub const LOCALS: u32 = 5;
+    pub const USED_LOCALS: u32 = 6;
     pub const GLOBALS: u32 = 7;
     pub const INTEGERS: u32 = 9;
+    pub const USED_INTEGERS: u32 = 10;
     pub const CONSTANTS: u32 = 11;
     pub const TYPES: u32 = 13;
     pub const POINTER_TYPES: u32 = 15;
     pub const FUNCTIONS: u32 = 17;
-    /// And strings.
+    /// Imports and strings.
     pub const IMPORTS: u32 = 18;
     /// Labels that have been named but not defined.
     pub const AWAITED: u32 = 19;
     pub const LABELS: u32 = 20;
     pub const COUNT: u32 = 21;
+
+    /// Whether the list is the first of a pair.
+    #[inline(always)]
+    pub fn holds_unused_declarations(list: u32) -> bool {
+        (LOCALS..FUNCTIONS).contains(&list) && list % 2 == 1
+    }
 }
 
-/// Of a type, and of its values.
+/// The classes of types. A value has the class of its type.
 pub mod class {
     pub const INTEGER: u8 = 0;
     pub const FLOAT: u8 = 1;
@@ -45,18 +59,42 @@ pub struct Facts {
     /// A value's type, or a type's first id operand.
     pub link: u32,
     pub class: u8,
-    /// The list that it was last put in, plus 1; or 0.
-    pub home: u8,
-    /// It has been an operand of the kind `Target`.
+    /// The list that the id was last put in, plus 1; or 0.
+    home: u8,
+    /// The id has been an operand of the kind `Target`.
     pub is_target: bool,
+}
+
+impl Facts {
+    /// Whether the id has no home, so that a result may yet take it.
+    #[inline(always)]
+    pub fn is_free(self) -> bool {
+        self.home == 0
+    }
+
+    #[inline(always)]
+    pub fn has_home(self, list: u32) -> bool {
+        u32::from(self.home) == list + 1
+    }
+
+    #[inline(always)]
+    fn home(self) -> Option<u32> {
+        self.home.checked_sub(1).map(u32::from)
+    }
+
+    #[inline(always)]
+    fn set_home(&mut self, list: u32) {
+        self.home = list as u8 + 1;
+    }
 }
 
 pub struct Ids {
     /// Indexed by an id's low bits.
     facts: Vec<Facts>,
     /// The last of each list is its top, which has rank 0.
-    lists: Box<[[u32; LIST_CAPACITY]; 32]>,
-    lengths: [u32; 32],
+    lists: Box<[[u32; LIST_CAPACITY]; LIST_SLOTS]>,
+    lengths: [u32; LIST_SLOTS],
+    /// The first function has begun.
     pub is_in_code: bool,
 }
 
@@ -65,7 +103,7 @@ impl Ids {
         Self {
             facts: vec![Facts::default(); 1 << id_bits],
             lists: bytemuck::zeroed_box(),
-            lengths: [0; 32],
+            lengths: [0; LIST_SLOTS],
             is_in_code: false,
         }
     }
@@ -83,44 +121,42 @@ impl Ids {
 
     #[inline(always)]
     pub fn len(&self, list: u32) -> u32 {
-        self.lengths[list as usize % 32]
+        self.lengths[list as usize % LIST_SLOTS]
     }
 
-    /// 0 if the list is not that long.
+    /// The id at `rank`, or 0 if the list is not that long.
     #[inline(always)]
     pub fn at(&self, list: u32, rank: u32) -> u32 {
-        let id = self.lists[list as usize % 32]
-            [self.len(list).wrapping_sub(rank).wrapping_sub(1) as usize % LIST_CAPACITY];
-        std::hint::select_unpredictable(rank < self.len(list), id, 0)
+        let length = self.len(list);
+        let position = length.wrapping_sub(rank).wrapping_sub(1) as usize;
+        let id = self.lists[list as usize % LIST_SLOTS][position % LIST_CAPACITY];
+        select_unpredictable(rank < length, id, 0)
     }
 
     /// The class of the latest unused value, or `VOID`.
     #[inline(always)]
     pub fn top_class(&self) -> u8 {
-        std::hint::select_unpredictable(
+        let top = self.at(list::UNUSED, 0);
+        select_unpredictable(
             self.len(list::UNUSED) > 0,
-            self.facts(self.at(list::UNUSED, 0)).class,
+            self.facts(top).class,
             class::VOID,
         )
     }
 
     /// An id's list and rank.
     pub fn find(&self, id: u32) -> Option<(u32, u32)> {
-        let list = u32::from(self.facts(id).home.checked_sub(1)?);
+        let list = self.facts(id).home()?;
         let items = &self.lists[list as usize][..self.len(list) as usize];
-        Some((
-            list,
-            items.iter().rev().position(|&other| other == id)? as u32,
-        ))
+        let rank = items.iter().rev().position(|&other| other == id)?;
+        Some((list, rank as u32))
     }
 
     #[inline(always)]
     pub fn push(&mut self, list: u32, id: u32) {
-        self.facts_mut(id).home = list as u8 + 1;
-        let (items, length) = (
-            &mut self.lists[list as usize % 32],
-            &mut self.lengths[list as usize % 32],
-        );
+        self.facts_mut(id).set_home(list);
+        let items = &mut self.lists[list as usize % LIST_SLOTS];
+        let length = &mut self.lengths[list as usize % LIST_SLOTS];
         if *length as usize == LIST_CAPACITY {
             items.copy_within(LIST_CAPACITY / 2.., 0);
             *length /= 2;
@@ -132,64 +168,58 @@ impl Ids {
     /// `rank` is within the list.
     #[inline(always)]
     fn remove(&mut self, list: u32, rank: u32) {
-        let (items, length) = (
-            &mut self.lists[list as usize % 32],
-            &mut self.lengths[list as usize % 32],
-        );
-        let (at, end) = ((*length - 1 - rank) as usize, *length as usize);
+        let items = &mut self.lists[list as usize % LIST_SLOTS];
+        let length = &mut self.lengths[list as usize % LIST_SLOTS];
+        let at = (*length - 1 - rank) as usize;
+        let end = *length as usize;
         *length -= 1;
         if rank > 0 {
             items.copy_within(at + 1..end, at);
         }
     }
 
-    /// Gives the id at `rank`, and moves it on unless it is a label.
+    /// Returns the id at `rank`, and moves it on unless it is a label.
     #[inline(always)]
     pub fn take(&mut self, list: u32, rank: u32) -> u32 {
         let id = self.at(list, rank);
         if list < list::AWAITED && rank < self.len(list) {
             self.remove(list, rank);
-            let is_first_use = (list::LOCALS..list::FUNCTIONS).contains(&list) && list % 2 == 1;
-            let values = list::VALUES + u32::from(self.facts(id).class.min(class::OTHER));
-            self.push(
-                std::hint::select_unpredictable(
-                    list == list::UNUSED,
-                    values,
-                    list + u32::from(is_first_use),
-                ),
-                id,
-            );
+            let value_list = list::VALUES + u32::from(self.facts(id).class.min(class::OTHER));
+            let used_list = list + u32::from(list::holds_unused_declarations(list));
+            let new_list = select_unpredictable(list == list::UNUSED, value_list, used_list);
+            self.push(new_list, id);
         }
         id
     }
 
-    /// Files a result that has a type.
+    /// Records a result that has a type.
     #[inline(always)]
     pub fn define_value(&mut self, id: u32, op: Op, ty: u32) {
         let class = self.facts(ty).class;
         let facts = self.facts_mut(id);
-        (facts.link, facts.class) = (ty, class);
+        facts.link = ty;
+        facts.class = class;
         match op {
             Op::Function => self.begin_function(id),
             Op::Variable | Op::FunctionParameter if self.is_in_code => self.add_local(id),
             // Nothing uses a void value, so it is only marked as defined.
             _ if self.is_in_code && class == class::VOID => {
-                self.facts_mut(id).home = list::IMPORTS as u8 + 1
+                self.facts_mut(id).set_home(list::IMPORTS);
             }
             _ if self.is_in_code => self.push(list::UNUSED, id),
             Op::Variable => self.push(list::GLOBALS, id),
-            _ => self.push(
-                if class == class::INTEGER {
+            _ => {
+                let list = if class == class::INTEGER {
                     list::INTEGERS
                 } else {
                     list::CONSTANTS
-                },
-                id,
-            ),
+                };
+                self.push(list, id);
+            }
         }
     }
 
-    /// Files a result that has none. `link` is its first id operand.
+    /// Records a result that has no type. `link` is its first id operand.
     pub fn define_untyped(&mut self, id: u32, op: Op, link: u32) {
         let (list, class) = match op {
             Op::Label => (list::LABELS, class::OTHER),
@@ -202,41 +232,44 @@ impl Ids {
             Op::TypeVector => (list::TYPES, class::VECTOR),
             _ => (list::TYPES, class::OTHER),
         };
-        if u32::from(self.facts(id).home) == list::AWAITED + 1
+        if self.facts(id).has_home(list::AWAITED)
             && let Some((_, rank)) = self.find(id)
         {
             self.remove(list::AWAITED, rank);
         }
         let facts = self.facts_mut(id);
-        (facts.link, facts.class) = (link, class);
+        facts.link = link;
+        facts.class = class;
         self.push(list, id);
     }
 
-    /// Declarations use the latest declarations, and code uses the earliest first, so those lists are turned over.
     #[cold]
     fn begin_function(&mut self, id: u32) {
-        if !std::mem::replace(&mut self.is_in_code, true) {
+        if !self.is_in_code {
+            self.is_in_code = true;
+            // Declarations use the latest declarations first, and code uses the earliest first.
             for list in (list::GLOBALS as usize..list::FUNCTIONS as usize).step_by(2) {
                 self.lists[list][..self.lengths[list] as usize].reverse();
             }
         }
+
+        // The previous function's values, locals and labels are out of scope.
         self.lengths[..list::GLOBALS as usize].fill(0);
         self.lengths[list::AWAITED as usize..].fill(0);
-        if u32::from(self.facts(id).home) != list::FUNCTIONS + 1 {
+        if !self.facts(id).has_home(list::FUNCTIONS) {
             self.push(list::FUNCTIONS, id);
         }
     }
 
-    /// At the bottom, since locals are first used in the order of their declarations.
+    /// A local goes to the bottom, since locals are first used in the order of their declarations.
     fn add_local(&mut self, id: u32) {
-        self.facts_mut(id).home = list::LOCALS as u8 + 1;
-        let (items, length) = (
-            &mut self.lists[list::LOCALS as usize],
-            &mut self.lengths[list::LOCALS as usize],
-        );
+        self.facts_mut(id).set_home(list::LOCALS);
+        let items = &mut self.lists[list::LOCALS as usize];
+        let length = &mut self.lengths[list::LOCALS as usize];
         if (*length as usize) < LIST_CAPACITY {
             items.copy_within(..*length as usize, 1);
-            (items[0], *length) = (id, *length + 1);
+            items[0] = id;
+            *length += 1;
         }
     }
 }

@@ -1,28 +1,31 @@
 //! A coder that counts, and writes nothing.
 
-use crate::hash::Map;
+use crate::hash::{Map, Set};
 use crate::spvz::coder::Coder;
 use crate::spvz::contexts::{DISTRIBUTIONS, FLAGS, FOLLOWERS};
 use crate::spvz::shape::Shape;
-use crate::spvz::tables::Tables;
+use crate::spvz::tables::{Followers, Tables};
 
-/// A module soon outweighs the tables, so each symbol counts for less than the one before it in its context. It has
-/// half the weight of the first after this many.
+/// A module soon outweighs the tables, so each symbol counts for less than the one before it in its
+/// context. It has half the weight of the first after this many.
 const HALF_LIFE: f64 = 24.0;
+/// What a shape's first use in a module counts for. Rare shapes need to be built in, since a module
+/// spells each out once. Later uses count too, since the commonest shapes need the best contexts.
+const FIRST_USE_WEIGHT: f64 = 4.0;
 
 pub struct Counts {
     pub shapes: Map<Shape, f64>,
     pub followers: Vec<Map<u16, f64>>,
     pub symbols: Vec<[f64; 16]>,
+    /// How often each flag was clear, and how often set.
     pub flags: Vec<[f64; 2]>,
 }
 
 impl Default for Counts {
     fn default() -> Self {
-        let followers = vec![Map::default(); FOLLOWERS];
         Self {
             shapes: Map::default(),
-            followers,
+            followers: vec![Map::default(); FOLLOWERS],
             symbols: vec![[0.0; 16]; DISTRIBUTIONS],
             flags: vec![[0.0; 2]; FLAGS],
         }
@@ -32,11 +35,12 @@ impl Default for Counts {
 /// Counts one module.
 pub struct Counter<'a> {
     counts: &'a mut Counts,
+    /// What one occurrence in this module adds to a count.
     share: f64,
-    followers: [[u16; 16]; FOLLOWERS],
-    /// How often this module has used each context, and each shape.
+    followers: [Followers; FOLLOWERS],
+    /// How often this module has used each context.
     uses: Vec<f64>,
-    shape_uses: Map<Shape, f64>,
+    seen_shapes: Set<Shape>,
 }
 
 impl<'a> Counter<'a> {
@@ -46,7 +50,7 @@ impl<'a> Counter<'a> {
             share,
             followers: tables.statistics.followers,
             uses: vec![0.0; DISTRIBUTIONS],
-            shape_uses: Map::default(),
+            seen_shapes: Set::default(),
         }
     }
 }
@@ -70,16 +74,14 @@ impl Coder for Counter<'_> {
         value % (1 << count)
     }
 
-    fn followers(&mut self, context: usize) -> &mut [u16; 16] {
+    fn followers(&mut self, context: usize) -> &mut Followers {
         &mut self.followers[context]
     }
 
-    fn number_of(&mut self, tables: &Tables, shape: Shape) -> Option<u16> {
-        // Rare shapes need to be built in, since a module spells each out once. The commonest need the best contexts.
-        let uses = self.shape_uses.entry(shape).or_default();
-        *self.counts.shapes.entry(shape).or_default() +=
-            self.share * if *uses == 0.0 { 4.0 } else { 1.0 };
-        *uses += 1.0;
+    fn built_in_number(&mut self, tables: &Tables, shape: Shape) -> Option<u16> {
+        let is_first_use = self.seen_shapes.insert(shape);
+        let weight = if is_first_use { FIRST_USE_WEIGHT } else { 1.0 };
+        *self.counts.shapes.entry(shape).or_default() += self.share * weight;
         tables.numbers.get(&shape).copied()
     }
 

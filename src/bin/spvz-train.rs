@@ -1,82 +1,127 @@
 //! Makes the tables of the `.spvz` format from folders of modules, each taken as it is and shrunk.
 //!
-//! `spvz-train FOLDER...` prints what the tables are worth: each folder's size with tables from all the folders, with
-//! tables from all the others, and with none. With `--write` first, it also puts them in the checkout that it runs in.
+//! `spvz-train FOLDER...` prints what the tables are worth: each folder's size with tables from all
+//! the folders, with tables from all the others, and with none. With `--write` first, it also puts
+//! them in the checkout that it runs in.
 
 use std::error::Error;
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
 use spvmin::spvz::training::{Corpus, to_c, train};
 use spvmin::{Ids, Options, shrink_bytes};
 
 const RUST_TABLES: &str = "src/spvz/tables-v1.bin";
 const C_DECODER: &str = "c/spvz.c";
-const C_MARKS: [&str; 2] = [
-    "the tables of format version 1. */\n",
-    "/* End of the generated tables. */",
-];
+// The C decoder's tables lie between these two marks.
+const C_START_MARK: &str = "the tables of format version 1. */\n";
+const C_END_MARK: &str = "/* End of the generated tables. */";
 
-/// A folder's modules as they are, and shrunk.
-fn load(folder: &Path) -> Result<[Corpus; 2], Box<dyn Error>> {
-    let mut paths = fs::read_dir(folder)?
-        .map(|entry| Ok(entry?.path()))
-        .collect::<std::io::Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "spv"));
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+struct Folder {
+    name: String,
+    original: Corpus,
+    shrunk: Corpus,
+}
+
+impl Folder {
+    fn load(folder: &Path) -> Result<Self> {
+        let files = read_modules(folder)?;
+        let original = Corpus::new(&files)?;
+
+        let mut options = Options::default();
+        options.ids = Ids::Dense;
+        let mut shrunk_files = Vec::new();
+        for file in &files {
+            shrunk_files.push(shrink_bytes(file, &options)?.bytes().into_owned());
+        }
+
+        let name = folder.file_name().unwrap_or_default();
+        Ok(Self {
+            name: name.display().to_string(),
+            original,
+            shrunk: Corpus::new(&shrunk_files)?,
+        })
+    }
+}
+
+/// The contents of a folder's `.spv` files, in order of name.
+fn read_modules(folder: &Path) -> io::Result<Vec<Vec<u8>>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "spv") {
+            paths.push(path);
+        }
+    }
     paths.sort();
-    let files = paths.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
-    let mut dense = Options::default();
-    dense.ids = Ids::Dense;
-    let shrunk = files
-        .iter()
-        .map(|file| Ok(shrink_bytes(file, &dense)?.bytes().into_owned()));
-    Ok([
-        Corpus::new(&files)?,
-        Corpus::new(&shrunk.collect::<spvmin::Result<Vec<_>>>()?)?,
-    ])
+    paths.iter().map(fs::read).collect()
 }
 
-fn write(tables: &[u8]) -> Result<(), Box<dyn Error>> {
+fn train_on<'a>(folders: impl IntoIterator<Item = &'a mut Folder>) -> Vec<u8> {
+    let mut corpora = Vec::new();
+    for folder in folders {
+        corpora.push(&mut folder.original);
+        corpora.push(&mut folder.shrunk);
+    }
+    train(&mut corpora)
+}
+
+fn write_tables(tables: &[u8]) -> Result<()> {
     let source = fs::read_to_string(C_DECODER)?;
-    let [Some(start), Some(end)] = C_MARKS.map(|mark| source.find(mark)) else {
-        return Err(format!("{C_DECODER} lacks the marks around its tables").into());
-    };
-    fs::write(
-        C_DECODER,
-        [&source[..start], C_MARKS[0], &to_c(tables), &source[end..]].concat(),
-    )?;
-    Ok(fs::write(RUST_TABLES, tables)?)
+    let lacks_marks = || format!("{C_DECODER} lacks the marks around its tables");
+    let start = source.find(C_START_MARK).ok_or_else(lacks_marks)?;
+    let end = source.find(C_END_MARK).ok_or_else(lacks_marks)?;
+
+    let new_source = [
+        &source[..start],
+        C_START_MARK,
+        &to_c(tables),
+        &source[end..],
+    ]
+    .concat();
+    fs::write(C_DECODER, new_source)?;
+    fs::write(RUST_TABLES, tables)?;
+    Ok(())
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let mut folders: Vec<String> = std::env::args().skip(1).collect();
-    let writes = folders.first().is_some_and(|first| first == "--write");
-    folders.drain(..usize::from(writes));
+fn print_sizes(folders: &mut [Folder], from_all: &[u8]) {
+    let untrained = train(&mut []);
+    println!("| Corpus | Tables from all | From the others | None |");
+    println!("|---|--:|--:|--:|");
+    for index in 0..folders.len() {
+        let (before, rest) = folders.split_at_mut(index);
+        let from_others = train_on(before.iter_mut().chain(&mut rest[1..]));
+        let print_row = |label: &str, corpus: &mut Corpus| {
+            let all = corpus.size_with(from_all);
+            let others = corpus.size_with(&from_others);
+            let none = corpus.size_with(&untrained);
+            println!("| {label} | {all} | {others} | {none} |");
+        };
+
+        let folder = &mut folders[index];
+        print_row(&folder.name, &mut folder.original);
+        print_row(&format!("{}, shrunk", folder.name), &mut folder.shrunk);
+    }
+}
+
+fn main() -> Result<()> {
+    let mut arguments = std::env::args().skip(1).peekable();
+    let writes = arguments.next_if_eq("--write").is_some();
+    let mut folders = Vec::new();
+    for path in arguments {
+        let folder = Folder::load(path.as_ref()).map_err(|cause| format!("{path}: {cause}"))?;
+        folders.push(folder);
+    }
     if folders.is_empty() {
         return Err("usage: spvz-train [--write] FOLDER...".into());
     }
-    let load =
-        |folder: &String| load(folder.as_ref()).map_err(|cause| format!("{folder}: {cause}"));
-    let mut corpora = folders.iter().map(load).collect::<Result<Vec<_>, _>>()?;
-    let (all, none) = (
-        train(&mut corpora.iter_mut().flatten().collect::<Vec<_>>()),
-        train(&mut []),
-    );
+
+    let tables = train_on(&mut folders);
     if writes {
-        write(&all)?;
+        write_tables(&tables)?;
     }
-    println!("| Corpus | Tables from all | From the others | None |\n|---|--:|--:|--:|");
-    for (number, folder) in folders.iter().enumerate() {
-        let others = corpora
-            .iter_mut()
-            .enumerate()
-            .filter(|(other, _)| *other != number);
-        let others = train(&mut others.flat_map(|(_, forms)| forms).collect::<Vec<_>>());
-        let name = Path::new(folder).file_name().unwrap_or_default().display();
-        for (corpus, form) in corpora[number].iter_mut().zip(["", ", shrunk"]) {
-            let [all, others, none] = [&all, &others, &none].map(|tables| corpus.size_with(tables));
-            println!("| {name}{form} | {all} | {others} | {none} |");
-        }
-    }
+    print_sizes(&mut folders, &tables);
     Ok(())
 }

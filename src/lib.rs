@@ -18,6 +18,19 @@
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)
 )]
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+// These keep the code plain. `clippy.toml` has their thresholds.
+#![warn(
+    clippy::fn_params_excessive_bools,
+    clippy::manual_let_else,
+    clippy::many_single_char_names,
+    clippy::multiple_unsafe_ops_per_block,
+    clippy::needless_bitwise_bool,
+    clippy::needless_for_each,
+    clippy::option_option,
+    clippy::redundant_else,
+    clippy::too_many_lines,
+    clippy::undocumented_unsafe_blocks
+)]
 
 mod analyses;
 mod canon;

@@ -57,7 +57,7 @@ impl Verify {
 
 fn verify_fossilize(source: &Source) -> Outcome {
     let mut failures = Failures::default();
-    let (whole, total) = fossilize::verify(source, &mut failures)?;
+    let fossilize::Tally { whole, total } = fossilize::verify(source, &mut failures)?;
     console::summary(format_args!("{whole} of {total} entries are whole"));
     failures.outcome()
 }

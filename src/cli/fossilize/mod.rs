@@ -13,7 +13,7 @@ pub use pack::pack;
 pub use parts::owner;
 pub use shrink::shrink;
 pub use unpack::unpack;
-pub use verify::verify;
+pub use verify::{Tally, verify};
 
 use crate::Options;
 use crate::cli::batch::Workspace;

@@ -11,13 +11,15 @@ use crate::cli::input::sources::Source;
 use crate::cli::output::{Output, Verdict};
 use crate::formats::fossilize::Entry;
 
-/// Writes the shrunk archive to `target`, if there is one. Gives the sizes before and after, and
-/// whether it differs.
-pub fn shrink(
-    source: &Source,
-    target: Option<&Output>,
-    options: &Options,
-) -> Outcome<(u64, u64, bool)> {
+/// What shrinking has done to an archive.
+pub struct Change {
+    pub size_before: u64,
+    pub size_after: u64,
+    pub has_changed: bool,
+}
+
+/// Writes the shrunk archive to `target`, if there is one.
+pub fn shrink(source: &Source, target: Option<&Output>, options: &Options) -> Outcome<Change> {
     let label = source.label();
     let mut rewriter = Rewriter {
         source,
@@ -41,11 +43,11 @@ pub fn shrink(
     }
 
     Failure::all(rewriter.damage)?;
-    Ok((
-        rewriter.size_before,
-        rewriter.size_after,
-        rewriter.has_changed,
-    ))
+    Ok(Change {
+        size_before: rewriter.size_before,
+        size_after: rewriter.size_after,
+        has_changed: rewriter.has_changed,
+    })
 }
 
 struct Rewriter<'a> {

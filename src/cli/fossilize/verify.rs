@@ -5,9 +5,14 @@ use crate::cli::console::{About, Failure, Outcome};
 use crate::cli::input::sources::Source;
 use crate::formats::fossilize::{Damage, Entries, Entry};
 
-/// Checks every entry, and reports the damaged ones. Gives how many are whole, and how many there
-/// are.
-pub fn verify(source: &Source, failures: &mut Failures) -> Outcome<(usize, usize)> {
+/// Numbers of entries.
+pub struct Tally {
+    pub whole: usize,
+    pub total: usize,
+}
+
+/// Checks every entry, and reports the damaged ones.
+pub fn verify(source: &Source, failures: &mut Failures) -> Outcome<Tally> {
     let label = source.label();
     let (_, mut entries) = Entries::open(source.open()?).about(&label)?;
 
@@ -26,7 +31,7 @@ pub fn verify(source: &Source, failures: &mut Failures) -> Outcome<(usize, usize
         failures.report(&Failure::of(&label, cut));
         total += 1;
     }
-    Ok((whole, total))
+    Ok(Tally { whole, total })
 }
 
 fn check(entry: &Entry) -> Result<(), Damage> {

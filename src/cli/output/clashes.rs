@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use super::places::{Place, Resolver};
+use super::places::{ResolvedPath, Resolver};
 use super::request::Request;
 use crate::cli::console::shown;
 use crate::cli::input::identity::FileId;
@@ -14,7 +14,7 @@ use crate::hash::Map;
 /// A request, and where its file will be.
 pub struct Placed<'a> {
     pub request: Request<'a>,
-    pub place: Place,
+    pub place: ResolvedPath,
 }
 
 #[derive(Default)]

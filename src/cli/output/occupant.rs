@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::places::Place;
+use super::places::ResolvedPath;
 use super::request::{Product, Request};
 use crate::cli::console::{About, Outcome, shown};
 use crate::cli::input::file::is_stream;
@@ -24,7 +24,7 @@ pub struct Occupant {
 }
 
 impl Occupant {
-    pub fn find(request: &Request<'_>, place: &Place) -> Outcome<Option<Self>> {
+    pub fn find(request: &Request<'_>, place: &ResolvedPath) -> Outcome<Option<Self>> {
         let file = Path::new(&place.path);
         let is_special = is_stream(&request.path) || is_device(&request.path);
         if place.is_vacant || is_special || !file.is_file() {

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use super::atomic::{link_target, temporary_files};
 use crate::hash::{Map, Set};
 
-pub struct Place {
+pub struct ResolvedPath {
     /// One form for every spelling of a path. It is a string because those hash much faster than
     /// paths.
     pub path: OsString,
@@ -22,9 +22,9 @@ pub struct Resolver {
 
 impl Resolver {
     /// Follows a link, as writing does.
-    pub fn resolve(&mut self, path: &Path) -> Place {
+    pub fn resolve(&mut self, path: &Path) -> ResolvedPath {
         let Some((parent, name)) = path.parent().zip(path.file_name()) else {
-            return Place {
+            return ResolvedPath {
                 path: path.into(),
                 is_vacant: false,
             };
@@ -41,7 +41,7 @@ impl Resolver {
         {
             resolved = target;
         }
-        Place {
+        ResolvedPath {
             path: resolved.into(),
             is_vacant: folder.is_empty,
         }

@@ -131,6 +131,10 @@ fn decode_with_ids(
 /// This is the hot loop. It is one function with its state in locals, so that those stay in
 /// registers.
 #[inline(never)]
+#[expect(
+    clippy::too_many_lines,
+    reason = "the hot loop keeps its state in registers"
+)]
 fn decode_instructions(
     mut stream: Cursor<'_>,
     shapes: &[Shape],

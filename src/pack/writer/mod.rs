@@ -120,12 +120,17 @@ impl Writer {
     /// again is harmless. One entry's name cannot be another's folder, as with `a` and `a/b`, since
     /// the two could not be unpacked.
     pub fn add(&mut self, name: impl AsRef<[u8]>, bytes: &[u8]) -> Result<()> {
-        let content = if self.is_fast {
-            Prepared::fast(bytes)?
+        let prepare = self.preparer();
+        self.add_prepared(name, prepare(bytes)?)
+    }
+
+    /// How this writer wants its contents prepared.
+    pub(crate) fn preparer(&self) -> fn(&[u8]) -> Result<Prepared> {
+        if self.is_fast {
+            Prepared::fast
         } else {
-            Prepared::new(bytes)?
-        };
-        self.add_prepared(name, content)
+            Prepared::new
+        }
     }
 
     /// Like [`add`](Self::add).

@@ -55,7 +55,7 @@ impl FileNames {
         for name in self.plain.iter().chain(&self.fossilize) {
             if let Some(objection) = self.objection_to(name) {
                 let message = format!("{}: {objection}", shown_name(name));
-                failures.note::<()>(Err(Failure::Work(message)));
+                failures.report(&Failure::Work(message));
             }
         }
     }

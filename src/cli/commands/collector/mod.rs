@@ -16,7 +16,7 @@ use crate::cli::input::archive::{self, entry_failure, name_of};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
 use crate::cli::specialization;
-use crate::pack::{self, Entry, Prepared, Reader, Writer};
+use crate::pack::{self, Entry, Reader, Writer};
 use crate::{Options, Shrinker, Shrunk, Warning};
 use files::FileNames;
 
@@ -30,7 +30,6 @@ pub struct Collector<'a> {
     state: Mutex<State>,
     options: Option<Options>,
     renames_clashes: bool,
-    is_fast: bool,
     twins: Option<&'a Twins>,
 }
 
@@ -54,7 +53,6 @@ impl<'a> Collector<'a> {
             state: Mutex::new(state),
             options,
             renames_clashes: false,
-            is_fast: false,
             twins: None,
         }
     }
@@ -68,7 +66,10 @@ impl<'a> Collector<'a> {
     }
 
     pub fn with_fast(self, is_fast: bool) -> Self {
-        Self { is_fast, ..self }
+        let mut state = self.state();
+        state.writer = std::mem::take(&mut state.writer).with_fast(is_fast);
+        drop(state);
+        self
     }
 
     pub fn with_twins(self, twins: &'a Twins) -> Self {
@@ -226,11 +227,9 @@ impl<'a> Collector<'a> {
 
     /// Stores the entry `name`, which is unpacked into `file`.
     fn store(&self, name: &[u8], file: UnpackedFile<'_>, bytes: &[u8]) -> pack::Result<()> {
-        let content = if self.is_fast {
-            Prepared::fast(bytes)?
-        } else {
-            Prepared::new(bytes)?
-        };
+        // Preparing takes long, so it is done without the lock.
+        let prepare = self.state().writer.preparer();
+        let content = prepare(bytes)?;
 
         let mut state = self.state();
         if self.renames_clashes && state.writer.contains(name) {

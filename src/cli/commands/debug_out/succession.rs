@@ -10,11 +10,9 @@ use crate::cli::console::{About, Outcome, shown, warn_of_loss};
 use crate::cli::input::kind::Kind;
 use crate::cli::output::{Durability, Group, Output, Product, plan_one};
 use crate::formats::bytes;
+use crate::spirv::encoding::word_count_of;
 use crate::spirv::{BOUND_WORD, HEADER_WORDS};
 use crate::{Options, Pass, Shrunk, shrink, shrink_bytes};
-
-/// An instruction's first word has its word count above its opcode.
-const WORD_COUNT_SHIFT: u32 = 16;
 
 /// The twin to write.
 pub struct Successor {
@@ -124,7 +122,7 @@ fn has_instructions_in_order(twin: &[u32], module: &[u32]) -> bool {
 fn instructions(module: &[u32]) -> impl Iterator<Item = &[u32]> {
     let mut rest = module.get(HEADER_WORDS..).unwrap_or_default();
     std::iter::from_fn(move || {
-        let word_count = (rest.first()? >> WORD_COUNT_SHIFT) as usize;
+        let word_count = word_count_of(*rest.first()?);
         rest.split_off(..word_count.max(1))
     })
 }

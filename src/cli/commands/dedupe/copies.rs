@@ -80,7 +80,7 @@ fn manifest_of(groups: &[&Group], aliases: &Aliases, failures: &mut Failures) ->
             let recorded = copies.entry(text).or_insert_with(|| copy.clone());
             if *recorded != copy {
                 let cause = "the name is not UTF-8, and as text it equals another's";
-                failures.note::<()>(Err(Failure::of(&address, cause)));
+                failures.report(&Failure::of(&address, cause));
             }
         }
     }

@@ -82,12 +82,11 @@ impl Job {
     }
 
     fn shrink_fossilize(&self, options: &Options) -> Outcome<Report> {
-        let (size_before, size_after, has_changed) =
-            fossilize::shrink(&self.source, self.output.as_ref(), options)?;
+        let change = fossilize::shrink(&self.source, self.output.as_ref(), options)?;
         Ok(Report {
-            size_before,
-            size_after,
-            has_changed,
+            size_before: change.size_before,
+            size_after: change.size_after,
+            has_changed: change.has_changed,
             warnings: Vec::new(),
         })
     }

@@ -225,7 +225,7 @@ impl Pack {
             )));
         }
 
-        let mut writer = collector.into_writer().with_fast(self.fast);
+        let mut writer = collector.into_writer();
         if let Some(size) = self.block_size {
             writer = writer.with_block_size(size);
         }

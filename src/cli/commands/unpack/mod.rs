@@ -175,7 +175,7 @@ impl Unpack {
             let is_named_like_piece = entry.name().starts_with(name)
                 && fossilize::owner(reader, entry.name()) == Some(name);
             if is_named_like_piece && !pieces.contains(&entry.index()) {
-                failures.note::<()>(Err(folder_is_a_file(&self.archive, entry.name())));
+                failures.report(&folder_is_a_file(&self.archive, entry.name()));
             }
         }
         Ok(())

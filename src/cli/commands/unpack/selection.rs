@@ -49,7 +49,7 @@ pub fn choose_files<'a>(
         let matching = files_matching(reader, name);
         if matching.is_empty() {
             let cause = format!("no entry is named {}", name.display());
-            failures.note::<()>(Err(Failure::of(archive, cause)));
+            failures.report(&Failure::of(archive, cause));
         }
         files.extend(matching);
     }
@@ -98,7 +98,7 @@ fn drop_files_inside_files(archive: &Path, files: &mut Files<'_>, failures: &mut
         .filter(|name| parent_folders(name).any(|folder| files.contains_key(folder)))
         .collect();
     for name in blocked {
-        failures.note::<()>(Err(folder_is_a_file(archive, name)));
+        failures.report(&folder_is_a_file(archive, name));
         files.remove(name);
     }
 }

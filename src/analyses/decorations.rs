@@ -4,9 +4,6 @@ use super::Traits;
 use crate::hash::Digest;
 use crate::spirv::{Decoration, Id, IdMap, Module, Op};
 
-/// The size of a `RelaxedPrecision` decoration.
-pub const RELAXED_WORDS: usize = 3;
-
 /// The entries of a removed target stay, since nothing asks about it again.
 pub struct Decorations {
     traits: IdMap<Traits>,
@@ -87,7 +84,7 @@ impl Decorations {
         *sum = sum.wrapping_add(digest);
     }
 
-    /// Brings `anywhere` up to date, after decorations have gone with their targets.
+    /// Brings `any_id_has` up to date, after decorations have gone with their targets.
     pub fn forget_removed(&mut self, module: &Module) {
         self.rare.retain(|&(id, _)| !module.is_removed(id));
         self.rare_traits = Traits::NONE;
@@ -99,7 +96,7 @@ impl Decorations {
     /// Whether any id in the module is volatile, invariant or has fast-math flags, as `traits`
     /// asks.
     #[inline]
-    pub fn anywhere(&self, traits: Traits) -> bool {
+    pub fn any_id_has(&self, traits: Traits) -> bool {
         debug_assert!(traits.are_all_rare());
         self.rare_traits.any(traits)
     }
@@ -121,7 +118,7 @@ impl Decorations {
     }
 
     /// Whether any decoration has an id as a parameter. Few modules have one.
-    pub fn name_ids(&self) -> bool {
+    pub fn have_id_parameters(&self) -> bool {
         self.has_id_parameters
     }
 
@@ -140,7 +137,7 @@ impl Decorations {
         if !traits.any(Traits::OTHER) {
             return true;
         }
-        contents(module, self.of(left)) == contents(module, self.of(right))
+        sorted_annotations(module, self.of(left)) == sorted_annotations(module, self.of(right))
     }
 
     #[inline]
@@ -171,7 +168,10 @@ impl Decorations {
 }
 
 /// What some names or decorations say about their target, in an order that can be compared.
-pub fn contents(module: &Module, annotations: impl Iterator<Item = Id>) -> Vec<(Op, Vec<u64>)> {
+pub fn sorted_annotations(
+    module: &Module,
+    annotations: impl Iterator<Item = Id>,
+) -> Vec<(Op, Vec<u64>)> {
     let content_of = |annotation| {
         let inst = module.get(annotation);
         let after_target = inst.operands_with(1, |id| module.replacement(id).word().into());

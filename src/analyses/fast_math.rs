@@ -47,7 +47,7 @@ impl FastMath {
             .entry_points()
             .map(|(_, entry)| entry.entry_function())
             .any(|function| with_own_default.binary_search(&function).is_err());
-        let has_flags = decorations.anywhere(Traits::FAST_MATH);
+        let has_flags = decorations.any_id_has(Traits::FAST_MATH);
         Self {
             widths,
             opts_out_of_client_default: uses_client_default && has_flags,

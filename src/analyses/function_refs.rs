@@ -59,7 +59,7 @@ impl FunctionRefs {
         self.ids
             .extend(first_uses.filter(|&&id| module.op(id) != Op::Label));
 
-        if decorations.name_ids() {
+        if decorations.have_id_parameters() {
             for &id in &function.body {
                 if !module.op(id).is_variable() {
                     self.ids.extend(decorations.named_ids(module, id));

@@ -20,7 +20,7 @@ pub use aliasing::are_disjoint;
 pub use blocks::{Block, Blocks};
 pub use calls::{Calls, only_called};
 pub use constants::Constants;
-pub use decorations::{Decorations, RELAXED_WORDS, contents};
+pub use decorations::{Decorations, sorted_annotations};
 pub use function_refs::FunctionRefs;
 pub use memory::{Memory, global_variables};
 pub use nesting::Nesting;

@@ -127,7 +127,7 @@ impl<'a> Editor<'a> {
     /// Whether an instruction may access a variable that a decoration makes volatile.
     #[inline]
     pub fn may_be_volatile(&self, id: Id) -> bool {
-        self.decorations().anywhere(Traits::VOLATILE)
+        self.decorations().any_id_has(Traits::VOLATILE)
             && may_be_volatile(self, self.decorations(), self.types(), id)
     }
 

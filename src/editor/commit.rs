@@ -206,7 +206,7 @@ impl Editor<'_> {
         let before = restrictions(decorations);
         decorations.forget_removed(self.module);
 
-        let may_name_replaced_id = edits.replaces && decorations.name_ids();
+        let may_name_replaced_id = edits.replaces && decorations.have_id_parameters();
         if may_name_replaced_id || restrictions(decorations) != before {
             self.forget_all_code();
         }
@@ -242,5 +242,5 @@ impl Editor<'_> {
 /// Whether the module has each of the traits that, wherever they are, hold some passes back
 /// everywhere.
 fn restrictions(decorations: &Decorations) -> [bool; 2] {
-    [Traits::INVARIANT, Traits::FAST_MATH].map(|traits| decorations.anywhere(traits))
+    [Traits::INVARIANT, Traits::FAST_MATH].map(|traits| decorations.any_id_has(traits))
 }

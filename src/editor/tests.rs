@@ -71,7 +71,7 @@ fn a_step_that_only_looks_changes_nothing_and_keeps_the_analyses() {
 fn a_replacement_reaches_the_users_when_the_step_ends_and_takes_the_decorations_along() {
     edit(|editor, old| {
         let one = editor.get(old[A]).left();
-        assert!(editor.decorations().anywhere(Traits::FAST_MATH));
+        assert!(editor.decorations().any_id_has(Traits::FAST_MATH));
 
         let changed = on_function(editor, |editor, body| {
             editor.replace(body[A], one);
@@ -83,7 +83,7 @@ fn a_replacement_reaches_the_users_when_the_step_ends_and_takes_the_decorations_
         assert_eq!(code(editor), [Op::IMul, Op::Return, Op::FunctionEnd]);
         assert_eq!(editor.get(old[B]).left(), one);
         assert!(editor.sections.annotations.is_empty());
-        assert!(!editor.decorations().anywhere(Traits::FAST_MATH));
+        assert!(!editor.decorations().any_id_has(Traits::FAST_MATH));
     });
 }
 

@@ -42,7 +42,7 @@ pub fn remove_uncalled_functions(editor: &mut Editor<'_>) {
         return;
     }
     // Calls are then not all that can name a function.
-    if editor.may_name_anything() || editor.decorations().name_ids() {
+    if editor.may_name_anything() || editor.decorations().have_id_parameters() {
         remove_unreached(editor, Sweep::ONLY_FUNCTIONS);
         return;
     }
@@ -236,7 +236,7 @@ impl<'a> Marker<'a> {
         }
 
         // Decoration groups and alias declarations are roots, since they can name other ids.
-        if self.decorations.name_ids() || module.may_contain(Op::AliasDomainDeclINTEL) {
+        if self.decorations.have_id_parameters() || module.may_contain(Op::AliasDomainDeclINTEL) {
             for &id in sections.debug.iter().chain(&sections.annotations) {
                 if module.has_result(id) {
                     self.reach(id);
@@ -307,7 +307,7 @@ impl<'a> Marker<'a> {
             for used in module.get(id).uses() {
                 self.reach(used);
             }
-            if decorations.name_ids() {
+            if decorations.have_id_parameters() {
                 for named in decorations.named_ids(module, id) {
                     self.reach(named);
                 }

@@ -5,7 +5,7 @@
 //! and the result type of an `OpCopyLogical` or of an `OpBitcast` between pointers, which has to
 //! differ from its operand's. So do structs that SPIRV-Cross would declare differently.
 
-use crate::analyses::{Decorations, Traits, contents};
+use crate::analyses::{Decorations, Traits, sorted_annotations};
 use crate::editor::Editor;
 use crate::hash::{Digest, Map};
 use crate::spirv::{Capability, Id, IdSet, Module, Op, StorageClass};
@@ -296,7 +296,7 @@ impl Comparer<'_> {
 
     fn are_equal(&self, left: Id, right: Id) -> bool {
         let module = self.module;
-        let names = |id| contents(module, self.names_of(id).iter().copied());
+        let names = |id| sorted_annotations(module, self.names_of(id).iter().copied());
         module.get(left).computes_like(module.get(right))
             && self.decorations.same(module, left, right)
             && names(left) == names(right)

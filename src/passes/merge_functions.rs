@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use crate::analyses::{Calls, Decorations, Traits, Types, contents, only_called};
+use crate::analyses::{Calls, Decorations, Traits, Types, only_called, sorted_annotations};
 use crate::editor::Editor;
 use crate::hash::{Digest, Map};
 use crate::spirv::{Capability, Function, Id, IdMap, IdSet, Module, Op, StorageClass};
@@ -228,7 +228,7 @@ impl Catalog {
     }
 
     fn describe_decorations(&mut self, module: &Module, decorations: &Decorations, id: Id) {
-        for (op, operands) in contents(module, decorations.of(id)) {
+        for (op, operands) in sorted_annotations(module, decorations.of(id)) {
             self.descriptions.push(ABOVE_WORDS + u64::from(op.0));
             self.descriptions.push(operands.len() as u64);
             self.descriptions.extend(operands);

@@ -8,6 +8,10 @@ use super::branches::{If, constructs, phi_to_select};
 use crate::analyses::{Block, Blocks, Nesting};
 use crate::editor::{Editor, Origin};
 use crate::hash::Map;
+use crate::spirv::sizes::{
+    BRANCH_CONDITIONAL_WORDS, BRANCH_WORDS, CONSTRUCT_WORDS, LABEL_WORDS, SELECTION_MERGE_WORDS,
+    VECTOR_TYPE_WORDS,
+};
 use crate::spirv::{Id, Op};
 
 /// A bit of the selection control.
@@ -15,13 +19,6 @@ const DONT_FLATTEN: u32 = 0x2;
 /// How many instructions the two arms may hold together.
 const MAX_SPECULATED: usize = 4;
 
-const LABEL_WORDS: usize = 2;
-const BRANCH_WORDS: usize = 2;
-const SELECTION_MERGE_WORDS: usize = 3;
-const BRANCH_CONDITIONAL_WORDS: usize = 4;
-const VECTOR_TYPE_WORDS: usize = 4;
-/// An `OpCompositeConstruct` without its constituents.
-const CONSTRUCT_WORDS: usize = 3;
 /// A select is this much shorter than a phi with two inputs.
 const WORDS_SAVED_PER_PHI: usize = 1;
 

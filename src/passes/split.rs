@@ -8,11 +8,8 @@
 use crate::analyses::Traits;
 use crate::editor::{Editor, Origin};
 use crate::hash::Map;
+use crate::spirv::sizes::{INDEX_WORDS, POINTER_TYPE_WORDS, VARIABLE_WORDS};
 use crate::spirv::{Id, Op};
-
-const VARIABLE_WORDS: usize = 4;
-const POINTER_TYPE_WORDS: usize = 4;
-const INDEX_WORDS: usize = 1;
 
 /// An access chain into a local.
 struct Chain {

@@ -21,6 +21,7 @@ pub mod requirements;
 mod resolve_ids;
 mod sections;
 mod shortcut;
+pub mod sizes;
 mod slot;
 mod split;
 mod structure;

@@ -159,7 +159,7 @@ impl Blocks {
     }
 
     /// A reachable block's index in `preorder`.
-    pub fn place(&self, block: Block) -> usize {
+    pub fn preorder_index(&self, block: Block) -> usize {
         self.facts[block.index()].dominated.start as usize
     }
 

@@ -227,7 +227,7 @@ impl Sorter<'_> {
 
     /// The common case: a declaration needs only its operands, and those are placed already.
     fn needs_no_search(&self, id: Id, states: &IdMap<State>) -> bool {
-        if self.decorations.name_ids() || self.workgroup_sizes.before(id).is_some() {
+        if self.decorations.have_id_parameters() || self.workgroup_sizes.before(id).is_some() {
             return false;
         }
         let mut uses = self.module.get(id).uses();
@@ -236,7 +236,7 @@ impl Sorter<'_> {
 
     /// Pushes what has to be declared before `id`. What is pushed last is placed first.
     fn push_dependencies(&self, id: Id, states: &IdMap<State>, stack: &mut Vec<Visit>) {
-        if self.decorations.name_ids() {
+        if self.decorations.have_id_parameters() {
             let start = stack.len();
             stack.extend(
                 self.decorations

@@ -7,7 +7,7 @@ use crate::analyses::{Block, Blocks, UseCounts};
 use crate::editor::Editor;
 use crate::spirv::{Id, Module, Op};
 
-/// The furthest place in preorder that some blocks branch to.
+/// The furthest index in preorder that some blocks branch to.
 type Reach = usize;
 
 /// The reach of a block with an effect or a back edge. It lies beyond every merge block, so no
@@ -33,9 +33,9 @@ pub fn remove_dead_selections(editor: &mut Editor<'_>, body: &[Id]) {
         uses.count(editor, body);
         let mut visited_until = 0;
         for selection in candidates.iter().rev() {
-            let is_nested_in_last = blocks.place(selection.header) < visited_until;
+            let is_nested_in_last = blocks.preorder_index(selection.header) < visited_until;
             if !is_nested_in_last {
-                visited_until = blocks.place(selection.merge);
+                visited_until = blocks.preorder_index(selection.merge);
                 remove_if_unused(editor, blocks, body, uses, selection);
             }
         }
@@ -51,8 +51,9 @@ fn remove_if_unused(
     selection: &Selection,
 ) {
     let branch = blocks.terminator(body, selection.header);
-    let places = blocks.place(selection.header) + 1..blocks.place(selection.merge);
-    let inner_blocks = &blocks.preorder()[places];
+    let start = blocks.preorder_index(selection.header) + 1;
+    let end = blocks.preorder_index(selection.merge);
+    let inner_blocks = &blocks.preorder()[start..end];
     let inner_code = || {
         inner_blocks
             .iter()
@@ -94,7 +95,8 @@ fn find_candidates(editor: &Editor<'_>, blocks: &Blocks, body: &[Id]) -> Vec<Sel
     for &block in blocks.preorder().iter().rev() {
         let mut reach = own_reach(blocks, block).max(reach_inside[block.index()]);
         if let Some(merge) = selection_merge(editor, blocks, body, block) {
-            let is_closed = reach == blocks.place(merge) && blocks.dominator(merge) == block;
+            let is_closed =
+                reach == blocks.preorder_index(merge) && blocks.dominator(merge) == block;
             if is_closed && blocks.phis(editor, body, merge).is_empty() {
                 candidates.push(Selection {
                     header: block,
@@ -123,10 +125,10 @@ fn find_candidates(editor: &Editor<'_>, blocks: &Blocks, body: &[Id]) -> Vec<Sel
 fn own_reach(blocks: &Blocks, block: Block) -> Reach {
     let mut reach = 0;
     for &target in blocks.successors(block) {
-        if blocks.place(target) <= blocks.place(block) {
+        if blocks.preorder_index(target) <= blocks.preorder_index(block) {
             return UNBOUNDED;
         }
-        reach = reach.max(blocks.place(target));
+        reach = reach.max(blocks.preorder_index(target));
     }
     reach
 }

@@ -28,7 +28,7 @@ impl<'a> SharedPointers<'a> {
 
     /// Whether `block` uses a pointer that another block defines below the loop's header.
     pub fn uses_one_from_loop(&self, module: &Module, block: Block, header: Block) -> bool {
-        self.definers(module).for_block[block.index()] > self.nesting.blocks.place(header)
+        self.definers(module).for_block[block.index()] > self.nesting.blocks.preorder_index(header)
     }
 
     /// Whether a conditional break at the end of `block` would nest the definition of a pointer
@@ -37,7 +37,8 @@ impl<'a> SharedPointers<'a> {
         let Some(header) = self.nesting.innermost_loop(block) else {
             return false;
         };
-        self.definers(module).for_continue[header.index()] > self.nesting.blocks.place(block)
+        self.definers(module).for_continue[header.index()]
+            > self.nesting.blocks.preorder_index(block)
     }
 
     fn definers(&self, module: &Module) -> &LastDefiners {
@@ -46,7 +47,7 @@ impl<'a> SharedPointers<'a> {
     }
 }
 
-/// Blocks are given by their places in preorder, so a greater one lies further into the loop.
+/// Blocks are given by their indices in preorder, so a greater one lies further into the loop.
 struct LastDefiners {
     /// For each block, the last other block that defines a pointer for it.
     for_block: Vec<usize>,
@@ -83,14 +84,14 @@ impl LastDefiners {
         if definer == user {
             return;
         }
-        let place = nesting.blocks.place(definer);
+        let index = nesting.blocks.preorder_index(definer);
         let last = &mut self.for_block[user.index()];
-        *last = place.max(*last);
+        *last = index.max(*last);
 
         let enters_continue = nesting.is_in_continue(user) && !nesting.is_in_continue(definer);
         if enters_continue && let Some(header) = nesting.innermost_loop(user) {
             let last = &mut self.for_continue[header.index()];
-            *last = place.max(*last);
+            *last = index.max(*last);
         }
     }
 }

@@ -3,24 +3,11 @@
 use super::exits::ExitPlan;
 use crate::editor::Editor;
 use crate::spirv::Id;
-
-const FUNCTION_WORDS: usize = 5;
-const FUNCTION_END_WORDS: usize = 1;
-const PARAMETER_WORDS: usize = 3;
-/// An `OpTypeFunction` without its parameters' types.
-const FUNCTION_TYPE_WORDS: usize = 3;
-/// An `OpFunctionCall` without its arguments.
-const CALL_WORDS: usize = 4;
-const LABEL_WORDS: usize = 2;
-const BRANCH_WORDS: usize = 2;
-const RETURN_WORDS: usize = 1;
-/// An `OpPhi` without its inputs.
-const PHI_WORDS: usize = 3;
-const PHI_INPUT_WORDS: usize = 2;
-const SELECTION_MERGE_WORDS: usize = 3;
-/// An `OpSwitch` with only a default.
-const SWITCH_WORDS: usize = 3;
-const CONSTANT_WORDS: usize = 4;
+use crate::spirv::sizes::{
+    BRANCH_WORDS, CALL_WORDS, CONSTANT_WORDS, FUNCTION_END_WORDS, FUNCTION_TYPE_WORDS,
+    FUNCTION_WORDS, LABEL_WORDS, PARAMETER_WORDS, PHI_INPUT_WORDS, PHI_WORDS, RETURN_WORDS,
+    SELECTION_MERGE_WORDS, SWITCH_WORDS,
+};
 
 /// Whether a copy of `code` at each call takes no more words than the function and its calls.
 pub fn copies_pay(editor: &Editor<'_>, body: &[Id], code: &[Id], call_count: usize) -> bool {

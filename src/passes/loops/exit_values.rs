@@ -9,10 +9,11 @@ use super::vectorise::Vectoriser;
 use crate::analyses::UseCounts;
 use crate::editor::{Editor, Origin};
 use crate::hash::Map;
+use crate::spirv::sizes::{BINARY_OP_WORDS, CONSTANT_WORDS};
 use crate::spirv::{Id, Op};
 
 /// The most that an induction variable's last value takes: an addition and a constant.
-const INDUCTION_WORDS: isize = 5 + 4;
+const INDUCTION_WORDS: usize = BINARY_OP_WORDS + CONSTANT_WORDS;
 
 /// What a value is when its loop ends.
 #[derive(Clone, Copy)]
@@ -152,7 +153,7 @@ fn saves_words(
         .iter()
         .filter(|one| matches!(one.last, Last::Constant(_) | Last::Sum(..)))
         .count();
-    let added = vectoriser.words() + INDUCTION_WORDS * inductions as isize;
+    let added = vectoriser.words() + (INDUCTION_WORDS * inductions) as isize;
     let removed: usize = code.iter().map(|&id| editor.word_count(id)).sum();
     added < removed as isize
 }
@@ -209,8 +210,8 @@ pub struct ExitValues(Map<Id, ExitValue>);
 
 struct ExitValue {
     last: Id,
-    /// The places in preorder of the loop's blocks, in which the value itself is still needed.
-    places: Range<usize>,
+    /// The indices in preorder of the loop's blocks, in which the value itself is still needed.
+    preorder_range: Range<usize>,
 }
 
 impl ExitValues {
@@ -223,8 +224,11 @@ impl ExitValues {
                 Last::Constant(bits) => editor.scalar(editor.type_of(value), bits),
                 Last::Sum(..) | Last::Lanes(_) => continue,
             };
-            let places = found.places.clone();
-            self.0.insert(value, ExitValue { last, places });
+            let exit_value = ExitValue {
+                last,
+                preorder_range: found.preorder_range.clone(),
+            };
+            self.0.insert(value, exit_value);
             has_added = true;
         }
         has_added
@@ -237,7 +241,9 @@ impl ExitValues {
         }
         for &user in body {
             editor.map_uses(user, |used| match self.0.get(&used) {
-                Some(exit_value) if !blocks.is_within(user, &exit_value.places) => exit_value.last,
+                Some(exit_value) if !blocks.is_within(user, &exit_value.preorder_range) => {
+                    exit_value.last
+                }
                 _ => used,
             });
         }

@@ -77,10 +77,10 @@ fn simplify_each(
     let mut exit_values = ExitValues::default();
     // For each loop's header, how many levels of loops it has, itself included.
     let mut levels = vec![0; blocks.len()];
-    // A loop that overlaps a changed one, from this place in preorder on, waits for the next run.
+    // A loop that overlaps a changed one, from this index in preorder on, waits for the next run.
     let mut changed_from = usize::MAX;
     // Going backward meets inner loops first.
-    for (place, &block) in blocks.preorder().iter().enumerate().rev() {
+    for (index, &block) in blocks.preorder().iter().enumerate().rev() {
         let level = levels[block.index()];
         if let Some(outer) = nesting.innermost_loop(block) {
             levels[outer.index()] = levels[outer.index()].max(level + 1);
@@ -98,7 +98,7 @@ fn simplify_each(
             changed = unroll::unroll(editor, &found);
         }
         if changed {
-            changed_from = place;
+            changed_from = index;
         }
     }
     exit_values.substitute(editor, body, defining_blocks);

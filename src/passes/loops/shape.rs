@@ -5,21 +5,21 @@ use std::ops::Range;
 use crate::analyses::{Block, Blocks, Nesting};
 use crate::spirv::{Id, IdMap, Module, Op};
 
-/// For each value of a function, the place in preorder of the block that defines it.
+/// For each value of a function, the index in preorder of the block that defines it.
 #[derive(Default)]
 pub struct DefiningBlocks(IdMap<Option<u32>>);
 
 impl DefiningBlocks {
     pub fn find(&mut self, blocks: &Blocks, body: &[Id]) {
-        for (place, &block) in blocks.preorder().iter().enumerate() {
+        for (index, &block) in blocks.preorder().iter().enumerate() {
             for &id in &body[blocks.span(block)] {
-                self.0[id] = Some(place as u32);
+                self.0[id] = Some(index as u32);
             }
         }
     }
 
-    pub fn is_within(&self, value: Id, places: &Range<usize>) -> bool {
-        self.0[value].is_some_and(|place| places.contains(&(place as usize)))
+    pub fn is_within(&self, value: Id, preorder_range: &Range<usize>) -> bool {
+        self.0[value].is_some_and(|index| preorder_range.contains(&(index as usize)))
     }
 }
 
@@ -49,8 +49,8 @@ pub struct Loop<'a> {
     merge: Block,
     /// The block with the back edge.
     latch: Block,
-    /// Its blocks' places in preorder.
-    pub places: Range<usize>,
+    /// Its blocks' indices in preorder.
+    pub preorder_range: Range<usize>,
     pub tests: Vec<Test>,
     pub has_one_exit: bool,
     /// Whether anything but falling through leads to the continue target.
@@ -58,7 +58,7 @@ pub struct Loop<'a> {
 }
 
 impl<'a> Loop<'a> {
-    /// The loop with this header, if it has a test and ends before the place `limit` in preorder.
+    /// The loop with this header, if it has a test and ends before the index `limit` in preorder.
     pub fn at(
         module: &Module,
         nesting: &'a Nesting,
@@ -73,11 +73,11 @@ impl<'a> Loop<'a> {
             return None;
         }
         let merge = blocks.of_label(module.get(merge_instruction).merge_block());
-        let places = blocks.place(header)..blocks.place(merge);
-        if places.end >= limit || blocks.dominator(merge) != header {
+        let preorder_range = blocks.preorder_index(header)..blocks.preorder_index(merge);
+        if preorder_range.end >= limit || blocks.dominator(merge) != header {
             return None;
         }
-        let latch = find_latch(blocks, header, &places)?;
+        let latch = find_latch(blocks, header, &preorder_range)?;
 
         let exits = nesting.sources(module, body, merge);
         let mut found = Self {
@@ -88,7 +88,7 @@ impl<'a> Loop<'a> {
             merge_instruction,
             merge,
             latch,
-            places,
+            preorder_range,
             tests: Vec::new(),
             has_one_exit: exits.len() == 1,
             has_continues: false,
@@ -166,12 +166,12 @@ impl<'a> Loop<'a> {
     }
 
     pub fn defines(&self, value: Id) -> bool {
-        self.defining_blocks.is_within(value, &self.places)
+        self.defining_blocks.is_within(value, &self.preorder_range)
     }
 
     /// Its instructions, each block after its dominators. The header's label comes first.
     pub fn code(&self) -> Vec<Id> {
-        let mut blocks = self.nesting.blocks.preorder()[self.places.clone()].to_vec();
+        let mut blocks = self.nesting.blocks.preorder()[self.preorder_range.clone()].to_vec();
         blocks.sort_unstable();
         blocks
             .into_iter()
@@ -186,7 +186,7 @@ impl<'a> Loop<'a> {
         if inst.op != Op::Phi || inst.incoming().count() != 2 {
             return None;
         }
-        let header_only = self.places.start..self.places.start + 1;
+        let header_only = self.preorder_range.start..self.preorder_range.start + 1;
         if !self.defining_blocks.is_within(phi, &header_only) {
             return None;
         }
@@ -202,11 +202,11 @@ impl<'a> Loop<'a> {
 }
 
 /// The block with the back edge, if the header has one way in from the loop and one from outside.
-fn find_latch(blocks: &Blocks, header: Block, places: &Range<usize>) -> Option<Block> {
+fn find_latch(blocks: &Blocks, header: Block, preorder_range: &Range<usize>) -> Option<Block> {
     let &[first, second] = blocks.predecessors(header) else {
         return None;
     };
-    let is_inside = |block| places.contains(&blocks.place(block));
+    let is_inside = |block| preorder_range.contains(&blocks.preorder_index(block));
     match (is_inside(first), is_inside(second)) {
         (true, false) => Some(first),
         (false, true) => Some(second),

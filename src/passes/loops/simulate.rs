@@ -6,13 +6,13 @@ use crate::analyses::effects::{Effect, effect};
 use crate::editor::Editor;
 use crate::hash::{Map, Set};
 use crate::passes::values::arithmetic::evaluate;
+use crate::spirv::sizes::{BRANCH_WORDS, CONSTANT_WORDS, LABEL_WORDS};
 use crate::spirv::{Id, Op};
 
 const MAX_ITERATIONS: usize = 64;
 
-const CONSTANT_WORDS: usize = 4;
 /// A label, and a branch to it.
-const BLOCK_WORDS: usize = 2 + 2;
+const BLOCK_WORDS: usize = LABEL_WORDS + BRANCH_WORDS;
 
 /// The iteration in which the test breaks, if the copies up to there would take no more words than
 /// the loop.
@@ -54,7 +54,9 @@ fn has_earlier_block_after(editor: &Editor<'_>, found: &Loop<'_>, test: Test, co
     code.iter()
         .skip_while(|&&id| id != test.branch)
         .filter(|&&id| editor.op(id) == Op::Label)
-        .any(|&label| blocks.place(blocks.of_label(label)) <= blocks.place(test.block))
+        .any(|&label| {
+            blocks.preorder_index(blocks.of_label(label)) <= blocks.preorder_index(test.block)
+        })
 }
 
 struct Simulation<'a> {

@@ -6,15 +6,11 @@ use crate::analyses::Traits;
 use crate::editor::{Editor, Origin};
 use crate::hash::{Map, Set};
 use crate::passes::values::lanes::{LANES, first_lane_operand};
-use crate::passes::values::recipe::VECTOR_TYPE_WORDS;
+use crate::spirv::sizes::{CONSTANT_WORDS, CONSTRUCT_WORDS, VECTOR_TYPE_WORDS};
 use crate::spirv::{Id, Op};
 
 /// How far a lane's operands are followed.
 const MAX_DEPTH: usize = 32;
-
-/// An `OpCompositeConstruct` without its constituents.
-const CONSTRUCT_WORDS: isize = 3;
-const CONSTANT_WORDS: isize = 4;
 
 pub struct Vectoriser<'a> {
     found: &'a Loop<'a>,
@@ -84,7 +80,7 @@ impl<'a> Vectoriser<'a> {
             return false;
         };
 
-        let lanes = self.count as isize;
+        let lanes = self.count as usize;
         let words = match source {
             Source::Vector(_) => 0,
             Source::SameAs(other) => {
@@ -104,7 +100,7 @@ impl<'a> Vectoriser<'a> {
                 operation_words(editor, scalar, first)
             }
         };
-        self.words += words;
+        self.words += words as isize;
         self.priced.insert(scalar);
         true
     }
@@ -232,11 +228,11 @@ impl<'a> Vectoriser<'a> {
 }
 
 /// The words of a scalar's operation on vectors, and of its type if no operand brings that along.
-fn operation_words(editor: &Editor<'_>, scalar: Id, first: usize) -> isize {
+fn operation_words(editor: &Editor<'_>, scalar: Id, first: usize) -> usize {
     let inst = editor.get(scalar);
     let changes_type = inst
         .ids_from(first)
         .any(|operand| editor.type_of(operand) != inst.result_type());
     let type_words = if changes_type { VECTOR_TYPE_WORDS } else { 0 };
-    editor.word_count(scalar) as isize + type_words
+    editor.word_count(scalar) + type_words
 }

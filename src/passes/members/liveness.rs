@@ -5,10 +5,8 @@ use super::rewrite::Plan;
 use crate::analyses::Traits;
 use crate::editor::Editor;
 use crate::hash::Map;
+use crate::spirv::sizes::CONSTANT_WORDS;
 use crate::spirv::{Id, IdSet, Inst, Module, Op, StorageClass};
-
-/// The size of the constant that a new index may need.
-const CONSTANT_WORDS: usize = 4;
 
 /// Drivers and blocks do not take well to empty structs.
 const MIN_MEMBERS: usize = 1;

@@ -3,22 +3,11 @@
 use super::flow::{Content, Flow, Node, Step};
 use super::parts::written_in_part;
 use super::variables::{Access, AccessKind, Survey, VariableId};
-use crate::analyses::RELAXED_WORDS;
 use crate::editor::Editor;
-
-const NULL_WORDS: usize = 3;
-const LOAD_WORDS: usize = 4;
-const STORE_WORDS: usize = 3;
-const COPY_WORDS: usize = 4;
-/// A phi, without its inputs.
-const PHI_WORDS: usize = 3;
-const PHI_INPUT_WORDS: usize = 2;
-/// An extract, without its indices.
-const EXTRACT_WORDS: usize = 4;
-/// An insert, without its indices.
-const INSERT_WORDS: usize = 5;
-const DYNAMIC_EXTRACT_WORDS: usize = 5;
-const DYNAMIC_INSERT_WORDS: usize = 6;
+use crate::spirv::sizes::{
+    COPY_WORDS, DYNAMIC_EXTRACT_WORDS, DYNAMIC_INSERT_WORDS, EXTRACT_WORDS, INSERT_WORDS,
+    LOAD_WORDS, NULL_WORDS, PHI_INPUT_WORDS, PHI_WORDS, RELAXED_WORDS, STORE_WORDS,
+};
 
 /// A phi's operands have to fit in one instruction.
 const MAX_PHI_INPUTS: usize = 32_000;

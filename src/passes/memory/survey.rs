@@ -2,8 +2,9 @@
 
 use super::subobjects::Subobject;
 use super::variables::{Access, AccessKind, Survey, Variable, VariableId};
-use crate::analyses::{PrivateOwners, RELAXED_WORDS, Traits};
+use crate::analyses::{PrivateOwners, Traits};
 use crate::editor::Editor;
+use crate::spirv::sizes::RELAXED_WORDS;
 use crate::spirv::{Id, IdMap, Inst, Module, Op, StorageClass};
 
 /// A candidate variable, or an access chain into one.

@@ -6,9 +6,10 @@ use std::ops::RangeInclusive;
 use super::Folder;
 use super::parts::Part;
 use super::pricing::Wanted;
-use super::recipe::{LanewiseOperand, Priced, Recipe, VECTOR_TYPE_WORDS};
+use super::recipe::{LanewiseOperand, Priced, Recipe};
 use crate::analyses::Traits;
 use crate::editor::Editor;
+use crate::spirv::sizes::VECTOR_TYPE_WORDS;
 use crate::spirv::{Glsl, Id, Inst, Module, Op};
 
 /// Wider vectors need a capability.
@@ -197,7 +198,7 @@ impl Folder<'_, '_> {
         let Priced { recipe, mut words } =
             self.cheapest(&lanes, Wanted::VectorOf(lane_type), depth + 1);
         if recipe.is_new() && lane_type != model.result_type() {
-            words += VECTOR_TYPE_WORDS;
+            words += VECTOR_TYPE_WORDS as isize;
         }
         Some((LanewiseOperand { recipe, lane_type }, words))
     }

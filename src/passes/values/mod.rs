@@ -14,7 +14,7 @@ mod identities;
 pub mod lanes;
 mod parts;
 mod pricing;
-pub mod recipe;
+mod recipe;
 mod reductions;
 mod reuse;
 
@@ -57,7 +57,7 @@ pub fn simplify_values(editor: &mut Editor<'_>, body: &[Id]) {
 /// An invariant expression has to keep one shape in every shader, and vectorising depends on its
 /// other uses.
 pub fn may_vectorise(editor: &Editor<'_>) -> bool {
-    editor.runs(Pass::Vectorise) && !editor.decorations().anywhere(Traits::INVARIANT)
+    editor.runs(Pass::Vectorise) && !editor.decorations().any_id_has(Traits::INVARIANT)
 }
 
 /// Which of the two passes that share this walk are on.

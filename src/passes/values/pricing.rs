@@ -2,7 +2,10 @@
 
 use super::Folder;
 use super::parts::{Part, UNDEFINED_LANE, is_blank};
-use super::recipe::{BASE_WORDS, EXTRACT_WORDS, NULL_WORDS, Priced, Recipe, SHUFFLE_WORDS};
+use super::recipe::{Priced, Recipe};
+use crate::spirv::sizes::{
+    BASE_WORDS, CONSTRUCT_WORDS, MEMBER_EXTRACT_WORDS, NULL_WORDS, SHUFFLE_WORDS,
+};
 use crate::spirv::{Id, Module, Op};
 
 /// The type of the composite to be made.
@@ -50,7 +53,7 @@ impl Folder<'_, '_> {
         {
             return Priced {
                 recipe: Recipe::Constant(parts.iter().map(|part| part.value.word()).collect()),
-                words: BASE_WORDS + parts.len() as isize,
+                words: (BASE_WORDS + parts.len()) as isize,
             };
         }
 
@@ -59,7 +62,7 @@ impl Folder<'_, '_> {
             return best;
         };
         if let Some((first, second)) = shuffle_sources(module, parts) {
-            let words = SHUFFLE_WORDS + parts.len() as isize - self.freed_words(parts);
+            let words = (SHUFFLE_WORDS + parts.len()) as isize - self.freed_words(parts);
             if words < best.words {
                 let recipe = Recipe::Shuffle(shuffle_operands(module, parts, first, second));
                 best = Priced { recipe, words };
@@ -77,9 +80,9 @@ impl Folder<'_, '_> {
         let module = self.editor.module();
         // Only the construct of a vector can take several members in one operand.
         let takes_vectors = wanted.lane_type(module).is_some();
-        let mut words = BASE_WORDS;
+        let mut words = CONSTRUCT_WORDS as isize;
         if parts.iter().any(|&part| self.can_be_null(part)) {
-            words += NULL_WORDS;
+            words += NULL_WORDS as isize;
         }
 
         let mut operands = Vec::new();
@@ -91,7 +94,7 @@ impl Folder<'_, '_> {
                 rest = &rest[run.len()..];
             } else {
                 if !first.value.is_some() && !self.can_be_null(first) {
-                    words += EXTRACT_WORDS;
+                    words += MEMBER_EXTRACT_WORDS as isize;
                 }
                 operands.push(first);
                 rest = &rest[1..];
@@ -115,7 +118,7 @@ impl Folder<'_, '_> {
             }
             let occurrences = parts.iter().filter(|&other| other == part).count();
             if self.tables.uses.of(part.value) == occurrences {
-                words += EXTRACT_WORDS;
+                words += MEMBER_EXTRACT_WORDS as isize;
             }
         }
         words

@@ -1,17 +1,7 @@
-//! The ways in which a composite can be made, and the sizes by which they are priced.
+//! The ways in which a composite can be made.
 
 use super::parts::Part;
 use crate::spirv::{Id, Op};
-
-/// The words of an instruction before its operands: the opcode, the result type and the result id.
-pub const BASE_WORDS: isize = 3;
-pub const BINARY_OP_WORDS: isize = BASE_WORDS + 2;
-/// An extract with one index.
-pub const EXTRACT_WORDS: isize = BASE_WORDS + 2;
-/// A shuffle, without its components.
-pub const SHUFFLE_WORDS: isize = BASE_WORDS + 2;
-pub const NULL_WORDS: isize = BASE_WORDS;
-pub const VECTOR_TYPE_WORDS: isize = 4;
 
 pub enum Recipe {
     Existing(Id),

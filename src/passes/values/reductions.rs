@@ -5,7 +5,8 @@ use super::Folder;
 use super::lanes::LANES;
 use super::parts::Part;
 use super::pricing::Wanted;
-use super::recipe::{BASE_WORDS, BINARY_OP_WORDS, Recipe, VECTOR_TYPE_WORDS};
+use super::recipe::Recipe;
+use crate::spirv::sizes::{BASE_WORDS, BINARY_OP_WORDS, VECTOR_TYPE_WORDS};
 use crate::spirv::{Id, Op};
 
 /// One instruction on vectors that can stand for a tree of scalar ones.
@@ -32,7 +33,7 @@ impl Folder<'_, '_> {
         };
 
         let leaves = self.leaves(root)?;
-        let tree_words = BINARY_OP_WORDS * (leaves.len() as isize - 1);
+        let tree_words = BINARY_OP_WORDS as isize * (leaves.len() as isize - 1);
         if op != Op::SDot {
             return self.price_reduction(root, op, &[leaves], tree_words);
         }
@@ -41,7 +42,7 @@ impl Folder<'_, '_> {
         if !leaves.iter().all(is_product) {
             return None;
         }
-        let product_words = BINARY_OP_WORDS * leaves.len() as isize;
+        let product_words = (BINARY_OP_WORDS * leaves.len()) as isize;
         let lefts = leaves.iter().map(|&leaf| module.get(leaf).left());
         let rights = leaves.iter().map(|&leaf| module.get(leaf).right());
         let factors = [lefts.collect(), rights.collect()];
@@ -95,7 +96,7 @@ impl Folder<'_, '_> {
         old_words: isize,
     ) -> Option<Reduction> {
         let ty = self.editor.type_of(root);
-        let mut words = BASE_WORDS + vectors.len() as isize;
+        let mut words = (BASE_WORDS + vectors.len()) as isize;
         let mut operands = Vec::new();
         for lanes in vectors {
             if lanes.iter().any(|&lane| self.editor.type_of(lane) != ty) {
@@ -108,7 +109,7 @@ impl Folder<'_, '_> {
             let vector = self.cheapest(&parts, Wanted::VectorOf(ty), 0);
             words += vector.words;
             if vector.recipe.is_new() {
-                words += VECTOR_TYPE_WORDS;
+                words += VECTOR_TYPE_WORDS as isize;
             }
             operands.push(vector.recipe);
         }

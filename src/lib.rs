@@ -63,6 +63,7 @@ mod spirv;
 pub mod spvz;
 #[cfg(feature = "writer")]
 mod threads;
+mod workarounds;
 
 pub use error::{Error, ErrorKind, ParseError, Result, Unknown, Warning};
 #[cfg(feature = "fingerprint")]

@@ -4,9 +4,6 @@ use super::fast_math::FastMath;
 use super::{Decorations, Traits};
 use crate::spirv::{Capability, Id, IdMap, IdSet, Module, Op};
 
-/// An array of up to this many elements costs no more to copy than a matrix does.
-const MAX_SMALL_ARRAY: u32 = 4;
-
 /// The kinds of type that a type is, or holds at any depth.
 #[derive(Clone, Copy, Default)]
 struct Contents {
@@ -14,7 +11,8 @@ struct Contents {
     restricted_number: bool,
     matrix: bool,
     cooperative_matrix: bool,
-    large_array: bool,
+    /// The length of the longest array whose length is known, counted up to `u8::MAX`.
+    longest_array: u8,
     /// An array, vector or matrix whose size a specialization constant or the device settles.
     open_size: bool,
 }
@@ -25,7 +23,7 @@ impl Contents {
             restricted_number: self.restricted_number | other.restricted_number,
             matrix: self.matrix | other.matrix,
             cooperative_matrix: self.cooperative_matrix | other.cooperative_matrix,
-            large_array: self.large_array | other.large_array,
+            longest_array: self.longest_array.max(other.longest_array),
             open_size: self.open_size | other.open_size,
         }
     }
@@ -96,8 +94,10 @@ impl Types {
                 op,
                 Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV
             ),
-            large_array: op == Op::TypeArray
-                && member_count.is_some_and(|count| count > MAX_SMALL_ARRAY),
+            longest_array: match (op, member_count) {
+                (Op::TypeArray, Some(length)) => u8::try_from(length).unwrap_or(u8::MAX),
+                _ => 0,
+            },
             open_size: !module.is_scalar_type(ty) && member_count.is_none(),
         }
     }
@@ -121,18 +121,18 @@ impl Types {
         self.is_plain(ty) && !self.contents[ty].restricted_number
     }
 
-    /// Whether it may have an `OpConstantNull`. SPIRV-Cross spells one out, so it has to know the
-    /// size.
-    pub fn is_nullable(&self, ty: Id) -> bool {
-        self.is_computable(ty) && !self.contents[ty].open_size
-    }
-
     pub fn holds_matrix(&self, ty: Id) -> bool {
         self.contents[ty].matrix
     }
 
-    pub fn holds_large_array(&self, ty: Id) -> bool {
-        self.contents[ty].large_array
+    /// Whether a specialization constant or the device settles its size.
+    pub fn has_open_size(&self, ty: Id) -> bool {
+        self.contents[ty].open_size
+    }
+
+    /// The length of the longest array that it is or holds, counted up to `u8::MAX`.
+    pub fn longest_array(&self, ty: Id) -> u8 {
+        self.contents[ty].longest_array
     }
 
     /// An instruction on such a value may run only where all the invocations of its scope are

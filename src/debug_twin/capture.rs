@@ -4,6 +4,7 @@
 use super::{DebugInfo, Line, MemberName, Source};
 use crate::hash::Map;
 use crate::spirv::{Id, Inst, Module, Op};
+use crate::workarounds::spirv_cross;
 
 // The numbers of the extended instructions, which the debug-info sets share.
 
@@ -11,10 +12,6 @@ const DEBUG_SOURCE: u32 = 35;
 const DEBUG_SOURCE_CONTINUED: u32 = 102;
 const DEBUG_LINE: u32 = 103;
 const DEBUG_NO_LINE: u32 = 104;
-
-/// The language of a source that comes from a debug-info set. Those sets give no version, and
-/// SPIRV-Cross refuses a known language without one.
-const UNKNOWN_LANGUAGE: u32 = 0;
 
 struct Reader<'a> {
     module: &'a Module,
@@ -89,7 +86,8 @@ impl Reader<'_> {
                     .flat_map(|&string| module.get(string).text(0))
                     .collect();
                 self.info.sources.push(Source {
-                    language: UNKNOWN_LANGUAGE,
+                    // The debug-info sets give no version.
+                    language: spirv_cross::LANGUAGE_WITHOUT_VERSION,
                     version: 0,
                     file: Some(file),
                     text,

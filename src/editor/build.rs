@@ -8,6 +8,7 @@ use super::commit::Insertion;
 use crate::analyses::{Constants, Decorations};
 use crate::hash::Map;
 use crate::spirv::{Capability, Decoration, Id, Op, StorageClass};
+use crate::workarounds::{drivers, spirv_cross};
 
 /// What a new instruction stands for. Either way it gets that instruction's source line.
 #[derive(Clone, Copy)]
@@ -177,8 +178,19 @@ impl Editor<'_> {
         self.declaration(Op::Undef, ty, &[])
     }
 
+    /// Whether a type may get a new `null` or `unset_value`.
+    pub fn can_make_null(&self, ty: Id) -> bool {
+        let types = self.types();
+        types.is_computable(ty) && !spirv_cross::refuses_null(types, ty)
+    }
+
     pub fn null(&mut self, ty: Id) -> Id {
         self.declaration(Op::ConstantNull, ty, &[])
+    }
+
+    /// A value for where any would do, such as a variable that nothing has written.
+    pub fn unset_value(&mut self, ty: Id) -> Id {
+        self.declaration(drivers::UNSET_VALUE, ty, &[])
     }
 
     pub fn vector_type(&mut self, element: Id, lanes: usize) -> Id {

@@ -8,7 +8,8 @@
 use crate::analyses::{Decorations, Traits, sorted_annotations};
 use crate::editor::Editor;
 use crate::hash::{Digest, Map};
-use crate::spirv::{Capability, Id, IdSet, Module, Op, StorageClass};
+use crate::spirv::{Capability, Id, IdSet, Module, Op};
+use crate::workarounds::{drivers, spirv_cross};
 
 /// Whether the last run may have kept duplicates apart for the way they are used.
 #[derive(Default)]
@@ -187,12 +188,12 @@ fn types_kept_distinct(module: &Module) -> IdSet {
     distinct
 }
 
-/// Readers take two pointers to one type for the same, so the pointees of a cast's type stay apart
-/// too. `visited` ends cycles of pointers.
+/// Keeps a cast's type apart, and the pointees by which readers compare it. `visited` ends cycles
+/// of pointers.
 fn keep_cast_distinct(module: &Module, mut ty: Id, visited: &mut IdSet, distinct: &mut IdSet) {
     while module.op(ty).is_type() && may_repeat(module.op(ty)) && visited.insert(ty) {
         distinct.insert(ty);
-        if !is_pointer_type(module, ty) {
+        if !drivers::compare_by_pointee(module.op(ty)) {
             return;
         }
         ty = module.get(ty).pointee();
@@ -218,9 +219,8 @@ struct Stride {
 
 /// For each struct, a digest of the set of strides that arrays of it and pointers to it have.
 ///
-/// SPIRV-Cross pads a Metal struct to its one stride, so structs merge only if these are equal. It
-/// also declares a struct behind a buffer reference differently, so a physical pointer always
-/// counts.
+/// Structs merge only if these are equal, since SPIRV-Cross declares a struct by them. A buffer
+/// reference counts as a stride.
 fn strides_of_structs(module: &Module, decorations: &Decorations) -> Map<Id, u64> {
     let declarations = module.sections.declarations.iter();
     let mut strides: Vec<Stride> = declarations
@@ -238,22 +238,13 @@ fn strides_of_structs(module: &Module, decorations: &Decorations) -> Map<Id, u64
 }
 
 fn stride_given_by(module: &Module, decorations: &Decorations, ty: Id) -> Option<Stride> {
-    let is_physical = module.op(ty) == Op::TypePointer
-        && module.get(ty).storage_class() == StorageClass::PhysicalStorageBuffer;
-    if decorations.traits(ty) == Traits::NONE && !is_physical {
-        return None;
-    }
-    let element = match module.op(ty) {
-        Op::TypeArray | Op::TypeRuntimeArray => module.get(ty).element_type(),
-        Op::TypePointer => module.get(ty).pointee(),
-        _ => return None,
-    };
-    if module.op(element) != Op::TypeStruct {
+    let is_reference = spirv_cross::declares_pointee_as_reference(module, ty);
+    if decorations.traits(ty) == Traits::NONE && !is_reference {
         return None;
     }
     Some(Stride {
-        struct_type: element,
-        digest: decorations.digest(ty) ^ u64::from(is_physical),
+        struct_type: spirv_cross::struct_padded_by(module, ty)?,
+        digest: decorations.digest(ty) ^ u64::from(is_reference),
     })
 }
 

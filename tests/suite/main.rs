@@ -67,3 +67,4 @@ mod spvz;
 mod support;
 mod unknown;
 mod updates;
+mod workarounds;

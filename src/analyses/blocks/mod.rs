@@ -213,8 +213,7 @@ impl Blocks {
     }
 
     /// In the structural graph: whether what `upper` defines would be in scope in `lower`, were the
-    /// function written in a language with nested blocks. naga can carry only numbers out of a
-    /// scope, and refuses a pointer.
+    /// function written in a language with nested blocks.
     pub fn is_in_scope(&self, upper: Block, lower: Block) -> bool {
         if !self.dominates(upper, lower) {
             return false;

@@ -1,7 +1,8 @@
-//! Of several `WorkgroupSize` constants, some readers take the first and some the last, and some go
-//! by the order of the decorations. So both orders stay as they are.
+//! Keeps the order of several `WorkgroupSize` constants, and that of their decorations, since
+//! either may decide which constant counts.
 
 use crate::spirv::{Id, IdMap, IdSet, Module};
+use crate::workarounds::drivers;
 
 #[derive(Default)]
 pub struct WorkgroupSizes {
@@ -14,7 +15,7 @@ pub struct WorkgroupSizes {
 impl WorkgroupSizes {
     pub fn new(module: &Module) -> Self {
         let decorations = module.workgroup_size_decorations();
-        if decorations.len() < 2 {
+        if !drivers::differ_on_workgroup_size(decorations.len()) {
             return Self::default();
         }
         let constants: IdSet = decorations

@@ -5,6 +5,7 @@ use super::{If, phi_to_select};
 use crate::analyses::{Block, Nesting};
 use crate::editor::Editor;
 use crate::spirv::{Id, Module, Op};
+use crate::workarounds::naga;
 
 /// The operands of an `OpBranchConditional` that hold its labels.
 const TRUE_LABEL: usize = 1;
@@ -103,13 +104,8 @@ fn can_break_without_construct(
     merge: Block,
 ) -> bool {
     nesting.blocks.predecessors(merge) == [header]
-        && !bare_break_looks_like_fall_through(nesting, header)
+        && !naga::misreads_bare_break(nesting, header)
         && !pointers.would_break_hide_one(module, header)
-}
-
-/// In a switch, naga takes a conditional break that has no construct for a fall-through.
-fn bare_break_looks_like_fall_through(nesting: &Nesting, block: Block) -> bool {
-    nesting.is_in_switch(block)
 }
 
 /// Whether the phi can become a select on the branch's own, scalar condition.

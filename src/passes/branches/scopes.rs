@@ -1,14 +1,14 @@
 //! Which pointers and images pass from one block of a loop to another.
 //!
-//! naga nests whatever follows a conditional break, and a continue construct sees only what is not
-//! nested. It refuses a pointer that is out of scope. That limits where a break may lose its
+//! `naga::cannot_carry_to_continue` says why that matters. It limits where a break may lose its
 //! construct, and which blocks may join a continue construct.
 
 use std::cell::OnceCell;
 
 use crate::analyses::{Block, Nesting};
 use crate::hash::Map;
-use crate::spirv::{Id, Inst, Module, Op};
+use crate::spirv::{Id, Module};
+use crate::workarounds::naga;
 
 /// Searches the function only when it is first asked, which is seldom.
 pub struct SharedPointers<'a> {
@@ -72,7 +72,7 @@ impl LastDefiners {
                         definers.note_use(nesting, definer, block);
                     }
                 }
-                if must_stay_in_scope(module, inst) {
+                if naga::cannot_carry_to_continue(module, inst) {
                     defined_in.insert(id, block);
                 }
             }
@@ -94,13 +94,4 @@ impl LastDefiners {
             *last = index.max(*last);
         }
     }
-}
-
-/// naga cannot carry a pointer, an image or a sampler out of the scope that defines it.
-fn must_stay_in_scope(module: &Module, inst: Inst<'_>) -> bool {
-    let is_handle = matches!(
-        module.op(inst.result_type()),
-        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
-    );
-    is_handle || inst.op.is_access_chain()
 }

@@ -6,6 +6,7 @@ use crate::analyses::{Block, Blocks, Memory, Traits};
 use crate::editor::Editor;
 use crate::hash::{Digest, Map};
 use crate::spirv::Id;
+use crate::workarounds::naga;
 
 pub struct Walk<'a, 'm> {
     editor: &'a mut Editor<'m>,
@@ -96,7 +97,7 @@ impl<'a, 'm> Walk<'a, 'm> {
     fn can_stand_for(&self, earlier: &TrackedPointer, chain: Id) -> bool {
         let module = self.editor.module();
         let reaches_here = earlier.defined_in == self.block
-            || (self.blocks.is_in_scope(earlier.defined_in, self.block)
+            || (naga::sees_pointer(self.blocks, earlier.defined_in, self.block)
                 && self.editor.types().is_plain(module.pointee_of(chain)));
         reaches_here
             && module.get(chain).computes_like(module.get(earlier.id))

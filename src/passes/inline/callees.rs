@@ -8,12 +8,10 @@ use crate::analyses::{self, Calls, Traits};
 use crate::editor::Editor;
 use crate::hash::Map;
 use crate::spirv::{Function, Id, IdSet, Module, Op};
+use crate::workarounds::naga;
 
 /// A bit of the function control.
 const DONT_INLINE: u32 = 0x2;
-/// How deep inlining may nest constructs. Translators recurse on them, and WGSL allows 127 levels
-/// of braces.
-const MAX_DEPTH: usize = 32;
 
 #[derive(Clone)]
 pub struct Callee {
@@ -42,11 +40,10 @@ impl Callee {
         if !self.shape.splits_block() {
             return true;
         }
-        let is_too_deep = site.depth + self.depth > MAX_DEPTH;
+        let is_too_deep = site.depth + self.depth > naga::MAX_NESTING;
         !site.is_rigid && !is_too_deep && !self.brings_dead_end_into_loop(site)
     }
 
-    /// Drivers have hung on an `OpUnreachable` in a loop.
     fn brings_dead_end_into_loop(&self, site: Site) -> bool {
         self.has_dead_end && site.is_in_loop
     }

@@ -8,8 +8,7 @@
 //! The pass leaves a function alone if it is marked `DontInline`, returns from within a loop, or
 //! has decorations other than `RelaxedPrecision` on itself or its parameters. A callee with control
 //! flow is not inlined into a loop header or a continue construct, where most control flow is
-//! forbidden, and one with a dead end is not inlined into a loop, where drivers have hung on
-//! `OpUnreachable`. Kernels are left alone.
+//! forbidden, and one with a dead end is not inlined into a loop. Kernels are left alone.
 
 mod callees;
 mod costs;

@@ -9,6 +9,7 @@ use crate::editor::Editor;
 use crate::hash::Set;
 use crate::options::Pass;
 use crate::spirv::{Id, Module, Op};
+use crate::workarounds::drivers;
 
 #[derive(Clone)]
 pub enum Shape {
@@ -107,8 +108,8 @@ impl Shape {
         }
     }
 
-    /// Whether inlining would bring an `OpUnreachable` along, or a merge block that `branches`
-    /// would turn into one.
+    /// Whether inlining would bring along a terminator that must stay out of loops. A merge block
+    /// that nothing branches to counts as the `OpUnreachable` that `branches` would make of it.
     pub fn has_dead_end(&self, module: &Module, nesting: &Nesting, body: &[Id]) -> bool {
         let replaced_labels: Set<Id> = match self.plan() {
             Some(plan) => plan.replaced_labels().collect(),
@@ -117,7 +118,12 @@ impl Shape {
         let blocks = &nesting.blocks;
         let is_dead_end = |block| {
             let is_stub = nesting.is_merge(block) && !is_branched_to(module, nesting, body, block);
-            is_stub || module.op(blocks.terminator(body, block)) == Op::Unreachable
+            let terminator = if is_stub {
+                Op::Unreachable
+            } else {
+                module.op(blocks.terminator(body, block))
+            };
+            drivers::hang_in_loop_on(terminator)
         };
         blocks
             .all()

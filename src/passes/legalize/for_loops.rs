@@ -1,29 +1,11 @@
-//! Keeps SPIRV-Cross from trying to write a callee's loop as a `for`, if its continue block stores
-//! through an access chain.
-//!
-//! When the loop's test turns out to need a statement, SPIRV-Cross skips the continue block for
-//! that round. It then asks whether the callee is pure, meets a pointer that it has not seen, and
-//! throws. It tries only if the test ends the header, or the block after an empty header, so the
-//! test is moved a block further. A second run joins the blocks and parts them again.
+//! Moves the test of a callee's loop a block further, where SPIRV-Cross would try to write the loop
+//! as a `for` and throw. A second run joins the blocks and parts them again.
 
 use super::ReadInput;
 use crate::editor::{Editor, Origin};
 use crate::hash::{Map, Set};
 use crate::spirv::{Id, Module, Op};
-
-/// A loop that SPIRV-Cross would try to write as a `for`, and may then throw on.
-#[derive(PartialEq, Eq, Hash)]
-struct ForLoop {
-    /// The header's label.
-    header: Id,
-    /// The header's terminator.
-    branch: Id,
-    /// The code that leads to the test. While that stays as it was in the input, so does what
-    /// SPIRV-Cross makes of it.
-    test_code: Vec<Id>,
-    /// How many new blocks before `branch` take the test out of SPIRV-Cross's sight.
-    blocks_needed: usize,
-}
+use crate::workarounds::spirv_cross::{self, ForLoop};
 
 pub fn disguise_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
     let loops = for_loops(editor);
@@ -78,7 +60,7 @@ fn for_loops(module: &Module) -> Vec<ForLoop> {
             .map(|code| (code[0], code))
             .collect();
         for header in blocks(module, &function.body) {
-            loops.extend(as_for_loop(module, header, &by_label));
+            loops.extend(spirv_cross::risky_for_loop(module, header, &by_label));
         }
     }
     loops
@@ -95,73 +77,4 @@ fn blocks<'a>(module: &Module, body: &'a [Id]) -> impl Iterator<Item = &'a [Id]>
             let terminator = code.iter().rposition(|&id| module.op(id).ends_block())?;
             Some(&code[..=terminator])
         })
-}
-
-fn as_for_loop(module: &Module, header: &[Id], by_label: &Map<Id, &[Id]>) -> Option<ForLoop> {
-    let &[label, ref header_code @ .., merge, branch] = header else {
-        return None;
-    };
-    let merge = module.get(merge);
-    if merge.op != Op::LoopMerge {
-        return None;
-    }
-    let continue_block = by_label.get(&merge.continue_target())?;
-    if !is_step_with_store(module, continue_block) {
-        return None;
-    }
-
-    let exit = merge.merge_block();
-    let is_header_empty = header_code
-        .iter()
-        .all(|&id| module.op(id) == Op::Phi || module.op(id).is_line());
-    if is_test(module, branch, exit) {
-        return Some(ForLoop {
-            header: label,
-            branch,
-            test_code: header_code.to_vec(),
-            blocks_needed: if is_header_empty { 2 } else { 1 },
-        });
-    }
-
-    if !is_header_empty || module.op(branch) != Op::Branch {
-        return None;
-    }
-    let next_block = by_label.get(&module.get(branch).target_label())?;
-    Some(ForLoop {
-        header: label,
-        branch,
-        test_code: code_before_test(module, next_block, exit)?.to_vec(),
-        blocks_needed: 1,
-    })
-}
-
-/// What stands between a block's label and its terminator, if that is a test with no construct.
-fn code_before_test<'a>(module: &Module, block: &'a [Id], exit: Id) -> Option<&'a [Id]> {
-    let &[_, ref code @ .., terminator] = block else {
-        return None;
-    };
-    let opens_construct = code.last().is_some_and(|&id| module.op(id).is_merge());
-    if opens_construct || !is_test(module, terminator, exit) {
-        return None;
-    }
-    Some(code)
-}
-
-/// Whether a terminator is a conditional break to the label `exit`.
-fn is_test(module: &Module, terminator: Id, exit: Id) -> bool {
-    let inst = module.get(terminator);
-    inst.op == Op::BranchConditional && inst.successors().any(|label| label == exit)
-}
-
-/// Whether a continue block could be a `for`'s third clause, and stores through a pointer of its
-/// own.
-fn is_step_with_store(module: &Module, code: &[Id]) -> bool {
-    let is_unconditional = code.last().is_some_and(|&id| module.op(id) == Op::Branch);
-    let makes_pointer = code.iter().any(|&id| module.op(id).is_access_chain());
-    is_unconditional && makes_pointer && code.iter().any(|&id| stores_through_chain(module, id))
-}
-
-fn stores_through_chain(module: &Module, id: Id) -> bool {
-    let inst = module.get(id);
-    matches!(inst.op, Op::Store | Op::CopyMemory) && module.op(inst.pointer()).is_access_chain()
 }

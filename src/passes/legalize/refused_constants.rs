@@ -1,11 +1,9 @@
 //! Hides the constants that the passes have put where the validator or a translator refuses them.
 //!
 //! Such a value usually sits in code that never runs, such as the guarded side of a range check,
-//! and is refused there all the same:
-//! - an index that is negative (the validator), out of range (naga, and glslang after SPIRV-Cross),
-//!   or a shader's 64-bit integer (naga);
-//! - an Element other than 0 in a chain whose base points at a block (the validator);
-//! - an integer divisor with a zero or undefined lane (naga).
+//! and is refused there all the same. The validator refuses a negative index, and an Element other
+//! than 0 in a chain whose base points at a block. `workarounds` has the indices and divisors that
+//! the translators refuse.
 //!
 //! The translators see through copies and glslang folds arithmetic, so the value goes through a
 //! local of its own. A second run forwards it and hides it again.
@@ -16,10 +14,10 @@ use crate::analyses::{Decorations, Traits};
 use crate::editor::{Editor, Origin};
 use crate::hash::Set;
 use crate::spirv::{Capability, Decoration, Id, Module, Op};
+use crate::workarounds::{naga, spirv_cross};
 
-/// How many copies, constructs and inserts are searched for a constant.
-const MAX_DEPTH: usize = 4;
-const MAX_LANES: usize = 4;
+/// How many copies are searched for a constant.
+const MAX_COPIES: usize = 4;
 
 /// The operand of an `OpAccessChain` at which its indices start.
 const FIRST_INDEX: usize = 1;
@@ -97,7 +95,9 @@ impl Finder<'_> {
                     self.refuse(id, inst.operands().len() - 1);
                 }
             }
-            Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod if self.divides_by_zero(id) => {
+            Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod
+                if self.has_refused_divisor(id) =>
+            {
                 self.refuse(id, DIVISOR);
             }
             _ => {}
@@ -133,27 +133,9 @@ impl Finder<'_> {
             return false;
         };
         is_negative(bits, width)
-            || self.is_out_of_range(composite_type, bits)
-            || self.is_too_wide(width)
-    }
-
-    /// naga and glslang refuse an index beyond the end. glslang holds it to an array's default
-    /// length, even if that can be specialized.
-    fn is_out_of_range(&self, composite_type: Id, index: u64) -> bool {
-        let module = self.module;
-        let ty = module.get(composite_type);
-        let length = match ty.op {
-            Op::TypeArray if module.op(ty.array_length()) == Op::SpecConstant => {
-                Some(module.get(ty.array_length()).value() as u32)
-            }
-            _ => module.member_count(composite_type),
-        };
-        length.is_some_and(|length| index >= u64::from(length))
-    }
-
-    /// naga refuses a constant index of 64 bits. It reads no kernels.
-    fn is_too_wide(&self, index_width: u32) -> bool {
-        index_width > 32 && !self.is_kernel
+            || naga::refuses_index(self.module, composite_type, bits)
+            || naga::refuses_index_width(width, self.is_kernel)
+            || spirv_cross::refuses_index(self.module, composite_type, bits)
     }
 
     /// The validator refuses a constant Element other than 0 if the chain's base points at a block.
@@ -175,32 +157,14 @@ impl Finder<'_> {
         })
     }
 
-    /// naga refuses an integer division whose divisor has a zero or undefined lane.
-    fn divides_by_zero(&self, id: Id) -> bool {
+    fn has_refused_divisor(&self, id: Id) -> bool {
         let division = self.module.get(id);
-        let ty = self.module.op(division.result_type());
-        matches!(ty, Op::TypeInt | Op::TypeVector)
-            && self.has_zero_lane(division.id(DIVISOR), MAX_DEPTH)
-    }
-
-    fn has_zero_lane(&self, value: Id, depth_left: usize) -> bool {
-        let inst = self.module.get(value);
-        let part_has_one = |part| depth_left > 0 && self.has_zero_lane(part, depth_left - 1);
-        match inst.op {
-            Op::Undef | Op::ConstantNull => true,
-            Op::Constant => self.module.bits(value) == Some(0),
-            Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeConstruct => {
-                inst.ids_from(0).take(MAX_LANES).any(part_has_one)
-            }
-            Op::CopyObject => part_has_one(inst.operand()),
-            Op::CompositeInsert => part_has_one(inst.object()),
-            _ => false,
-        }
+        naga::refuses_divisor(self.module, division.result_type(), division.id(DIVISOR))
     }
 
     /// The bits of an integer constant, or of a copy of one.
     fn constant_bits(&self, mut value: Id) -> Option<u64> {
-        for _ in 0..MAX_DEPTH {
+        for _ in 0..MAX_COPIES {
             if self.module.op(value) != Op::CopyObject {
                 break;
             }

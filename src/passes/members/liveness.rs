@@ -7,11 +7,7 @@ use crate::editor::Editor;
 use crate::hash::Map;
 use crate::spirv::sizes::CONSTANT_WORDS;
 use crate::spirv::{Id, IdSet, Inst, Module, Op, StorageClass};
-
-/// Drivers and blocks do not take well to empty structs.
-const MIN_MEMBERS: usize = 1;
-/// naga does not take well to an insert through a struct's sole member.
-const MIN_MEMBERS_WITH_NESTED_INSERT: usize = 2;
+use crate::workarounds::{drivers, naga};
 
 /// Which structs may lose members.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -217,9 +213,9 @@ impl Liveness {
 
     fn min_members(&self, ty: Id) -> usize {
         if self.nested_inserts.contains(ty) {
-            MIN_MEMBERS_WITH_NESTED_INSERT
+            naga::MIN_MEMBERS_WITH_NESTED_INSERT
         } else {
-            MIN_MEMBERS
+            drivers::MIN_MEMBERS
         }
     }
 

@@ -97,7 +97,7 @@ fn node_words(editor: &Editor<'_>, survey: &Survey, node: &Node) -> Option<usize
         0
     };
     match &node.content {
-        Content::Undefined if editor.types().is_nullable(variable.ty) => Some(NULL_WORDS),
+        Content::Undefined if editor.can_make_null(variable.ty) => Some(NULL_WORDS),
         Content::Undefined => None,
         Content::Reloaded => Some(LOAD_WORDS),
         Content::Phi { inputs, .. } if inputs.len() > MAX_PHI_INPUTS => None,

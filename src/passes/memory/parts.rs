@@ -8,14 +8,10 @@ use super::variables::{Survey, Variable, VariableId};
 use crate::editor::Editor;
 use crate::hash::{Map, Set};
 use crate::spirv::{Id, Op};
+use crate::workarounds::spirv_cross;
 
 /// The `values` pass makes a construct of no more members than this.
 const MAX_FILL: usize = 64;
-
-/// Translators copy the whole of a large array for each insert into it.
-fn has_costly_inserts(editor: &Editor<'_>, variable: &Variable) -> bool {
-    editor.types().holds_large_array(variable.ty)
-}
 
 pub fn divide_large_arrays(editor: &Editor<'_>, survey: &mut Survey) {
     // Each round goes one index deeper.
@@ -61,7 +57,9 @@ fn divide_once(editor: &Editor<'_>, survey: &mut Survey) {
 fn can_divide(editor: &Editor<'_>, variable: &Variable) -> bool {
     let has_known_start =
         !variable.initializer.is_some() || editor.is_fixed_constant(variable.initializer);
-    has_costly_inserts(editor, variable) && !variable.escapes && has_known_start
+    spirv_cross::has_costly_inserts(editor.types(), variable.ty)
+        && !variable.escapes
+        && has_known_start
 }
 
 fn part_of(editor: &Editor<'_>, parent: &Variable, member: u32) -> Variable {
@@ -83,7 +81,8 @@ fn part_of(editor: &Editor<'_>, parent: &Variable, member: u32) -> Variable {
 /// The variables that hold a large array, and whose inserts would stay. One may be listed more than
 /// once.
 pub fn written_in_part(editor: &Editor<'_>, survey: &Survey, flow: &Flow) -> Vec<VariableId> {
-    let is_costly = |variable: &Variable| has_costly_inserts(editor, variable);
+    let is_costly =
+        |variable: &Variable| spirv_cross::has_costly_inserts(editor.types(), variable.ty);
     if !survey.variables.iter().any(is_costly) {
         return Vec::new();
     }

@@ -189,7 +189,7 @@ impl Rewriter<'_, '_> {
         match self.flow.nodes[node].content {
             Content::Undefined => {
                 let ty = self.type_of(node);
-                uninitialised_value(self.editor, ty)
+                self.editor.unset_value(ty)
             }
             Content::Value(id) => id,
             _ => self.values[node],
@@ -202,10 +202,4 @@ impl Rewriter<'_, '_> {
         self.editor
             .insert(access.position, origin, op, ty, operands)
     }
-}
-
-/// A variable without an initializer starts as a null constant, since mobile drivers have crashed
-/// on `OpUndef`.
-fn uninitialised_value(editor: &mut Editor<'_>, ty: Id) -> Id {
-    editor.null(ty)
 }

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use crate::spirv::{Id, Module, Op};
+use crate::workarounds::{drivers, naga};
 
-/// Drivers copy an aggregate for each insert, so long arrays are written in memory.
-const MAX_ELEMENTS_FOR_INSERTS: u32 = 64;
 /// Extracts look through no longer a chain of inserts, so a wider struct would shed only so many
 /// members in each round.
 const MAX_MEMBERS_FOR_INSERTS: u32 = 256;
@@ -80,7 +79,7 @@ impl Subobject {
                 self.is_opaque = true;
             } else if let Some(member) = module.constant_index(self.ty, index) {
                 self.avoids_inserts |= is_too_wide_for_inserts(module, self.ty)
-                    || is_slow_in_naga(module, variable_type, depth);
+                    || naga::is_slow_to_insert(module, variable_type, depth);
                 indices.push(member);
                 self.ty = module.member_type(self.ty, member);
             } else if module.op(self.ty) == Op::TypeVector {
@@ -100,14 +99,8 @@ impl Subobject {
 
 fn is_too_wide_for_inserts(module: &Module, ty: Id) -> bool {
     let limit = match module.op(ty) {
-        Op::TypeArray => MAX_ELEMENTS_FOR_INSERTS,
+        Op::TypeArray => drivers::MAX_ELEMENTS_FOR_INSERTS,
         _ => MAX_MEMBERS_FOR_INSERTS,
     };
     module.member_count(ty).is_some_and(|count| count > limit)
-}
-
-/// naga takes exponential time over a chain of inserts that go through a sole member. `depth`
-/// counts the indices before the one at hand.
-fn is_slow_in_naga(module: &Module, variable_type: Id, depth: usize) -> bool {
-    depth > 0 && module.member_count(variable_type) == Some(1)
 }

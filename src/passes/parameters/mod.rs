@@ -8,10 +8,11 @@
 mod rewrite;
 mod survey;
 
-use crate::analyses::{Traits, Types, only_called};
+use crate::analyses::{Traits, only_called};
 use crate::editor::Editor;
 use crate::hash::Map;
 use crate::spirv::{Id, IdMap, Inst, Module, Op, StorageClass};
+use crate::workarounds::drivers;
 use rewrite::rewrite_function;
 use survey::{Arguments, CallSites, Usage, discount_unused_arguments, survey};
 
@@ -136,14 +137,9 @@ fn may_become_value(editor: &Editor<'_>, parameter: Id) -> bool {
         return false;
     }
     types.is_computable(pointee)
-        && !crashes_drivers_as_parameter(types, pointee)
+        && !drivers::crash_on_parameter(types, pointee)
         && !types.traits(pointee).any(Traits::VOLATILE)
         && editor.decorations().allow_replacing(parameter)
-}
-
-/// Mobile drivers have crashed on matrices that are passed by value.
-fn crashes_drivers_as_parameter(types: &Types, ty: Id) -> bool {
-    types.holds_matrix(ty)
 }
 
 /// Whether an argument is a plain variable that no other argument of the call may lead into.

@@ -79,7 +79,7 @@ fn is_beyond_end(module: &Module, ty: Id, index: u32) -> bool {
 fn replace_extract(editor: &mut Editor<'_>, id: Id) {
     let extract = editor.get(id);
     let result_type = extract.result_type();
-    if editor.types().is_nullable(result_type) {
+    if editor.can_make_null(result_type) {
         let zero = editor.null(result_type);
         editor.forward(id, zero);
         return;

@@ -1,9 +1,10 @@
-//! The `WorkgroupSize` built-in overrides the execution modes, but naga reads only `LocalSize`.
+//! States a frozen workgroup size in the execution mode that naga reads.
 
 use super::require_positive;
 use crate::editor::Editor;
 use crate::error::Result;
 use crate::spirv::{ExecutionMode, Id, Module, Op};
+use crate::workarounds::{drivers, naga};
 
 type Size = [u32; 3];
 
@@ -38,15 +39,14 @@ pub fn state_as_local_size(editor: &mut Editor<'_>, was_open: bool) -> Result<()
             _ => None,
         };
         if let Some([x, y, z]) = size {
-            let operands = [mode.target().word(), ExecutionMode::LocalSize.0, x, y, z];
+            let operands = [mode.target().word(), naga::WORKGROUP_SIZE_MODE.0, x, y, z];
             editor.rewrite(id, Op::ExecutionMode, Id::NONE, &operands);
         }
     }
     Ok(())
 }
 
-/// The built-in's size. Readers differ on which of several built-ins counts, so it is known only if
-/// they all agree.
+/// The built-in's size. If there are several built-ins, it is known only if they all agree.
 fn agreed_built_in(module: &Module) -> Result<Option<Size>> {
     let mut sizes = Vec::new();
     for constant in built_ins(module) {
@@ -60,10 +60,10 @@ fn agreed_built_in(module: &Module) -> Result<Option<Size>> {
         sizes.push(size);
     }
     sizes.dedup();
-    match sizes[..] {
-        [size] => Ok(size),
-        _ => Ok(None),
+    if drivers::differ_on_workgroup_size(sizes.len()) {
+        return Ok(None);
     }
+    Ok(sizes.first().copied().flatten())
 }
 
 /// Returns `None` while one of the three can be specialized.

@@ -36,7 +36,7 @@ impl Folder<'_, '_> {
         let ty = extract.result_type();
         if path.is_empty() && module.type_of(source) == ty {
             self.forward(id, source);
-        } else if is_blank(module, source) && self.editor.types().is_nullable(ty) {
+        } else if is_blank(module, source) && self.editor.can_make_null(ty) {
             let null = self.editor.null(ty);
             self.forward(id, null);
         } else if source != extract.composite() && !path.is_empty() {

@@ -1,9 +1,10 @@
 //! Picks the folds that apply to an instruction, and folds arithmetic, phis and branches.
 
 use super::identities::{self, Simpler};
-use super::lanes::{may_become_scalar_product, vector_and_scalar};
+use super::lanes::vector_and_scalar;
 use super::{Folder, constants};
 use crate::spirv::{Id, Op};
+use crate::workarounds::spirv_cross;
 
 impl Folder<'_, '_> {
     pub(super) fn fold(&mut self, id: Id) {
@@ -28,7 +29,9 @@ impl Folder<'_, '_> {
         match op {
             Op::CompositeExtract => self.fold_extract(id),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => self.fold_dynamic_lane(id),
-            Op::FMul if may_become_scalar_product(self.editor, id) => self.fold_product(id),
+            Op::FMul if spirv_cross::allows_scalar_product(self.editor.decorations(), id) => {
+                self.fold_product(id)
+            }
             _ if !self.editor.decorations().allow_replacing(id) => {}
             Op::Undef => {
                 let global = self.editor.undef(self.editor.type_of(id));

@@ -11,6 +11,7 @@ use crate::analyses::Traits;
 use crate::editor::Editor;
 use crate::spirv::sizes::VECTOR_TYPE_WORDS;
 use crate::spirv::{Glsl, Id, Inst, Module, Op};
+use crate::workarounds::{naga, spirv_cross};
 
 /// Wider vectors need a capability.
 pub const LANES: RangeInclusive<usize> = 2..=4;
@@ -26,7 +27,7 @@ pub fn first_lane_operand(module: &Module, id: Id) -> Option<usize> {
     let is_glsl = module.set_of(inst).is_some_and(|set| set.glsl);
     let first = if is_glsl && is_lanewise_glsl(Glsl(inst.instruction_number())) {
         FIRST_ARGUMENT
-    } else if is_lanewise_op(inst.op) && !naga_refuses_on_vectors(inst.op) {
+    } else if is_lanewise_op(inst.op) && !naga::refuses_on_vectors(inst.op) {
         0
     } else {
         return None;
@@ -47,17 +48,6 @@ fn is_lanewise_op(op: Op) -> bool {
         || (Op::Bitcast..=Op::FMod).contains(&op)
         || (Op::IsNan..=Op::FUnordGreaterThanEqual).contains(&op)
         || (Op::ShiftRightLogical..=Op::Not).contains(&op)
-}
-
-/// naga takes these only on scalars, though the specification allows vectors.
-fn naga_refuses_on_vectors(op: Op) -> bool {
-    matches!(op, Op::LogicalAnd | Op::LogicalOr)
-}
-
-/// An `OpFMul` has to be undecorated to become `OpVectorTimesScalar`: for Metal, SPIRV-Cross
-/// ignores `NoContraction` on a product with a scalar.
-pub fn may_become_scalar_product(editor: &Editor<'_>, product: Id) -> bool {
-    editor.decorations().allow_replacing(product)
 }
 
 /// For a product with a splat: the other factor, and the scalar in the splat's lanes.
@@ -174,7 +164,7 @@ impl Folder<'_, '_> {
         let factor = |value: Id| self.editor.get(value).right();
         self.editor.op(model) == Op::FMul
             && parts.iter().all(|part| factor(part.value) == factor(model))
-            && may_become_scalar_product(self.editor, model)
+            && spirv_cross::allows_scalar_product(self.editor.decorations(), model)
     }
 
     /// The cheapest vector of the operands that isomorphic lanes have at `index`, and its words.

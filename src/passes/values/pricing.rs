@@ -132,7 +132,7 @@ impl Folder<'_, '_> {
         let module = self.editor.module();
         part.is_undefined()
             || (is_blank(module, part.source)
-                && self.editor.types().is_nullable(module.type_of(part.source)))
+                && self.editor.can_make_null(module.type_of(part.source)))
     }
 }
 

@@ -11,6 +11,7 @@ use crate::analyses::{Block, are_disjoint};
 use crate::editor::Editor;
 use crate::hash::Digest;
 use crate::spirv::{Id, Op};
+use crate::workarounds::naga;
 
 /// How many stores may lie between two loads that are merged. It bounds the work, and how long a
 /// value is kept.
@@ -68,7 +69,7 @@ impl Folder<'_, '_> {
             return false;
         }
         let nesting = self.editor.nesting(self.body);
-        nesting.blocks.is_in_scope(from, self.here.block)
+        naga::sees_pointer(&nesting.blocks, from, self.here.block)
     }
 }
 

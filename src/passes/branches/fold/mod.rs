@@ -148,13 +148,13 @@ fn reduce_to_stub(editor: &mut Editor<'_>, blocks: &Blocks, body: &[Id], block: 
     }
 }
 
-/// A constant for a stub to return: the one that its block returns already, or else a null.
+/// A constant for a stub to return: the one that its block returns already, if there is one.
 fn stub_result(editor: &mut Editor<'_>, body: &[Id], terminator: Id) -> Id {
     let inst = editor.get(terminator);
     if inst.op == Op::ReturnValue && editor.is_fixed_constant(inst.returned_value()) {
         return inst.returned_value();
     }
-    editor.null(editor.type_of(body[0]))
+    editor.unset_value(editor.type_of(body[0]))
 }
 
 /// Makes no edit if the terminator is right already, since the step would then never settle.

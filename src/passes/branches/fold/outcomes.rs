@@ -5,6 +5,7 @@ use super::graph::Graph;
 use crate::analyses::Block;
 use crate::editor::Editor;
 use crate::spirv::{Id, Op};
+use crate::workarounds::spirv_cross;
 
 #[derive(Clone, Copy)]
 pub struct Outcome {
@@ -108,28 +109,27 @@ fn has_live_back_edge(graph: &Graph<'_>, outcomes: &[Outcome], header: Block) ->
         .any(|&source| outcomes[source.index()].is_live && blocks.dominates(header, source))
 }
 
-/// glslang refuses SPIRV-Cross's translation of a function that has a result and never returns one.
+/// Whether the function has a return that has to stay, and would be left with none.
 fn loses_every_return(editor: &Editor<'_>, graph: &Graph<'_>, outcomes: &[Outcome]) -> bool {
     let mut had_return = false;
     for block in graph.nesting.blocks.all() {
         let terminator = graph.terminator(block).op;
         let outcome = outcomes[block.index()];
         let will_return = if outcome.is_live {
-            terminator == Op::ReturnValue
+            spirv_cross::needs_one_to_stay(terminator)
         } else {
             outcome.stub == Some(Stub::Merge) && merge_stub_returns(editor, graph.body, terminator)
         };
         if will_return {
             return false;
         }
-        had_return |= terminator == Op::ReturnValue;
+        had_return |= spirv_cross::needs_one_to_stay(terminator);
     }
     had_return
 }
 
-/// Whether the stub of a merge block with this terminator returns a value. That way a function with
-/// a result keeps a return, which glslang needs after SPIRV-Cross.
+/// Whether the stub of a merge block with this terminator returns a value.
 pub fn merge_stub_returns(editor: &Editor<'_>, body: &[Id], terminator: Op) -> bool {
     let result_type = editor.type_of(body[0]);
-    terminator != Op::Unreachable && editor.types().is_computable(result_type)
+    spirv_cross::wants_return_in_stub(editor.types(), result_type, terminator)
 }

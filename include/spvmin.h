@@ -1,6 +1,7 @@
-/* spvmin: shrinks and compresses SPIR-V modules, and reads and writes .spvpack archives. MIT OR Apache-2.0.
+/* spvmin: shrinks and compresses SPIR-V modules, reads and writes .spvpack archives, and caches shaders at run time.
+ * MIT OR Apache-2.0.
  *
- * Every function may be called from any thread, and one archive may be read from many at once.
+ * Every function may be called from any thread, and one archive or cache may be used from many at once.
  * A shrinker or a writer is for one thread at a time. No function starts a thread or lets a panic out. */
 #ifndef SPVMIN_H
 #define SPVMIN_H
@@ -20,10 +21,15 @@ typedef enum spvmin_status {
     SPVMIN_NOT_FOUND = 4,
     SPVMIN_BUFFER_TOO_SMALL = 5,
     SPVMIN_INTERNAL_ERROR = 6,
-    /* An archive or a .spvz file needs a newer spvmin. */
+    /* An archive, a cache or a .spvz file needs a newer spvmin. */
     SPVMIN_NEWER_FORMAT = 7,
     /* There is no room for a size that an archive or a .spvz file states. Any other failed allocation ends the process. */
-    SPVMIN_OUT_OF_MEMORY = 8
+    SPVMIN_OUT_OF_MEMORY = 8,
+    /* A cache's file could not be read or written, as on a full disk. */
+    SPVMIN_FILE_ERROR = 9,
+    /* The path is neither a cache nor an empty folder. It has been left alone. */
+    SPVMIN_NOT_A_CACHE = 10,
+    SPVMIN_READ_ONLY = 11
 } spvmin_status;
 
 /* The library's version, such as "0.1.0". */
@@ -175,6 +181,68 @@ spvmin_status spvmin_writer_add(spvmin_writer *writer, const char *name, const v
 spvmin_status spvmin_writer_finish(spvmin_writer *writer, size_t block_size, uint8_t **archive, size_t *size);
 /* Takes null too. */
 void spvmin_writer_destroy(spvmin_writer *writer);
+
+/* A cache that grows while a program runs. Threads and processes share it with no lock of their own. See cache.md. */
+typedef struct spvmin_cache spvmin_cache;
+
+#define SPVMIN_CACHE_MAX_KEY_SIZE 1024
+
+enum {
+    /* Opens a cache that exists, and changes no byte of it. One on a read-only disk opens so without this. */
+    SPVMIN_CACHE_READ_ONLY = 1 << 0,
+    /* Opening and closing never compact. That is then up to spvmin_cache_maintain and spvmin_cache_compact. */
+    SPVMIN_CACHE_NO_AUTOMATIC_COMPACTION = 1 << 1
+};
+
+/* Start from SPVMIN_CACHE_OPTIONS_INIT. It grows as spvmin_options does. */
+typedef struct spvmin_cache_options {
+    size_t size;          /* sizeof(spvmin_cache_options) */
+    size_t flags;         /* The bits above */
+    uint64_t size_limit;  /* In bytes, or 0 for none. Compaction meets it by dropping the least recently used entries. */
+    const void *tag;      /* Your version. Entries put under another tag are never served, and compaction deletes them. */
+    size_t tag_size;
+    spvmin_strings bases; /* The paths of caches and .spvpack archives that are searched behind this one, in order */
+} spvmin_cache_options;
+
+#define SPVMIN_CACHE_OPTIONS_INIT {sizeof(spvmin_cache_options), 0, 0, NULL, 0, {NULL, 0}}
+
+/* Opens the cache in a folder, and creates it if that is missing or empty. On Windows, paths are UTF-8. The options are
+ * copied, and null stands for SPVMIN_CACHE_OPTIONS_INIT. Damage is no failure: it leaves a warning for spvmin_message. */
+spvmin_status spvmin_cache_open(const char *path, const spvmin_cache_options *options, spvmin_cache **cache);
+/* The value need not be SPIR-V. Once this returns, it survives a kill of the process. */
+spvmin_status spvmin_cache_put(spvmin_cache *cache, const void *key, size_t key_size, const void *value, size_t size);
+/* Gives the bytes of the key's last put, or SPVMIN_NOT_FOUND and null. They are aligned as Vulkan needs them. Release
+ * them with spvmin_free_bytes. */
+spvmin_status spvmin_cache_get(spvmin_cache *cache, const void *key, size_t key_size, uint8_t **value, size_t *size);
+/* These two give SPVMIN_NOT_FOUND if the key has no value. Removing leaves what a base has for it. */
+spvmin_status spvmin_cache_contains(spvmin_cache *cache, const void *key, size_t key_size);
+spvmin_status spvmin_cache_remove(spvmin_cache *cache, const void *key, size_t key_size);
+
+/* Returns 0 to go on. The key lasts until then. It may use the cache, but must not close it, throw or jump out. */
+typedef int (*spvmin_key_visitor)(void *context, const void *key, size_t key_size);
+/* Visits each key that has a value now, those of the bases too, in the order that is quickest to get. */
+spvmin_status spvmin_cache_for_each_key(spvmin_cache *cache, spvmin_key_visitor visit, void *context);
+
+/* Later releases add fields at the end. */
+typedef struct spvmin_cache_statistics {
+    uint64_t entries; /* These two are about the cache as it is, without its bases. */
+    uint64_t bytes;
+    uint64_t hits;    /* The rest count from when it was opened. */
+    uint64_t misses;
+    uint64_t damaged; /* Entries that were dropped as damaged. A stretch that cannot be read at all counts as one. */
+    uint64_t evicted;
+} spvmin_cache_statistics;
+
+/* `size` is sizeof(spvmin_cache_statistics). Counting the entries reads every key. */
+spvmin_status spvmin_cache_get_statistics(spvmin_cache *cache, spvmin_cache_statistics *statistics, size_t size);
+/* Once this returns, all that was put or removed before survives a loss of power. */
+spvmin_status spvmin_cache_flush(spvmin_cache *cache);
+/* Does the compaction that is due, if any, and meets the size limit. Other threads can get and put meanwhile. */
+spvmin_status spvmin_cache_maintain(spvmin_cache *cache);
+/* Makes the cache as small as it can be, in about the time of `spvmin pack`. Other threads can get and put meanwhile. */
+spvmin_status spvmin_cache_compact(spvmin_cache *cache);
+/* Flushes, maintains, and releases the cache even after a failure. No other thread may be using it. Takes null too. */
+spvmin_status spvmin_cache_close(spvmin_cache *cache);
 
 #ifdef __cplusplus
 }

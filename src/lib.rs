@@ -33,6 +33,8 @@
 )]
 
 mod analyses;
+#[cfg(feature = "cache")]
+pub mod cache;
 mod canon;
 #[cfg(feature = "capi")]
 mod capi;

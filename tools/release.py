@@ -70,7 +70,7 @@ def write_manuals(spvmin: Path, share: Path) -> None:
     for shell, place in COMPLETIONS.items():
         write(share / place, output_of(spvmin, "completions", shell))
     copy(share / "doc/spvmin", ROOT / "README.md")
-    for folder in "docs", "examples/vulkan-backend":
+    for folder in "docs", "examples/cache", "examples/vulkan-backend":
         shutil.copytree(ROOT / folder, share / "doc/spvmin" / folder)
 
 

@@ -6,14 +6,17 @@ use super::pointers::{c_string, required, slice, zeroed_buffer};
 use super::status::{Failure, Outcome, Status, guarded};
 use crate::pack::{Entry, Error, Reader};
 
-pub fn archive_failure(error: Error) -> Failure {
-    let status = match error {
+pub fn status_of(error: &Error) -> Status {
+    match error {
         Error::BufferTooSmall { .. } => Status::BufferTooSmall,
         Error::NewerFormat(_) => Status::NewerFormat,
         Error::OutOfMemory => Status::OutOfMemory,
         _ => Status::BadArchive,
-    };
-    Failure::new(status, error)
+    }
+}
+
+pub fn archive_failure(error: Error) -> Failure {
+    Failure::new(status_of(&error), error)
 }
 
 fn entry_at<'a>(archive: Option<&'a Reader<'_>>, index: usize) -> Outcome<Entry<'a>> {

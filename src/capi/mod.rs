@@ -4,6 +4,8 @@
 
 #[cfg(feature = "reader")]
 mod archive;
+#[cfg(feature = "cache")]
+mod cache;
 #[cfg(feature = "fingerprint")]
 mod hashes;
 mod options;

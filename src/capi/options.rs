@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use super::pointers::{c_string, slice};
+use super::pointers::{c_string, read_options, slice};
 use super::status::{Failure, Outcome};
 use crate::passes::name_pattern::NamePattern;
 use crate::{Ids, MapEntry, Options, Pass, Passes, Specialization};
@@ -90,21 +90,8 @@ pub unsafe fn from_struct(given: *const COptions) -> Outcome<Options> {
         return Ok(Options::default());
     }
 
-    // SAFETY: every release's struct starts with its size.
-    let size = unsafe { given.cast::<usize>().read_unaligned() };
-    // SAFETY: the caller promises that many bytes.
-    let bytes = unsafe { slice(given.cast::<u8>(), size) }?;
-    let Some(newer_fields) = bytes.get(size_of::<COptions>()..) else {
-        return Err(Failure::bad_argument("the options' size is too small"));
-    };
-    if newer_fields.iter().any(|&byte| byte != 0) {
-        return Err(Failure::bad_argument(
-            "the options set a field that needs a newer spvmin",
-        ));
-    }
-
-    // SAFETY: the struct is large enough, as checked above.
-    let given = unsafe { given.read_unaligned() };
+    // SAFETY: the caller promises the struct.
+    let given = unsafe { read_options(given) }?;
     // SAFETY: the caller promises the pointers in it.
     unsafe { given.read() }
 }
@@ -169,9 +156,9 @@ fn check_patterns(patterns: &[String]) -> Outcome {
 /// `spvmin_strings`.
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct CStrings {
-    items: *const *const c_char,
-    count: usize,
+pub struct CStrings {
+    pub items: *const *const c_char,
+    pub count: usize,
 }
 
 impl CStrings {

@@ -40,6 +40,29 @@ pub unsafe fn slice<'a, T>(start: *const T, length: usize) -> Outcome<&'a [T]> {
     Ok(unsafe { std::slice::from_raw_parts(start, length) })
 }
 
+/// Reads a struct of options, which a later release may have given more fields.
+///
+/// # Safety
+///
+/// `given` points at a `T` that starts with its size, and has as many bytes as that says.
+pub unsafe fn read_options<T: Copy>(given: *const T) -> Outcome<T> {
+    // SAFETY: every release's struct starts with its size.
+    let size = unsafe { given.cast::<usize>().read_unaligned() };
+    // SAFETY: the caller promises that many bytes.
+    let bytes = unsafe { slice(given.cast::<u8>(), size) }?;
+    let Some(newer_fields) = bytes.get(size_of::<T>()..) else {
+        return Err(Failure::bad_argument("the options' size is too small"));
+    };
+    if newer_fields.iter().any(|&byte| byte != 0) {
+        return Err(Failure::bad_argument(
+            "the options set a field that needs a newer spvmin",
+        ));
+    }
+
+    // SAFETY: the struct is large enough, as checked above.
+    Ok(unsafe { given.read_unaligned() })
+}
+
 /// A buffer to write to. It is zeroed first, because its bytes may be uninitialised.
 ///
 /// # Safety

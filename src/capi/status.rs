@@ -23,6 +23,12 @@ pub enum Status {
     NewerFormat = 7,
     #[cfg(any(feature = "reader", feature = "spvz"))]
     OutOfMemory = 8,
+    #[cfg(feature = "cache")]
+    FileError = 9,
+    #[cfg(feature = "cache")]
+    NotACache = 10,
+    #[cfg(feature = "cache")]
+    ReadOnly = 11,
 }
 
 pub type Outcome<T = ()> = Result<T, Failure>;

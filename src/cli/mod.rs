@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use commands::remap::remap_main;
-use commands::{compress, dedupe, hash, list, pack, reduce, shrink, stats, unpack, verify};
+use commands::{cache, compress, dedupe, hash, list, pack, reduce, shrink, stats, unpack, verify};
 use console::{About, Failure, Outcome};
 use input::wildcards;
 
@@ -53,6 +53,7 @@ enum Command {
     List(list::List),
     Verify(verify::Verify),
     Stats(stats::Stats),
+    Cache(cache::CacheCommand),
     Reduce(reduce::Reduce),
     /// Print a completion script
     #[command(after_help = "Example:\n  source <(spvmin completions bash)")]
@@ -114,6 +115,7 @@ fn expand_wildcards(command: &mut Command) -> Outcome {
         Command::List(command) => wildcards::expand_one(&mut command.archive),
         Command::Verify(command) => wildcards::expand_one(&mut command.archive),
         Command::Reduce(command) => wildcards::expand_one(&mut command.input),
+        Command::Cache(command) => command.expand_wildcards(),
         Command::Completions { .. } | Command::Man => Ok(()),
     }
 }
@@ -136,6 +138,7 @@ fn run(mut arguments: Arguments) -> Outcome {
         Command::List(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Stats(command) => command.run(),
+        Command::Cache(command) => command.run(),
         Command::Reduce(command) => command.run(),
         Command::Completions { shell } => print_completions(shell),
         Command::Man => write_manual(&mut console::Stdout).about(Path::new("standard output")),
@@ -154,12 +157,24 @@ fn write_manual(output: &mut dyn Write) -> std::io::Result<()> {
     clap_mangen::Man::new(program.clone()).render(output)?;
 
     for command in program.get_subcommands() {
-        let mut options = Vec::new();
-        clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
-        let subsections = String::from_utf8_lossy(&options).replace(".SH ", ".SS ");
-
-        writeln!(output, ".SH SPVMIN {}", command.get_name().to_uppercase())?;
-        output.write_all(subsections.as_bytes())?;
+        let name = command.get_name();
+        write_section(name, command, output)?;
+        for action in command.get_subcommands() {
+            write_section(&format!("{name} {}", action.get_name()), action, output)?;
+        }
     }
     Ok(())
+}
+
+fn write_section(
+    name: &str,
+    command: &clap::Command,
+    output: &mut dyn Write,
+) -> std::io::Result<()> {
+    let mut options = Vec::new();
+    clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
+    let subsections = String::from_utf8_lossy(&options).replace(".SH ", ".SS ");
+
+    writeln!(output, ".SH SPVMIN {}", name.to_uppercase())?;
+    output.write_all(subsections.as_bytes())
 }

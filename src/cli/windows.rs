@@ -3,6 +3,8 @@
 
 use std::path::{Component, Path, PathBuf, Prefix};
 
+use crate::formats::windows_names::is_device_name;
+
 /// `path` with `/` between its parts, so that listings and manifests are the same on every system.
 pub fn with_slashes(path: &Path) -> PathBuf {
     if !cfg!(windows) || is_verbatim(path) {
@@ -54,7 +56,7 @@ pub fn objection_to_name(name: &[u8]) -> Option<&'static str> {
         Some(r#"a name on Windows cannot hold < > : " \ | ? * or a control character"#)
     } else if name.ends_with(['.', ' ']) {
         Some("a name on Windows cannot end in a dot or a space")
-    } else if is_reserved(name) {
+    } else if is_device_name(name) {
         Some("Windows keeps this name for a device")
     } else {
         None
@@ -78,18 +80,6 @@ pub fn objection_to_output(path: &Path) -> Option<&'static str> {
         .chain(missing_folders)
         .filter_map(Path::file_name)
         .find_map(|name| objection_to_name(name.as_encoded_bytes()))
-}
-
-/// Before Windows 11, an extension does not make a device's name a file's.
-fn is_reserved(name: &str) -> bool {
-    const DEVICES: [&str; 6] = ["CON", "CONIN$", "CONOUT$", "PRN", "AUX", "NUL"];
-
-    let stem = name.split('.').next().unwrap_or_default();
-    let stem = stem.trim_end_matches(' ').to_ascii_uppercase();
-    match stem.strip_prefix("COM").or(stem.strip_prefix("LPT")) {
-        Some(port) => matches!(port.parse(), Ok('1'..='9' | '¹' | '²' | '³')),
-        None => DEVICES.contains(&stem.as_str()),
-    }
 }
 
 /// Waits until no other run holds the folder of `path`. The lock is a file that Windows deletes

@@ -5,3 +5,5 @@ pub mod bytes;
 pub mod c_array;
 #[cfg(feature = "fossilize")]
 pub mod fossilize;
+#[cfg(feature = "cache")]
+pub mod windows_names;

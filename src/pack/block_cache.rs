@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::block::Block;
-use super::error::Result;
 
 const DEFAULT_LIMIT: usize = 32 << 20;
 /// The cache is searched from end to end, so it must stay short.
@@ -46,7 +45,11 @@ impl<K: Copy + Eq> BlockCache<K> {
 
     /// `load` runs without the lock, so that a miss holds up no other thread. Two threads may
     /// therefore load the same block.
-    pub fn get_or_load(&self, key: K, load: impl FnOnce() -> Result<Block>) -> Result<Arc<Block>> {
+    pub fn get_or_load<E>(
+        &self,
+        key: K,
+        load: impl FnOnce() -> Result<Block, E>,
+    ) -> Result<Arc<Block>, E> {
         if let Some(block) = self.get(key) {
             return Ok(block);
         }

@@ -25,7 +25,7 @@ mod codec;
 mod error;
 mod index;
 mod reader;
-mod wire;
+pub(crate) mod wire;
 #[cfg(feature = "writer")]
 mod writer;
 
@@ -34,3 +34,12 @@ pub use index::{FORMAT_VERSION, is_archive};
 pub use reader::{Entry, Reader};
 #[cfg(feature = "writer")]
 pub use writer::{Prepared, Writer};
+// A cache's segments are made of an archive's blocks.
+#[cfg(feature = "cli")]
+pub(crate) use index::{BlockInfo, Index};
+#[cfg(feature = "cache")]
+pub(crate) use {
+    block::Block,
+    block_cache::BlockCache,
+    writer::{ContentKey, PackedBlock},
+};

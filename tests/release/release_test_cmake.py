@@ -166,6 +166,14 @@ class CMake(ReleaseTest):
             self.assertIn(message, self.configure(succeeds=False))
 
     @unittest.skipUnless(LINUX, "needs glslang and a Vulkan driver")
+    def test_the_cache_example_compiles_once_and_then_loads(self) -> None:
+        self.copy_project(self.prefix / "share/doc/spvmin/examples/cache")
+        self.configure()
+        self.build()
+        for origin in "compiled", "loaded":
+            output = self.call(self.built / "shader_cache", "shaders.spvcache", "64")
+            self.assertEqual(output.strip(), f"{origin}: 140 bytes, width 64")
+
     def test_vulkan_back_end(self) -> None:
         self.copy_project(self.prefix / "share/doc/spvmin/examples/vulkan-backend")
         self.configure()

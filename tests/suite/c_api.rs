@@ -67,6 +67,64 @@ fn every_function_is_clean_under_the_address_sanitizer() {
     assert_every_function_works(&["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]);
 }
 
+/// Runs `tests/c/cache.c` alone, and then as four processes on one cache.
+pub fn assert_the_cache_works(sandbox: &Sandbox, run: impl Fn(&[&str]) + Sync) {
+    sandbox.spvmin("pack in -o base.spvpack").succeeds();
+    run(&["alone", "in/a.spv", "base.spvpack"]);
+    std::thread::scope(|scope| {
+        for first in ["0", "100", "200", "300"] {
+            let run = &run;
+            scope.spawn(move || run(&["shared", "in/a.spv", first, "40"]));
+        }
+    });
+    let verified = sandbox.spvmin("verify shared").succeeds();
+    assert!(verified.stderr.contains("160 of 160"));
+}
+
+fn assert_the_cache_works_from_c(extra_flags: &[&str]) {
+    let sandbox = Sandbox::new();
+    let library = library("libspvmin.so");
+    let flags = [&["-std=c99", &library], extra_flags].concat();
+    let program = build(&sandbox, "cc", "tests/c/cache.c", &flags);
+    assert_the_cache_works(&sandbox, |arguments| {
+        sandbox.run(&program, arguments, &[]).succeeds();
+    });
+}
+
+#[test]
+fn the_cache_works_from_c() {
+    assert_the_cache_works_from_c(&[]);
+}
+
+#[test]
+#[ignore = "needs the C compiler's sanitizers"]
+fn the_cache_is_clean_under_the_address_sanitizer() {
+    assert_the_cache_works_from_c(&["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]);
+}
+
+#[test]
+fn the_cache_example_compiles_on_a_miss_and_loads_on_a_hit() {
+    let sandbox = Sandbox::new();
+    let flags = ["-std=c99", &library("libspvmin.so")];
+    let program = build(&sandbox, "cc", "examples/cache/shader_cache.c", &flags);
+    let first = sandbox.run(&program, ["cache", "8"], &[]).succeeds();
+    assert_eq!(first.text(), "compiled: 140 bytes, width 8\n");
+    let second = sandbox.run(&program, ["cache", "64", "8"], &[]).succeeds();
+    assert_eq!(
+        second.text(),
+        "compiled: 140 bytes, width 64\nloaded: 140 bytes, width 8\n"
+    );
+    assert!(
+        sandbox
+            .spvmin("hash cache")
+            .succeeds()
+            .text()
+            .lines()
+            .count()
+            == 2
+    );
+}
+
 #[test]
 #[ignore = "needs a C++ compiler"]
 fn glslangs_options_do_what_spirv_remap_does() {

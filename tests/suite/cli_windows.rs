@@ -376,6 +376,27 @@ fn updates_at_the_same_time_lose_no_entry() {
 
 #[test]
 #[ignore = "needs Wine, which tests/windows starts"]
+fn processes_share_a_cache_whose_files_are_replaced_while_open() {
+    let sandbox = Sandbox::new();
+    let programs = windows_programs().unwrap();
+    let program = programs.join("cache_test.exe");
+    let mut compiler = Command::new("x86_64-w64-mingw32-gcc");
+    compiler
+        .arg(path("tests/c/cache.c"))
+        .arg(programs.join("spvmin.dll"))
+        .arg("-I")
+        .arg(path("include"))
+        .arg("-o")
+        .arg(&program);
+    Ran::from(pipe(&mut compiler, &[])).succeeds();
+    crate::c_api::assert_the_cache_works(&sandbox, |arguments| {
+        let arguments = [&[program.to_str().unwrap()], arguments].concat();
+        sandbox.run("wine", arguments, &[]).succeeds();
+    });
+}
+
+#[test]
+#[ignore = "needs Wine, which tests/windows starts"]
 fn reduce_passes_the_candidate_and_ends_a_slow_test() {
     let sandbox = Sandbox::new();
     sandbox

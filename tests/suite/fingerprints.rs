@@ -129,7 +129,7 @@ fn every_pass_moves_a_pinned_fingerprint() {
             modules
                 .iter()
                 .any(|(_, bytes)| words(bytes, &all) != words(bytes, &others)),
-            "{}",
+            "`{}` needs a case in tests/cases whose output changes when only it is skipped",
             pass.name()
         );
     }

@@ -17,10 +17,12 @@ mod c_api;
 mod c_arrays;
 #[cfg(target_os = "linux")]
 mod c_decoders;
+mod cache;
 mod cases;
 mod cli_archive;
 mod cli_argument_files;
 mod cli_build;
+mod cli_cache;
 mod cli_dedupe;
 mod cli_habits;
 mod cli_inputs;

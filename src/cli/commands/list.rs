@@ -12,7 +12,7 @@ use crate::hash::Map;
 use crate::pack::Reader;
 use crate::spvz;
 
-/// Print the size and name of each entry in an archive, or of each module in a .foz or .spvz file
+/// Print the size and name of each entry in an archive or a cache, or of each module in a .foz or .spvz file
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spvmin list all.spvpack --json")]
 pub struct List {
@@ -36,7 +36,7 @@ impl List {
 
         if self.json {
             console::print_json(&Listing {
-                size: bytes.len(),
+                size: bytes.stored_size() as usize,
                 entries,
             })?;
         } else {
@@ -46,6 +46,7 @@ impl List {
                 .collect();
             console::print(lines)?;
         }
+        failures.note(bytes.check_whole(&self.archive));
         failures.outcome()
     }
 

@@ -1,5 +1,6 @@
 //! A module for each command, and what several of them share.
 
+pub mod cache;
 pub mod compress;
 pub mod dedupe;
 pub mod hash;

@@ -11,8 +11,8 @@ use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::{Source, look_at};
 use crate::pack::{Entry, Reader};
 
-/// Check the checksums of an archive or of a .foz or .spvz file, decode every entry, and name those
-/// that are damaged
+/// Check the checksums of an archive, a cache, or a .foz or .spvz file, decode every entry, and
+/// name those that are damaged
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spvmin verify all.spvpack")]
 pub struct Verify {
@@ -40,6 +40,7 @@ impl Verify {
             self.check_name(entry)
         });
         failures.note(reader.check_length().about(&self.archive));
+        failures.note(bytes.check_whole(&self.archive));
 
         let total = count(reader.len(), "file");
         console::summary(format_args!("{whole} of {total} are whole"));

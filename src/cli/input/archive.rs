@@ -5,8 +5,10 @@ use std::fs::File;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
+use crate::cache::is_cache;
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{About, Failure, Outcome, printable};
+use crate::cli::input::cache::Exported;
 use crate::cli::input::file::{Input, is_stream};
 use crate::cli::windows::objection_to_name;
 use crate::limits::MAX_MODULE_BYTES;
@@ -15,10 +17,28 @@ use crate::pack::{Entry, is_archive};
 /// Smaller files are read, which is quick and safe from other programs.
 const MIN_MAPPED_BYTES: u64 = 16 << 20;
 
-/// A file's bytes, read or mapped.
+/// A file's bytes, read or mapped, or a cache's entries as an archive.
 pub enum Loaded {
     Read(Vec<u8>),
     Mapped(memmap2::Mmap),
+    Cache(Exported),
+}
+
+impl Loaded {
+    pub fn stored_size(&self) -> u64 {
+        match self {
+            Self::Cache(cache) => cache.stored_bytes,
+            _ => self.len() as u64,
+        }
+    }
+
+    /// Fails if damage to a cache has kept entries out of its archive.
+    pub fn check_whole(&self, path: &Path) -> Outcome {
+        match self {
+            Self::Cache(cache) => cache.check_whole(path),
+            _ => Ok(()),
+        }
+    }
 }
 
 impl Deref for Loaded {
@@ -28,6 +48,7 @@ impl Deref for Loaded {
         match self {
             Self::Read(bytes) => bytes,
             Self::Mapped(mapping) => mapping,
+            Self::Cache(cache) => &cache.archive,
         }
     }
 }
@@ -49,6 +70,9 @@ pub fn is_fossilize_part(name: &[u8]) -> bool {
 
 /// A large file is mapped, so that one entry can be read without the rest.
 pub fn load(path: &Path) -> Outcome<Loaded> {
+    if is_cache(path) {
+        return Exported::load(path).map(Loaded::Cache);
+    }
     if is_worth_mapping(path) {
         let file = File::open(path).about(path)?;
         // SAFETY: the mapping is only read. Archives are replaced by renaming, which leaves a

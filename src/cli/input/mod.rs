@@ -1,6 +1,7 @@
 //! Finding and reading what the commands work on.
 
 pub mod archive;
+pub mod cache;
 pub mod file;
 pub mod identity;
 pub mod kind;

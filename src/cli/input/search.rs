@@ -10,6 +10,7 @@ use super::identity::FileId;
 use super::kind::Kind;
 use super::passed_over::warn_of_shaders_among;
 use super::sources::{self, Source};
+use crate::cache::is_cache;
 use crate::cli::batch::Failures;
 use crate::cli::console::{Failure, Outcome, shown, warn};
 use crate::cli::windows::{pattern_with_slashes, with_slashes};
@@ -69,7 +70,7 @@ impl Search {
         let output = output.and_then(ExistingOutput::at);
 
         for root in paths {
-            if !root.is_dir() {
+            if !root.is_dir() || is_cache(root) {
                 walk.inputs.push(Input::file(root));
                 continue;
             }

@@ -20,8 +20,7 @@ use super::index::{BlockInfo, Index};
 use super::wire::{compress, decompress};
 use crate::limits::{MAX_BLOCK_BYTES, MAX_MODULE_BYTES, MAX_NAME_BYTES};
 use crate::threads::map_in_order;
-use prepared::ContentKey;
-pub use prepared::Prepared;
+pub use prepared::{ContentKey, Prepared};
 use store::{Scratch, Store};
 
 /// zstd's highest level that needs no extra memory.
@@ -53,15 +52,15 @@ impl fmt::Debug for Writer {
 }
 
 /// A block as it goes into the archive.
-struct PackedBlock {
-    frame: Vec<u8>,
-    contents: Vec<PackedContent>,
+pub struct PackedBlock {
+    pub frame: Vec<u8>,
+    pub contents: Vec<PackedContent>,
 }
 
-struct PackedContent {
-    key: ContentKey,
+pub struct PackedContent {
+    pub key: ContentKey,
     /// In bytes, once decoded.
-    size: u32,
+    pub size: u32,
 }
 
 impl Writer {
@@ -210,6 +209,12 @@ impl Writer {
             output.write_all(&block.frame)?;
         }
         output.flush()
+    }
+
+    /// The blocks alone, for a caller that has an index of its own.
+    #[cfg(feature = "cache")]
+    pub(crate) fn into_blocks(self) -> Result<Vec<PackedBlock>> {
+        self.pack_all_but(&[])
     }
 
     /// Makes a block of each item, on the writer's threads.

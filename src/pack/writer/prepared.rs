@@ -17,7 +17,7 @@ pub type ContentKey = [u8; blake3::OUT_LEN];
 /// The part of [`Writer::add`](super::Writer::add) that needs no writer, so that many threads can
 /// do it.
 pub struct Prepared {
-    pub(super) key: ContentKey,
+    pub(crate) key: ContentKey,
     pub(super) size: u32,
     /// Lightly compressed, since a writer holds every content until the end.
     pub(super) held: Held,

@@ -16,6 +16,7 @@ use crate::cli::input::archive::{self, entry_failure, name_of};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
 use crate::cli::specialization;
+use crate::formats::bytes::has_magic;
 use crate::pack::{self, Entry, Reader, Writer};
 use crate::{Options, Shrinker, Shrunk, Warning};
 use files::FileNames;
@@ -166,10 +167,12 @@ impl<'a> Collector<'a> {
         let bytes = source.load()?;
         let path = source.input.label();
         let reader = Reader::open(&bytes).about(path)?;
+        failures.note(bytes.check_whole(path));
+        let is_cache = matches!(bytes, archive::Loaded::Cache(_));
 
         let entries = reader.entries_as_stored();
         let outcomes = batch::map(&entries, Progress::OnATerminal, |workspace, entry| {
-            self.add_entry(&mut workspace.shrinker, &reader, entry)
+            self.add_entry(&mut workspace.shrinker, &reader, entry, is_cache)
                 .map_err(|cause| entry_failure(path, entry.name(), cause))
         });
 
@@ -188,10 +191,16 @@ impl<'a> Collector<'a> {
         shrinker: &mut Shrinker,
         reader: &Reader<'_>,
         entry: &Entry<'_>,
+        is_from_cache: bool,
     ) -> Result<Added, Box<dyn Error>> {
         let bytes = entry.to_vec()?;
         let file = UnpackedFile::of(reader, entry.name());
         match file {
+            // A cache is meant to hold other things too, which stay as they are.
+            UnpackedFile::Plain(name) if is_from_cache && !has_magic(&bytes) => {
+                self.store(name, file, &bytes)?;
+                Ok(Added::new(&bytes, None))
+            }
             UnpackedFile::Plain(name) => {
                 let shrunk = self.shrink_and_store(shrinker, name, &bytes)?;
                 Ok(Added::new(&bytes, shrunk))

@@ -47,7 +47,7 @@ const MAX_BLOCK_SIZE: usize = MAX_BLOCK_BYTES / 2;
 #[command(mut_group("shrinking", |group| group.requires("shrink")))]
 #[command(mut_arg("folder", |flag| flag.requires("shrink")))]
 pub struct Pack {
-    /// Modules, C headers, .foz files, folders, or archives to merge
+    /// Modules, C headers, .foz files, folders, caches, or archives to merge
     #[arg(value_name = "INPUT", required_unless_present = "remove")]
     pub inputs: Vec<PathBuf>,
     /// The archive to write; - for standard output

@@ -19,7 +19,7 @@ use measure::{Measured, measure_all};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  spvmin stats shaders\n  spvmin stats all.spvpack --json")]
 pub struct Stats {
-    /// Files, archives or folders; standard input if there are none, or for -
+    /// Files, archives, caches or folders; standard input if there are none, or for -
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]

@@ -132,7 +132,7 @@ fn archive_use(source: &Source) -> Option<ArchiveUse> {
     let reader = Reader::open(&bytes).ok()?;
     Some(ArchiveUse {
         name: source.label().to_string_lossy().into(),
-        bytes: bytes.len() as u64,
+        bytes: bytes.stored_size(),
         dead_bytes: reader.dead_bytes(),
     })
 }

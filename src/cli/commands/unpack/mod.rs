@@ -22,7 +22,7 @@ const EXAMPLES: &str = "Examples:
   spvmin unpack all.spvpack \"ui/*\" -o shaders
   spvmin unpack all.spvpack ui/text.spv -o - | spirv-dis";
 
-/// Write an archive's entries to a folder
+/// Write the entries of an archive or a cache to a folder
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Unpack {
@@ -52,6 +52,7 @@ impl Unpack {
         let reader = Reader::salvage(&bytes).about(&self.archive)?;
         let mut failures = Failures::default();
         failures.note(reader.check_length().about(&self.archive));
+        failures.note(bytes.check_whole(&self.archive));
 
         let files = choose_files(&self.archive, &reader, &self.names, &mut failures);
         let writes_stream = is_stream(&self.output);

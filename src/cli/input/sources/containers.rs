@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Content, Source};
-use crate::cli::console::{About, Failure, Outcome, shown, warn_of_loss};
-use crate::cli::input::archive::is_fossilize_part;
+use crate::cli::console::{About, Failure, Outcome, count, shown, warn, warn_of_loss};
+use crate::cli::input::archive::{Loaded, is_fossilize_part};
 use crate::cli::input::kind::text_of;
+use crate::formats::bytes::has_magic;
 use crate::formats::c_array::read_arrays;
 use crate::formats::fossilize::Entries;
 use crate::limits::MAX_TEXT_BYTES;
@@ -104,12 +105,23 @@ pub fn fossilize_modules(file: &Source) -> Outcome<Vec<Outcome<Source>>> {
 }
 
 pub fn archive_entries(file: &Source) -> Outcome<Vec<Outcome<Source>>> {
-    let reader = Reader::open_owned(file.load()?).about(&file.label())?;
-    let reader = Arc::new(reader);
-
+    let label = file.label();
+    let loaded = file.load()?;
+    let is_cache = matches!(loaded, Loaded::Cache(_));
     let mut modules = Vec::new();
+    if let Err(damage) = loaded.check_whole(&label) {
+        modules.push(Err(damage));
+    }
+    let reader = Arc::new(Reader::open_owned(loaded).about(&label)?);
+
+    let mut other_values = 0;
     for entry in reader.entries_as_stored() {
         if is_fossilize_part(entry.name()) {
+            continue;
+        }
+        // A cache is meant to hold other things too, such as the state of pipelines.
+        if is_cache && entry.to_vec().is_ok_and(|value| !has_magic(&value)) {
+            other_values += 1;
             continue;
         }
         let name = String::from_utf8_lossy(entry.name()).into_owned();
@@ -118,6 +130,13 @@ pub fn archive_entries(file: &Source) -> Outcome<Vec<Outcome<Source>>> {
             index: entry.index(),
         };
         modules.push(Ok(part_of(file, Some(name), content)));
+    }
+    if other_values > 0 {
+        let values = count(other_values, "value");
+        warn(format_args!(
+            "{}: passed over {values} without SPIR-V",
+            shown(&label)
+        ));
     }
     Ok(modules)
 }

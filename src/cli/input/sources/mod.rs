@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::archive;
 use super::file::{CHANGED, Input, START_BYTES, is_stream};
 use super::kind::{Kind, first_bytes, text_of};
+use crate::cache::is_cache;
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{About, Failure, Outcome};
 use crate::formats::c_array::read_arrays;
@@ -263,6 +264,10 @@ pub fn look_at(input: &Input) -> Outcome<Source> {
     if !is_stream(&input.path) && input.path.is_file() {
         let start = first_bytes(&input.path, START_BYTES).about(&input.path)?;
         return Ok(Source::file(input.clone(), Kind::of(&start)));
+    }
+
+    if is_cache(&input.path) {
+        return Ok(Source::file(input.clone(), Kind::Archive));
     }
 
     // A pipe can be read only once.

@@ -27,6 +27,10 @@ fn main() {
     };
     FOSSILS.iter().for_each(|fossil| write("fossilize", fossil));
     write("spvpack", include_bytes!("../../tests/golden/v1.spvpack"));
+    let golden_cache = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/golden/cache-v1");
+    for file in fs::read_dir(golden_cache).unwrap() {
+        write("cache", &fs::read(file.unwrap().path()).unwrap());
+    }
     for module in arguments[1..].iter().map(|path| fs::read(path).unwrap()) {
         write("module", &module);
         write("round_trip", &module);

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import archive, blocks, c_reader, chart, footprint, growth, passes, reduce, spvz
+from bench import archive, blocks, c_reader, cache, chart, footprint, growth, passes, reduce, spvz
 from bench.measure import ROOT, TABLES
 from reference import CORPORA, must
 
@@ -34,6 +34,7 @@ BENCHMARKS = {
     "blocks": Benchmark(blocks.compare_block_sizes, "llama"),
     "c-reader": Benchmark(c_reader.compare_readers, ALL_SETS),
     "spvz": Benchmark(spvz.compare_codecs, f"{ALL_SETS} debug"),
+    "cache": Benchmark(cache.compare_caches, ALL_SETS),
     "footprint": Benchmark(footprint.compare_footprints, ""),
     "growth": Benchmark(growth.compare_sizes, ""),
     "scale": Benchmark(growth.compare_at_scale, ""),

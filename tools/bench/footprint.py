@@ -1,4 +1,4 @@
-"""What the reader-only library adds to a C program."""
+"""What the library adds to a C program that only reads archives, and to one that has a cache."""
 
 from pathlib import Path
 
@@ -14,28 +14,33 @@ int main(int argc, char **argv) {
 }
 """
 
+CACHE = """#include "spvmin.h"
+int main(int argc, char **argv) {
+    spvmin_cache *cache;
+    uint8_t *value;
+    size_t size;
+    return spvmin_cache_open(argv[0], NULL, &cache) || spvmin_cache_put(cache, argv[1], argc, argv[2], argc) ||
+           spvmin_cache_get(cache, argv[1], argc, &value, &size) || spvmin_cache_close(cache);
+}
+"""
 
-def compare_footprints(_corpora: list[Path]) -> None:
+
+def added_bytes(features: str, source: str) -> int:
     target = ROOT / "target/reader"
-    features = ["--no-default-features", "--features", "capi,reader", "--target-dir", target]
-    must("cargo", "rustc", "--release", "--lib", "--crate-type", "staticlib", *features, cwd=ROOT)
+    flags = ["--no-default-features", "--features", features, "--target-dir", target]
+    must("cargo", "rustc", "--release", "--lib", "--crate-type", "staticlib", *flags, cwd=ROOT)
+    link = [target / "release/libspvmin.a", "-Wl,--gc-sections", "-s", "-lpthread", "-ldl", "-lm"]
     with scratch() as work:
 
-        def size(source: str) -> int:
-            link = [target / "release/libspvmin.a", "-Wl,--gc-sections", "-s", "-lpthread", "-ldl", "-lm"]
-            must(
-                "cc",
-                "-Os",
-                f"-I{ROOT / 'include'}",
-                "-xc",
-                "-",
-                "-xnone",
-                *link,
-                "-o",
-                work / "a",
-                feed=source.encode(),
-            )
-            return (work / "a").stat().st_size
+        def size(text: str) -> int:
+            program = work / "program"
+            must("cc", "-Os", f"-I{ROOT / 'include'}", "-xc", "-", "-xnone", *link, "-o", program, feed=text.encode())
+            return program.stat().st_size
 
-        heading("The reader's footprint", "added to a stripped program, in bytes")
-        row(size(READER) - size("int main(void) { return 0; }"))
+        return size(source) - size("int main(void) { return 0; }")
+
+
+def compare_footprints(_corpora: list[Path]) -> None:
+    heading("The library's footprint", "features", "added to a stripped program, in bytes")
+    row("capi, reader", added_bytes("capi,reader", READER))
+    row("capi, cache", added_bytes("capi,cache", CACHE))

@@ -3,6 +3,7 @@
 use super::{Decorations, Traits, Types};
 use crate::spirv::{ExecutionModel, Id, Module, Op, StorageClass};
 
+/// Who can write a variable, and so for how long a value that is loaded from it stays true.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Memory {
     /// Other invocations may write it, or we cannot tell.
@@ -13,6 +14,7 @@ pub enum Memory {
     /// Only this invocation writes it, though perhaps in a call or through another pointer.
     PerInvocation,
     /// A local that is only ever loaded, stored and indexed, so every access is in plain sight.
+    /// No global is of this kind: the `forward` pass gives it to the locals that it surveys.
     NonEscaping,
 }
 
@@ -24,7 +26,7 @@ const STAGES_WITH_OWN_OUTPUTS: &[ExecutionModel] = &[
     ExecutionModel::Fragment,
 ];
 
-/// The remaining stages, but for those of ray tracing.
+/// The other stages outside ray tracing. A stage in neither list gets the most cautious answers.
 const STAGES_WITH_SHARED_OUTPUTS: &[ExecutionModel] = &[
     ExecutionModel::TessellationControl,
     ExecutionModel::GLCompute,
@@ -81,14 +83,15 @@ impl Classifier<'_> {
         let storage = self.module.get(variable).storage_class();
         let pointee = self.module.pointee_of(variable);
         let traits = self.decorations.traits(variable) | self.types.traits(pointee);
-        if !pointee.is_some() || traits.any(Traits::VOLATILE | Traits::BUFFER_BLOCK) {
+        // A `BufferBlock` is writable, though its storage class is `Uniform`.
+        if pointee.is_none() || traits.any(Traits::VOLATILE | Traits::BUFFER_BLOCK) {
             return Memory::Shared;
         }
         if self.is_read_only(storage, traits) {
             return Memory::ReadOnly;
         }
 
-        // Linking may turn two such variables into one.
+        // Linking may turn two exported or imported variables into one.
         let is_linked = traits.any(Traits::EXPOSED | Traits::IMPORTED);
         if is_linked || !self.types.is_plain(pointee) {
             return Memory::Shared;

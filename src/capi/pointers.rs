@@ -8,10 +8,14 @@ fn null_pointer() -> Failure {
     Failure::bad_argument("a required pointer is null")
 }
 
+/// Refuses a null pointer. The exported functions take pointers to one item as `Option`s of
+/// references, so null arrives as `None`.
 pub fn required<T>(pointer: Option<T>) -> Outcome<T> {
     pointer.ok_or_else(null_pointer)
 }
 
+/// Borrows the caller's string. Null is an error.
+///
 /// # Safety
 ///
 /// `start` is null, or points at a terminated string that outlives `'a`.
@@ -23,6 +27,8 @@ pub unsafe fn c_string<'a>(start: *const c_char) -> Outcome<&'a CStr> {
     Ok(unsafe { CStr::from_ptr(start) })
 }
 
+/// Borrows the caller's array. Only an empty one may be null.
+///
 /// # Safety
 ///
 /// `start` is null, or points at `length` items that outlive `'a`.
@@ -99,6 +105,8 @@ pub fn hand_over<T>(
     Ok(())
 }
 
+/// Takes back what [`hand_over`] gave away, and drops it.
+///
 /// # Safety
 ///
 /// `start` is null, or it and `length` come from [`hand_over`] and have not been freed yet.

@@ -52,8 +52,8 @@ pub fn from_settings(settings: &[Setting]) -> Outcome<Specialization> {
     Ok(specialization)
 }
 
-/// Records which of the given ids a module had.
-pub fn note(shrunk: &Shrunk) {
+/// Records which ids of `--specialize` a module had, so that `warn_of_unseen_ids` passes them over.
+pub fn mark_ids_seen(shrunk: &Shrunk) {
     if !shrunk.specialized.is_empty() {
         unseen_ids().retain(|id| !shrunk.specialized.contains(id));
     }

@@ -1,18 +1,19 @@
 //! The invariants that test builds check after every step.
 //!
-//! The editor's own hold for any input. Those of SSA form are checked only for an input that is
-//! known to be valid.
+//! Whatever the input, no removed instruction may stay listed. All else (replacements, references,
+//! cached analyses and SSA form) is checked only for an input that is known to be valid.
 
 use super::Editor;
 use crate::analyses::{Block, Blocks, Decorations, Types};
 use crate::hash::{Map, Set};
+use crate::spirv::grammar::ExtendedSet;
 use crate::spirv::{Id, Module, Op};
 
 impl Editor<'_> {
     pub(super) fn verify_function(&mut self, body: &[Id]) {
-        self.verify_list(body);
+        self.verify_edits_applied(body);
         if self.is_valid {
-            self.verify_kept_graph(body);
+            self.verify_cached_graph(body);
             self.with_table(|editor, blocks: &mut Blocks| {
                 blocks.analyse(editor, body);
                 verify_blocks(editor, body, blocks);
@@ -23,58 +24,59 @@ impl Editor<'_> {
 
     pub(super) fn verify_module(&mut self) {
         for list in self.sections.lists() {
-            self.verify_list(list);
+            self.verify_edits_applied(list);
         }
         if !self.is_valid || !self.opaque.is_empty() {
             return;
         }
 
         verify_references(self);
-        self.verify_kept_declarations();
+        self.verify_cached_declarations();
         for index in 0..self.sections.functions.len() {
             let body = self.sections.functions[index].body.clone();
             self.verify_function(&body);
         }
     }
 
-    /// What the editor has kept of the decorations and types is what a new analysis finds.
-    fn verify_kept_declarations(&self) {
+    /// Checks the cached decorations and types against a new analysis.
+    fn verify_cached_declarations(&self) {
         let decorations = Decorations::new(self);
-        if let Some(kept) = self.analyses.decorations.get() {
-            let is_same = |id| kept.traits(id) == decorations.traits(id);
+        if let Some(cached) = self.analyses.decorations.get() {
+            let is_same = |id| cached.traits(id) == decorations.traits(id);
             assert!(
                 self.sections.all().all(is_same),
                 "the decorations are stale"
             );
         }
-        if let Some(kept) = self.analyses.types.get() {
+        if let Some(cached) = self.analyses.types.get() {
             let types = Types::new(self, &decorations);
-            let is_same = |id| kept.is_computable(id) == types.is_computable(id);
+            let is_same = |id| cached.is_computable(id) == types.is_computable(id);
             assert!(self.sections.all().all(is_same), "the types are stale");
         }
     }
 
-    /// What the editor has kept of the control flow is what a new analysis finds.
-    fn verify_kept_graph(&mut self, body: &[Id]) {
-        if !self.analyses.has_graph_of(body[0]) {
+    /// Checks the cached control flow graph, if it is this function's, against a new analysis.
+    fn verify_cached_graph(&mut self, body: &[Id]) {
+        let function = body[0];
+        if !self.analyses.has_graph_of(function) {
             return;
         }
-        let kept = self.blocks(body);
+        let cached = self.blocks(body);
         self.with_table(|editor, fresh: &mut Blocks| {
             fresh.analyse(editor, body);
             let is_same = |block| {
-                kept.span(block) == fresh.span(block)
-                    && kept.successors(block) == fresh.successors(block)
+                cached.span(block) == fresh.span(block)
+                    && cached.successors(block) == fresh.successors(block)
             };
             assert!(
-                kept.len() == fresh.len() && kept.all().all(is_same),
+                cached.len() == fresh.len() && cached.all().all(is_same),
                 "the control flow graph is stale"
             );
         });
     }
 
-    /// No edit is left pending.
-    fn verify_list(&self, list: &[Id]) {
+    /// Checks that no removal or replacement is left pending in `list`.
+    fn verify_edits_applied(&self, list: &[Id]) {
         for &id in list {
             assert!(
                 !self.is_removed(id),
@@ -89,7 +91,7 @@ impl Editor<'_> {
     }
 }
 
-/// Each instruction is listed once, and uses only what is listed.
+/// Checks that each instruction is listed once, and uses only what is listed.
 fn verify_references(module: &Module) {
     let listed: Set<Id> = module.sections.all().collect();
     assert_eq!(
@@ -104,6 +106,7 @@ fn verify_references(module: &Module) {
     }
 }
 
+/// Checks that each block has one terminator, and that its phis match its predecessors.
 fn verify_blocks(module: &Module, body: &[Id], blocks: &Blocks) {
     for block in blocks.all() {
         let code = &body[blocks.span(block)];
@@ -148,6 +151,7 @@ impl Location {
     }
 }
 
+/// Checks that definitions dominate their uses. A phi uses a value at the end of its source block.
 fn verify_dominance(module: &Module, body: &[Id], blocks: &Blocks) {
     let mut locations: Map<Id, Location> = Map::default();
     for block in blocks.all() {
@@ -158,17 +162,20 @@ fn verify_dominance(module: &Module, body: &[Id], blocks: &Blocks) {
 
     let is_available = |value: Id, user: Location| {
         let Some(definition) = locations.get(&value) else {
+            // What the function does not define is global, and available everywhere.
             return !module.is_removed(value);
         };
+        // A branch may name a block that does not dominate it.
+        if module.op(value) == Op::Label {
+            return true;
+        }
         let knows_dominance = blocks.is_regular() && blocks.is_reachable(user.block);
-        module.op(value) == Op::Label || !knows_dominance || definition.dominates(user, blocks)
+        !knows_dominance || definition.dominates(user, blocks)
     };
 
     for (&id, &location) in &locations {
         let inst = module.get(id);
-        let set = module.set_of(inst);
-        let may_name_anything = set.is_some_and(|set| set.non_semantic || set.debug_info);
-        if may_name_anything {
+        if module.set_of(inst).is_some_and(ExtendedSet::ignores_scope) {
             continue;
         }
 

@@ -69,7 +69,7 @@ fn is_candidate(editor: &Editor<'_>, id: Id) -> bool {
     }
     let ty = editor.pointee_of(id);
     is_splittable_type(editor, ty)
-        && !editor.get(id).initializer().is_some()
+        && editor.get(id).initializer().is_none()
         && editor.decorations().allow_replacing(id)
 }
 

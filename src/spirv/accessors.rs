@@ -167,7 +167,7 @@ impl<'a> Inst<'a> {
     pub fn image_operands(self) -> u32 {
         // The mask follows the coordinate, or else a depth reference or a component.
         for operand in [2, 3] {
-            if !self.id(operand).is_some() {
+            if self.id(operand).is_none() {
                 return self.literal(operand);
             }
         }

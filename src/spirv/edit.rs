@@ -36,7 +36,7 @@ impl Module {
     #[inline]
     pub fn replace(&mut self, old: Id, new: Id) -> bool {
         let new = self.replacement(new);
-        if new == old || !old.is_some() {
+        if new == old || old.is_none() {
             return false;
         }
         self.remove(old);
@@ -55,7 +55,7 @@ impl Module {
 
     /// Points an id operand at something else.
     pub fn set_id(&mut self, id: Id, operand: usize, to: Id) {
-        if !self.get(id).id(operand).is_some() {
+        if self.get(id).id(operand).is_none() {
             return;
         }
         let slot = self.slots[id.index()];

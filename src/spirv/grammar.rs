@@ -170,6 +170,11 @@ pub struct ExtendedSet {
 }
 
 impl ExtendedSet {
+    /// Whether the set's instructions may name the locals of any function.
+    pub fn ignores_scope(self) -> bool {
+        self.non_semantic || self.debug_info
+    }
+
     pub fn named(name: &[u8]) -> Self {
         Self {
             instructions: EXTENDED_SETS.iter().find(|set| set.name.as_bytes() == name),

@@ -18,6 +18,10 @@ impl Id {
         self != Self::NONE
     }
 
+    pub fn is_none(self) -> bool {
+        self == Self::NONE
+    }
+
     /// Turns `Id::NONE` into `None`.
     pub fn some(self) -> Option<Self> {
         self.is_some().then_some(self)

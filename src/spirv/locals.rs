@@ -18,7 +18,7 @@ impl Module {
     /// Whether some instructions are free of the rules of scope: those of a non-semantic or
     /// debug-info set, and unreachable ones that name another function's locals.
     pub fn may_name_anything(&self) -> bool {
-        self.has_unreachable_foreign_uses || self.imports().any(|(_, set)| ignores_scope(set))
+        self.has_unreachable_foreign_uses || self.imports().any(|(_, set)| set.ignores_scope())
     }
 
     /// Whether a non-semantic or unreachable instruction names a value of a function that it is not
@@ -43,7 +43,7 @@ impl Module {
     #[inline]
     fn has_foreign_use(&self, user: Id, owners: &IdMap<Id>) -> bool {
         let op = self.op(user);
-        let is_annotation = !owners[user].is_some() && op.precedes_declarations();
+        let is_annotation = owners[user].is_none() && op.precedes_declarations();
         let may_have_one =
             op.is_extended() || (self.has_unreachable_foreign_uses && !is_annotation);
         if !may_have_one {
@@ -105,7 +105,8 @@ impl Module {
                 continue;
             };
             owner = function;
-            let is_exempt = self.set_of(self.get(user)).is_some_and(ignores_scope);
+            let set = self.set_of(self.get(user));
+            let is_exempt = set.is_some_and(ExtendedSet::ignores_scope);
             if !owner.contains(&user) && !is_exempt {
                 foreign.push(candidate);
             }
@@ -162,11 +163,6 @@ impl Module {
         });
         reachable.contains(predecessor)
     }
-}
-
-/// Whether a set's instructions may name the locals of any function.
-fn ignores_scope(set: ExtendedSet) -> bool {
-    set.non_semantic || set.debug_info
 }
 
 fn is_phi_value(word: usize) -> bool {

@@ -124,7 +124,7 @@ impl Module {
         for &offset in offsets {
             let offset = offset as usize;
             let target = self.words[offset + 1];
-            if !definitions.get(target).is_some() {
+            if definitions.get(target).is_none() {
                 return Err(Error::at(offset, ErrorKind::UndefinedId(target)));
             }
         }

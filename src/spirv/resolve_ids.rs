@@ -107,7 +107,7 @@ impl Module {
             let slot = self.slots[user.index()];
             let number = self.words[slot.offset_of(word)];
             let used = definitions.get(number);
-            if !used.is_some() {
+            if used.is_none() {
                 return Err(self.error_at(user, ErrorKind::UndefinedId(number)));
             }
             self.words[slot.offset_of(word)] = used.0;

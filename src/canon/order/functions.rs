@@ -7,7 +7,8 @@ use crate::analyses::{Calls, FunctionRefs};
 use crate::canon::Digests;
 use crate::spirv::{Id, Module, Op};
 
-/// Follows the calls from each entry point. Functions that none reaches are taken by content.
+/// Puts the functions in the order in which a depth-first walk of the calls meets them. The walk
+/// starts at the entry points, and goes on with the functions that they miss, sorted by content.
 pub fn sort_functions(module: &mut Module, refs: &FunctionRefs, digests: &Digests) {
     let functions = &module.sections.functions;
     if functions.len() < 2 || has_fixed_order(module) {
@@ -15,16 +16,7 @@ pub fn sort_functions(module: &mut Module, refs: &FunctionRefs, digests: &Digest
     }
 
     let calls = Calls::from_refs(module, refs);
-    let entries = || {
-        module
-            .entry_points()
-            .filter_map(|(_, entry)| calls.index(entry.entry_function()))
-    };
-    let mut order = calls.reached_from(entries());
-    if order.len() < functions.len() {
-        let other_roots = by_content(module, &calls, digests);
-        order = calls.reached_from(entries().chain(other_roots));
-    }
+    let mut order = call_order(module, &calls, digests);
     // Imports have no blocks, and must come first.
     order.sort_by_key(|&index| functions[index].has_blocks(module));
 
@@ -33,6 +25,22 @@ pub fn sort_functions(module: &mut Module, refs: &FunctionRefs, digests: &Digest
         .into_iter()
         .map(|index| mem::take(&mut unsorted[index]))
         .collect();
+}
+
+/// The indices of all functions, in the order of the walk.
+fn call_order(module: &Module, calls: &Calls, digests: &Digests) -> Vec<usize> {
+    let entries = || {
+        module
+            .entry_points()
+            .filter_map(|(_, entry)| calls.index(entry.entry_function()))
+    };
+    let reached = calls.reached_from(entries());
+    if reached.len() == module.sections.functions.len() {
+        return reached;
+    }
+
+    let other_roots = by_content(module, calls, digests);
+    calls.reached_from(entries().chain(other_roots))
 }
 
 /// The indices of all functions, sorted by content. Those that nothing calls come first.
@@ -53,13 +61,14 @@ fn by_content(module: &Module, calls: &Calls, digests: &Digests) -> Vec<usize> {
     order
 }
 
-/// Unlike a call, a non-semantic instruction cannot name what a later function defines.
+/// Whether moving a function could put a use before its definition. A call may name a later
+/// function, but a non-semantic instruction may not, nor anything that such a function defines.
 fn has_fixed_order(module: &Module) -> bool {
     let functions = &module.sections.functions;
-    if functions
+    let has_instructions_between_functions = functions
         .iter()
-        .any(|function| !function.prelude.is_empty())
-    {
+        .any(|function| !function.prelude.is_empty());
+    if has_instructions_between_functions {
         return true;
     }
     if !module.may_name_anything() {

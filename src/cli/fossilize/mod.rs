@@ -89,7 +89,7 @@ fn shrink_module(
             return None;
         }
     };
-    specialization::note(shrunk);
+    specialization::mark_ids_seen(shrunk);
     for warning in &shrunk.warnings {
         warn_about_entry(label, entry, warning);
     }

@@ -249,7 +249,7 @@ impl<'a> Encoder<'a> {
 
     /// Codes the type `ty`, which may be `Id::NONE`. Also returns which source the link comes from.
     fn result_type(&mut self, ty: Id, sources: TypeSources) -> (ResultType, usize) {
-        if !ty.is_some() {
+        if ty.is_none() {
             let first_source = sources.iter().position(|source| source.is_some());
             return (ResultType::None, first_source.unwrap_or(0));
         }

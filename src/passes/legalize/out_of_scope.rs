@@ -133,7 +133,7 @@ impl Finder<'_> {
     }
 
     fn may_be_from_another_block(&self, value: Id, code_before: &[Id]) -> bool {
-        if !value.is_some() || self.module.is_fixed_constant(value) {
+        if value.is_none() || self.module.is_fixed_constant(value) {
             return false;
         }
         for &id in code_before.iter().rev().take(MAX_LOOK_BACK) {

@@ -56,7 +56,7 @@ fn divide_once(editor: &Editor<'_>, survey: &mut Survey) {
 
 fn can_divide(editor: &Editor<'_>, variable: &Variable) -> bool {
     let has_known_start =
-        !variable.initializer.is_some() || editor.is_fixed_constant(variable.initializer);
+        variable.initializer.is_none() || editor.is_fixed_constant(variable.initializer);
     spirv_cross::has_costly_inserts(editor.types(), variable.ty)
         && !variable.escapes
         && has_known_start

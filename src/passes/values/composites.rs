@@ -2,7 +2,7 @@
 
 use super::Folder;
 use super::parts::{Decomposition, Part};
-use super::pricing::Wanted;
+use super::pricing::{OUTERMOST, Wanted};
 use super::recipe::{Priced, Recipe};
 use crate::spirv::{Id, Op};
 
@@ -27,7 +27,7 @@ impl Folder<'_, '_> {
         let old_words = decomposition.words as isize;
 
         let ty = self.editor.type_of(id);
-        let Priced { recipe, words } = self.cheapest(&parts, Wanted::Type(ty), 0);
+        let Priced { recipe, words } = self.cheapest(&parts, Wanted::Type(ty), OUTERMOST);
         let pays = match recipe {
             // Even a constant that is no smaller can be shared and folded.
             Recipe::Constant(_) => words <= old_words,

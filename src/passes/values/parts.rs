@@ -66,7 +66,7 @@ impl Part {
     }
 
     pub fn is_undefined(self) -> bool {
-        !self.value.is_some() && !self.source.is_some()
+        self.value.is_none() && self.source.is_none()
     }
 }
 

@@ -8,6 +8,9 @@ use crate::spirv::sizes::{
 };
 use crate::spirv::{Id, Module, Op};
 
+/// The depth of a composite that is no operand of a lanewise instruction.
+pub const OUTERMOST: usize = 0;
+
 /// The type of the composite to be made.
 #[derive(Clone, Copy)]
 pub enum Wanted {
@@ -93,7 +96,7 @@ impl Folder<'_, '_> {
                 operands.push(Part::without_source(first.source));
                 rest = &rest[run.len()..];
             } else {
-                if !first.value.is_some() && !self.can_be_null(first) {
+                if first.value.is_none() && !self.can_be_null(first) {
                     words += MEMBER_EXTRACT_WORDS as isize;
                 }
                 operands.push(first);

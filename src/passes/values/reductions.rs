@@ -1,10 +1,14 @@
 //! Turns `||`, `&&` or an integer sum of products over a few lanes into `OpAny`, `OpAll` or
 //! `OpSDot`, where that takes fewer words.
+//!
+//! `a.x * b.x + a.y * b.y` is a tree whose root is the sum and whose leaves are the two products.
+//! It becomes `OpSDot a b`. Regrouping is exact, since logic and wrapping integer addition are
+//! associative. Floats are left alone.
 
 use super::Folder;
 use super::lanes::LANES;
 use super::parts::Part;
-use super::pricing::Wanted;
+use super::pricing::{OUTERMOST, Wanted};
 use super::recipe::Recipe;
 use crate::spirv::sizes::{BASE_WORDS, BINARY_OP_WORDS, VECTOR_TYPE_WORDS};
 use crate::spirv::{Id, Op};
@@ -12,7 +16,8 @@ use crate::spirv::{Id, Op};
 /// One instruction on vectors that can stand for a tree of scalar ones.
 pub struct Reduction {
     op: Op,
-    lanes: usize,
+    lane_count: usize,
+    /// How to make each vector: one for `OpAny` and `OpAll`, two for `OpSDot`.
     operands: Vec<Recipe>,
 }
 
@@ -33,27 +38,35 @@ impl Folder<'_, '_> {
         };
 
         let leaves = self.leaves(root)?;
-        let tree_words = BINARY_OP_WORDS as isize * (leaves.len() as isize - 1);
-        if op != Op::SDot {
-            return self.price_reduction(root, op, &[leaves], tree_words);
+        let operator_count = leaves.len() - 1;
+        let tree_words = BINARY_OP_WORDS * operator_count;
+        if op == Op::SDot {
+            return self.plan_dot_product(root, &leaves, tree_words);
         }
+        self.plan_if_smaller(root, op, &[leaves], tree_words)
+    }
 
+    /// Plans an `OpSDot` for the sum of `leaves`, if they are all products.
+    fn plan_dot_product(&self, root: Id, leaves: &[Id], sum_words: usize) -> Option<Reduction> {
+        let module = self.editor.module();
         let is_product = |&leaf: &Id| self.can_join(root, leaf, Op::IMul);
         if !leaves.iter().all(is_product) {
             return None;
         }
-        let product_words = (BINARY_OP_WORDS * leaves.len()) as isize;
+        let product_words = BINARY_OP_WORDS * leaves.len();
         let lefts = leaves.iter().map(|&leaf| module.get(leaf).left());
         let rights = leaves.iter().map(|&leaf| module.get(leaf).right());
         let factors = [lefts.collect(), rights.collect()];
-        self.price_reduction(root, op, &factors, tree_words + product_words)
+        self.plan_if_smaller(root, Op::SDot, &factors, sum_words + product_words)
     }
 
+    /// Makes the vectors, and rewrites `root` as the reduction of them.
     pub(super) fn reduce(&mut self, root: Id, reduction: Reduction) {
         let lane_type = self.editor.type_of(root);
         let mut operands = Vec::with_capacity(reduction.operands.len());
         for recipe in reduction.operands {
-            operands.push(self.make_vector(recipe, lane_type, reduction.lanes).word());
+            let vector = self.make_vector(recipe, lane_type, reduction.lane_count);
+            operands.push(vector.word());
         }
         self.rewrite(root, reduction.op, &operands);
     }
@@ -88,14 +101,15 @@ impl Folder<'_, '_> {
     }
 
     /// Plans `op` on vectors that have the given lanes, if that takes fewer than `old_words`.
-    fn price_reduction(
+    fn plan_if_smaller(
         &self,
         root: Id,
         op: Op,
         vectors: &[Vec<Id>],
-        old_words: isize,
+        old_words: usize,
     ) -> Option<Reduction> {
         let ty = self.editor.type_of(root);
+        // A vector's price is negative where using it frees extracts.
         let mut words = (BASE_WORDS + vectors.len()) as isize;
         let mut operands = Vec::new();
         for lanes in vectors {
@@ -106,7 +120,7 @@ impl Folder<'_, '_> {
                 .iter()
                 .map(|&lane| Part::of_value(self.editor, lane))
                 .collect();
-            let vector = self.cheapest(&parts, Wanted::VectorOf(ty), 0);
+            let vector = self.cheapest(&parts, Wanted::VectorOf(ty), OUTERMOST);
             words += vector.words;
             if vector.recipe.is_new() {
                 words += VECTOR_TYPE_WORDS as isize;
@@ -114,12 +128,12 @@ impl Folder<'_, '_> {
             operands.push(vector.recipe);
         }
 
-        if words >= old_words {
+        if words >= old_words as isize {
             return None;
         }
         Some(Reduction {
             op,
-            lanes: vectors[0].len(),
+            lane_count: vectors[0].len(),
             operands,
         })
     }

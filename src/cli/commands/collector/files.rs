@@ -18,6 +18,7 @@ pub enum UnpackedFile<'a> {
 }
 
 impl<'a> UnpackedFile<'a> {
+    /// The file that the entry `entry_name` of `reader` is unpacked into.
     pub fn of(reader: &Reader<'_>, entry_name: &'a [u8]) -> Self {
         match fossilize::owner(reader, entry_name) {
             Some(owner) => Self::Fossilize(owner),
@@ -32,6 +33,8 @@ impl<'a> UnpackedFile<'a> {
     }
 }
 
+/// The names of the unpacked files. The kinds are kept apart because many entries may share one
+/// Fossilize archive, while a plain file of the same name would clash with it.
 #[derive(Default)]
 pub struct FileNames {
     plain: BTreeSet<Vec<u8>>,
@@ -60,8 +63,10 @@ impl FileNames {
         }
     }
 
+    /// Why a file of this name could not be unpacked, if there is a reason.
     fn objection_to(&self, name: &[u8]) -> Option<String> {
-        if let Some(file) = parent_folders(name).find(|folder| self.contains(folder)) {
+        let file_in_place_of_folder = parent_folders(name).find(|folder| self.contains(folder));
+        if let Some(file) = file_in_place_of_folder {
             let file = shown_name(file);
             return Some(format!("it could not be unpacked beside the file {file}"));
         }

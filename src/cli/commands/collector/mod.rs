@@ -230,7 +230,7 @@ impl<'a> Collector<'a> {
         };
         let shrunk = shrinker.shrink_bytes(bytes, options)?;
         self.store(name, file, &shrunk.bytes())?;
-        specialization::note(shrunk);
+        specialization::mark_ids_seen(shrunk);
         Ok(Some(shrunk))
     }
 

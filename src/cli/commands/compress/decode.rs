@@ -83,6 +83,7 @@ fn compressed_source(file: &Input) -> Outcome<Source> {
 }
 
 fn decompress(workspace: &mut Workspace, job: &Job) -> Outcome<Report> {
+    // Reading decodes the file, so the workspace then holds the module.
     let size_before = job.source.read_compressed(&mut workspace.bytes)?;
     job.write(&workspace.bytes)?;
     Ok(Report {

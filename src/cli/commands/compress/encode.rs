@@ -63,21 +63,20 @@ impl Compress {
             ids: Ids::Dense,
             ..self.flags.options()?
         };
-        let options = self.shrink.then_some(&options);
+        let shrink_options = self.shrink.then_some(&options);
         run_jobs("compressed", &plan.jobs, failures, |workspace, job| {
-            compress(workspace, job, options)
+            compress(workspace, job, shrink_options)
         })?;
         write_depfile(&plan, &self.inputs)
     }
 
     fn sources(&self, failures: &mut Failures) -> Outcome<Vec<Source>> {
-        let mut sources = self.search.sources(
-            &self.inputs,
-            self.output.as_deref(),
-            &[Kind::Fossilize, Kind::Archive],
-            failures,
-        )?;
-        sources.retain(|source| failures.note(check_source(source)).is_some());
+        // Archives are not split into their modules, so that each is refused once.
+        let taken_whole = [Kind::Fossilize, Kind::Archive];
+        let mut sources =
+            self.search
+                .sources(&self.inputs, self.output.as_deref(), &taken_whole, failures)?;
+        sources.retain(|source| failures.note(refuse_archive(source)).is_some());
         self.build.apply_name_by_array(&mut sources);
         require_some(sources, &self.inputs, failures)
     }
@@ -98,7 +97,7 @@ impl Compress {
     }
 }
 
-fn check_source(source: &Source) -> Outcome {
+fn refuse_archive(source: &Source) -> Outcome {
     let refusal = match source.kind {
         Kind::Archive => "an archive has to be unpacked first",
         Kind::Fossilize => "a Fossilize archive is compressed with `spvmin pack`",
@@ -119,19 +118,13 @@ fn compress(workspace: &mut Workspace, job: &Job, options: Option<&Options>) -> 
             .shrinker
             .shrink_bytes(input, options)
             .about(&job.source.label())?;
-        specialization::note(shrunk);
+        specialization::mark_ids_seen(shrunk);
         module = shrunk.bytes();
         warnings.clone_from(&shrunk.warnings);
     }
 
     let compressed = job.compress(&module)?;
-    if let Some(output) = &job.output
-        && let Encoding::Header(array) = &job.encoding
-    {
-        output.write_text(&byte_header(array, &compressed))?;
-    } else {
-        job.write(&compressed)?;
-    }
+    write_compressed(job, &compressed)?;
 
     Ok(Report {
         size_before: input.len() as u64,
@@ -139,4 +132,14 @@ fn compress(workspace: &mut Workspace, job: &Job, options: Option<&Options>) -> 
         has_changed: true,
         warnings,
     })
+}
+
+/// Writes a `.spvz` file as it is, or as the array of a C header.
+fn write_compressed(job: &Job, compressed: &[u8]) -> Outcome {
+    if let Some(output) = &job.output
+        && let Encoding::Header(array) = &job.encoding
+    {
+        return output.write_text(&byte_header(array, compressed));
+    }
+    job.write(compressed)
 }

@@ -56,7 +56,7 @@ impl Job {
             .repeats
             .shrink(&mut workspace.shrinker, input, options)
             .map_err(|cause| Failure::of(&self.source.label(), cause))?;
-        specialization::note(shrunk);
+        specialization::mark_ids_seen(shrunk);
         let bytes = shrunk.bytes();
         let has_changed = *bytes != *input;
 

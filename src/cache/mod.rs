@@ -144,12 +144,12 @@ impl Cache {
         let tag = options.tag_for(&listing);
         let open_base = |path: &PathBuf| Base::open(path, tag);
         let bases = options.bases.iter().map(open_base).collect::<Result<_>>()?;
-        let setup = Setup::new(folder, tag, options).map_err(failure)?;
-        let store = Store::open(setup.clone()).map_err(failure)?;
+        let setup = Setup::new(folder, tag, options);
+        let store = Store::open_as_permitted(setup).map_err(failure)?;
         let cache = Self {
             path: path.into(),
             options: options.clone(),
-            setup,
+            setup: store.setup.clone(),
             store: Mutex::new(store),
             blocks: Blocks::default(),
             bases,

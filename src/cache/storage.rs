@@ -32,6 +32,8 @@ pub trait File: Send + Sync {
     fn sync(&self) -> io::Result<()>;
     /// The lock is exclusive, and belongs to this handle. It ends with the handle or the process.
     fn lock(&self) -> io::Result<()>;
+    /// Keeps out only those who call `lock`. NFS has no other lock for a file that is only read.
+    fn lock_shared(&self) -> io::Result<()>;
     fn try_lock(&self) -> io::Result<bool>;
     fn unlock(&self) -> io::Result<()>;
 }
@@ -93,11 +95,17 @@ impl Folder for DiskFolder {
     }
 
     fn open(&self, name: &str, access: Access) -> io::Result<Box<dyn File>> {
+        let path = self.0.join(name);
+        // A link could lead to a file that is no part of any cache.
+        if access != Access::Read && path.is_symlink() {
+            let cause = format!("{name} is a symbolic link");
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
+        }
         let file = fs::OpenOptions::new()
             .read(true)
             .write(access != Access::Read)
             .create(access == Access::Create)
-            .open(self.0.join(name))?;
+            .open(path)?;
         Ok(Box::new(DiskFile(file)))
     }
 
@@ -180,12 +188,11 @@ impl File for DiskFile {
     }
 
     fn lock(&self) -> io::Result<()> {
-        loop {
-            match fs4::FileExt::lock(&self.0) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                outcome => return outcome,
-            }
-        }
+        despite_signals(|| fs4::FileExt::lock(&self.0))
+    }
+
+    fn lock_shared(&self) -> io::Result<()> {
+        despite_signals(|| fs4::FileExt::lock_shared(&self.0))
     }
 
     fn try_lock(&self) -> io::Result<bool> {
@@ -198,5 +205,14 @@ impl File for DiskFile {
 
     fn unlock(&self) -> io::Result<()> {
         fs4::FileExt::unlock(&self.0)
+    }
+}
+
+fn despite_signals(wait: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    loop {
+        match wait() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            outcome => return outcome,
+        }
     }
 }

@@ -3,7 +3,13 @@
  * usage: cache FOLDER MODULE BASE_ARCHIVE    checks the interface; the archive holds MODULE as a.spv
  *        cache FOLDER MODULE FIRST COUNT     puts COUNT entries over several runs, beside other processes
  */
+#define _POSIX_C_SOURCE 200809L
+
 #include <string.h>
+#ifndef _WIN32
+#include <sys/wait.h>
+#include <unistd.h>
+#endif
 
 #include "spvmin.h"
 #include "support.h"
@@ -146,6 +152,23 @@ static void fill(const char *folder, Bytes module, uint32_t first, uint32_t coun
     }
 }
 
+#ifndef _WIN32
+/* A cache that is open at a fork goes on working in both processes. */
+static void check_fork(const char *folder) {
+    enum { PUTS = 2000 };
+    spvmin_cache *cache;
+    int status;
+    OK(spvmin_cache_open(folder, NULL, &cache));
+    const pid_t child = fork();
+    CHECK(child >= 0);
+    for (uint32_t key = child == 0; key < PUTS; key += 2) OK(spvmin_cache_put(cache, &key, sizeof key, &key, sizeof key));
+    if (child == 0) _exit(0);
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    for (uint32_t key = 0; key < PUTS; ++key) CHECK(has_value(cache, &key, sizeof key, &key, sizeof key));
+    OK(spvmin_cache_close(cache));
+}
+#endif
+
 int main(int argc, char **argv) {
     CHECK(argc == 4 || argc == 5);
     const Bytes module = read_file(argv[2]);
@@ -155,6 +178,9 @@ int main(int argc, char **argv) {
         check_entries(argv[1], module);
         check_options(argv[1], module, argv[3]);
         check_later_header(argv[1]);
+#ifndef _WIN32
+        check_fork(argv[1]);
+#endif
     }
     free(module.data);
     return 0;

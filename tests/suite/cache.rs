@@ -126,6 +126,25 @@ fn what_is_no_cache_is_left_alone() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_cache_with_a_file_that_must_not_be_written_opens_for_reading() {
+    let sandbox = Sandbox::new();
+    let folder = sandbox.path("cache");
+    fill(&folder, &Options::default(), &[(b"key", b"value")]);
+    let names = sandbox.names("cache");
+    let journal = names.iter().find(|name| name.ends_with("-1.spvjournal"));
+    let link = folder.join(journal.unwrap().replace("-1.", "-2."));
+    sandbox.write("notes.txt", "mine");
+    std::os::unix::fs::symlink(sandbox.path("notes.txt"), link).unwrap();
+
+    let cache = Cache::open(&folder, &Options::default()).unwrap();
+    assert!(cache.is_read_only());
+    assert_eq!(cache.get("key").unwrap().unwrap(), b"value");
+    cache.close().unwrap();
+    assert_eq!(sandbox.read("notes.txt"), b"mine");
+}
+
 #[test]
 fn bases_are_searched_in_order_and_never_changed() {
     let sandbox = Sandbox::new();

@@ -243,3 +243,58 @@ fn merge_gathers_the_caches_of_one_tag() {
         .succeeds();
     assert_eq!(stored_contents(&sandbox, "first", tagged), expected);
 }
+
+#[test]
+fn an_output_that_is_an_input_too_keeps_its_place_among_them() {
+    let sandbox = Sandbox::new();
+    let options = Options::default();
+    fill(
+        &sandbox.path("first"),
+        &options,
+        &[(b"a", b"1"), (b"b", b"1")],
+    );
+    fill(
+        &sandbox.path("second"),
+        &options,
+        &[(b"b", b"2"), (b"c", b"2")],
+    );
+    fill(&sandbox.path("third"), &options, &[(b"c", b"3")]);
+    let ran = sandbox
+        .spvmin("cache merge first ./second/ third -o second")
+        .succeeds();
+    assert!(ran.stderr.contains("first: a later input") && ran.stderr.contains("third: replaces"));
+    let expected = [("a", "1"), ("b", "2"), ("c", "3")];
+    let expected = Contents::from(expected.map(|(key, value)| (key.into(), value.into())));
+    assert_eq!(stored_contents(&sandbox, "second", options), expected);
+
+    sandbox
+        .spvmin("cache merge first -o -")
+        .fails(2, &["standard output"]);
+    assert!(!sandbox.path("-").exists());
+}
+
+#[test]
+fn merge_does_not_fall_back_on_what_an_older_tag_has_left() {
+    let sandbox = Sandbox::new();
+    let patient = Options::default().with_automatic_compaction(false);
+    for (name, tag) in [("stale", "6"), ("updated", "6"), ("updated", "7")] {
+        let options = patient.clone().with_tag(tag);
+        fill(&sandbox.path(name), &options, &[(b"key", tag.as_bytes())]);
+    }
+    sandbox
+        .spvmin("cache merge stale updated -o base")
+        .fails(1, &["updated: has another version tag"]);
+}
+
+#[test]
+fn a_depfile_names_the_files_of_a_cache() {
+    let sandbox = Sandbox::new();
+    stock(&sandbox);
+    sandbox
+        .spvmin("pack cache -o all.spvpack --depfile all.d")
+        .succeeds();
+    let rule = String::from_utf8(sandbox.read("all.d")).unwrap();
+    for name in sandbox.names("cache") {
+        assert!(rule.contains(&format!("cache/{name}")), "{rule}");
+    }
+}

@@ -11,17 +11,27 @@ use crate::cache::state::Time;
 /// Eviction frees one part in this many of the limit, so that the next runs need none.
 const HEADROOM_SHARE: u64 = 5;
 /// Bounds the memory. If these do not free enough, another round follows.
-const MAX_VICTIMS: usize = 1 << 20;
+const MAX_VICTIMS: u64 = 1 << 20;
+/// What an entry frees is a guess, since values of any kind share a block. So a round that is to
+/// free some share of the bytes drops at most this many times that share of the entries.
+const MAX_OVERSHOOT: u64 = 2;
 
-/// A key does not compress, so it takes as much room as about this many bytes of a module.
-const KEY_AS_DECODED_BYTES: u128 = 256;
+/// What goes first is the least.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    /// The room that retired entries still take.
+    Retired,
+    /// Dropping all the others would not make room for this entry.
+    AboveLimit,
+    LastUsed(Time),
+}
 
-/// The most recently used is the greatest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Victim {
-    last_used: Time,
+    worth: Worth,
     segment: PartNumber,
-    slot: u32,
+    /// `None` for the entries that are retired already.
+    slot: Option<u32>,
     /// Its share of its segment's file.
     bytes: u64,
 }
@@ -31,6 +41,7 @@ struct Victims {
     heap: BinaryHeap<Victim>,
     bytes: u64,
     wanted_bytes: u64,
+    max_count: usize,
 }
 
 impl Victims {
@@ -38,7 +49,7 @@ impl Victims {
         self.bytes += victim.bytes;
         self.heap.push(victim);
         while let Some(newest) = self.heap.peek()
-            && (self.bytes - newest.bytes >= self.wanted_bytes || self.heap.len() > MAX_VICTIMS)
+            && (self.bytes - newest.bytes >= self.wanted_bytes || self.heap.len() > self.max_count)
         {
             self.bytes -= newest.bytes;
             self.heap.pop();
@@ -54,7 +65,7 @@ impl Compactor {
         // Entries share their bytes, so what dropping one frees is known only afterwards.
         while self.segment_bytes() > limit.saturating_sub(self.bytes_of_empty_journal()) {
             let excess = self.segment_bytes().saturating_sub(target).max(1);
-            let victims = self.choose_victims(excess)?;
+            let victims = self.choose_victims(excess, limit)?;
             if victims.is_empty() {
                 break;
             }
@@ -81,33 +92,55 @@ impl Compactor {
         without_keys.map(|journal| journal.stored_bytes()).sum()
     }
 
-    /// The slots to retire in each segment.
-    fn choose_victims(&mut self, wanted_bytes: u64) -> io::Result<BTreeMap<PartNumber, Vec<u32>>> {
+    /// The segments to write again, and the slots to retire in each.
+    fn choose_victims(
+        &mut self,
+        wanted_bytes: u64,
+        limit: u64,
+    ) -> io::Result<BTreeMap<PartNumber, Vec<u32>>> {
         let mut victims = Victims {
             heap: BinaryHeap::new(),
             bytes: 0,
             wanted_bytes,
+            max_count: self.max_victims(wanted_bytes),
         };
         for segment in self.store.segments.clone() {
             let states = self.store.lock()?.states_of(&segment)?;
             let entries = segment.live_entries(&states)?;
-            let weight_of = |size: u32| u128::from(size) + KEY_AS_DECODED_BYTES;
-            let total_weight: u128 = entries.iter().map(|e| weight_of(e.row.content.size)).sum();
-            for entry in entries {
-                let weight = weight_of(entry.row.content.size);
-                let share = (u128::from(segment.stored_bytes()) * weight).div_ceil(total_weight);
+            let shares = segment.shares_of(&entries);
+            if (entries.len() as u64) < segment.entry_count() {
                 victims.consider(Victim {
-                    last_used: entry.last_used,
+                    worth: Worth::Retired,
                     segment: segment.number,
-                    slot: entry.row.slot,
-                    bytes: share as u64,
+                    slot: None,
+                    bytes: segment.stored_bytes().saturating_sub(shares.iter().sum()),
+                });
+            }
+            for (entry, bytes) in entries.iter().zip(shares) {
+                let worth = if bytes > limit {
+                    Worth::AboveLimit
+                } else {
+                    Worth::LastUsed(entry.last_used)
+                };
+                victims.consider(Victim {
+                    worth,
+                    segment: segment.number,
+                    slot: Some(entry.row.slot),
+                    bytes,
                 });
             }
         }
         let mut slots: BTreeMap<PartNumber, Vec<u32>> = BTreeMap::new();
         for victim in victims.heap {
-            slots.entry(victim.segment).or_default().push(victim.slot);
+            slots.entry(victim.segment).or_default().extend(victim.slot);
         }
         Ok(slots)
+    }
+
+    fn max_victims(&self, wanted_bytes: u64) -> usize {
+        let entry_count: u64 = self.store.segments.iter().map(|s| s.entry_count()).sum();
+        let mean_bytes = self.segment_bytes() / entry_count.max(1);
+        let fair_count = wanted_bytes.div_ceil(mean_bytes.max(1));
+        (MAX_OVERSHOOT * fair_count).min(MAX_VICTIMS) as usize
     }
 }

@@ -20,7 +20,6 @@ struct Position {
 /// A journal's record that holds its key's present value.
 struct LiveRecord<'a> {
     key: &'a [u8],
-    stored: Stored,
     last_used: Time,
 }
 
@@ -52,20 +51,16 @@ impl Compactor {
 
     fn gather_journal(&self, journal: &Journal, builder: &mut Builder) -> io::Result<()> {
         let records = self.live_records(journal)?;
-        for equals in records.chunk_by(|a, b| a.stored.payload == b.stored.payload) {
-            let Some(value) = journal.file.read(&equals[0].stored)? else {
-                continue;
-            };
-            let value = builder.add_value(&value)?;
-            for record in equals {
+        journal.file.for_each_value(records, |value, sharers| {
+            let value = builder.add_value(value)?;
+            for (_, record) in sharers {
                 builder.add_key(record.key, value, record.last_used);
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
-    /// In the order of their values.
-    fn live_records<'a>(&self, journal: &'a Journal) -> io::Result<Vec<LiveRecord<'a>>> {
+    fn live_records<'a>(&self, journal: &'a Journal) -> io::Result<Vec<(Stored, LiveRecord<'a>)>> {
         let now = self.store.time();
         let mut records = Vec::new();
         for (key, latest) in journal.keys() {
@@ -76,14 +71,9 @@ impl Compactor {
             {
                 // No checksum covers a record's state.
                 let last_used = time.min(now);
-                records.push(LiveRecord {
-                    key,
-                    stored,
-                    last_used,
-                });
+                records.push((stored, LiveRecord { key, last_used }));
             }
         }
-        records.sort_by_key(|record| (record.stored.payload.offset, record.stored.record_offset));
         Ok(records)
     }
 

@@ -62,8 +62,10 @@ impl Compactor {
 
     fn compact(&mut self, size_limit: Option<u64>) -> io::Result<u64> {
         self.remove_leftovers()?;
+        self.finish_earlier_attempt()?;
         if !self.is_smallest_already()? {
-            self.merge_journals()?;
+            let sealed = self.seal_journals()?;
+            self.merge_journals(&sealed)?;
         }
         let mut evicted = 0;
         if let Some(limit) = size_limit {
@@ -73,12 +75,30 @@ impl Compactor {
         Ok(evicted)
     }
 
-    fn merge_journals(&mut self) -> io::Result<()> {
+    /// Packs what a failed compaction has sealed. Without this, each attempt on a full disk would
+    /// leave one more journal, until no more files could be opened.
+    fn finish_earlier_attempt(&mut self) -> io::Result<()> {
+        let Some((_, older)) = self.store.journals.split_last() else {
+            return Ok(());
+        };
+        let max_weight = self.store.setup.max_journal_weight();
+        if older.iter().all(|journal| journal.is_full(max_weight)) {
+            return Ok(());
+        }
+        let sealed: Vec<PartNumber> = older.iter().map(|j| j.number()).collect();
+        self.merge_journals(&sealed)
+    }
+
+    /// Returns the journals that no longer grow.
+    fn seal_journals(&mut self) -> io::Result<Vec<PartNumber>> {
         let mut locked = self.store.lock()?;
-        let sealed: Vec<PartNumber> = locked.journals.iter().map(|j| j.number()).collect();
+        let sealed = locked.journals.iter().map(|j| j.number()).collect();
         locked.start_journal()?;
-        drop(locked);
-        let touched = self.retire_replaced_entries(&sealed)?;
+        Ok(sealed)
+    }
+
+    fn merge_journals(&mut self, sealed: &[PartNumber]) -> io::Result<()> {
+        let touched = self.retire_replaced_entries(sealed)?;
 
         // The oldest journal has to go first, since every journal counts as newer than a segment.
         let mut batches = Batches::new(self.store.setup.max_segment_weight);

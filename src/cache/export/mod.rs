@@ -80,10 +80,15 @@ impl Archive {
     fn add_journals(&mut self, snapshot: &Snapshot) -> io::Result<()> {
         let mut builder = Builder::new(Effort::Fast);
         let mut values = Vec::new();
-        for record in &snapshot.records {
-            if let Some(value) = record.journal.read(&record.stored)? {
-                values.push((&record.key, builder.add_value(&value)?));
-            }
+        let records = &snapshot.records;
+        for of_journal in records.chunk_by(|a, b| a.journal.number == b.journal.number) {
+            let journal = &of_journal[0].journal;
+            let keyed = of_journal.iter().map(|record| (record.stored, &record.key));
+            journal.for_each_value(keyed.collect(), |value, sharers| {
+                let value = builder.add_value(value)?;
+                values.extend(sharers.iter().map(|&(_, key)| (key, value)));
+                Ok(())
+            })?;
         }
         let mut numbers = HashMap::new();
         for block in builder.into_blocks()? {

@@ -54,6 +54,34 @@ impl JournalFile {
         Ok(value)
     }
 
+    /// Decodes each value once, and visits it with the records that share it. Passes over those
+    /// that are damaged.
+    pub fn for_each_value<T>(
+        &self,
+        mut records: Vec<(Stored, T)>,
+        mut visit: impl FnMut(&[u8], &[(Stored, T)]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        records.sort_by_key(|(stored, _)| (stored.payload.offset, stored.record_offset));
+        let mut previous_end = 0;
+        for sharers in records.chunk_by(|(a, _), (b, _)| a.payload == b.payload) {
+            let (first, _) = sharers[0];
+            // Values that overlap would let a small file stand for any amount of work.
+            let mut value = None;
+            if u64::from(first.payload.offset) >= previous_end {
+                previous_end = first.payload.end();
+                value = self.read(&first)?;
+            }
+            match value {
+                Some(value) => visit(&value, sharers)?,
+                None => {
+                    let offsets = sharers.iter().map(|(stored, _)| stored.record_offset);
+                    self.damage.note(self.number, offsets);
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn encoded_bytes(&self, payload: Payload) -> io::Result<Vec<u8>> {
         self.file
             .read_up_to(payload.offset.into(), payload.stored_size as usize)

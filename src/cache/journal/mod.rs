@@ -48,6 +48,8 @@ pub struct Journal {
 struct Index {
     /// Where the last whole record ends.
     end: u32,
+    /// The file's length, if it has a torn tail that a reader has had to leave there.
+    torn_end: Option<u64>,
     latest: HashMap<Box<[u8]>, Latest>,
     /// The values, by their checksums.
     payloads: HashMap<u32, Payload>,
@@ -104,7 +106,21 @@ impl Journal {
 
     /// Whether nobody has changed the file's length. Emptying an empty one would not show.
     pub fn is_current(&self) -> io::Result<bool> {
-        Ok(self.index.end > 0 && self.file.file.size()? == self.stored_bytes())
+        let size = self.file.file.size()?;
+        if self.index.torn_end == Some(size) {
+            // A writer may have put records of just that length in the tail's place.
+            return Ok(!self.has_record_at(self.index.end, size)?);
+        }
+        Ok(self.index.end > 0 && size == self.stored_bytes())
+    }
+
+    fn has_record_at(&self, offset: u32, size: u64) -> io::Result<bool> {
+        let site = Site {
+            file_name: &self.file.name,
+            offset,
+        };
+        let bytes = self.file.file.read_up_to(offset.into(), MAX_RECORD_BYTES)?;
+        Ok(Record::parse(&bytes, site).is_some_and(|record| record.end(offset) <= size))
     }
 
     pub fn is_full(&self, max_weight: u64) -> bool {
@@ -115,6 +131,7 @@ impl Journal {
     /// follow the last. Unless the cache is locked, somebody may still be writing those.
     pub fn catch_up(&mut self) -> io::Result<bool> {
         let size = self.file.file.size()?.min(MAX_JOURNAL_BYTES) as u32;
+        self.index.torn_end = None;
         if size < self.index.end {
             self.index = Index::default();
         }
@@ -148,8 +165,9 @@ impl Journal {
         let within_tail = self.index.end + 1;
         self.file.damage.note(self.number(), [within_tail]);
         if is_writable {
-            self.file.file.truncate(self.stored_bytes())?;
+            return self.file.file.truncate(self.stored_bytes());
         }
+        self.index.torn_end = Some(self.file.file.size()?);
         Ok(())
     }
 
@@ -181,6 +199,7 @@ impl Journal {
             return Ok(None);
         };
         let is_equal = payload.encoding == value.encoding
+            && payload.decoded_size == value.decoded_size
             && payload.stored_size as usize == value.bytes.len()
             && self.file.encoded_bytes(payload)? == *value.bytes;
         Ok(is_equal.then_some(payload))

@@ -107,6 +107,14 @@ impl<'a> Record<'a> {
             PUT_ZSTD => Change::Put(Payload::from_fields(Encoding::Zstd, fields)?),
             _ => Change::Put(Payload::from_fields(Encoding::Spvz, fields)?),
         };
+        if let Change::Put(payload) = change {
+            let start = u64::from(site.offset);
+            let follows_key = u64::from(payload.offset) == start + u64::from(record_size(key));
+            let is_earlier = payload.end() <= start;
+            if !follows_key && !is_earlier {
+                return None;
+            }
+        }
         Some(Self {
             state: State::from_word(state),
             time: Time(time),
@@ -131,6 +139,10 @@ impl<'a> Record<'a> {
 }
 
 impl Payload {
+    pub fn end(self) -> u64 {
+        u64::from(self.offset) + u64::from(self.stored_size)
+    }
+
     fn kind(self) -> u8 {
         match self.encoding {
             Encoding::Plain => PUT_PLAIN,

@@ -12,6 +12,7 @@ mod stored_blocks;
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::checksum::unsealed;
 use super::compaction::KEY_WEIGHT;
@@ -28,7 +29,19 @@ use page::{Content, ROWS_PER_PAGE};
 use states::{CHUNK_BYTES, Chunk, STATES_PER_CHUNK};
 
 /// The blocks that were decompressed last, by segment and number.
-pub type Blocks = BlockCache<(PartNumber, u32)>;
+pub type Blocks = BlockCache<(SegmentId, u32)>;
+
+/// Tells apart all the segments that this process has opened. Their numbers do not, since those
+/// start again when somebody empties the folder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct SegmentId(u64);
+
+impl SegmentId {
+    fn new() -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Self(COUNT.fetch_add(1, Ordering::Relaxed))
+    }
+}
 
 /// An entry that has not been retired.
 pub struct LiveEntry {
@@ -50,9 +63,12 @@ impl From<io::Error> for Unreadable {
 
 pub struct Segment {
     pub number: PartNumber,
+    id: SegmentId,
     file: Box<dyn File>,
     directory: Directory,
     layout: Layout,
+    /// Saves reading a damaged block again for each of its contents.
+    is_block_damaged: Vec<AtomicBool>,
     damage: Arc<Damage>,
 }
 
@@ -75,11 +91,15 @@ impl Segment {
         if file.size()? != layout.file_size {
             damage.note(number, []);
         }
+        let blocks = directory.blocks.iter();
+        let is_block_damaged = blocks.map(|_| AtomicBool::new(false)).collect();
         Ok(Some(Self {
             number,
+            id: SegmentId::new(),
             file,
             directory,
             layout,
+            is_block_damaged,
             damage,
         }))
     }
@@ -155,6 +175,23 @@ impl Segment {
         Ok(entries)
     }
 
+    /// About how many of the file's bytes each of the `live_entries` takes.
+    pub fn shares_of(&self, entries: &[LiveEntry]) -> Vec<u64> {
+        let blocks = &self.directory.blocks;
+        let block_bytes: u64 = blocks.iter().map(|b| u64::from(b.stored_size)).sum();
+        let key_bytes = (self.stored_bytes() - block_bytes).div_ceil(self.entry_count().max(1));
+        let mut shares = Vec::new();
+        for equals in entries.chunk_by(|a, b| a.row.content == b.row.content) {
+            let content = equals[0].row.content;
+            let block = &blocks[content.block as usize];
+            let value_bytes = u64::from(block.stored_size) * u64::from(content.size)
+                / u64::from(block.decoded_size.max(1));
+            let share = key_bytes + value_bytes.div_ceil(equals.len() as u64);
+            shares.extend(std::iter::repeat_n(share, equals.len()));
+        }
+        shares
+    }
+
     /// Visits only the rows whose contents the blocks have.
     fn read_page(&self, page: usize, mut visit: impl FnMut(&[u8], Row)) -> io::Result<()> {
         let slots = self.slots_of_group(page, ROWS_PER_PAGE as usize);
@@ -184,10 +221,17 @@ impl Segment {
     }
 
     fn read_content(&self, content: Content, blocks: &Blocks) -> io::Result<Option<Vec<u8>>> {
+        let is_damaged = &self.is_block_damaged[content.block as usize];
+        if is_damaged.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
         let load = || self.read_block(content.block as usize);
-        let block = match blocks.get_or_load((self.number, content.block), load) {
+        let block = match blocks.get_or_load((self.id, content.block), load) {
             Ok(block) => block,
-            Err(Unreadable::Damaged) => return Ok(None),
+            Err(Unreadable::Damaged) => {
+                is_damaged.store(true, Ordering::Relaxed);
+                return Ok(None);
+            }
             Err(Unreadable::Failed(error)) => return Err(error),
         };
         unless_damaged(block.content_to_vec(content.index_in_block as usize, content.size as usize))

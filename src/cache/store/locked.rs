@@ -12,9 +12,6 @@ use crate::cache::segment::Segment;
 use crate::cache::state::State;
 use crate::cache::storage::Access;
 
-/// A segment can take in this many full journals.
-const JOURNALS_PER_SEGMENT: u64 = 4;
-
 pub struct Locked<'a>(&'a mut Store);
 
 impl Deref for Locked<'_> {
@@ -36,8 +33,10 @@ impl Drop for Locked<'_> {
 
 impl<'a> Locked<'a> {
     pub(super) fn new(store: &'a mut Store) -> io::Result<Self> {
-        if let Some(lock) = &store.lock {
-            lock.lock()?;
+        match &store.lock {
+            Some(lock) if store.setup.is_writable => lock.lock()?,
+            Some(lock) => lock.lock_shared()?,
+            None => {}
         }
         Ok(Self(store))
     }
@@ -179,16 +178,22 @@ impl<'a> Locked<'a> {
     }
 
     fn journal_with_room(&mut self) -> io::Result<&mut Journal> {
-        let max_weight = self.setup.max_segment_weight / JOURNALS_PER_SEGMENT;
-        if self
-            .journals
-            .last()
-            .is_none_or(|newest| newest.is_full(max_weight))
-        {
+        let max_weight = self.setup.max_journal_weight();
+        let newest = self.journals.last();
+        let has_room = newest.is_some_and(|newest| !newest.is_full(max_weight));
+        // The commands take the newest part's tag for the cache's, and compact the others away.
+        let must_claim_folder = !self.has_claimed_folder && self.is_newest_part_unusable();
+        if !has_room || must_claim_folder {
             self.start_journal()?;
         }
+        self.0.has_claimed_folder = true;
         let newest = self.0.journals.last_mut();
         newest.ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    fn is_newest_part_unusable(&self) -> bool {
+        let mut unusable = self.leftovers.unusable.iter();
+        unusable.any(|name| name.number == self.highest_number)
     }
 }
 

@@ -23,6 +23,9 @@ use super::storage::{Access, File, Folder};
 pub use locked::Locked;
 pub use snapshot::Snapshot;
 
+/// A segment can take in this many full journals.
+const JOURNALS_PER_SEGMENT: u64 = 4;
+
 /// What the stores of one open cache share.
 #[derive(Clone)]
 pub struct Setup {
@@ -34,23 +37,26 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Creates the lock file, which makes an empty folder a cache.
-    pub fn new(folder: Arc<dyn Folder>, tag: Tag, options: &Options) -> io::Result<Self> {
-        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-        let mut is_writable = !options.is_read_only;
-        if is_writable && let Err(error) = folder.open(file_names::LOCK, Access::Create) {
-            if !matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) {
-                return Err(error);
-            }
-            is_writable = false;
-        }
-        Ok(Self {
+    pub fn new(folder: Arc<dyn Folder>, tag: Tag, options: &Options) -> Self {
+        Self {
             folder,
             tag,
-            is_writable,
+            is_writable: !options.is_read_only,
             max_segment_weight: options.max_segment_weight,
             damage: Arc::default(),
-        })
+        }
+    }
+
+    pub fn max_journal_weight(&self) -> u64 {
+        self.max_segment_weight / JOURNALS_PER_SEGMENT
+    }
+
+    /// Creating the lock file makes an empty folder a cache.
+    fn open_lock(&self) -> io::Result<Option<Box<dyn File>>> {
+        if !self.is_writable {
+            return self.open_file(file_names::LOCK);
+        }
+        self.folder.open(file_names::LOCK, Access::Create).map(Some)
     }
 
     /// Returns `None` if the file is not there.
@@ -88,6 +94,8 @@ pub struct Store {
     pub setup: Setup,
     /// A cache that is only read may have been shipped without its lock file.
     lock: Option<Box<dyn File>>,
+    /// The process that opened `lock`.
+    process_id: u32,
     /// The oldest comes first. Only the last one grows.
     pub journals: Vec<Journal>,
     pub segments: Vec<Arc<Segment>>,
@@ -97,12 +105,15 @@ pub struct Store {
     is_outdated: bool,
     /// Whether this handle has given its uses a time that is later than those of earlier runs.
     has_advanced_time: bool,
+    /// Whether this handle has seen to it that the newest part has its tag.
+    has_claimed_folder: bool,
 }
 
 impl Store {
     pub fn open(setup: Setup) -> io::Result<Self> {
         let mut store = Self {
-            lock: setup.open_file(file_names::LOCK)?,
+            lock: setup.open_lock()?,
+            process_id: std::process::id(),
             setup,
             journals: Vec::new(),
             segments: Vec::new(),
@@ -110,6 +121,7 @@ impl Store {
             highest_number: PartNumber::default(),
             is_outdated: true,
             has_advanced_time: false,
+            has_claimed_folder: false,
         };
         // Whole records never change, so the long part of the reading can go without the lock.
         // What goes wrong because files come and go meanwhile is put right under it.
@@ -118,8 +130,26 @@ impl Store {
         Ok(store)
     }
 
+    /// Like `open`, but settles for reading if any of the files cannot be written to.
+    pub fn open_as_permitted(mut setup: Setup) -> io::Result<Self> {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        match Self::open(setup.clone()) {
+            Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => {
+                setup.is_writable = false;
+                Self::open(setup)
+            }
+            outcome => outcome,
+        }
+    }
+
     /// Waits for other processes, and catches up with them.
     pub fn lock(&mut self) -> io::Result<Locked<'_>> {
+        // After a fork, parent and child would hold the inherited lock both at once.
+        let process_id = std::process::id();
+        if process_id != self.process_id {
+            self.lock = self.setup.open_lock()?;
+            self.process_id = process_id;
+        }
         let mut locked = Locked::new(self)?;
         let is_current = match locked.journals.last() {
             Some(newest) => !locked.is_outdated && newest.is_current()?,

@@ -60,3 +60,15 @@ fn another_tag_is_never_served_and_loses_its_room() {
     assert_eq!(old.get(key(0)).unwrap().unwrap(), b"under 1");
     assert_eq!(new.get(key(0)).unwrap().unwrap(), b"under 2");
 }
+
+#[test]
+fn the_stored_tag_is_that_of_the_last_run_that_put() {
+    let disk = Disk::default();
+    let patient = Options::default().with_automatic_compaction(false);
+    for tag in ["1", "2", "1"] {
+        let cache = open(&disk, &patient.clone().with_tag(tag)).unwrap();
+        cache.put("tag", tag.as_bytes()).unwrap();
+        let stored = open(&disk, &patient.clone().with_stored_tag()).unwrap();
+        assert_eq!(stored.get("tag").unwrap().unwrap(), tag.as_bytes());
+    }
+}

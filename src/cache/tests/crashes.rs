@@ -201,3 +201,22 @@ fn a_cache_on_a_read_only_disk_opens_for_reading() {
     assert!(matches!(cache.compact(), Err(Error::ReadOnly { .. })));
     cache.close().unwrap();
 }
+
+#[test]
+fn compactions_that_keep_failing_leave_few_files() {
+    let disk = Disk::default();
+    let mut random = seeded(6);
+    let cache = open(&disk, &Options::default()).unwrap();
+    for number in 0..10 {
+        cache.put(key(number), &noise(&mut random, 1000)).unwrap();
+    }
+    disk.set_capacity(Some(disk.size() + 5000));
+    for number in 10..40 {
+        cache.put(key(number), b"small").unwrap();
+        cache.maintain().unwrap_err();
+    }
+    assert!(disk.files().len() <= 4);
+    disk.set_capacity(None);
+    cache.maintain().unwrap();
+    assert_eq!(contents(&cache).len(), 40);
+}

@@ -1,10 +1,14 @@
 //! Flipped bits, cuts and lost files.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::memory::Disk;
 use super::{Contents, any_value, contents, key, noise, open, seeded, small_parts};
 use crate::cache::Options;
+use crate::cache::file_names::PartNumber;
+use crate::cache::segment::{Blocks, Segment};
+use crate::cache::storage::{Access, Folder};
 
 type Files = BTreeMap<String, Vec<u8>>;
 
@@ -152,4 +156,107 @@ fn a_value_that_holds_a_journal_is_never_taken_for_records() {
     files.get_mut(&name).unwrap()[first_put + 10] ^= 1;
     let cache = open(&Disk::with_files(&files), &Options::default()).unwrap();
     assert_eq!(contents(&cache), Contents::new());
+}
+
+fn name_of_largest(files: &Files) -> String {
+    let (name, _) = files.iter().max_by_key(|(_, bytes)| bytes.len()).unwrap();
+    name.clone()
+}
+
+#[test]
+fn a_damaged_block_is_not_read_again_for_each_of_its_entries() {
+    let disk = Disk::default();
+    let mut random = seeded(2);
+    let cache = open(&disk, &Options::default()).unwrap();
+    for number in 0..300 {
+        cache.put(key(number), &noise(&mut random, 1000)).unwrap();
+    }
+    cache.close().unwrap();
+    let mut files = disk.files();
+    files.get_mut(&name_of_largest(&files)).unwrap()[150_000] ^= 1;
+
+    let disk = Disk::with_files(&files);
+    let size = disk.size();
+    let cache = open(&disk, &Options::default()).unwrap();
+    assert_eq!(contents(&cache), Contents::new());
+    assert_eq!(cache.damaged(), 300);
+    cache.compact().unwrap();
+    assert!(disk.bytes_moved() < 10 * size);
+}
+
+#[test]
+fn a_reader_scans_a_torn_tail_once_and_sees_what_takes_its_place() {
+    const RECORD_BYTES: usize = 31 + "later".len();
+    const TAIL_BYTES: usize = 100_000;
+    let disk = Disk::default();
+    let cache = open(&disk, &Options::default()).unwrap();
+    cache.put("key", b"value").unwrap();
+    let mut files = disk.files();
+    let journal = files.get_mut(&name_of_largest(&files)).unwrap();
+    journal.extend([0; TAIL_BYTES]);
+
+    let disk = Disk::with_files(&files);
+    let torn_size = disk.size();
+    let reader = open(&disk, &Options::default().with_read_only(true)).unwrap();
+    let before = disk.bytes_moved();
+    for _ in 0..10 {
+        assert_eq!(reader.get("key").unwrap().unwrap(), b"value");
+    }
+    assert!(disk.bytes_moved() - before < TAIL_BYTES);
+
+    let writer = open(&disk, &Options::default().with_automatic_compaction(false)).unwrap();
+    let value = noise(&mut seeded(3), TAIL_BYTES - RECORD_BYTES);
+    writer.put("later", &value).unwrap();
+    assert_eq!(disk.size(), torn_size);
+    assert!(reader.get("later").unwrap() == Some(value));
+}
+
+#[test]
+fn forged_records_cannot_make_many_values_of_the_same_bytes() {
+    const VALUE_START: usize = 2 * 31 + "key".len();
+    const VALUE_BYTES: usize = 1000;
+    let disk = Disk::default();
+    let value = noise(&mut seeded(4), VALUE_BYTES);
+    let cache = open(&disk, &Options::default()).unwrap();
+    cache.put("key", &value).unwrap();
+    let mut files = disk.files();
+    let name = name_of_largest(&files);
+    let journal = files.get_mut(&name).unwrap();
+    for skipped in 1..=50 {
+        let size = (VALUE_BYTES - skipped) as u32;
+        let offset = (VALUE_START + skipped) as u32;
+        let words = [9, offset, size, size, crc32fast::hash(&value[skipped..])];
+        let mut record = words.map(u32::to_le_bytes).concat();
+        // A plain put, with a key of one byte.
+        record.extend([1, 0, 3, skipped as u8]);
+        let site = (journal.len() as u32).to_le_bytes();
+        let checksum = crc32fast::hash(&[name.as_bytes(), &site, &record].concat());
+        journal.extend([9, checksum].map(u32::to_le_bytes).concat());
+        journal.extend(record);
+    }
+
+    let options = Options::default().with_automatic_compaction(false);
+    let cache = open(&Disk::with_files(&files), &options).unwrap();
+    assert_eq!(cache.keys().unwrap().len(), 51);
+    cache.compact().unwrap();
+    assert_eq!(contents(&cache), Contents::from([(b"key".into(), value)]));
+    assert_eq!(cache.damaged(), 50);
+}
+
+/// Numbers come again when somebody empties the folder of a cache that is open.
+#[test]
+fn segments_with_one_number_do_not_share_their_unpacked_blocks() {
+    let blocks = Blocks::default();
+    for value in [b"before", b"after!"] {
+        let disk = Disk::default();
+        let cache = open(&disk, &Options::default()).unwrap();
+        cache.put("key", value).unwrap();
+        cache.compact().unwrap();
+        let name = name_of_largest(&disk.files());
+        let file = disk.open(&name, Access::Read).unwrap();
+        let segment = Segment::open(PartNumber(3), file, Arc::default());
+        let segment = segment.unwrap().unwrap();
+        let row = segment.find(b"key").unwrap().unwrap();
+        assert_eq!(segment.read(&row, &blocks).unwrap().unwrap(), value);
+    }
 }

@@ -327,6 +327,11 @@ impl File for Handle {
 
     /// These tests have one thread, so waiting for a lock would never end.
     fn lock(&self) -> io::Result<()> {
+        assert!(self.access != Access::Read, "NFS would refuse this");
+        self.lock_shared()
+    }
+
+    fn lock_shared(&self) -> io::Result<()> {
         assert!(self.try_lock()?, "this would wait for a lock");
         Ok(())
     }

@@ -201,3 +201,63 @@ fn many_short_runs_leave_few_files_and_move_each_byte_few_times() {
     }
     assert!(disk.bytes_moved() < 50 * disk.size());
 }
+
+/// Puts entries of noise, with keys from 0.
+fn put_noise(cache: &Cache, count: usize, size: usize) {
+    let mut random = seeded(8);
+    for number in 0..count {
+        cache.put(key(number), &noise(&mut random, size)).unwrap();
+    }
+}
+
+#[test]
+fn a_value_above_the_size_limit_takes_no_other_with_it() {
+    let disk = Disk::default();
+    let cache = open(&disk, &Options::default().with_size_limit(100_000)).unwrap();
+    put_noise(&cache, 30, 1000);
+    cache.put("large", &noise(&mut seeded(9), 200_000)).unwrap();
+    cache.maintain().unwrap();
+    assert_eq!(cache.keys().unwrap().len(), 30);
+    assert!(!cache.contains("large").unwrap());
+}
+
+#[test]
+fn the_size_limit_takes_the_room_of_removed_entries_first() {
+    let disk = Disk::default();
+    let cache = open(&disk, &Options::default().with_size_limit(100_000)).unwrap();
+    let mut random = seeded(9);
+    put_noise(&cache, 30, 1000);
+    cache.put("large", &noise(&mut random, 60_000)).unwrap();
+    cache.maintain().unwrap();
+    cache.remove("large").unwrap();
+    cache.put("new", &noise(&mut random, 20_000)).unwrap();
+    cache.maintain().unwrap();
+    assert_eq!(cache.keys().unwrap().len(), 31);
+    assert!(disk.size() < 100_000);
+}
+
+#[test]
+fn a_value_that_compresses_well_does_not_make_the_size_limit_drop_everything() {
+    let disk = Disk::default();
+    let cache = open(&disk, &Options::default().with_size_limit(100_000)).unwrap();
+    put_noise(&cache, 110, 1000);
+    cache.put("zeros", &[0; 1_000_000]).unwrap();
+    cache.maintain().unwrap();
+    assert!(cache.contains("zeros").unwrap());
+    assert!((40_000..100_000).contains(&disk.size()));
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn the_commands_read_a_shared_value_once() {
+    let disk = Disk::default();
+    let cache = open(&disk, &Options::default()).unwrap();
+    let value = noise(&mut seeded(2), 50_000);
+    for number in 0..100 {
+        cache.put(key(number), &value).unwrap();
+    }
+    let before = disk.bytes_moved();
+    let archive = cache.to_archive().unwrap();
+    assert!(disk.bytes_moved() - before < 2 * disk.size());
+    assert_eq!(crate::pack::Reader::open(&archive).unwrap().len(), 100);
+}

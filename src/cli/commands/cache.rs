@@ -1,10 +1,12 @@
 //! `spvmin cache`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::cache::{Cache, Options};
 use crate::cli::console::{self, Failure, Outcome, count, grouped, shown, size_change};
 use crate::cli::input::cache::open_for_reading;
+use crate::cli::input::file::is_stream;
 use crate::cli::input::identity::FileId;
 use crate::cli::input::wildcards;
 
@@ -84,18 +86,16 @@ impl Compact {
 
 impl Merge {
     fn run(self) -> Outcome {
+        if is_stream(&self.output) {
+            let cause = "a cache is a folder, so it cannot go to standard output";
+            return Err(Failure::usage(cause));
+        }
         let options = self.options_with_common_tag()?;
         let output = Cache::open(
             &self.output,
             &options.clone().with_automatic_compaction(false),
         )?;
-        let output_id = FileId::of(&self.output);
-        for path in &self.inputs {
-            if FileId::of(path) != output_id {
-                let input = open_for_reading(path, options.clone())?;
-                copy_entries(path, &input, &output)?;
-            }
-        }
+        self.copy_inputs(&options, &output)?;
         output.compact()?;
         warn_of_damage(&self.output, &output);
 
@@ -107,40 +107,58 @@ impl Merge {
         Ok(output.close()?)
     }
 
+    fn copy_inputs(&self, options: &Options, output: &Cache) -> Outcome {
+        let output_id = FileId::of(&self.output);
+        let is_output = |path: &PathBuf| FileId::of(path) == output_id;
+        // Where the output is an input too, its values win over those of the inputs before it.
+        let output_position = self.inputs.iter().rposition(is_output);
+        let mut kept_keys = HashSet::new();
+        if output_position.is_some() {
+            kept_keys.extend(output.keys()?);
+        }
+        for (position, path) in self.inputs.iter().enumerate() {
+            if Some(position) == output_position {
+                kept_keys.clear();
+            }
+            if !is_output(path) {
+                let input = open_for_reading(path, options.clone())?;
+                copy_entries(path, &input, output, &kept_keys)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Checks every input before anything is written. The output's entries must have the tag too,
     /// since compacting it would delete any others.
     fn options_with_common_tag(&self) -> Outcome<Options> {
-        let mut chosen = self
-            .tag
-            .as_ref()
-            .map(|tag| Options::default().with_tag(tag));
-        let mut has_entries = false;
+        let requested = match &self.tag {
+            Some(tag) => Options::default().with_tag(tag),
+            None => Options::default().with_stored_tag(),
+        };
+        let mut common_tag = None;
         for path in &self.inputs {
-            let stored = Options::default().with_stored_tag();
-            let input = open_for_reading(path, chosen.clone().unwrap_or(stored))?;
+            let input = open_for_reading(path, requested.clone())?;
             let tags = input.stored_tags()?;
             if tags.is_empty() {
                 continue;
             }
-            chosen.get_or_insert_with(|| Options::default().with_hashed_tag(input.tag()));
-            if tags.contains(&input.tag()) {
-                has_entries = true;
-            } else if self.tag.is_some() {
+            if !tags.contains(&input.tag()) {
                 console::warn_of_loss(format_args!(
                     "{}: has another tag, and is left out",
                     shown(path)
                 ));
-            } else {
+            } else if *common_tag.get_or_insert(input.tag()) != input.tag() {
                 let cause =
                     "has another version tag than the caches before it; choose one with --tag";
                 return Err(Failure::of(path, cause));
             }
         }
-        let Some(options) = chosen.filter(|_| has_entries) else {
+        let Some(tag) = common_tag else {
             return Err(Failure::Work(
                 "no input: none of these caches has entries to take".into(),
             ));
         };
+        let options = Options::default().with_hashed_tag(tag);
         self.check_tag_of_output(&options)?;
         Ok(options)
     }
@@ -158,14 +176,25 @@ impl Merge {
     }
 }
 
-fn copy_entries(path: &Path, input: &Cache, output: &Cache) -> Outcome {
+/// The output's values for `kept_keys` stay.
+fn copy_entries(
+    path: &Path,
+    input: &Cache,
+    output: &Cache,
+    kept_keys: &HashSet<Vec<u8>>,
+) -> Outcome {
     let mut replaced = 0;
+    let mut overruled = 0;
     for key in input.keys()? {
         let Some(value) = input.get(&key)? else {
             continue;
         };
         match output.get(&key)? {
             Some(present) if present == value => continue,
+            Some(_) if kept_keys.contains(&key) => {
+                overruled += 1;
+                continue;
+            }
             Some(_) => replaced += 1,
             None => {}
         }
@@ -175,6 +204,13 @@ fn copy_entries(path: &Path, input: &Cache, output: &Cache) -> Outcome {
         let keys = count(replaced, "key");
         console::warn_of_loss(format_args!(
             "{}: replaces the earlier values of {keys}",
+            shown(path)
+        ));
+    }
+    if overruled > 0 {
+        let keys = count(overruled, "key");
+        console::warn_of_loss(format_args!(
+            "{}: a later input replaces the values of {keys}",
             shown(path)
         ));
     }

@@ -7,9 +7,10 @@ mod rule;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Output, Product, Request};
+use crate::cache::is_cache;
 use crate::cli::console::{About, Failure, Outcome, shown};
 use crate::cli::input::file::is_stream;
 use crate::cli::input::identity::FileId;
@@ -68,9 +69,20 @@ fn prerequisites(
     let is_output = |file: &Path| FileId::of(file).is_some_and(|id| output_ids.contains(&id));
 
     let read = files.iter().map(PathBuf::from).chain(argument_lists());
-    read.filter(|file| !is_stream(file) && !is_output(file))
+    read.chain(files_of_caches(roots))
+        .filter(|file| !is_stream(file) && !is_output(file))
         .chain(searched_folders(roots, &outputs))
         .collect()
+}
+
+/// A cache grows within its files, which leaves its folder's time as it is.
+fn files_of_caches(roots: &[PathBuf]) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for cache in roots.iter().filter(|root| is_cache(root)) {
+        let entries = WalkDir::new(cache).min_depth(1).max_depth(1);
+        files.extend(entries.into_iter().flatten().map(DirEntry::into_path));
+    }
+    files
 }
 
 /// The files that the command line names as `@file`.

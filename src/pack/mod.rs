@@ -35,11 +35,10 @@ pub use reader::{Entry, Reader};
 #[cfg(feature = "writer")]
 pub use writer::{Prepared, Writer};
 // A cache's segments are made of an archive's blocks.
-#[cfg(feature = "cli")]
-pub(crate) use index::{BlockInfo, Index};
 #[cfg(feature = "cache")]
+pub(crate) use {block::Block, block_cache::BlockCache, writer::ContentKey};
+#[cfg(feature = "cli")]
 pub(crate) use {
-    block::Block,
-    block_cache::BlockCache,
-    writer::{ContentKey, PackedBlock},
+    index::{BlockInfo, Index},
+    writer::PackedBlock,
 };

@@ -35,7 +35,8 @@ def measure(program: Path, store: str, count: int, sources: list[Path]) -> None:
     with on_disk() as work:
         path = work / "store"
         filling = timed(lambda: must(program, "fill", store, path, count, *sources))
-        row(count, STORES[store], bytes_on_disk(path), f"{filling.cpu:.1f}", *read_at_random(program, store, path, count))
+        figures = read_at_random(program, store, path, count)
+        row(count, STORES[store], bytes_on_disk(path), f"{filling.cpu:.1f}", *figures)
         if store == "spvmin":
             compacting = timed(lambda: must(PROGRAMS / "spvmin", "cache", "compact", path))
             figures = read_at_random(program, store, path, count)

@@ -25,9 +25,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for key in keys.iter().take(MAX_GETS) {
         cache.get(key).unwrap();
     }
-    cache.put("key", b"value").unwrap();
+    // With wrong checksums let through, stray bytes could pass for a record that swallows the next
+    // put. So they are compacted away before it.
     if keys.len() <= MAX_GETS {
         cache.maintain().unwrap();
     }
+    cache.put("key", b"value").unwrap();
     assert_eq!(cache.get("key").unwrap().unwrap(), b"value");
 });

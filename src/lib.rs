@@ -54,7 +54,6 @@ mod limits;
 mod options;
 #[cfg(feature = "reader")]
 pub mod pack;
-mod pass_table;
 mod passes;
 mod pipeline;
 #[cfg(feature = "reduce")]
@@ -65,6 +64,7 @@ mod spirv;
 pub mod spvz;
 #[cfg(feature = "writer")]
 mod threads;
+mod trace;
 mod workarounds;
 
 pub use error::{Error, ErrorKind, ParseError, Result, Unknown, Warning};

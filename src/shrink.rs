@@ -9,8 +9,10 @@ use crate::editor::Editor;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::formats::bytes;
 use crate::options::{Ids, Options, Pass};
-use crate::pipeline;
+use crate::passes::specialize;
+use crate::pipeline::{self, schedule};
 use crate::spirv::{MAGIC, Module, Numbering};
+use crate::trace::Trace;
 
 /// A shrunk module.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,6 +54,9 @@ pub fn shrink_bytes(bytes: &[u8], options: &Options) -> Result<Shrunk> {
 pub struct Shrinker {
     module: Module,
     output: Shrunk,
+    /// The input less its debug info, if some of that was unknown.
+    stripped: Vec<u32>,
+    trace: Trace,
     assumes_valid: bool,
 }
 
@@ -77,6 +82,20 @@ impl Shrinker {
         }
     }
 
+    /// Makes a shrinker that keeps a trace of all its work.
+    #[cfg(feature = "cli")]
+    pub(crate) fn tracing() -> Self {
+        Self {
+            trace: Trace::switched_on(),
+            ..Self::default()
+        }
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
     /// Like [`shrink_bytes`]. The result is valid until the next call.
     pub fn shrink_bytes(&mut self, bytes: &[u8], options: &Options) -> Result<&Shrunk> {
         self.shrink(&bytes::words(bytes)?, options)
@@ -84,6 +103,7 @@ impl Shrinker {
 
     /// Like [`shrink`]. The result is valid until the next call.
     pub fn shrink(&mut self, words: &[u32], options: &Options) -> Result<&Shrunk> {
+        self.trace.start_module(words);
         let mut debug_info = self.read_and_strip(words, options)?;
 
         if let Some(warning) = self.output.warnings.first() {
@@ -97,12 +117,16 @@ impl Shrinker {
             return Ok(&self.output);
         }
 
+        let stripped = std::mem::take(&mut self.stripped);
+        let read_input = || read_again(words, &stripped, options);
         let mut editor = Editor::new(&mut self.module, options)
             .assuming_valid(self.assumes_valid)
-            .tracking(debug_info.as_mut());
-        let read_input = || read_again(words, &self.output.words, options);
-        self.output.specialized = pipeline::optimise(&mut editor, &read_input)?;
-        let numbering = write(editor, &mut self.output.words);
+            .tracking(debug_info.as_mut())
+            .comparing_with(&read_input);
+        pipeline::run(schedule::OPTIMISE, &mut editor, &mut self.trace)?;
+        pipeline::run(schedule::FINISH, &mut editor, &mut self.trace)?;
+        self.output.specialized = specialize::take_frozen(&mut editor);
+        let numbering = write(editor, &mut self.output.words, &mut self.trace);
 
         let shrunk = &self.output.words;
         self.output.debug_twin = match debug_info {
@@ -119,26 +143,33 @@ impl Shrinker {
     /// If anything unknown is left, no more can be done, so this also writes the output and its
     /// warnings.
     fn read_and_strip(&mut self, words: &[u32], options: &Options) -> Result<Option<DebugInfo>> {
-        let Self { module, output, .. } = self;
+        let Self {
+            module,
+            output,
+            trace,
+            ..
+        } = self;
         output.warnings.clear();
         output.specialized.clear();
 
         read_for(module, words, options)?;
         let needs_debug_info = options.debug_twin && options.passes.contains(Pass::Strip);
         let mut debug_info = needs_debug_info.then(|| DebugInfo::capture(module));
+        trace.record("read", module, false);
 
         let mut editor = Editor::new(module, options);
-        pipeline::prepare(&mut editor);
+        pipeline::run(schedule::STRIP, &mut editor, trace)?;
         if editor.opaque.is_empty() {
             return Ok(debug_info);
         }
 
         output.warnings = remaining_warnings(&editor);
-        pipeline::finish_opaque(&mut editor);
+        pipeline::run(schedule::LEFTOVERS, &mut editor, trace)?;
         module.write(&input_numbering(module), &mut output.words);
 
         if output.warnings.is_empty() {
             // All that was unknown was debug info, so the stripped module can be read in full.
+            self.stripped.clone_from(&output.words);
             let old_ids = module.sections.tail.clone();
             module.read(&output.words)?;
             if let Some(info) = &mut debug_info {
@@ -193,12 +224,13 @@ fn in_host_order(words: &[u32]) -> Vec<u32> {
 }
 
 /// Orders, numbers and writes the edited module.
-fn write(editor: Editor<'_>, output: &mut Vec<u32>) -> Numbering {
+fn write(editor: Editor<'_>, output: &mut Vec<u32>, trace: &mut Trace) -> Numbering {
     let options = editor.options();
     let (module, decorations, refs) = editor.finish();
     let digests = Digests::new(module, &decorations);
     if options.passes.contains(Pass::Order) {
         put_in_order(module, &decorations, &refs, &digests);
+        trace.record("order", module, false);
     }
 
     let numbering = match options.ids {
@@ -206,6 +238,9 @@ fn write(editor: Editor<'_>, output: &mut Vec<u32>) -> Numbering {
         Ids::Dense => dense_numbering(module),
         Ids::Keep => input_numbering(module),
     };
+    trace.record("number", module, false);
+
     module.write(&numbering, output);
+    trace.record("write", module, false);
     numbering
 }

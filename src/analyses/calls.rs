@@ -137,7 +137,13 @@ pub fn only_called(module: &Module, decorations: &Decorations) -> IdSet {
 /// annotation.
 fn escaping_functions(module: &Module) -> IdSet {
     let mut escaping = IdSet::default();
-    for list in module.sections.lists() {
+    let sections = &module.sections;
+    let lists = if may_name_functions_in_code(module) {
+        sections.lists().collect()
+    } else {
+        vec![&sections.preamble, &sections.declarations, &sections.tail]
+    };
+    for list in lists {
         for &id in list {
             let op = module.op(id);
             if !op.may_name_a_function() && !op.is_extended() {
@@ -152,4 +158,13 @@ fn escaping_functions(module: &Module) -> IdSet {
         }
     }
     escaping
+}
+
+/// Whether anything but a call may name a function in the code or in an annotation.
+fn may_name_functions_in_code(module: &Module) -> bool {
+    let mut enqueueing = (Op::EnqueueKernel.0..=Op::GetKernelMaxNumSubgroups.0).map(Op);
+    module.may_name_anything()
+        || module.has_vendor_opcodes()
+        || module.may_contain(Op::DecorateId)
+        || enqueueing.any(|op| module.may_contain(op))
 }

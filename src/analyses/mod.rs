@@ -27,4 +27,4 @@ pub use nesting::Nesting;
 pub use private_owners::{PrivateOwners, is_plain_private, named_outside_code};
 pub use traits::Traits;
 pub use types::Types;
-pub use use_counts::UseCounts;
+pub use use_counts::{Time, UseCounts};

@@ -168,7 +168,8 @@ impl Nesting {
     }
 
     /// The structural graph also has edges that only a merge instruction gives.
-    fn is_real_edge(&self, module: &Module, body: &[Id], source: Block, target: Block) -> bool {
+    #[inline]
+    pub fn is_real_edge(&self, module: &Module, body: &[Id], source: Block, target: Block) -> bool {
         if !self.blocks.is_reachable(source) {
             return false;
         }

@@ -17,11 +17,6 @@ impl PrivateOwners {
     pub fn new(module: &Module, decorations: &Decorations, refs: &FunctionRefs) -> Self {
         let mut found = Self::default();
         let is_candidate = |id| is_plain_private(module, decorations, id);
-        let declarations = &module.sections.declarations;
-        if !declarations.iter().any(|&id| is_candidate(id)) {
-            return found;
-        }
-
         let user_counts = count_using_functions(module, refs);
         let named_elsewhere = named_outside_code(module);
         for (_, entry) in module.entry_points() {

@@ -107,3 +107,21 @@ pub struct ArchiveUse {
     pub bytes: u64,
     pub dead_bytes: u64,
 }
+
+#[derive(Default, Serialize)]
+pub struct Trace {
+    pub modules: usize,
+    pub size_before: u64,
+    pub size_after: u64,
+    /// The slowest comes first.
+    pub steps: Vec<StepTrace>,
+}
+
+#[derive(Serialize)]
+pub struct StepTrace {
+    pub name: &'static str,
+    pub runs: u64,
+    pub idle_runs: u64,
+    pub words_saved: i64,
+    pub seconds: f64,
+}

@@ -7,11 +7,11 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::Editor;
+use super::{Changes, Editor};
 use crate::analyses::effects::{Effect, effect, may_be_volatile};
 use crate::analyses::{
     Blocks, Constants, Decorations, FunctionRefs, Memory, Nesting, PrivateOwners, Traits, Types,
-    global_variables,
+    UseCounts, global_variables, is_plain_private,
 };
 use crate::spirv::{Id, IdMap, IdSet, Module, Op};
 
@@ -25,10 +25,12 @@ pub(super) struct Analyses {
     pub declared: OnceCell<IdSet>,
     pub refs: Rc<FunctionRefs>,
     private_owners: Rc<PrivateOwners>,
-    /// The function that the next two describe.
+    /// The function that the rest describe.
     function: Id,
     blocks: Cached<Blocks>,
     nesting: Cached<Nesting>,
+    pub uses: UseCounts,
+    pub has_uses: bool,
 }
 
 /// An analysis that keeps its buffers when it is outdated.
@@ -68,11 +70,15 @@ impl Analyses {
     pub fn enter_function(&mut self, function: Id) {
         if self.function != function {
             self.function = function;
+            self.has_uses = false;
             self.outdate_control_flow(Outdated::Graph);
         }
     }
 
     pub fn outdate_control_flow(&mut self, outdated: Outdated) {
+        if outdated == Outdated::Graph {
+            self.uses.touch_all();
+        }
         self.blocks.outdated = self.blocks.outdated.max(outdated);
         self.nesting.outdated = self.nesting.outdated.max(outdated);
     }
@@ -80,6 +86,11 @@ impl Analyses {
     #[cfg(debug_assertions)]
     pub fn has_graph_of(&self, function: Id) -> bool {
         self.function == function && self.blocks.outdated != Outdated::Graph
+    }
+
+    #[cfg(debug_assertions)]
+    pub fn has_uses_of(&self, function: Id) -> bool {
+        self.function == function && self.has_uses
     }
 
     pub fn forget_function(&mut self, function: Id, outdated: Outdated) {
@@ -103,7 +114,8 @@ impl<'a> Editor<'a> {
             .get_or_init(|| Types::new(self.module, self.decorations()))
     }
 
-    /// What can change the memory behind a global variable.
+    /// What can change the memory behind a global variable. Any other id counts as `Shared`.
+    #[inline]
     pub fn memory(&self, variable: Id) -> Memory {
         let memory = self.analyses.memory.get_or_init(|| self.classify_memory());
         memory[variable]
@@ -173,12 +185,18 @@ impl<'a> Editor<'a> {
 
     /// A function that has come to own a variable counts as changed, because more can then be done
     /// to it.
-    pub(super) fn update_private_owners(&mut self) {
+    pub fn update_private_owners(&mut self) {
+        let is_candidate = |&id: &Id| is_plain_private(self, self.decorations(), id);
+        if !self.sections.declarations.iter().any(is_candidate) {
+            self.analyses.private_owners = Rc::default();
+            return;
+        }
+
         let refs = self.function_refs();
         let owners = PrivateOwners::new(self, self.decorations(), &refs);
         for &(variable, owner) in owners.pairs() {
             if self.analyses.private_owners.owner(variable) != owner {
-                self.changed_functions.insert(owner);
+                self.record.add_to_function(owner, Changes::MEMORY);
             }
         }
         self.analyses.private_owners = Rc::new(owners);

@@ -3,8 +3,8 @@
 
 use std::collections::hash_map::Entry;
 
-use super::Editor;
 use super::commit::Insertion;
+use super::{Changes, Editor};
 use crate::analyses::{Constants, Decorations};
 use crate::hash::Map;
 use crate::spirv::{Capability, Decoration, Id, Op, StorageClass};
@@ -26,6 +26,7 @@ impl Editor<'_> {
     /// if it has no type.
     pub fn create(&mut self, origin: Origin, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.module.create(op, ty, operands);
+        self.add_uses_by(id);
         self.inherit(id, origin);
         id
     }
@@ -33,6 +34,7 @@ impl Editor<'_> {
     /// Makes a copy of an instruction that has no place yet.
     pub fn duplicate(&mut self, original: Id) -> Id {
         let id = self.module.duplicate(original);
+        self.add_uses_by(id);
         self.inherit(id, Origin::Computes(original));
         id
     }
@@ -171,6 +173,7 @@ impl Editor<'_> {
         if let Some(declared) = analyses.declared.get_mut() {
             declared.insert(id);
         }
+        self.record.add_to_module(Changes::DECLARATIONS);
         id
     }
 
@@ -209,6 +212,7 @@ impl Editor<'_> {
             .module
             .create(Op::Capability, Id::NONE, &[capability.0]);
         self.module.sections.preamble.insert(0, id);
+        self.record.add_to_module(Changes::DECLARATIONS);
     }
 
     /// In a step on the module: like `scalar`, but always a new constant, which is declared before

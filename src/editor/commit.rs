@@ -2,22 +2,24 @@
 
 use std::rc::Rc;
 
-use super::Editor;
 use super::analyses::Outdated;
+use super::{Changes, Editor};
 use crate::analyses::{Block, Decorations, Traits};
 use crate::hash::Map;
 use crate::spirv::Id;
 
-/// The kinds of edit that a step has made.
+/// The edits that a step has made.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Edits {
     pub removes: bool,
     /// The highest id that has been removed.
     pub last_removed: Id,
     pub replaces: bool,
+    /// Whether anything other than a label has been replaced.
+    pub replaces_values: bool,
     pub rewrites: bool,
-    /// Whether one of the above has touched a label, a merge instruction or a terminator.
-    pub changes_graph: bool,
+    /// What the above have touched, in a step on a function.
+    pub kinds: Changes,
 }
 
 /// The changes that a step wants in the order of instructions.
@@ -53,47 +55,52 @@ impl Layout {
 
 /// After a step on a function.
 impl Editor<'_> {
-    /// Returns whether the step has changed anything.
-    pub(super) fn commit_function(&mut self, body: &mut Vec<Id>) -> bool {
+    pub(super) fn commit_function(&mut self, body: &mut Vec<Id>) {
         let sorts_blocks = std::mem::take(&mut self.layout.sorts_blocks);
         if self.edits.is_empty() && !self.layout.changes_body() {
-            return false;
+            return;
         }
-        let outdated = if self.changes_graph() {
-            Outdated::Graph
-        } else {
-            Outdated::Positions
-        };
+        let changes = self.edits.kinds.and(self.kinds_in_layout());
 
         self.apply_layout(body);
         self.module.drop_removed(body);
-        if self.edits.replaces {
+        if self.edits.replaces_values {
             self.module.refresh_code(body);
+        } else if self.edits.replaces {
+            self.module.refresh_labels(body);
         }
-        self.mark_changed(body[0], outdated);
+        self.mark_changed(body[0], changes);
         if sorts_blocks {
             self.sort_blocks(body);
         }
 
         self.has_edited_code = true;
-        self.commits += 1;
         #[cfg(debug_assertions)]
         self.verify_function(body);
-        true
     }
 
-    fn changes_graph(&self) -> bool {
-        if self.edits.changes_graph || self.layout.order.is_some() {
-            return true;
+    fn kinds_in_layout(&self) -> Changes {
+        let mut kinds = Changes::NONE;
+        if self.layout.order.is_some() {
+            kinds |= Changes::CONTROL_FLOW;
         }
-        let insertions = &self.layout.insertions;
-        insertions.iter().any(|new| self.op(new.id).shapes_graph())
+        if !self.layout.locals.is_empty() {
+            kinds |= Changes::MEMORY;
+        }
+        for new in &self.layout.insertions {
+            kinds |= Changes::of(self.op(new.id));
+        }
+        kinds
     }
 
-    fn mark_changed(&mut self, function: Id, outdated: Outdated) {
+    fn mark_changed(&mut self, function: Id, changes: Changes) {
+        let outdated = if changes.overlaps(Changes::CONTROL_FLOW) {
+            Outdated::Graph
+        } else {
+            Outdated::Positions
+        };
         self.analyses.forget_function(function, outdated);
-        self.changed_functions.insert(function);
-        self.commits_by_function[function] += 1;
+        self.record.add_to_function(function, changes);
     }
 
     fn apply_layout(&mut self, body: &mut Vec<Id>) {
@@ -147,17 +154,22 @@ fn with_insertions(body: &[Id], insertions: &[Insertion]) -> Vec<Id> {
 
 /// After a step on the module.
 impl Editor<'_> {
-    /// Returns whether the step has changed anything.
-    pub(super) fn commit_module(&mut self) -> bool {
+    pub fn commit_module(&mut self) {
         let edits = std::mem::take(&mut self.edits);
         let removes_functions = std::mem::take(&mut self.removes_functions);
         let has_edited_code = std::mem::take(&mut self.has_edited_code);
         if edits.is_empty() && !removes_functions && !has_edited_code {
-            return false;
+            return;
         }
-        self.commits += 1;
+        if !edits.is_empty() {
+            self.record.add_to_module(Changes::DECLARATIONS);
+        }
+        if edits.rewrites || edits.replaces {
+            self.record.add_to_module(Changes::TYPES);
+        }
 
         if removes_functions {
+            self.record.add_to_module(Changes::CALLS);
             self.module.drop_removed_functions();
         }
         self.insert_declarations();
@@ -179,7 +191,6 @@ impl Editor<'_> {
         }
         #[cfg(debug_assertions)]
         self.verify_module();
-        true
     }
 
     fn insert_declarations(&mut self) {
@@ -219,7 +230,7 @@ impl Editor<'_> {
         self.analyses.declared.take();
         Rc::make_mut(&mut self.analyses.refs).clear();
         for index in 0..self.sections.functions.len() {
-            self.mark_changed(self.sections.functions[index].id(), Outdated::Graph);
+            self.mark_changed(self.sections.functions[index].id(), Changes::CODE);
         }
     }
 
@@ -232,7 +243,7 @@ impl Editor<'_> {
                 changed |= self.module.refresh_all(&body);
             }
             if changed {
-                self.mark_changed(body[0], Outdated::Graph);
+                self.mark_changed(body[0], Changes::CODE);
             }
             self.module.sections.functions[index].body = body;
         }

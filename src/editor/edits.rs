@@ -1,6 +1,6 @@
 //! Changing the instructions that a module has.
 
-use super::Editor;
+use super::{Changes, Editor};
 use crate::hash::Map;
 use crate::spirv::{Id, Op};
 
@@ -10,7 +10,7 @@ impl Editor<'_> {
     pub fn remove(&mut self, id: Id) {
         self.edits.removes = true;
         self.edits.last_removed = self.edits.last_removed.max(id);
-        self.touch(id);
+        self.before_edit(id);
         self.module.remove(id);
     }
 
@@ -35,11 +35,18 @@ impl Editor<'_> {
     /// `new` up, and `refresh` gives it to one user.
     #[inline]
     pub fn replace(&mut self, old: Id, new: Id) {
-        let shapes_graph = self.op(old).shapes_graph();
-        if self.module.replace(old, new) {
-            self.edits.replaces = true;
-            self.edits.changes_graph |= shapes_graph;
+        let new = self.replacement(new);
+        if new == old || old.is_none() {
+            return;
         }
+        self.edits.replaces = true;
+        if self.op(old) != Op::Label {
+            self.edits.replaces_values = true;
+            self.edits.kinds |= Changes::VALUES;
+        }
+        self.before_edit(old);
+        self.transfer_uses(old, new);
+        self.module.replace(old, new);
     }
 
     /// Has `value` stand in for `id`, which becomes a copy of it if it has decorations to keep.
@@ -63,23 +70,26 @@ impl Editor<'_> {
     /// Gives an instruction new contents. It keeps its place, its users and its decorations.
     pub fn rewrite(&mut self, id: Id, op: Op, result_type: Id, operands: &[u32]) {
         self.edits.rewrites = true;
-        self.touch(id);
+        self.before_edit(id);
         self.module.rewrite(id, op, result_type, operands);
-        self.touch(id);
+        self.after_edit(id);
     }
 
     /// Points one id operand at something else.
     pub fn set_operand(&mut self, id: Id, operand: usize, to: Id) {
         self.edits.rewrites = true;
-        self.touch(id);
+        self.before_edit(id);
         self.module.set_id(id, operand, to);
+        self.after_edit(id);
     }
 
     /// Passes each id that an instruction refers to through `map`.
-    pub fn map_uses(&mut self, id: Id, map: impl FnMut(Id) -> Id) {
-        if self.module.map_uses(id, map) {
+    pub fn map_uses(&mut self, id: Id, map: impl Fn(Id) -> Id) {
+        if self.get(id).uses().any(|used| map(used) != used) {
             self.edits.rewrites = true;
-            self.touch(id);
+            self.before_edit(id);
+            self.module.map_uses(id, map);
+            self.after_edit(id);
         }
     }
 
@@ -88,10 +98,15 @@ impl Editor<'_> {
         self.map_uses(id, |used| stand_ins.get(&used).copied().unwrap_or(used));
     }
 
-    /// Notes whether an edit to this instruction outdates the control flow graph.
     #[inline]
-    fn touch(&mut self, id: Id) {
-        self.edits.changes_graph |= self.op(id).shapes_graph();
+    fn before_edit(&mut self, id: Id) {
+        self.edits.kinds |= Changes::of(self.op(id));
+        self.drop_uses_by(id);
+    }
+
+    fn after_edit(&mut self, id: Id) {
+        self.edits.kinds |= Changes::of(self.op(id));
+        self.add_uses_by(id);
     }
 
     /// Takes variables off an entry point's interface.

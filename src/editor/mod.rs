@@ -3,15 +3,17 @@
 //! A step runs on one function or on the whole module. While it runs, no instruction moves in its
 //! list, so positions and the analyses that hold them stay true. A removed instruction reads as an
 //! `OpNop` at once, but its users change and new instructions take their places only when the step
-//! ends. The editor then commits the edits, drops the analyses that they outdate, and reports
-//! whether anything changed.
+//! ends. The editor then commits the edits, drops the analyses that they outdate, and records
+//! what has changed.
 
 mod analyses;
 mod build;
+mod changes;
 mod commit;
 mod edits;
 #[cfg(test)]
 mod tests;
+mod uses;
 #[cfg(debug_assertions)]
 mod verify;
 
@@ -20,28 +22,25 @@ use std::ops::Deref;
 
 use crate::debug_twin::DebugInfo;
 use crate::error::Result;
-use crate::options::{Options, Pass, Passes};
-use crate::spirv::{Capability, Id, IdMap, IdSet, Module};
+use crate::options::{Options, Pass, Passes, Precondition};
+use crate::spirv::{Capability, Id, Module};
 use analyses::Analyses;
 pub use build::Origin;
+pub use changes::Changes;
+use changes::Record;
 use commit::{Edits, Layout};
 
-/// Tells the states of a module apart.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Revision {
-    commits: u32,
-    /// A declaration that nothing uses yet needs no commit, but it does take an id.
-    id_count: usize,
-}
-
-/// For each function, how many commits had changed it when a step last saw it.
-#[derive(Default)]
-pub struct Visits(IdMap<Option<u32>>);
+/// Reads the input again, with the same ids. It is seldom needed, so that is cheaper than a copy.
+pub type ReadInput<'a> = &'a dyn Fn() -> Module;
 
 pub struct Editor<'a> {
     module: &'a mut Module,
     options: &'a Options,
-    passes: Passes,
+    /// The passes among the options whose precondition is known to hold.
+    allowed_passes: Passes,
+    /// The passes that are on for the moment, to clean up after another.
+    clean_ups: Passes,
+    read_input: ReadInput<'a>,
     is_kernel: bool,
     /// No id below this is in a function.
     first_code: Id,
@@ -54,16 +53,10 @@ pub struct Editor<'a> {
     /// Whether a function has changed since the module was last committed.
     has_edited_code: bool,
     removes_functions: bool,
-    /// The functions that have changed since the function stages last finished with them.
-    changed_functions: IdSet,
-    /// How many commits have changed the module.
-    commits: u32,
-    /// How many of them have changed each function.
-    commits_by_function: IdMap<u32>,
+    record: Record,
     /// The passes' own tables, one of each type.
     tables: Vec<Box<dyn Any>>,
     /// Whether the input is known to be valid, so that test builds can check that it stays so.
-    #[cfg_attr(not(debug_assertions), allow(dead_code))]
     is_valid: bool,
 }
 
@@ -80,29 +73,26 @@ impl Deref for Editor<'_> {
 impl<'a> Editor<'a> {
     pub fn new(module: &'a mut Module, options: &'a Options) -> Self {
         let functions = &module.sections.functions;
-        let mut changed_functions = IdSet::new(module.id_count());
-        for function in functions {
-            changed_functions.insert(function.id());
-        }
         let first_function = functions.iter().map(|function| function.id()).min();
         let is_kernel = module.has_capability(Capability::Kernel)
             || module.has_capability(Capability::Addresses);
+        let unconditional = const { Passes::allowed_by(Precondition::Nothing) };
 
         Self {
             is_kernel,
             first_code: first_function.unwrap_or(module.next_id()),
             module,
             options,
-            passes: options.passes,
+            allowed_passes: options.passes.intersection(unconditional),
+            clean_ups: Passes::none(),
+            read_input: &Module::default,
             debug_info: None,
             analyses: Analyses::default(),
             edits: Edits::default(),
             layout: Layout::default(),
             has_edited_code: false,
             removes_functions: false,
-            changed_functions,
-            commits: 0,
-            commits_by_function: IdMap::default(),
+            record: Record::default(),
             tables: Vec::new(),
             is_valid: false,
         }
@@ -119,6 +109,21 @@ impl<'a> Editor<'a> {
         Self { debug_info, ..self }
     }
 
+    /// Lets `legalize` compare the module with what it was.
+    pub fn comparing_with(self, read_input: ReadInput<'a>) -> Self {
+        Self { read_input, ..self }
+    }
+
+    /// Whether this is a test build, on an input that is known to be valid.
+    pub fn checks_invariants(&self) -> bool {
+        cfg!(debug_assertions) && self.is_valid
+    }
+
+    /// The module as it was before the passes.
+    pub fn read_input(&self) -> Module {
+        (self.read_input)()
+    }
+
     #[inline]
     pub fn module(&self) -> &Module {
         self.module
@@ -128,33 +133,51 @@ impl<'a> Editor<'a> {
         self.options
     }
 
-    /// The passes that are on now. Preconditions take some away from the options, and clean-ups add
-    /// some.
-    pub fn passes(&self) -> Passes {
-        self.passes
-    }
-
-    pub fn set_passes(&mut self, passes: Passes) {
-        self.passes = passes;
-    }
-
     pub fn runs(&self, pass: Pass) -> bool {
-        self.passes.contains(pass)
+        self.allowed_passes.union(self.clean_ups).contains(pass)
     }
 
-    pub fn revision(&self) -> Revision {
-        Revision {
-            commits: self.commits,
-            id_count: self.id_count(),
+    pub fn runs_any(&self, passes: Passes) -> bool {
+        self.allowed_passes.union(self.clean_ups).overlaps(passes)
+    }
+
+    pub fn allowed_passes(&self) -> Passes {
+        self.allowed_passes
+    }
+
+    /// Switches on those of `passes` that the options ask for. They have seen no function yet.
+    pub fn allow(&mut self, passes: Passes) {
+        let wanted = passes.intersection(self.options.passes);
+        let allowed = self.allowed_passes.union(wanted);
+        if allowed != self.allowed_passes {
+            self.allowed_passes = allowed;
+            self.mark_functions(Changes::CODE);
         }
     }
 
-    /// Notes a visit to a function, and returns whether that has changed since the last one.
-    pub fn visit(&self, visits: &mut Visits, function: Id) -> bool {
-        let commits = self.commits_by_function[function];
-        let has_changed = visits.0[function] != Some(commits);
-        visits.0[function] = Some(commits);
-        has_changed
+    pub fn add_clean_ups(&mut self, passes: Passes) {
+        self.clean_ups = self.clean_ups.union(passes);
+    }
+
+    pub fn take_clean_ups(&mut self) -> Passes {
+        std::mem::replace(&mut self.clean_ups, Passes::none())
+    }
+
+    /// Records `changes` for every function.
+    pub fn mark_functions(&mut self, changes: Changes) {
+        self.analyses.uses.touch_all();
+        for function in &self.module.sections.functions {
+            self.record.add_to_function(function.id(), changes);
+        }
+    }
+
+    /// What has changed in the function at this index, or else anywhere, since the last call.
+    pub fn take_changes(&mut self, function: Option<usize>) -> Changes {
+        let Some(index) = function else {
+            return self.record.take_from_module();
+        };
+        let function = self.sections.functions[index].id();
+        self.record.take_from_function(function)
     }
 
     /// Whether pointers can be cast, and control flow need not be structured.
@@ -180,32 +203,33 @@ impl<'a> Editor<'a> {
         self.tables.swap_remove(index).downcast().ok()
     }
 
-    /// Runs a step on the whole module. Returns whether it changed anything.
-    pub fn edit_module(&mut self, step: impl FnOnce(&mut Self)) -> bool {
+    /// Runs a step on the whole module.
+    pub fn edit_module(&mut self, step: impl FnOnce(&mut Self)) {
+        self.analyses.has_uses = false;
         step(self);
-        self.commit_module()
+        self.commit_module();
     }
 
     /// Like `edit_module`, for a step that can fail.
     pub fn try_edit_module<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.analyses.has_uses = false;
         let result = step(self)?;
         self.commit_module();
         Ok(result)
     }
 
     /// Runs a step on the function at `index`, whose body is out of the module meanwhile. The step
-    /// may edit only that function, and declare what it needs. Returns whether it changed anything.
-    pub fn edit_function(&mut self, index: usize, step: impl FnOnce(&mut Self, &[Id])) -> bool {
+    /// may edit only that function, and declare what it needs.
+    pub fn edit_function(&mut self, index: usize, step: impl FnOnce(&mut Self, &[Id])) {
         let mut body = std::mem::take(&mut self.module.sections.functions[index].body);
         let module_edits = std::mem::take(&mut self.edits);
         self.analyses.enter_function(body[0]);
 
         step(self, &body);
-        let changed = self.commit_function(&mut body);
+        self.commit_function(&mut body);
 
         self.edits = module_edits;
         self.module.sections.functions[index].body = body;
-        changed
     }
 
     /// Within a step on the module: runs `step` on each function that has blocks.
@@ -217,21 +241,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Has `simplify` run steps on each function that has changed since the last call. Returns
-    /// whether that changed anything.
-    pub fn edit_changed_functions(&mut self, mut simplify: impl FnMut(&mut Self, usize)) -> bool {
-        self.update_private_owners();
-        for index in 0..self.sections.functions.len() {
-            let function = self.sections.functions[index].id();
-            if self.changed_functions.contains(function) && self.has_blocks(index) {
-                simplify(self, index);
-                self.changed_functions.remove(function);
-            }
-        }
-        self.commit_module()
-    }
-
-    fn has_blocks(&self, index: usize) -> bool {
+    pub fn has_blocks(&self, index: usize) -> bool {
         self.sections.functions[index].has_blocks(self)
     }
 }

@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use super::{Editor, Origin};
+use super::{Changes, Editor, Origin};
 use crate::Options;
 use crate::analyses::{Block, Traits};
 use crate::spirv::testing::{FREE, INT, ONE, with_code};
@@ -33,9 +33,10 @@ fn edit(test: impl FnOnce(&mut Editor<'_>, &[Id])) {
     test(&mut editor, &body);
 }
 
-/// Runs a step on the function. Returns whether it changed anything.
-fn on_function(editor: &mut Editor<'_>, step: impl FnMut(&mut Editor<'_>, &[Id])) -> bool {
-    editor.edit_module(|editor| editor.edit_functions(step))
+/// Runs a step on the function, and returns what it has changed there.
+fn on_function(editor: &mut Editor<'_>, step: impl FnMut(&mut Editor<'_>, &[Id])) -> Changes {
+    editor.edit_module(|editor| editor.edit_functions(step));
+    editor.take_changes(Some(0))
 }
 
 /// The opcodes that follow the function's label.
@@ -48,20 +49,13 @@ fn code(editor: &Editor<'_>) -> Vec<Op> {
         .collect()
 }
 
-/// How many functions the editor takes to have changed since the last call.
-fn count_visits(editor: &mut Editor<'_>) -> usize {
-    let mut count = 0;
-    editor.edit_changed_functions(|_, _| count += 1);
-    count
-}
-
 #[test]
 fn a_step_that_only_looks_changes_nothing_and_keeps_the_analyses() {
     edit(|editor, _| {
         let mut seen = Vec::new();
         for _ in 0..2 {
-            let changed = on_function(editor, |editor, body| seen.push(editor.blocks(body)));
-            assert!(!changed);
+            let changes = on_function(editor, |editor, body| seen.push(editor.blocks(body)));
+            assert_eq!(changes, Changes::NONE);
         }
         assert!(Rc::ptr_eq(&seen[0], &seen[1]));
     });
@@ -73,13 +67,13 @@ fn a_replacement_reaches_the_users_when_the_step_ends_and_takes_the_decorations_
         let one = editor.get(old[A]).left();
         assert!(editor.decorations().any_id_has(Traits::FAST_MATH));
 
-        let changed = on_function(editor, |editor, body| {
+        let changes = on_function(editor, |editor, body| {
             editor.replace(body[A], one);
             assert_eq!(editor.get(body[B]).left(), body[A]);
             assert_eq!(editor.replacement(body[A]), one);
         });
 
-        assert!(changed);
+        assert!(changes.overlaps(Changes::VALUES));
         assert_eq!(code(editor), [Op::IMul, Op::Return, Op::FunctionEnd]);
         assert_eq!(editor.get(old[B]).left(), one);
         assert!(editor.sections.annotations.is_empty());
@@ -135,17 +129,64 @@ fn the_analyses_know_a_declaration_at_once_and_forget_a_removed_one() {
 }
 
 #[test]
-fn only_changed_functions_are_visited_again() {
+fn an_edit_is_recorded_by_its_kind_and_taken_once() {
     edit(|editor, old| {
-        assert_eq!(count_visits(editor), 1);
-        assert_eq!(count_visits(editor), 0);
+        let ty = editor.type_of(old[A]);
+        let changes = on_function(editor, |editor, body| editor.remove(body[B]));
+        assert_eq!(changes, Changes::VALUES);
+        let changes = on_function(editor, |editor, body| {
+            editor.add_local(Origin::Serves(body[A]), ty);
+        });
+        assert_eq!(changes, Changes::MEMORY);
+        let changes = on_function(editor, |editor, _| {
+            editor.rewrite(old[RETURN], Op::Unreachable, Id::NONE, &[]);
+        });
+        assert_eq!(changes, Changes::CONTROL_FLOW);
 
+        let all = Changes::VALUES
+            .and(Changes::MEMORY)
+            .and(Changes::CONTROL_FLOW);
+        assert_eq!(editor.take_changes(None), all.and(Changes::DECLARATIONS));
+        assert_eq!(editor.take_changes(None), Changes::NONE);
+    });
+}
+
+#[test]
+fn replacing_a_constant_changes_the_functions_that_use_it() {
+    edit(|editor, old| {
         let one = editor.get(old[A]).left();
         let two = editor.scalar(editor.type_of(one), 2);
+        assert_eq!(editor.take_changes(Some(0)), Changes::NONE);
+
         editor.edit_module(|editor| editor.replace(one, two));
-        assert_eq!(count_visits(editor), 1);
-        assert_eq!(count_visits(editor), 0);
+        assert_eq!(editor.take_changes(Some(0)), Changes::CODE);
         assert!(editor.function_refs().of(old[0]).contains(&two));
+    });
+}
+
+#[test]
+fn every_edit_keeps_the_use_counts_up_and_touches_only_what_it_concerns() {
+    edit(|editor, old| {
+        let a = old[A];
+        let b = old[B];
+        let ty = editor.type_of(a);
+        on_function(editor, |editor, body| {
+            editor.count_uses(body);
+            assert_eq!(editor.uses().of(a), 2);
+            let since = editor.tick();
+            assert!(!editor.uses().is_touched(editor, a, since));
+
+            let not = editor.insert(RETURN, Origin::Serves(b), Op::Not, ty, &[b.word()]);
+            assert_eq!(editor.uses().of(b), 1);
+            assert!(editor.uses().is_touched(editor, not, since));
+            assert!(!editor.uses().is_touched(editor, a, since));
+
+            editor.replace(b, a);
+            assert_eq!(editor.uses().of(a), 1);
+            assert!(editor.uses().is_touched(editor, a, since));
+            editor.remove(not);
+            assert_eq!(editor.uses().of(a), 0);
+        });
     });
 }
 

@@ -4,7 +4,7 @@
 //! cached analyses and SSA form) is checked only for an input that is known to be valid.
 
 use super::Editor;
-use crate::analyses::{Block, Blocks, Decorations, Types};
+use crate::analyses::{Block, Blocks, Decorations, Types, UseCounts};
 use crate::hash::{Map, Set};
 use crate::spirv::grammar::ExtendedSet;
 use crate::spirv::{Id, Module, Op};
@@ -14,6 +14,7 @@ impl Editor<'_> {
         self.verify_edits_applied(body);
         if self.is_valid {
             self.verify_cached_graph(body);
+            self.verify_use_counts(body);
             self.with_table(|editor, blocks: &mut Blocks| {
                 blocks.analyse(editor, body);
                 verify_blocks(editor, body, blocks);
@@ -72,6 +73,18 @@ impl Editor<'_> {
                 cached.len() == fresh.len() && cached.all().all(is_same),
                 "the control flow graph is stale"
             );
+        });
+    }
+
+    /// Checks the use counts, if they are this function's, against a new count.
+    fn verify_use_counts(&mut self, body: &[Id]) {
+        if !self.analyses.has_uses_of(body[0]) {
+            return;
+        }
+        self.with_table(|editor, fresh: &mut UseCounts| {
+            fresh.count(editor, body);
+            let is_same = |&id: &Id| editor.uses().of(id) == fresh.of(id);
+            assert!(body.iter().all(is_same), "the use counts are stale");
         });
     }
 

@@ -5,7 +5,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::hash::Set;
 use crate::spirv::{Id, Module, Op};
 
-pub fn keep_only(editor: &mut Editor<'_>, name: &str) -> Result<()> {
+pub fn keep_only_chosen(editor: &mut Editor<'_>) -> Result<()> {
+    let Some(name) = editor.options().entry_point.as_deref() else {
+        return Ok(());
+    };
     let name_of = |entry: Id| String::from_utf8_lossy(&editor.get(entry).entry_name()).into_owned();
     let (kept, others): (Vec<Id>, Vec<Id>) = editor
         .entry_points()

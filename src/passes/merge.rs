@@ -11,7 +11,7 @@ use crate::hash::{Digest, Map};
 use crate::spirv::{Capability, Id, IdSet, Module, Op};
 use crate::workarounds::{drivers, spirv_cross};
 
-/// Whether the last run may have kept duplicates apart for the way they are used.
+/// Whether the last run may have kept duplicates apart for their names, or the way they are used.
 #[derive(Default)]
 struct KeptApart(bool);
 
@@ -19,7 +19,7 @@ pub fn merge_duplicates(editor: &mut Editor<'_>) {
     editor.with_table(|editor, kept_apart: &mut KeptApart| kept_apart.0 = merge(editor));
 }
 
-/// The uses that kept two types apart may have gone with the dead code.
+/// The names or uses that kept two types apart may have gone with the dead code.
 pub fn retry(editor: &mut Editor<'_>) {
     if editor.with_table(|_, kept_apart: &mut KeptApart| kept_apart.0) {
         merge_duplicates(editor);
@@ -68,13 +68,14 @@ struct Merger {
 impl Merger {
     fn new(module: &Module, decorations: &Decorations) -> Self {
         let declaration_count = module.sections.declarations.len();
+        let names = names_by_target(module);
         Self {
+            kept_apart: !names.is_empty(),
             distinct: types_kept_distinct(module),
             strides: strides_of_structs(module, decorations),
-            names: names_by_target(module),
+            names,
             firsts: Map::with_capacity_and_hasher(declaration_count, Default::default()),
             first_strides: Map::default(),
-            kept_apart: false,
         }
     }
 

@@ -1,4 +1,4 @@
-//! The passes. Each file opens with why its pass is sound, and when it declines. `pass_table.rs`
+//! The passes. Each file opens with why its pass is sound, and when it declines. `pipeline/`
 //! schedules them.
 
 pub mod branches;
@@ -18,6 +18,7 @@ pub mod merge;
 pub mod merge_functions;
 pub mod name_pattern;
 pub mod parameters;
+pub mod preconditions;
 pub mod selects;
 pub mod specialize;
 pub mod split;

@@ -149,24 +149,39 @@ fn select_values(editor: &mut Editor<'_>, blocks: &Blocks, body: &[Id], diamond:
         construct.true_label
     };
 
+    // `values` would not find a negation inside a vector of conditions.
+    let is_negated = editor.op(construct.condition) == Op::LogicalNot
+        && editor.decorations().allow_replacing(construct.condition);
+    let mut scalar = construct.condition;
+    if is_negated {
+        scalar = editor.get(scalar).operand();
+    }
+
     let mut splats = Map::default();
     for &phi in diamond.phis {
         let condition = match phi_to_select::condition_lanes(editor, phi) {
-            Some(lanes) => *splats
-                .entry(lanes)
-                .or_insert_with(|| splat_condition(editor, blocks, construct, lanes as usize)),
-            None => construct.condition,
+            Some(lanes) => *splats.entry(lanes).or_insert_with(|| {
+                splat_condition(editor, blocks, construct, scalar, lanes as usize)
+            }),
+            None => scalar,
         };
-        phi_to_select::rewrite(editor, phi, condition, |label| label == true_source);
+        let is_true_source = |label| (label == true_source) != is_negated;
+        phi_to_select::rewrite(editor, phi, condition, is_true_source);
     }
 }
 
 /// Makes a vector with the condition in every lane, at the end of the header.
-fn splat_condition(editor: &mut Editor<'_>, blocks: &Blocks, construct: &If, lanes: usize) -> Id {
+fn splat_condition(
+    editor: &mut Editor<'_>,
+    blocks: &Blocks,
+    construct: &If,
+    condition: Id,
+    lanes: usize,
+) -> Id {
     let position = blocks.span(construct.header).end - 1;
     let origin = Origin::Serves(construct.branch);
-    let ty = editor.vector_type(editor.type_of(construct.condition), lanes);
-    let constituents = vec![construct.condition.word(); lanes];
+    let ty = editor.vector_type(editor.type_of(condition), lanes);
+    let constituents = vec![condition.word(); lanes];
     editor.insert(position, origin, Op::CompositeConstruct, ty, &constituents)
 }
 

@@ -1,117 +1,138 @@
-//! The order in which the stages run, and how often. `pass_table.rs` says which steps each stage has.
+//! The scheduler. It runs the first step of a table that is awake, until none is, so that a second
+//! run finds nothing to do.
 
-mod budget;
-mod preconditions;
-mod stages;
+pub mod schedule;
+mod step;
+#[cfg(test)]
+mod tests;
 
-use crate::editor::Editor;
+use crate::editor::{Changes, Editor};
 use crate::error::Result;
-use crate::options::{Pass, Passes, Precondition};
-use crate::passes::legalize::{self, ReadInput};
-use crate::passes::{capabilities, entry_point, specialize};
-use budget::Budget;
-use stages::{FunctionStage, ModuleStage, Progress};
+use crate::trace::Trace;
+use step::{Step, Work};
 
-/// Runs the steps that come before all others.
-pub fn prepare(editor: &mut Editor<'_>) {
-    ModuleStage::Input.run(editor, &mut Progress::default());
-}
+/// The most rows that a table may have.
+const MAX_STEPS: usize = 32;
 
-/// Runs the remaining steps that are safe in a module with unknown instructions.
-pub fn finish_opaque(editor: &mut Editor<'_>) {
-    ModuleStage::Leftovers.run(editor, &mut Progress::default());
-}
+/// A run that edits is charged the words of its function or module. Real shaders need a small part
+/// of this budget. It keeps the time linear for contrived ones.
+const BUDGET_PER_WORD: usize = 64;
+const MIN_BUDGET: usize = 1 << 23;
 
-/// Runs all the remaining steps. Returns the ids of the specialization constants that were frozen.
-pub fn optimise(editor: &mut Editor<'_>, read_input: ReadInput<'_>) -> Result<Vec<u32>> {
-    let (options, requested, mut frozen) = (editor.options(), editor.passes(), Vec::new());
-    if let Some(name) = &options.entry_point {
-        editor.try_edit_module(|editor| entry_point::keep_only(editor, name))?;
+/// Runs the steps of a table on the module.
+pub fn run(steps: &[Step], editor: &mut Editor<'_>, trace: &mut Trace) -> Result<()> {
+    let mut scheduler = Scheduler {
+        budget: MIN_BUDGET + BUDGET_PER_WORD * editor.size(),
+        editor,
+        trace,
+        function: None,
+        expects_no_edit: false,
+    };
+    scheduler.run_from(steps, Changes::START)?;
+
+    // Test builds wake every step that repeats. If one edits, its row lacks a wake-up.
+    if scheduler.editor.checks_invariants() && scheduler.budget > 0 {
+        scheduler.expects_no_edit = true;
+        scheduler.run_from(steps, Changes::ANY)?;
     }
-    let (mut specializes, progress) =
-        (!options.specialization.is_empty(), &mut Progress::default());
-    loop {
-        ModuleStage::Start.run(editor, progress);
-        let allowed = preconditions::allowed(editor, requested);
-        if specializes
-            || allowed
-                .iter()
-                .any(|pass| pass.precondition() > Precondition::Nothing)
-        {
-            legalize::before_passes(editor);
-            if std::mem::take(&mut specializes) {
-                frozen = specialize::specialize(editor)?;
+    Ok(())
+}
+
+struct Scheduler<'a, 'm> {
+    editor: &'a mut Editor<'m>,
+    trace: &'a mut Trace,
+    /// The index of the function at hand, within `Work::EachFunction`.
+    function: Option<usize>,
+    /// Once it has run out, edits wake no more steps.
+    budget: usize,
+    expects_no_edit: bool,
+}
+
+impl Scheduler<'_, '_> {
+    /// Runs a table as if the module and every function had just had these changes.
+    fn run_from(&mut self, steps: &[Step], changes: Changes) -> Result<Changes> {
+        self.editor.mark_functions(changes);
+        self.editor.take_changes(None);
+        self.run_table(steps, changes)
+    }
+
+    /// `earlier` is what has changed since the table last ran. Returns what its steps change.
+    fn run_table(&mut self, steps: &[Step], earlier: Changes) -> Result<Changes> {
+        // For each step, what has changed since it last ran.
+        let mut unseen = [earlier; MAX_STEPS];
+        let mut all_changes = Changes::NONE;
+        while let Some(row) = self.first_awake(steps, &unseen) {
+            let step = &steps[row];
+            let changes = self.run_step(step, unseen[row])?;
+            all_changes |= changes;
+
+            unseen[row] = Changes::NONE;
+            if self.budget > 0 && !changes.is_empty() {
+                for unseen in &mut unseen {
+                    *unseen |= changes;
+                }
             }
-            run_rounds(editor, allowed, progress);
-            legalize::after_passes(editor, read_input);
+            if step.is_idempotent {
+                unseen[row] = Changes::NONE;
+            }
         }
-        editor.set_passes(requested);
-        if !options.specialization.is_empty() && editor.runs(Pass::DeadVariables) {
-            editor.edit_module(specialize::unlist_unused_variables);
-        }
-        ModuleStage::DeadCode.run(editor, progress);
-        ModuleStage::Leftovers.run(editor, progress);
-        if !ModuleStage::Retry.run(editor, progress) {
-            break;
-        }
+        Ok(all_changes)
     }
-    if !options.specialization.is_empty() {
-        specialize::check_lengths(editor)?;
-    }
-    let removes_features = options.entry_point.is_some() || !options.specialization.is_empty();
-    if removes_features && editor.runs(Pass::Capabilities) {
-        editor.edit_module(capabilities::remove_optional_capabilities);
-        editor.edit_module(capabilities::remove_unused_capabilities);
-    }
-    Ok(frozen)
-}
 
-fn run_rounds(editor: &mut Editor<'_>, passes: Passes, progress: &mut Progress) {
-    let (mut budget, is_deep) = (Budget::new(editor), passes.overlaps(Passes::deep()));
-    while budget.spend(editor.sections.instruction_count()) {
-        editor.set_passes(passes);
-        let mut changed = ModuleStage::Forwarding.run(editor, progress);
-        // Forwarding finds all that it can in one run, unless a deep pass gives it more.
-        if !is_deep {
-            return;
-        }
-        changed |= ModuleStage::DeadCode.run(editor, progress)
-            | ModuleStage::Inlining.run(editor, progress)
-            | ModuleStage::Calls.run(editor, progress);
-        changed |= editor
-            .edit_changed_functions(|editor, index| simplify_function(editor, index, &mut budget));
-        for stage in [
-            ModuleStage::Types,
-            ModuleStage::Globals,
-            ModuleStage::Duplicates,
-        ] {
-            changed |= stage.run(editor, progress);
-        }
-        if !changed {
-            return;
-        }
+    fn first_awake(&self, steps: &[Step], unseen: &[Changes; MAX_STEPS]) -> Option<usize> {
+        (0..steps.len()).find(|&row| {
+            unseen[row].overlaps(steps[row].woken_by) && steps[row].can_run(self.editor)
+        })
     }
-}
 
-fn simplify_function(editor: &mut Editor<'_>, index: usize, budget: &mut Budget) {
-    use FunctionStage::{Conditionals, ControlFlow, Expressions, Late, Variables};
-    let (passes, mut progress) = (editor.passes(), Progress::default());
-    loop {
-        let size = editor.sections.functions[index].body.len();
-        let mut run = |stage: FunctionStage| stage.run(editor, index, &mut progress);
-        let mut changed = run(ControlFlow);
-        while run(Conditionals) && budget.spend(size) {
-            changed = true;
-            run(ControlFlow);
+    fn run_step(&mut self, step: &Step, unseen: Changes) -> Result<Changes> {
+        match (step.work, self.function) {
+            (Work::Group(steps), _) => return self.run_table(steps, unseen),
+            (Work::EachFunction(steps), _) => self.run_on_functions(steps)?,
+            (Work::Module(work), _) => self.editor.edit_module(work),
+            (Work::Fallible(work), _) => self.editor.try_edit_module(work)?,
+            (Work::Function(work), Some(index)) => self.editor.edit_function(index, work),
+            (Work::Function(work), None) => {
+                self.editor
+                    .edit_module(|editor| editor.edit_functions(work));
+            }
         }
-        changed |= run(Variables) | run(Expressions);
-        if !changed && run(Late) {
-            changed = true;
-            run(ControlFlow);
+
+        let changes = self.editor.take_changes(self.function);
+        self.trace
+            .record(step.name, self.editor, changes.is_empty());
+        if !changes.is_empty() {
+            debug_assert!(!self.expects_no_edit, "{} has missed a wake-up", step.name);
+            self.editor.add_clean_ups(step.clean_ups);
+            self.budget = self.budget.saturating_sub(self.size_at_hand());
         }
-        if !changed || !budget.spend(editor.sections.functions[index].body.len()) {
-            break;
+        Ok(changes)
+    }
+
+    /// Runs a table on each function that has changed since it was last here.
+    fn run_on_functions(&mut self, steps: &[Step]) -> Result<()> {
+        let clean_ups = self.editor.take_clean_ups();
+        for index in 0..self.editor.sections.functions.len() {
+            let changes = self.editor.take_changes(Some(index));
+            if !changes.is_empty() && self.editor.has_blocks(index) {
+                self.function = Some(index);
+                self.editor.add_clean_ups(clean_ups);
+                self.run_table(steps, changes)?;
+                self.editor.take_clean_ups();
+            }
+        }
+        self.function = None;
+        self.editor.commit_module();
+        Ok(())
+    }
+
+    /// About how many words the function at hand has, or else the module.
+    fn size_at_hand(&self) -> usize {
+        const WORDS_PER_INSTRUCTION: usize = 4;
+
+        match self.function {
+            Some(index) => WORDS_PER_INSTRUCTION * self.editor.sections.functions[index].body.len(),
+            None => self.editor.size(),
         }
     }
-    editor.set_passes(passes);
 }

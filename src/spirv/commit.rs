@@ -28,6 +28,15 @@ impl Module {
         self.refresh_words(list, Slot::without_result_type);
     }
 
+    /// Like `refresh_all`, for when only labels have been replaced.
+    pub fn refresh_labels(&mut self, list: &[Id]) {
+        for &id in list {
+            if self.op(id).may_name_a_label() {
+                self.refresh(id);
+            }
+        }
+    }
+
     /// The hot loop. `select_ids` may hide some of an instruction's ids from it.
     #[inline(always)]
     fn refresh_words(&mut self, list: &[Id], select_ids: impl Fn(Slot) -> Slot) -> bool {

@@ -22,26 +22,23 @@ impl Context for Module {
 impl Module {
     #[inline]
     pub fn remove(&mut self, id: Id) {
+        self.size -= self.word_count(id);
         self.slots[id.index()] = Slot::REMOVED;
     }
 
     pub fn remove_function(&mut self, index: usize) {
         for id in &self.sections.functions[index].body {
+            self.size -= usize::from(self.slots[id.index()].len);
             self.slots[id.index()] = Slot::REMOVED;
         }
     }
 
-    /// Removes `old`, and records that its users are to refer to `new`. Returns false if the two
-    /// are the same.
+    /// Removes `old`, and records that its users are to refer to `new`, which has to be another
+    /// instruction that has not been replaced.
     #[inline]
-    pub fn replace(&mut self, old: Id, new: Id) -> bool {
-        let new = self.replacement(new);
-        if new == old || old.is_none() {
-            return false;
-        }
+    pub fn replace(&mut self, old: Id, new: Id) {
         self.remove(old);
         self.replacements[old.index()] = new;
-        true
     }
 
     /// What stands in for `id` after the replacements so far, which may be `id` itself.
@@ -92,23 +89,19 @@ impl Module {
     #[inline]
     fn add_slot(&mut self, slot: Slot) -> Id {
         let id = self.next_id();
+        self.size += usize::from(slot.len);
         self.slots.push(slot);
         self.replacements.push(id);
         id
     }
 
-    /// Passes each id that an instruction refers to through `map`. Returns whether any changed.
-    pub fn map_uses(&mut self, id: Id, mut map: impl FnMut(Id) -> Id) -> bool {
+    /// Passes each id that an instruction refers to through `map`.
+    pub fn map_uses(&mut self, id: Id, map: impl Fn(Id) -> Id) {
         let slot = self.slots[id.index()];
-        let mut changed = false;
         for word in slot.early_ids().chain(slot.late_ids(&self.late_ids)) {
             let operand = &mut self.words[slot.offset_of(word)];
-            let old = Id(*operand);
-            let new = map(old);
-            *operand = new.0;
-            changed |= new != old;
+            *operand = map(Id(*operand)).0;
         }
-        changed
     }
 
     /// Gives an instruction new contents. It keeps its place, its users and its decorations.
@@ -144,6 +137,7 @@ impl Module {
             let _ = locate_ids(&self.words[slot.range()], &mut is_id, self);
             self.record_ids(&mut slot, &is_id);
         }
+        self.size = self.size + len - self.word_count(id);
         self.slots[id.index()] = slot;
         self.opcodes_seen.insert(op);
     }

@@ -57,6 +57,13 @@ impl<T: Clone + Default> IdMap<T> {
         &self.values
     }
 
+    /// Spares the table growing in steps, and leaves room for the ids that passes will make.
+    pub fn make_room(&mut self, id_count: usize) {
+        if self.values.len() < id_count {
+            self.values.resize(id_count + id_count / 8, T::default());
+        }
+    }
+
     #[cold]
     fn grow_to(&mut self, id: Id) -> &mut T {
         let new_len = (id.index() + 1).max(2 * self.values.len());
@@ -103,10 +110,6 @@ impl IdSet {
     pub fn insert(&mut self, id: Id) -> bool {
         let was_present = std::mem::replace(&mut self.0[id], true);
         !was_present
-    }
-
-    pub fn remove(&mut self, id: Id) {
-        self.0[id] = false;
     }
 }
 

@@ -26,6 +26,8 @@ pub struct Module {
     pub(super) header: [u32; HEADER_WORDS],
     /// Ends in `Slot::WINDOW` words of padding, so that every instruction has a whole window.
     pub(super) words: Vec<u32>,
+    /// The words of the header and of the instructions that have not been removed.
+    pub(super) size: usize,
     /// Whether each of `words` refers to an id. It is only filled in for the instructions that are
     /// too long for their `Slot::ids`.
     pub(super) late_ids: Vec<bool>,
@@ -67,6 +69,11 @@ impl Module {
     /// The offset in `words` at which the padding starts.
     pub(super) fn end(&self) -> usize {
         self.words.len() - Slot::WINDOW
+    }
+
+    /// How many words the module has, once its edits are committed.
+    pub fn size(&self) -> usize {
+        self.size
     }
 
     pub fn header(&self) -> [u32; HEADER_WORDS] {

@@ -48,6 +48,7 @@ impl Op {
 
     /// Whether an operand may be a function. Names, decorations and non-semantic instructions do
     /// not count. Every opcode from `OpEnqueueKernel` on does.
+    #[inline]
     pub fn may_name_a_function(self) -> bool {
         // One test of a range settles most code.
         if (Op::Variable..Op::EnqueueKernel).contains(&self) {
@@ -55,6 +56,13 @@ impl Op {
         }
         self >= Op::EnqueueKernel
             || matches!(self, Op::FunctionCall | Op::EntryPoint | Op::ExecutionMode)
+    }
+
+    /// Whether an operand of an instruction in a function may be a label. Every opcode from `OpPhi`
+    /// on counts.
+    #[inline]
+    pub fn may_name_a_label(self) -> bool {
+        self >= Op::Phi || self.is_extended()
     }
 
     /// The instructions that hold more operands for the instruction before them.

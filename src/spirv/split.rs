@@ -59,6 +59,7 @@ impl Module {
         };
         let mut is_id = Vec::new();
         let mut glsl_import = None;
+        let mut skipped_words = 0;
 
         let mut at = HEADER_WORDS;
         loop {
@@ -70,7 +71,9 @@ impl Module {
 
             let skips_names = names == Names::Skip && !self.may_contain(Op::Function);
             if skips_names && starts_with_name(&self.words[at..end]) {
-                at = self.skip_names(at, &mut deferred.skipped_names);
+                let after_names = self.skip_names(at, &mut deferred.skipped_names);
+                skipped_words += after_names - at;
+                at = after_names;
                 continue;
             }
 
@@ -89,6 +92,7 @@ impl Module {
             at = slot.range().end;
         }
 
+        self.size = at - skipped_words;
         self.words.truncate(at + Slot::WINDOW);
         let ids = (0..self.slots.len() as u32).map(Id);
         self.replacements.clear();

@@ -253,3 +253,31 @@ fn help_is_styled_on_a_terminal_unless_colour_is_off() {
         assert_eq!(ran.text().contains('\x1B'), is_styled);
     }
 }
+
+#[test]
+fn the_trace_accounts_for_every_word_that_shrink_saves() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/b.spv", module_bytes("debug/debug-info.frag.spv"));
+    let json_of = |command| -> Value {
+        serde_json::from_str(&sandbox.spvmin(command).succeeds().text()).unwrap()
+    };
+    let shrunk = json_of("shrink in -o small --json");
+    let trace = json_of("stats in --passes --json");
+    assert_eq!(trace["size_before"], shrunk["size_before"]);
+    assert_eq!(trace["size_after"], shrunk["size_after"]);
+
+    let number = |value: &Value, field: &str| value[field].as_i64().unwrap();
+    let steps = trace["steps"].as_array().unwrap();
+    let words_saved: i64 = steps.iter().map(|step| number(step, "words_saved")).sum();
+    let bytes_saved = number(&trace, "size_before") - number(&trace, "size_after");
+    assert_eq!(4 * words_saved, bytes_saved);
+
+    let step = |name: &str| steps.iter().find(|step| step["name"] == name);
+    assert_eq!(step("read").unwrap()["runs"], trace["modules"]);
+    let values = step("values").unwrap();
+    assert!((1..number(values, "runs")).contains(&number(values, "idle_runs")));
+    assert!(step("specialize").is_none());
+
+    let text = sandbox.spvmin("stats in --passes").succeeds().text();
+    assert!(text.contains("words saved") && text.ends_with("100.0%  total\n"));
+}

@@ -54,6 +54,14 @@ impl Blocks {
             }
 
             let is_forward_edge = |&source: &Block| self.rank(source) < self.rank(block);
+            if let [first, second] = *predecessors
+                && is_forward_edge(&first)
+                && is_forward_edge(&second)
+            {
+                self.facts[block.index()].dominator = self.common_dominator(first, second);
+                continue;
+            }
+
             sources.clear();
             sources.extend(predecessors.iter().copied().filter(is_forward_edge));
             // Deepest first, so that a long chain of early exits is climbed once.

@@ -8,6 +8,7 @@ use crate::spirv::{Id, Module, Op};
 impl Blocks {
     pub(super) fn find_blocks(&mut self, module: &Module, body: &[Id]) {
         self.facts.clear();
+        self.by_label.make_room(module.id_count());
         for_each_span(module, body, |span| {
             let label = body[span.start as usize];
             self.by_label[label] = Block(self.facts.len() as u32);
@@ -47,10 +48,11 @@ impl Blocks {
                 && let Some(merge) = self.merge_instruction(module, body, block)
             {
                 let merge = module.get(merge);
+                self.add_edge(block, merge.merge_block());
                 if merge.op == Op::LoopMerge {
+                    self.add_edge(block, merge.continue_target());
                     self.facts[block.index()].loop_merge = Some(self.of_label(merge.merge_block()));
                 }
-                merge.for_each_use(|label| self.add_edge(block, label));
             }
             for label in module.get(self.terminator(body, block)).successors() {
                 self.add_edge(block, label);

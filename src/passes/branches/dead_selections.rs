@@ -3,7 +3,7 @@
 //! Such a construct holds no effect and no loop, is left only through its merge block, and hands no
 //! value on.
 
-use crate::analyses::{Block, Blocks, UseCounts};
+use crate::analyses::{Block, Blocks};
 use crate::editor::Editor;
 use crate::spirv::{Id, Module, Op};
 
@@ -29,52 +29,36 @@ pub fn remove_dead_selections(editor: &mut Editor<'_>, body: &[Id]) {
         return;
     }
 
-    editor.with_table(|editor, uses: &mut UseCounts| {
-        uses.count(editor, body);
-        let mut visited_until = 0;
-        for selection in candidates.iter().rev() {
-            let is_nested_in_last = blocks.preorder_index(selection.header) < visited_until;
-            if !is_nested_in_last {
-                visited_until = blocks.preorder_index(selection.merge);
-                remove_if_unused(editor, blocks, body, uses, selection);
-            }
+    editor.count_uses(body);
+    let mut visited_until = 0;
+    for selection in candidates.iter().rev() {
+        let is_nested_in_last = blocks.preorder_index(selection.header) < visited_until;
+        if !is_nested_in_last {
+            visited_until = blocks.preorder_index(selection.merge);
+            remove_if_unused(editor, blocks, body, selection);
         }
-    });
+    }
 }
 
 /// Removes a selection, unless it defines a value for the code after it.
-fn remove_if_unused(
-    editor: &mut Editor<'_>,
-    blocks: &Blocks,
-    body: &[Id],
-    uses: &mut UseCounts,
-    selection: &Selection,
-) {
+fn remove_if_unused(editor: &mut Editor<'_>, blocks: &Blocks, body: &[Id], selection: &Selection) {
     let branch = blocks.terminator(body, selection.header);
     let start = blocks.preorder_index(selection.header) + 1;
     let end = blocks.preorder_index(selection.merge);
-    let inner_blocks = &blocks.preorder()[start..end];
-    let inner_code = || {
-        inner_blocks
-            .iter()
-            .flat_map(|&block| &body[blocks.span(block)])
-            .copied()
-    };
-
-    for id in inner_code().chain([branch]) {
-        uses.drop_uses_by(editor, id);
+    let mut code = vec![branch];
+    for &block in &blocks.preorder()[start..end] {
+        code.extend(&body[blocks.span(block)]);
     }
+
     // Even without a phi, a value can get out: from a block that lies on every path to the merge
     // block, or to code that never runs.
-    if inner_code().any(|id| uses.of(id) > 0) {
-        for id in inner_code().chain([branch]) {
-            uses.add_uses_by(editor, id);
-        }
+    if !editor.used_outside(&code).is_empty() {
         return;
     }
 
+    let inner_code = code[1..].iter().copied();
     let merge_instruction = blocks.merge_instruction(editor, body, selection.header);
-    for id in inner_code().chain(merge_instruction) {
+    for id in inner_code.chain(merge_instruction) {
         editor.remove(id);
     }
     let merge = blocks.label(body, selection.merge);

@@ -17,11 +17,14 @@ pub struct If {
 }
 
 impl If {
+    #[inline]
     pub fn at(module: &Module, blocks: &Blocks, body: &[Id], header: Block) -> Option<Self> {
-        let selection = blocks.merge_instruction(module, body, header)?;
         let branch = blocks.terminator(body, header);
-        if module.op(selection) != Op::SelectionMerge || module.op(branch) != Op::BranchConditional
-        {
+        if module.op(branch) != Op::BranchConditional {
+            return None;
+        }
+        let selection = blocks.merge_instruction(module, body, header)?;
+        if module.op(selection) != Op::SelectionMerge {
             return None;
         }
 

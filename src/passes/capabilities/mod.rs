@@ -3,5 +3,12 @@
 mod families;
 mod optional;
 
+use crate::editor::Editor;
 pub use families::remove_unused_capabilities;
-pub use optional::remove_optional_capabilities;
+
+/// After specializing or choosing an entry point. This runs even where debug info holds the deep
+/// passes back, since a device can refuse a module for a capability.
+pub fn remove_freed_capabilities(editor: &mut Editor<'_>) {
+    editor.edit_module(optional::remove_optional_capabilities);
+    remove_unused_capabilities(editor);
+}

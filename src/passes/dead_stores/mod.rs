@@ -11,7 +11,7 @@
 mod locations;
 
 use crate::analyses::effects::Effect;
-use crate::analyses::{Blocks, UseCounts, are_disjoint};
+use crate::analyses::{Blocks, are_disjoint};
 use crate::editor::Editor;
 use crate::spirv::{Id, Op};
 use locations::{LocationSet, MemoryLocations, NO_LOCATIONS};
@@ -31,18 +31,16 @@ pub fn remove_dead_stores(editor: &mut Editor<'_>, body: &[Id]) {
     }
 
     let blocks = editor.blocks(body);
-    editor.with_table(|editor, uses| {
-        let mut walk = Walk {
-            editor,
-            body,
-            locations: &locations,
-            dead: NO_LOCATIONS,
-            overwritten: Vec::new(),
-            uses,
-            has_counts: false,
-        };
-        walk.run(&blocks);
-    });
+    editor.count_uses(body);
+    let mut walk = Walk {
+        editor,
+        body,
+        locations: &locations,
+        dead: NO_LOCATIONS,
+        overwritten: Vec::new(),
+        has_removed_store: false,
+    };
+    walk.run(&blocks);
 }
 
 fn is_ordinary_store(editor: &Editor<'_>, id: Id) -> bool {
@@ -63,9 +61,7 @@ struct Walk<'a, 'm> {
     dead: LocationSet,
     /// The pointers that this block goes on to store through, before anything can read them.
     overwritten: Vec<Id>,
-    /// The uses are counted only once a store has gone.
-    uses: &'a mut UseCounts,
-    has_counts: bool,
+    has_removed_store: bool,
 }
 
 impl Walk<'_, '_> {
@@ -94,14 +90,14 @@ impl Walk<'_, '_> {
         } else if self.is_left_unused(id) {
             // A load that fed only a dead store would keep the store before it alive until the next
             // run.
-            self.remove(id);
+            self.editor.remove(id);
         } else if self.dead != NO_LOCATIONS || !self.overwritten.is_empty() {
             self.forget_what_is_read(id);
         }
     }
 
     fn is_left_unused(&self, id: Id) -> bool {
-        self.has_counts && self.uses.of(id) == 0 && self.editor.is_removable(id)
+        self.has_removed_store && self.editor.uses().of(id) == 0 && self.editor.is_removable(id)
     }
 
     /// Takes what an instruction may read out of `dead` and `overwritten`.
@@ -131,7 +127,8 @@ impl Walk<'_, '_> {
         let written = self.locations.written_by(pointer);
         let target_is_dead = self.dead & written.target != NO_LOCATIONS;
         if target_is_dead || self.overwritten.contains(&pointer) {
-            self.remove(id);
+            self.editor.remove(id);
+            self.has_removed_store = true;
         } else {
             if self.overwritten.len() > MAX_POINTERS {
                 self.overwritten.remove(0);
@@ -139,14 +136,5 @@ impl Walk<'_, '_> {
             self.overwritten.push(pointer);
         }
         self.dead |= written.covered;
-    }
-
-    fn remove(&mut self, id: Id) {
-        if !self.has_counts {
-            self.uses.count(self.editor, self.body);
-            self.has_counts = true;
-        }
-        self.uses.drop_uses_by(self.editor, id);
-        self.editor.remove(id);
     }
 }

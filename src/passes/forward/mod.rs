@@ -17,42 +17,35 @@ mod survey;
 mod unread;
 mod walk;
 
-use crate::analyses::Blocks;
-use crate::editor::{Editor, Visits};
+use crate::editor::Editor;
 use crate::hash::{self, Map};
+use crate::spirv::Id;
+use pointers::PointerId;
 use survey::Survey;
 use walk::Walk;
 
-/// The functions in which the pass has nothing left to do.
+/// Their memory serves one function after another.
 #[derive(Default)]
-struct Forwarded(Visits);
-
-pub fn forward_loads_and_stores(editor: &mut Editor<'_>) {
-    editor.with_table(forward_in_changed_functions);
+struct Tables {
+    survey: Survey,
+    /// The latest access chain with each digest.
+    chains: Map<u64, PointerId>,
 }
 
-fn forward_in_changed_functions(editor: &mut Editor<'_>, Forwarded(visits): &mut Forwarded) {
-    let mut survey = None;
-    let mut blocks = Blocks::structural();
-    let mut chains = Map::default();
-    let mut now = 0;
-    editor.edit_functions(|editor, body| {
-        if !editor.visit(visits, body[0]) {
+pub fn forward_loads_and_stores(editor: &mut Editor<'_>, body: &[Id]) {
+    editor.with_table(|editor, Tables { survey, chains }| {
+        survey.take_in(editor, body);
+        let tracks_nothing = survey.pointers.len() == 1;
+        if tracks_nothing {
             return;
         }
-        let survey = survey.get_or_insert_with(|| Survey::new(editor));
-        let first_own = survey.pointers.len();
-        survey.take_in(editor, body);
-        // The editor's graph would take another sweep over the whole body.
-        blocks.analyse(editor, &survey.skeleton);
 
-        hash::reset(&mut chains, body.len());
-        let mut walk = Walk::new(editor, &blocks, &mut survey.pointers, &mut chains, now);
+        let blocks = &editor.nesting(body).blocks;
+        hash::reset(chains, body.len());
+        let mut walk = Walk::new(editor, blocks, &mut survey.pointers, chains);
         for block in blocks.dominators_first() {
             walk.through(block, survey.events.of_block(block));
         }
-        now = walk.now();
-
-        unread::remove_unread(editor, &mut survey.pointers, first_own, survey.events.all());
+        unread::remove_unread(editor, &mut survey.pointers, survey.events.all());
     });
 }

@@ -5,8 +5,11 @@ use std::ops::{Index, IndexMut};
 use crate::analyses::{Block, Memory};
 use crate::spirv::Id;
 
-/// Orders the events of the walk. It only ever grows, so old entries need no clearing.
+/// Orders the events of the walk.
 pub type Time = u32;
+
+/// A time before all events.
+pub const NEVER: Time = 0;
 
 /// An index into `Survey::pointers`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

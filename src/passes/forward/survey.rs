@@ -3,7 +3,7 @@
 
 use super::pointers::{PointerId, TrackedPointer};
 use crate::analyses::effects::{Effect, effect};
-use crate::analyses::{Block, Memory, Traits, global_variables};
+use crate::analyses::{Block, Memory, Traits};
 use crate::editor::Editor;
 use crate::spirv::{Id, IdMap, Inst, Module, Op, StorageClass};
 
@@ -25,6 +25,7 @@ pub struct Event {
 }
 
 /// One function's events, in the order of its body.
+#[derive(Default)]
 pub struct Events {
     list: Vec<Event>,
     /// Where each block's events start, and where the last one's end.
@@ -58,50 +59,28 @@ impl Events {
     }
 }
 
+/// What is known of the latest function.
+#[derive(Default)]
 pub struct Survey {
     pointer_of: IdMap<PointerId>,
-    /// The pointers among the globals, and those of every function so far.
+    /// The first entry is that of `PointerId::UNTRACKED`.
     pub pointers: Vec<TrackedPointer>,
-    /// The events of the latest function.
     pub events: Events,
-    /// The latest body, with nothing in its blocks but their merge instructions and terminators.
-    pub skeleton: Vec<Id>,
 }
 
 impl Survey {
-    pub fn new(editor: &Editor<'_>) -> Self {
-        let capacity = editor.id_count() / 4;
-        let mut survey = Self {
-            pointer_of: IdMap::new(editor.id_count()),
-            pointers: Vec::with_capacity(capacity),
-            events: Events {
-                list: Vec::with_capacity(capacity),
-                block_starts: Vec::with_capacity(64),
-            },
-            skeleton: Vec::with_capacity(128),
-        };
-        // This is the entry of `PointerId::UNTRACKED`.
-        survey.pointers.push(TrackedPointer::default());
-        for (id, memory) in global_variables(editor, editor.decorations(), editor.types()) {
-            if memory != Memory::Shared {
-                survey.add_variable(id, memory);
-            }
-        }
-        survey
-    }
-
     /// Finds each pointer's variable, counts its uses, and classifies the locals.
     #[inline(never)]
     pub fn take_in(&mut self, editor: &Editor<'_>, body: &[Id]) {
         let module = editor.module();
-        self.events.clear();
-        self.skeleton.clear();
+        self.clear();
+        self.pointer_of.make_room(module.id_count());
 
         let mut late = Vec::new();
         for &id in body {
             match module.op(id) {
-                Op::Load => self.access(module, id, EventKind::Load),
-                Op::Store => self.access(module, id, EventKind::Store),
+                Op::Load => self.access(editor, id, EventKind::Load),
+                Op::Store => self.access(editor, id, EventKind::Store),
                 Op::Variable => self.local(editor, id),
                 op if op.is_access_chain() && self.can_track(editor, id) => self.chain(module, id),
                 op if op.takes_no_pointer() => {}
@@ -113,28 +92,39 @@ impl Survey {
         }
     }
 
+    fn clear(&mut self) {
+        for pointer in self.pointers.drain(..) {
+            self.pointer_of[pointer.id] = PointerId::UNTRACKED;
+        }
+        self.pointers.push(TrackedPointer::default());
+        self.events.clear();
+    }
+
+    /// Looks a pointer up. A global variable is added on its first use.
+    #[inline]
+    fn pointer(&mut self, editor: &Editor<'_>, id: Id) -> PointerId {
+        if self.pointer_of[id] == PointerId::UNTRACKED && editor.memory(id) != Memory::Shared {
+            self.add_variable(id, editor.memory(id));
+        }
+        self.pointer_of[id]
+    }
+
     /// `late` gets what may name a pointer that is defined further on.
     #[inline(never)]
     fn other(&mut self, module: &Module, id: Id, late: &mut Vec<Id>) {
         let inst = module.get(id);
         match inst.op {
             Op::Function | Op::FunctionParameter | Op::Line | Op::NoLine => return,
+            Op::SelectionMerge | Op::LoopMerge | Op::Branch | Op::BranchConditional => return,
             Op::Label | Op::FunctionEnd => {
                 self.events.mark_boundary();
-                self.skeleton.push(id);
-                return;
-            }
-            Op::SelectionMerge | Op::LoopMerge => {
-                self.skeleton.push(id);
                 return;
             }
             Op::Phi | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => late.push(id),
             _ => self.escape_operands(inst),
         }
 
-        if inst.op.ends_block() {
-            self.skeleton.push(id);
-        } else if effect(module, inst) == Effect::Unknown {
+        if !inst.op.ends_block() && effect(module, inst) == Effect::Unknown {
             self.clobber();
         }
     }
@@ -166,8 +156,8 @@ impl Survey {
     }
 
     #[inline]
-    fn can_track(&self, editor: &Editor<'_>, chain: Id) -> bool {
-        self.pointer_of[editor.get(chain).pointer()] != PointerId::UNTRACKED
+    fn can_track(&mut self, editor: &Editor<'_>, chain: Id) -> bool {
+        self.pointer(editor, editor.get(chain).pointer()) != PointerId::UNTRACKED
             && !editor.decorations().traits(chain).any(Traits::VOLATILE)
     }
 
@@ -191,9 +181,10 @@ impl Survey {
     }
 
     #[inline(always)]
-    fn access(&mut self, module: &Module, id: Id, kind: EventKind) {
+    fn access(&mut self, editor: &Editor<'_>, id: Id, kind: EventKind) {
+        let module = editor.module();
         let inst = module.get(id);
-        let pointer = self.pointer_of[inst.pointer()];
+        let pointer = self.pointer(editor, inst.pointer());
         if pointer == PointerId::UNTRACKED || inst.is_special_access() {
             self.untracked_access(module, id);
             return;

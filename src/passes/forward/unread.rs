@@ -6,15 +6,9 @@ use super::survey::{Event, EventKind};
 use crate::analyses::Memory;
 use crate::editor::Editor;
 
-/// The function's own pointers start at `first_own`.
-pub fn remove_unread(
-    editor: &mut Editor<'_>,
-    pointers: &mut [TrackedPointer],
-    first_own: usize,
-    events: &[Event],
-) {
+pub fn remove_unread(editor: &mut Editor<'_>, pointers: &mut [TrackedPointer], events: &[Event]) {
     // In reverse, each chain comes before its base.
-    let own = (first_own..pointers.len()).rev().map(PointerId::at);
+    let own = (1..pointers.len()).rev().map(PointerId::at);
 
     // A chain that is only stored through does not read its base.
     for id in own.clone() {

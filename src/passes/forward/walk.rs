@@ -1,6 +1,6 @@
 //! Goes through one function's events, dominators first, and merges its chains, loads and stores.
 
-use super::pointers::{KnownValue, PointerId, Time, TrackedPointer};
+use super::pointers::{KnownValue, NEVER, PointerId, Time, TrackedPointer};
 use super::survey::{Event, EventKind};
 use crate::analyses::{Block, Blocks, Memory, Traits};
 use crate::editor::Editor;
@@ -16,20 +16,17 @@ pub struct Walk<'a, 'm> {
     chains: &'a mut Map<u64, PointerId>,
     block: Block,
     now: Time,
-    function_began: Time,
     block_began: Time,
     /// The time of the latest `EventKind::Clobber`.
     clobbered_at: Time,
 }
 
 impl<'a, 'm> Walk<'a, 'm> {
-    /// `now` is the time at which the walk of the function before ended.
     pub fn new(
         editor: &'a mut Editor<'m>,
         blocks: &'a Blocks,
         pointers: &'a mut [TrackedPointer],
         chains: &'a mut Map<u64, PointerId>,
-        now: Time,
     ) -> Self {
         Self {
             editor,
@@ -37,15 +34,10 @@ impl<'a, 'm> Walk<'a, 'm> {
             pointers,
             chains,
             block: Block::ENTRY,
-            now,
-            function_began: now,
-            block_began: now,
-            clobbered_at: now,
+            now: NEVER,
+            block_began: NEVER,
+            clobbered_at: NEVER,
         }
-    }
-
-    pub fn now(&self) -> Time {
-        self.now
     }
 
     fn tick(&mut self) -> Time {
@@ -133,7 +125,7 @@ impl<'a, 'm> Walk<'a, 'm> {
     /// Whether a load in the block at hand gives the value that is known for its pointer.
     fn reads_known_value(&self, load: Id, pointer: &TrackedPointer) -> bool {
         let known = pointer.known;
-        if known.time <= self.function_began {
+        if known.time == NEVER {
             return false;
         }
         let variable = &self.pointers[pointer.root];

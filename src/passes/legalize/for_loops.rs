@@ -1,19 +1,18 @@
 //! Moves the test of a callee's loop a block further, where SPIRV-Cross would try to write the loop
 //! as a `for` and throw. A second run joins the blocks and parts them again.
 
-use super::ReadInput;
 use crate::editor::{Editor, Origin};
 use crate::hash::{Map, Set};
 use crate::spirv::{Id, Module, Op};
 use crate::workarounds::spirv_cross::{self, ForLoop};
 
-pub fn disguise_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
+pub fn disguise_for_loops(editor: &mut Editor<'_>) {
     let loops = for_loops(editor);
     if loops.is_empty() {
         return;
     }
 
-    let in_input = Set::from_iter(for_loops(&read_input()));
+    let in_input = Set::from_iter(for_loops(&editor.read_input()));
     let by_branch: Map<Id, ForLoop> = loops
         .into_iter()
         .filter(|found| !in_input.contains(found))

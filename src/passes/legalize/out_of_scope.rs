@@ -1,7 +1,6 @@
 //! Copies the values that the passes have carried out of a construct, where naga or SPIRV-Cross
 //! would not follow them. Both follow a copy. A second run removes the copy and makes it again.
 
-use super::ReadInput;
 use super::uses::{self, Use};
 use crate::analyses::{Block, Blocks, Decorations};
 use crate::editor::{Editor, Origin};
@@ -12,13 +11,13 @@ use crate::workarounds::{naga, spirv_cross};
 /// How many instructions are searched for a definition in its user's own block.
 const MAX_LOOK_BACK: usize = 64;
 
-pub fn copy_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
+pub fn copy_into_scope(editor: &mut Editor<'_>) {
     let mut found = uses_out_of_scope(editor, editor.decorations());
     if found.is_empty() {
         return;
     }
 
-    let input = read_input();
+    let input = editor.read_input();
     let in_input = Set::from_iter(uses_out_of_scope(&input, &Decorations::new(&input)));
     found.retain(|one| !in_input.contains(one));
     uses::redirect(editor, found, insert_copy);

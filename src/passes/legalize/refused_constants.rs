@@ -8,7 +8,6 @@
 //! The translators see through copies and glslang folds arithmetic, so the value goes through a
 //! local of its own. A second run forwards it and hides it again.
 
-use super::ReadInput;
 use super::uses::{self, Use};
 use crate::analyses::{Decorations, Traits};
 use crate::editor::{Editor, Origin};
@@ -25,13 +24,13 @@ const FIRST_INDEX: usize = 1;
 const ELEMENT: usize = 1;
 const DIVISOR: usize = 1;
 
-pub fn hide_new_ones(editor: &mut Editor<'_>, read_input: ReadInput<'_>) {
+pub fn hide_constants(editor: &mut Editor<'_>) {
     let mut found = refused_uses(editor, editor.decorations());
     if found.is_empty() {
         return;
     }
 
-    let input = read_input();
+    let input = editor.read_input();
     let in_input: Set<Use> = refused_uses(&input, &Decorations::new(&input))
         .into_iter()
         .filter(|&one| !is_hidden_from_validator(&input, one))

@@ -6,7 +6,6 @@ use super::Enabled;
 use super::count::{Induction, Trips, trips};
 use super::shape::{DefiningBlocks, Loop};
 use super::vectorise::Vectoriser;
-use crate::analyses::UseCounts;
 use crate::editor::{Editor, Origin};
 use crate::hash::Map;
 use crate::spirv::sizes::{BINARY_OP_WORDS, CONSTANT_WORDS};
@@ -38,7 +37,6 @@ pub fn evaluate(
     editor: &mut Editor<'_>,
     found: &Loop<'_>,
     enabled: Enabled,
-    uses: &mut UseCounts,
     exit_values: &mut ExitValues,
 ) -> bool {
     let trips_of = |&test| trips(editor, found, test);
@@ -46,7 +44,8 @@ pub fn evaluate(
         return false;
     };
     let code = found.code();
-    let used_outside = values_used_outside(editor, &code, uses);
+    let mut used_outside = editor.used_outside(&code);
+    used_outside.retain(|&id| editor.op(id) != Op::Label);
 
     let count = match trips {
         Trips::Exactly(count) if found.has_one_exit => count,
@@ -79,21 +78,6 @@ pub fn evaluate(
         return true;
     }
     enabled.loops && exit_values.add(editor, found, &known)
-}
-
-fn values_used_outside(editor: &Editor<'_>, code: &[Id], uses: &mut UseCounts) -> Vec<Id> {
-    for &id in code {
-        uses.drop_uses_by(editor, id);
-    }
-    let values = code
-        .iter()
-        .copied()
-        .filter(|&id| editor.op(id) != Op::Label && uses.of(id) > 0)
-        .collect();
-    for &id in code {
-        uses.add_uses_by(editor, id);
-    }
-    values
 }
 
 /// What `value` is when the loop's only test breaks, in iteration `count`.

@@ -14,7 +14,7 @@ mod unroll;
 mod vectorise;
 
 use super::values::may_vectorise;
-use crate::analyses::{Nesting, UseCounts};
+use crate::analyses::Nesting;
 use crate::editor::Editor;
 use crate::options::Pass;
 use crate::spirv::{Id, Op};
@@ -30,12 +30,6 @@ const MAX_LEVELS: usize = 16;
 struct Enabled {
     loops: bool,
     vectors: bool,
-}
-
-#[derive(Default)]
-struct Tables {
-    defining_blocks: DefiningBlocks,
-    uses: UseCounts,
 }
 
 pub fn simplify_loops(editor: &mut Editor<'_>, body: &[Id]) {
@@ -57,7 +51,7 @@ pub fn simplify_loops(editor: &mut Editor<'_>, body: &[Id]) {
     let nesting = editor.nesting(body);
     let is_all_reachable = nesting.blocks.preorder().len() == nesting.blocks.len();
     if nesting.blocks.is_regular() && is_all_reachable {
-        editor.with_table(|editor, tables| simplify_each(editor, body, &nesting, enabled, tables));
+        editor.with_table(|editor, table| simplify_each(editor, body, &nesting, enabled, table));
     }
 }
 
@@ -66,13 +60,11 @@ fn simplify_each(
     body: &[Id],
     nesting: &Nesting,
     enabled: Enabled,
-    tables: &mut Tables,
+    defining_blocks: &mut DefiningBlocks,
 ) {
     let blocks = &nesting.blocks;
-    let uses = &mut tables.uses;
-    uses.count(editor, body);
-    tables.defining_blocks.find(blocks, body);
-    let defining_blocks = &tables.defining_blocks;
+    editor.count_uses(body);
+    defining_blocks.find(editor, blocks, body);
 
     let mut exit_values = ExitValues::default();
     // For each loop's header, how many levels of loops it has, itself included.
@@ -93,7 +85,7 @@ fn simplify_each(
             continue;
         };
 
-        let mut changed = exit_values::evaluate(editor, &found, enabled, uses, &mut exit_values);
+        let mut changed = exit_values::evaluate(editor, &found, enabled, &mut exit_values);
         if !changed && enabled.loops {
             changed = unroll::unroll(editor, &found);
         }

@@ -10,7 +10,8 @@ use crate::spirv::{Id, IdMap, Module, Op};
 pub struct DefiningBlocks(IdMap<Option<u32>>);
 
 impl DefiningBlocks {
-    pub fn find(&mut self, blocks: &Blocks, body: &[Id]) {
+    pub fn find(&mut self, module: &Module, blocks: &Blocks, body: &[Id]) {
+        self.0.make_room(module.id_count());
         for (index, &block) in blocks.preorder().iter().enumerate() {
             for &id in &body[blocks.span(block)] {
                 self.0[id] = Some(index as u32);

@@ -70,7 +70,12 @@ pub struct Flow {
 
 impl Flow {
     pub fn new(editor: &Editor<'_>, blocks: &Blocks, survey: &Survey) -> Self {
-        let mut flow = Self::default();
+        let access_count = survey.accesses.len();
+        let mut flow = Self {
+            nodes: Vec::with_capacity(survey.variables.len() + access_count),
+            steps: Vec::with_capacity(access_count),
+            ..Self::default()
+        };
         for variable in 0..survey.variables.len() {
             flow.add(variable, Content::Undefined);
         }
@@ -84,7 +89,10 @@ impl Flow {
         flow.abandoned = placement.abandoned;
 
         flow.connect(editor, blocks, survey, &accesses, &phis);
-        flow.propagate_dirty();
+        // Only an escape asks whether memory is up to date.
+        if survey.variables.iter().any(|variable| variable.escapes) {
+            flow.propagate_dirty();
+        }
         for _ in 0..TRIVIAL_PHI_SWEEPS {
             flow.skip_trivial_phis();
         }
@@ -176,7 +184,7 @@ impl Flow {
     ) {
         let mut reaching = Reaching {
             contents: self.initial_contents(survey),
-            changes: Vec::new(),
+            changes: Vec::with_capacity(survey.accesses.len()),
         };
         for block in blocks.dominators_first() {
             reaching.enter(blocks, block);

@@ -25,6 +25,11 @@ use crate::spirv::Id;
 use flow::Flow;
 pub use unread_privates::remove_unread_privates;
 
+/// A function that has come to own a Private variable is visited again.
+pub fn find_private_owners(editor: &mut Editor<'_>) {
+    editor.update_private_owners();
+}
+
 pub fn promote_variables(editor: &mut Editor<'_>, body: &[Id]) {
     let survey = editor.with_table(|editor, pointers| survey::survey(editor, body, pointers));
     let Some(mut survey) = survey else {

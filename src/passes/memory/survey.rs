@@ -1,5 +1,7 @@
 //! Finds a function's candidate variables, and every access to them.
 
+use std::num::NonZeroU32;
+
 use super::subobjects::Subobject;
 use super::variables::{Access, AccessKind, Survey, Variable, VariableId};
 use crate::analyses::{PrivateOwners, Traits};
@@ -10,8 +12,8 @@ use crate::spirv::{Id, IdMap, Inst, Module, Op, StorageClass};
 /// A candidate variable, or an access chain into one.
 #[derive(Clone, Copy)]
 struct Pointer {
-    /// A `VariableId`, kept narrow since the table has an entry for every id.
-    variable: u32,
+    id: Id,
+    variable: VariableId,
     target: Subobject,
     /// An escape uses the pointer, so it survives the promotion.
     is_needed: bool,
@@ -19,14 +21,34 @@ struct Pointer {
 
 /// What is known of each pointer. It is left empty after each function.
 #[derive(Default)]
-pub struct Pointers(IdMap<Option<Pointer>>);
+pub struct Pointers {
+    /// An access chain comes after its base.
+    list: Vec<Pointer>,
+    /// Each pointer's index in `list`, counted from 1.
+    numbers: IdMap<Option<NonZeroU32>>,
+}
+
+impl Pointers {
+    #[inline]
+    fn get(&mut self, id: Id) -> Option<&mut Pointer> {
+        let number = self.numbers[id]?;
+        Some(&mut self.list[number.get() as usize - 1])
+    }
+
+    fn push(&mut self, pointer: Pointer) {
+        self.list.push(pointer);
+        self.numbers[pointer.id] = NonZeroU32::new(self.list.len() as u32);
+    }
+
+    fn pop(&mut self) -> Option<Pointer> {
+        let pointer = self.list.pop()?;
+        self.numbers[pointer.id] = None;
+        Some(pointer)
+    }
+}
 
 /// Returns `None` if no variable can be promoted.
-pub fn survey(
-    editor: &Editor<'_>,
-    body: &[Id],
-    Pointers(pointers): &mut Pointers,
-) -> Option<Survey> {
+pub fn survey(editor: &Editor<'_>, body: &[Id], pointers: &mut Pointers) -> Option<Survey> {
     let function = body[0];
     let owners = &*editor.private_owners();
     let opening = &body[..editor.opening_length(body)];
@@ -35,12 +57,12 @@ pub fn survey(
         return None;
     }
 
+    pointers.numbers.make_room(editor.id_count());
     let mut surveyor = Surveyor {
         editor,
         function,
         owners,
         pointers,
-        found: Vec::new(),
         survey: Survey::default(),
     };
     surveyor.visit_body(body);
@@ -60,9 +82,7 @@ struct Surveyor<'a, 'm> {
     editor: &'a Editor<'m>,
     function: Id,
     owners: &'a PrivateOwners,
-    pointers: &'a mut IdMap<Option<Pointer>>,
-    /// The ids that have an entry in `pointers`. An access chain comes after its base.
-    found: Vec<Id>,
+    pointers: &'a mut Pointers,
     survey: Survey,
 }
 
@@ -97,7 +117,7 @@ impl Surveyor<'_, '_> {
                 continue;
             }
 
-            let variable = pointer.variable as VariableId;
+            let variable = pointer.variable;
             let Some(kind) = classify(editor, inst, nth, pointer.target) else {
                 self.survey.variables[variable].is_promotable = false;
                 continue;
@@ -121,10 +141,10 @@ impl Surveyor<'_, '_> {
         if op != Op::Variable && !op.is_access_chain() {
             return None;
         }
-        if op == Op::Variable && self.pointers[id].is_none() && self.is_candidate(id) {
+        if op == Op::Variable && self.pointers.get(id).is_none() && self.is_candidate(id) {
             self.add_variable(id);
         }
-        self.pointers[id]
+        self.pointers.get(id).copied()
     }
 
     fn is_candidate(&self, variable: Id) -> bool {
@@ -150,23 +170,23 @@ impl Surveyor<'_, '_> {
             words_saved: 0,
             last_user: Id::NONE,
         });
-        self.add_pointer(id, index as u32, Subobject::whole(ty));
+        self.add_pointer(id, index, Subobject::whole(ty));
     }
 
     fn add_chain(&mut self, chain: Id, base: Pointer) {
-        let variable_type = self.survey.variables[base.variable as VariableId].ty;
+        let variable_type = self.survey.variables[base.variable].ty;
         let paths = &mut self.survey.paths;
         let target = base.target.follow(self.editor, chain, variable_type, paths);
         self.add_pointer(chain, base.variable, target);
     }
 
-    fn add_pointer(&mut self, id: Id, variable: u32, target: Subobject) {
-        self.pointers[id] = Some(Pointer {
+    fn add_pointer(&mut self, id: Id, variable: VariableId, target: Subobject) {
+        self.pointers.push(Pointer {
+            id,
             variable,
             target,
             is_needed: false,
         });
-        self.found.push(id);
     }
 
     fn add_access(&mut self, access: Access) {
@@ -183,17 +203,15 @@ impl Surveyor<'_, '_> {
     }
 
     fn mark_needed(&mut self, id: Id) {
-        if let Some(pointer) = &mut self.pointers[id] {
+        if let Some(pointer) = self.pointers.get(id) {
             pointer.is_needed = true;
         }
     }
 
     /// Finds the pointers that no escape needs, and empties the table.
     fn find_removable(&mut self) {
-        while let Some(id) = self.found.pop() {
-            let Some(pointer) = self.pointers[id].take() else {
-                continue;
-            };
+        while let Some(pointer) = self.pointers.pop() {
+            let id = pointer.id;
             if pointer.is_needed {
                 if self.editor.op(id).is_access_chain() {
                     self.mark_needed(self.editor.get(id).pointer());
@@ -201,7 +219,7 @@ impl Surveyor<'_, '_> {
                 continue;
             }
 
-            let variable = pointer.variable as VariableId;
+            let variable = pointer.variable;
             self.survey.variables[variable].words_saved += decorated_words(self.editor, id);
             // A Private variable may be on an entry point's list, so it is left for later.
             if self.owners.owner(id) != self.function {

@@ -7,7 +7,8 @@ use crate::spirv::{Id, Inst, Module, Op};
 
 /// This comes after the passes, since shaders give the length 0 to an array that a specialization
 /// does not use.
-pub fn check_lengths(module: &Module) -> Result<()> {
+pub fn check_lengths(editor: &mut Editor<'_>) -> Result<()> {
+    let module = editor.module();
     for (_, array) in module.with_op(&module.sections.declarations, Op::TypeArray) {
         if let Some(length) = module.integer(array.array_length()) {
             require_positive("an array's length", length)?;

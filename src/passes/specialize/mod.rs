@@ -27,10 +27,18 @@ struct SpecId {
     number: u32,
 }
 
-/// Returns the `SpecId`s of the constants that it has frozen, sorted.
-pub fn specialize(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
+/// The `SpecId`s of the constants that have been frozen, sorted.
+#[derive(Default)]
+struct Frozen(Vec<u32>);
+
+pub fn take_frozen(editor: &mut Editor<'_>) -> Vec<u32> {
+    editor.with_table(|_, frozen: &mut Frozen| std::mem::take(&mut frozen.0))
+}
+
+pub fn specialize(editor: &mut Editor<'_>) -> Result<()> {
     let was_size_open = workgroup_size::is_open(editor);
-    let frozen = editor.try_edit_module(freeze_and_fold)?;
+    let numbers = editor.try_edit_module(freeze_and_fold)?;
+    editor.with_table(|_, frozen: &mut Frozen| frozen.0 = numbers);
 
     // The validator passes over lengths and sizes while they can be specialized, and checks them
     // once they cannot.
@@ -40,8 +48,8 @@ pub fn specialize(editor: &mut Editor<'_>) -> Result<Vec<u32>> {
     editor.edit_module(lengths::drop_accesses_out_of_range);
 
     // Types that have become equal may not be declared twice.
-    editor.edit_module(merge_duplicates);
-    Ok(frozen)
+    merge_duplicates(editor);
+    Ok(())
 }
 
 fn freeze_and_fold(editor: &mut Editor<'_>) -> Result<Vec<u32>> {

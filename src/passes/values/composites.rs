@@ -20,7 +20,7 @@ enum Prepared {
 impl Folder<'_, '_> {
     /// Makes a construct, an insert or a shuffle anew, if there is a shorter way.
     pub(super) fn rebuild(&mut self, id: Id) {
-        let mut decomposition = Decomposition::new(self.editor, &self.tables.uses);
+        let mut decomposition = Decomposition::new(self.editor);
         let Some(parts) = decomposition.take_apart(id) else {
             return;
         };

@@ -16,55 +16,78 @@ fn bit(member: u32) -> Members {
     1 << member.min(LAST_MEMBER)
 }
 
-/// For each removable value, the members that are read. It is left empty after each function.
+#[derive(Clone, Copy, Default)]
+struct Demand {
+    members: Members,
+    /// Whether the backward walk has been at the value's definition.
+    is_passed: bool,
+}
+
 #[derive(Default)]
-struct Demands(IdMap<Option<Members>>);
+struct Demands {
+    /// A function's own entries are cleared once it is done. Those of globals mean nothing.
+    by_value: IdMap<Demand>,
+    /// The values whose demand has grown since the walk passed them, as along a back edge.
+    pending: Vec<Id>,
+}
 
 pub fn remove_dead_values(editor: &mut Editor<'_>, body: &[Id]) {
     if Scope::of(editor).is_some() {
-        editor.with_table(|editor, demands| {
-            mark(editor, body, demands);
+        editor.with_table(|editor, demands: &mut Demands| {
+            demands.mark(editor, body);
             sweep(editor, body, demands);
         });
     }
 }
 
-fn mark(editor: &Editor<'_>, body: &[Id], Demands(demands): &mut Demands) {
-    let mut pending = Vec::with_capacity(body.len());
-    for &id in body {
-        if editor.is_removable(id) || editor.op(id) == Op::Variable {
-            demands[id] = Some(NO_MEMBERS);
-        } else {
-            pending.push(id);
+impl Demands {
+    /// Going backward meets nearly every value after all its users.
+    fn mark(&mut self, editor: &Editor<'_>, body: &[Id]) {
+        self.by_value.make_room(editor.id_count());
+        for &id in body.iter().rev() {
+            let demand = &mut self.by_value[id];
+            demand.is_passed = true;
+            if demand.members == NO_MEMBERS {
+                if editor.is_removable(id) || editor.op(id) == Op::Variable {
+                    continue;
+                }
+                demand.members = ALL_MEMBERS;
+            }
+            self.demand_operands(editor, id);
+        }
+        while let Some(id) = self.pending.pop() {
+            self.demand_operands(editor, id);
         }
     }
 
-    while let Some(id) = pending.pop() {
+    #[inline(always)]
+    fn demand_operands(&mut self, editor: &Editor<'_>, id: Id) {
         let inst = editor.get(id);
-        let needed = demands[id].unwrap_or(ALL_MEMBERS);
-        let mut demand = |value: Id, members: Members| {
-            if let Some(old) = demands[value]
-                && old | members != old
-            {
-                demands[value] = Some(old | members);
-                pending.push(value);
-            }
-        };
+        let needed = self.by_value[id].members;
         match inst.op {
-            Op::CompositeExtract => demand(inst.composite(), bit(inst.first_index())),
+            Op::CompositeExtract => self.demand(inst.composite(), bit(inst.first_index())),
             Op::Phi => {
                 for (value, _) in inst.incoming() {
-                    demand(value, needed);
+                    self.demand(value, needed);
                 }
             }
             Op::CompositeInsert if editor.decorations().allow_replacing(id) => {
-                demand(inst.composite(), needed_of_composite(inst, needed));
+                self.demand(inst.composite(), needed_of_composite(inst, needed));
                 if needs_object(inst, needed) {
-                    demand(inst.object(), ALL_MEMBERS);
+                    self.demand(inst.object(), ALL_MEMBERS);
                 }
             }
-            _ => inst.for_each_operand_id(|value| demand(value, ALL_MEMBERS)),
+            _ => inst.for_each_operand_id(|value| self.demand(value, ALL_MEMBERS)),
         }
+    }
+
+    #[inline(always)]
+    fn demand(&mut self, value: Id, members: Members) {
+        let demand = &mut self.by_value[value];
+        if demand.is_passed && members & !demand.members != NO_MEMBERS {
+            self.pending.push(value);
+        }
+        demand.members |= members;
     }
 }
 
@@ -85,11 +108,9 @@ fn needs_object(insert: Inst<'_>, needed: Members) -> bool {
     needed & bit(insert.first_index()) != NO_MEMBERS
 }
 
-fn sweep(editor: &mut Editor<'_>, body: &[Id], Demands(demands): &mut Demands) {
+fn sweep(editor: &mut Editor<'_>, body: &[Id], demands: &mut Demands) {
     for &id in body {
-        let Some(needed) = demands[id].take() else {
-            continue;
-        };
+        let needed = std::mem::take(&mut demands.by_value[id]).members;
         if needed == NO_MEMBERS {
             editor.remove(id);
         } else if is_unread_insert(editor, id, needed) {

@@ -74,7 +74,7 @@ impl Folder<'_, '_> {
     /// Whether `value` is in this block, and `extract` is its only user.
     fn goes_with(&self, extract: Inst<'_>, value: Id) -> bool {
         value == extract.composite()
-            && self.tables.uses.of(value) == 1
+            && self.editor.uses().of(value) == 1
             && self.is_in_this_block(value)
     }
 
@@ -112,7 +112,7 @@ impl Folder<'_, '_> {
 }
 
 /// Whether an instruction can tell where the members of its result come from.
-fn shows_its_members(op: Op) -> bool {
+pub fn shows_its_members(op: Op) -> bool {
     matches!(
         op,
         Op::VectorShuffle

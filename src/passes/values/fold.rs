@@ -32,6 +32,7 @@ impl Folder<'_, '_> {
             Op::FMul if spirv_cross::allows_scalar_product(self.editor.decorations(), id) => {
                 self.fold_product(id)
             }
+            Op::Load | Op::ExtInst => {}
             _ if !self.editor.decorations().allow_replacing(id) => {}
             Op::Undef => {
                 let global = self.editor.undef(self.editor.type_of(id));
@@ -85,12 +86,13 @@ impl Folder<'_, '_> {
     }
 
     fn is_only_user_of_operand(&self, id: Id) -> bool {
-        self.tables.uses.of(self.editor.get(id).operand()) == 1
+        self.editor.uses().of(self.editor.get(id).operand()) == 1
     }
 
     #[inline]
     fn fold_constant_operands(&mut self, id: Id) {
-        if self.editor.is_fixed_constant(self.editor.get(id).operand())
+        let mut operands = self.editor.get(id).ids_from(0);
+        if operands.all(|operand| self.editor.is_fixed_constant(operand))
             && let Some(lanes) = constants::evaluate_lanes(self.editor, id)
         {
             self.replace_with_constant(id, &lanes);

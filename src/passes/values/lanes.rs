@@ -87,7 +87,7 @@ impl Folder<'_, '_> {
     /// Whether `value` can be folded into its user, which has to be its only one.
     pub(super) fn is_absorbable(&self, value: Id) -> bool {
         self.is_in_this_block(value)
-            && self.tables.uses.of(value) == 1
+            && self.editor.uses().of(value) == 1
             && !self.editor.decorations().traits(value).any(Traits::GROUPED)
     }
 

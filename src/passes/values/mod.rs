@@ -2,6 +2,8 @@
 //!
 //! One walk, dominators first, so an instruction's operands are final when it is reached. Each
 //! instruction is folded first, and then looked up among those that the walk has passed.
+//!
+//! A later walk over the same function passes over the pure instructions that no edit has touched.
 
 pub mod arithmetic;
 mod composites;
@@ -17,29 +19,33 @@ mod pricing;
 mod recipe;
 mod reductions;
 mod reuse;
+mod table;
 
 use super::branches::only_target;
 use crate::analyses::effects::Effect;
-use crate::analyses::{Block, Blocks, Traits, UseCounts};
+use crate::analyses::{Block, Blocks, Time, Traits};
 use crate::editor::{Editor, Origin};
-use crate::hash::{self, Map};
 use crate::options::Pass;
 use crate::spirv::{Id, IdMap, Op};
 pub use dead::remove_dead_values;
+use table::ValueTable;
 
 pub fn simplify_values(editor: &mut Editor<'_>, body: &[Id]) {
     let Some(scope) = Scope::of(editor) else {
         return;
     };
     let blocks = &*editor.blocks(body);
+    editor.count_uses(body);
     editor.with_table(|editor, tables: &mut Tables| {
-        tables.reset(editor, body);
+        let touched_since = tables.start_walk(editor, body, scope);
         let mut folder = Folder {
             editor,
             body,
             blocks,
             tables,
             scope,
+            touched_since,
+            has_edited: false,
             exits: vec![Exit::NotYetKnown; blocks.len()],
             label: Id::NONE,
             here: Point {
@@ -61,7 +67,7 @@ pub fn may_vectorise(editor: &Editor<'_>) -> bool {
 }
 
 /// Which of the two passes that share this walk are on.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Scope {
     values: bool,
     vectors: bool,
@@ -79,24 +85,33 @@ impl Scope {
 /// The tables of the walk, whose memory serves one function after another.
 #[derive(Default)]
 struct Tables {
-    uses: UseCounts,
+    /// When the last walk began, and what it looked for.
+    last_walk: Option<(Time, Scope)>,
     /// The instructions with effects that the walk has passed.
     effects: Vec<Id>,
-    /// The latest instruction with each digest.
-    latest: Map<u64, Id>,
+    latest: ValueTable,
+    /// The pure instructions that the walk has passed, and that are not in `latest` yet.
+    passed_over: Vec<Id>,
     /// Where each value of the function is defined, if the walk has been there.
     definitions: IdMap<Option<Point>>,
 }
 
 impl Tables {
-    fn reset(&mut self, editor: &Editor<'_>, body: &[Id]) {
-        self.uses.count(editor, body);
+    /// Returns the time from which edits are new to the walk, or `None` if all the code is.
+    fn start_walk(&mut self, editor: &mut Editor<'_>, body: &[Id], scope: Scope) -> Option<Time> {
         self.effects.clear();
-        hash::reset(&mut self.latest, body.len());
-        self.latest.reserve(body.len());
+        self.passed_over.clear();
+        self.latest.reset(body.len());
+        self.definitions.make_room(editor.id_count());
         for &id in body {
             self.definitions[id] = None;
         }
+
+        let (began, last_scope) = self.last_walk.replace((editor.tick(), scope))?;
+        if last_scope != scope || editor.uses().is_all_touched(began) {
+            return None;
+        }
+        Some(began)
     }
 }
 
@@ -125,6 +140,9 @@ struct Folder<'a, 'm> {
     blocks: &'a Blocks,
     tables: &'a mut Tables,
     scope: Scope,
+    /// When the last walk began, if its results still hold for what has not been touched.
+    touched_since: Option<Time>,
+    has_edited: bool,
     /// The exit of each block.
     exits: Vec<Exit>,
     /// The label of the block at hand.
@@ -160,12 +178,34 @@ impl Folder<'_, '_> {
             return;
         }
 
+        if effect == Effect::Pure && !self.is_touched(id) {
+            self.pass_over(id);
+            return;
+        }
         if self.editor.types().is_computable(self.editor.type_of(id)) {
             self.fold(id);
         }
         if self.scope.values && !self.editor.is_removed(id) {
             self.reuse(id, effect);
         }
+    }
+
+    /// Whether an instruction may fold or have an equal, though it had not in the last walk.
+    #[inline]
+    fn is_touched(&mut self, id: Id) -> bool {
+        let Some(since) = self.touched_since else {
+            return true;
+        };
+        if !self.editor.uses().is_touched(self.editor, id, since) {
+            return false;
+        }
+        // The folds look through such a value, so its users have to be visited too.
+        let is_transparent =
+            self.editor.uses().of(id) == 1 || extracts::shows_its_members(self.editor.op(id));
+        if is_transparent {
+            self.editor.touch_at(id, since);
+        }
+        true
     }
 
     /// The exit of the block at hand.
@@ -205,8 +245,7 @@ impl Folder<'_, '_> {
 /// The editor's edits, with the tables kept up to date.
 impl Folder<'_, '_> {
     fn replace(&mut self, id: Id, value: Id) {
-        self.tables.uses.drop_uses_by(self.editor, id);
-        self.tables.uses.transfer(id, value);
+        self.note_edit();
         self.editor.replace(id, value);
     }
 
@@ -221,9 +260,8 @@ impl Folder<'_, '_> {
 
     fn rewrite(&mut self, id: Id, op: Op, operands: &[u32]) {
         let ty = self.editor.type_of(id);
-        self.tables.uses.drop_uses_by(self.editor, id);
+        self.note_edit();
         self.editor.rewrite(id, op, ty, operands);
-        self.tables.uses.add_uses_by(self.editor, id);
     }
 
     /// Makes an instruction just before the one at hand. It does the work of `model`, if any.
@@ -233,7 +271,6 @@ impl Folder<'_, '_> {
             None => Origin::Serves(self.body[self.position]),
         };
         let id = self.editor.insert(self.position, origin, op, ty, operands);
-        self.tables.uses.add_uses_by(self.editor, id);
         self.tables.definitions[id] = Some(self.here);
         id
     }

@@ -1,6 +1,5 @@
 //! A composite seen as its members, whichever constructs, inserts and shuffles put it together.
 
-use crate::analyses::UseCounts;
 use crate::editor::Editor;
 use crate::spirv::{Id, Inst, Module, Op};
 
@@ -73,17 +72,15 @@ impl Part {
 /// Takes an instruction apart, and with it the operands that only it uses.
 pub struct Decomposition<'a, 'm> {
     editor: &'a Editor<'m>,
-    uses: &'a UseCounts,
     steps: usize,
     /// The size of the instructions taken apart, which nothing else needs.
     pub words: usize,
 }
 
 impl<'a, 'm> Decomposition<'a, 'm> {
-    pub fn new(editor: &'a Editor<'m>, uses: &'a UseCounts) -> Self {
+    pub fn new(editor: &'a Editor<'m>) -> Self {
         Self {
             editor,
-            uses,
             steps: 0,
             words: 0,
         }
@@ -164,7 +161,7 @@ impl<'a, 'm> Decomposition<'a, 'm> {
     }
 
     fn is_only_user(&self, user: Inst<'_>, value: Id) -> bool {
-        self.uses.of(value) == user.ids_from(0).filter(|&used| used == value).count()
+        self.editor.uses().of(value) == user.ids_from(0).filter(|&used| used == value).count()
     }
 
     /// Returns `None` if `value` is no composite, or has too many members.

@@ -120,7 +120,7 @@ impl Folder<'_, '_> {
                 continue;
             }
             let occurrences = parts.iter().filter(|&other| other == part).count();
-            if self.tables.uses.of(part.value) == occurrences {
+            if self.editor.uses().of(part.value) == occurrences {
                 words += MEMBER_EXTRACT_WORDS as isize;
             }
         }

@@ -21,10 +21,16 @@ impl Folder<'_, '_> {
     #[inline]
     pub(super) fn reuse(&mut self, id: Id, effect: Effect) {
         let key = digest(self.editor, id);
-        let earlier = *self.tables.latest.entry(key).or_insert(id);
-        if earlier == id {
+        let latest = self.tables.latest.entry(key);
+        if latest.is_none() {
+            *latest = id;
             return;
         }
+        let earlier = *latest;
+        self.reuse_if_available(id, effect, earlier, key);
+    }
+
+    fn reuse_if_available(&mut self, id: Id, effect: Effect, earlier: Id, key: u64) {
         let Some(definition) = self.tables.definitions[earlier] else {
             return;
         };
@@ -44,7 +50,26 @@ impl Folder<'_, '_> {
         if is_equal && is_available {
             self.replace(id, earlier);
         } else {
-            self.tables.latest.insert(key, id);
+            *self.tables.latest.entry(key) = id;
+        }
+    }
+
+    /// For an untouched instruction. Equal instructions have the same operands, so a touched one
+    /// cannot be its equal until the walk itself makes an edit.
+    #[inline]
+    pub(super) fn pass_over(&mut self, id: Id) {
+        if self.has_edited {
+            *self.tables.latest.entry(digest(self.editor, id)) = id;
+        } else {
+            self.tables.passed_over.push(id);
+        }
+    }
+
+    /// From the first edit on, every instruction has to be among those that can be reused.
+    pub(super) fn note_edit(&mut self) {
+        self.has_edited = true;
+        for id in self.tables.passed_over.drain(..) {
+            *self.tables.latest.entry(digest(self.editor, id)) = id;
         }
     }
 
@@ -74,12 +99,11 @@ impl Folder<'_, '_> {
 }
 
 /// A hash of all that an instruction has but its result id.
-#[inline]
+#[inline(always)]
 fn digest(editor: &Editor<'_>, id: Id) -> u64 {
     let inst = editor.get(id);
-    Digest::of(inst.op.0)
-        .with(inst.result_type().word())
-        .with(editor.decorations().digest(id))
+    let op_and_type = u64::from(inst.op.0) << u32::BITS | u64::from(inst.result_type().word());
+    Digest::of(op_and_type ^ editor.decorations().digest(id))
         .with_all(inst.operands().iter().copied())
         .finish()
 }

@@ -1,6 +1,7 @@
 //! `spvmin stats`.
 
 mod measure;
+mod passes;
 mod tables;
 mod text;
 
@@ -17,13 +18,19 @@ use measure::{Measured, measure_all};
 
 /// Show where the bytes go, and what shrink and pack would save
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  spvmin stats shaders\n  spvmin stats all.spvpack --json")]
+#[command(after_help = "Examples:
+  spvmin stats shaders
+  spvmin stats all.spvpack --json
+  spvmin stats shaders --passes")]
 pub struct Stats {
     /// Files, archives, caches or folders; standard input if there are none, or for -
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     search: Search,
+    /// Show instead each step of shrinking: its runs, idle runs, words saved and time
+    #[arg(long)]
+    passes: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -44,6 +51,9 @@ impl Stats {
             modules.extend(found.into_iter().filter_map(|module| failures.note(module)));
         }
         let modules = require_some(modules, &self.inputs, &failures)?;
+        if self.passes {
+            return self.print_trace(&modules, failures);
+        }
 
         let measurements = measure_all(&modules, &mut failures);
         if measurements.modules.is_empty() && !self.json {
@@ -56,6 +66,16 @@ impl Stats {
             console::print_json(&statistics)?;
         } else {
             console::print(text::render(&statistics))?;
+        }
+        failures.outcome()
+    }
+
+    fn print_trace(&self, modules: &[Source], mut failures: Failures) -> Outcome {
+        let trace = passes::trace(modules, &mut failures);
+        if self.json {
+            console::print_json(&trace)?;
+        } else if trace.modules > 0 {
+            console::print(passes::render(&trace))?;
         }
         failures.outcome()
     }

@@ -14,13 +14,13 @@ pub struct Fold {
 /// Returns `None` if the block's terminator and merge instruction stay as they are.
 pub fn decide(graph: &Graph<'_>, block: Block) -> Option<Fold> {
     let terminator = graph.terminator(block);
+    let target = only_target(graph.module, terminator)?;
     let merge = graph.merge_instruction(block);
     let is_unconditional = terminator.op == Op::Branch;
     if is_unconditional && merge.is_none() {
         return None;
     }
 
-    let target = only_target(graph.module, terminator)?;
     if !graph.nesting.blocks.is_reachable(block) || would_lose_back_edge(graph, block, target) {
         return None;
     }
@@ -131,19 +131,32 @@ fn falls_through(graph: &Graph<'_>, source: Block, header: Block) -> bool {
 }
 
 /// The one label to which a terminator can branch, if there is one.
+#[inline]
 pub fn only_target(module: &Module, terminator: Inst<'_>) -> Option<Id> {
-    let mut labels = terminator.successors();
+    match terminator.op {
+        Op::Branch => terminator.target_label().some(),
+        Op::BranchConditional => only_target_of_condition(module, terminator),
+        Op::Switch => only_target_of_switch(module, terminator),
+        _ => None,
+    }
+}
+
+fn only_target_of_condition(module: &Module, branch: Inst<'_>) -> Option<Id> {
+    if branch.true_label() == branch.false_label() || module.bits(branch.condition())? == 1 {
+        return Some(branch.true_label());
+    }
+    Some(branch.false_label())
+}
+
+fn only_target_of_switch(module: &Module, switch: Inst<'_>) -> Option<Id> {
+    let mut labels = switch.successors();
     let first = labels.next()?;
     if labels.all(|label| label == first) {
         return Some(first);
     }
 
-    let selector = module.bits(terminator.condition())?;
-    match terminator.op {
-        Op::BranchConditional if selector == 1 => Some(terminator.true_label()),
-        Op::BranchConditional => Some(terminator.false_label()),
-        _ => switch_target(module, terminator, selector),
-    }
+    let selector = module.bits(switch.condition())?;
+    switch_target(module, switch, selector)
 }
 
 /// The label that an `OpSwitch` takes for a zero-extended selector.

@@ -29,6 +29,13 @@ impl Graph<'_> {
 
     /// Whether it is the entry block, or an earlier block branches to it.
     pub fn is_entered(&self, block: Block) -> bool {
-        block == Block::ENTRY || self.sources(block).any(|source| source < block)
+        let predecessors = self.nesting.blocks.predecessors(block);
+        let is_real = |source| {
+            self.nesting
+                .is_real_edge(self.module, self.body, source, block)
+        };
+        // Going backward meets the header, whose edge is the costly one to test, last.
+        let mut earlier = predecessors.iter().rev().filter(|&&source| source < block);
+        block == Block::ENTRY || earlier.any(|&source| is_real(source))
     }
 }

@@ -32,6 +32,10 @@ const EXCEPTIONS: &[(&str, &str)] = &[
         "lavapipe 22 does not know OpExtInstWithForwardRefsKHR",
     ),
     (
+        "specialize-short-array-makes-undef",
+        "it reads shared memory that nothing wrote",
+    ),
+    (
         "specialize-last-vector-overlaps-member",
         "the runner fills no buffer with 64-bit integers",
     ),

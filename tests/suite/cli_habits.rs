@@ -259,7 +259,7 @@ fn the_trace_accounts_for_every_word_that_shrink_saves() {
     let sandbox = Sandbox::new();
     sandbox.write("in/b.spv", module_bytes("debug/debug-info.frag.spv"));
     let json_of = |command| -> Value {
-        serde_json::from_str(&sandbox.spvmin(command).succeeds().text()).unwrap()
+        serde_json::from_str(sandbox.spvmin(command).succeeds().text()).unwrap()
     };
     let shrunk = json_of("shrink in -o small --json");
     let trace = json_of("stats in --passes --json");
@@ -278,6 +278,7 @@ fn the_trace_accounts_for_every_word_that_shrink_saves() {
     assert!((1..number(values, "runs")).contains(&number(values, "idle_runs")));
     assert!(step("specialize").is_none());
 
-    let text = sandbox.spvmin("stats in --passes").succeeds().text();
+    let ran = sandbox.spvmin("stats in --passes").succeeds();
+    let text = ran.text();
     assert!(text.contains("words saved") && text.ends_with("100.0%  total\n"));
 }

@@ -5,6 +5,7 @@
 //! `DontFlatten`, and one that would not shrink.
 
 use super::branches::{If, constructs, phi_to_select};
+use super::values::negated_operand;
 use crate::analyses::{Block, Blocks, Nesting};
 use crate::editor::{Editor, Origin};
 use crate::hash::Map;
@@ -150,12 +151,9 @@ fn select_values(editor: &mut Editor<'_>, blocks: &Blocks, body: &[Id], diamond:
     };
 
     // `values` would not find a negation inside a vector of conditions.
-    let is_negated = editor.op(construct.condition) == Op::LogicalNot
-        && editor.decorations().allow_replacing(construct.condition);
-    let mut scalar = construct.condition;
-    if is_negated {
-        scalar = editor.get(scalar).operand();
-    }
+    let negated = negated_operand(editor, construct.condition);
+    let is_negated = negated.is_some();
+    let scalar = negated.unwrap_or(construct.condition);
 
     let mut splats = Map::default();
     for &phi in diamond.phis {

@@ -71,11 +71,13 @@ const FLATTEN_CALLS: &[Step] = &[
     step("forward", Function(forward::forward_loads_and_stores), ONCE).of(&[Forward]),
     inline_calls(ONCE),
     simplify_parameters(ONCE),
-    step("forward", Function(forward::forward_loads_and_stores), ONCE).of(&[Forward]),
 ];
 
 #[rustfmt::skip]
 const SIMPLIFY_FUNCTION: &[Step] = &[
+    // `memory` must not count on savings that this gets for nothing.
+    step("forward", Function(forward::forward_loads_and_stores), ONCE)
+        .of(&[Forward]).only_if(|editor| editor.runs(Memory)),
     group(SIMPLIFY_BRANCHES, CODE).needs(BRANCH),
     step("memory", Function(memory::promote_variables), CALLS).of(&[Memory]),
     step("inputs", Function(inputs::load_inputs_whole), CODE).of(&[Inputs]).idempotent(),
@@ -104,7 +106,6 @@ const SIMPLIFY_BRANCHES: &[Step] = &[
 
 #[rustfmt::skip]
 const SIMPLIFY_VALUES: &[Step] = &[
-    step("values", Function(values::simplify_values), ONCE),
     step("values/dead", Function(values::remove_dead_values), CODE).idempotent(),
     step("values", Function(values::simplify_values), CODE),
 ];

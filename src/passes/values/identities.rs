@@ -5,6 +5,7 @@
 use super::arithmetic::mask;
 use super::constants::splat_bits;
 use crate::analyses::Decorations;
+use crate::editor::Editor;
 use crate::spirv::{Id, Inst, Module, Op};
 
 pub enum Simpler {
@@ -46,6 +47,20 @@ pub fn simplify(module: &Module, decorations: &Decorations, id: Id) -> Option<Si
         }
         Op::LogicalNot => simplify_negation(module, decorations, id),
         _ => simplify_constant_operand(module, inst),
+    }
+}
+
+/// The value of which `condition` is the negation, as in `!x` and `x == false`.
+pub fn negated_operand(editor: &Editor<'_>, condition: Id) -> Option<Id> {
+    if !editor.decorations().allow_replacing(condition) {
+        return None;
+    }
+    if editor.op(condition) == Op::LogicalNot {
+        return Some(editor.get(condition).operand());
+    }
+    match simplify(editor, editor.decorations(), condition) {
+        Some(Simpler::Not(operand)) => Some(operand),
+        _ => None,
     }
 }
 

@@ -28,6 +28,7 @@ use crate::editor::{Editor, Origin};
 use crate::options::Pass;
 use crate::spirv::{Id, IdMap, Op};
 pub use dead::remove_dead_values;
+pub use identities::negated_operand;
 use table::ValueTable;
 
 pub fn simplify_values(editor: &mut Editor<'_>, body: &[Id]) {

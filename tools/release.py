@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from release_libraries import native_libraries, output_of, write_libraries
+from release_profile import use_profile
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["package"]
@@ -131,9 +132,12 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "target/dist", help="default: target/dist")
     parser.add_argument("--profile", default="release", help="cargo's profile; default: release")
     parser.add_argument("--wheel", action="store_true", help="build the wheel too; needs maturin")
+    parser.add_argument("--pgo", action="store_true", help="optimise by a profile; needs rustup's llvm-tools")
     arguments = parser.parse_args()
     output = arguments.output.resolve()
     try:
+        if arguments.pgo:
+            use_profile(lambda: cargo_build(arguments.profile).programs)
         print(write_archive(cargo_build(arguments.profile), output))
         if arguments.wheel:
             output_of("maturin", "build", "--profile", arguments.profile, "--out", output, cwd=ROOT)

@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
 """The pinned reference tools: where they live, and how they are installed.
 
-usage: reference.py      installs the Khronos tools and prints their folder
+usage: reference.py          installs the Khronos tools and prints their folder
+       reference.py vulkan   installs a recent lavapipe with its loader and layers, and prints their prefix
 
 Everything goes under $SPV_CACHE (default ~/.cache/spv-reference). Needs micromamba.
 """
 
 import os
 import subprocess
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -71,6 +73,12 @@ def grammar_folder() -> Path:
     return installed("grammar", "include/spirv/unified1", HEADERS)
 
 
+def vulkan() -> Path:
+    """Distributions' lavapipe can lack shader objects and ray tracing."""
+    sdk = [f"{name}=1.4.341.0" for name in ("libvulkan-headers", "libvulkan-loader", "vulkan-validation-layers")]
+    return installed("vulkan", "share/vulkan", "mesa-lavapipe=26.2.3", *sdk).parent.parent
+
+
 def is_valid(module: Path) -> bool:
     return run(khronos("spirv-val"), *VALIDATOR_FLAGS, module).returncode == 0
 
@@ -80,4 +88,4 @@ def modules(folder: Path) -> list[Path]:
 
 
 if __name__ == "__main__":
-    print(khronos("glslang").parent)
+    print(vulkan() if sys.argv[1:] == ["vulkan"] else khronos("glslang").parent)

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::cli::ending::Ending;
 use crate::cli::windows::is_disconnected;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -16,6 +17,8 @@ pub enum Failure {
     Work(String),
     /// Everything has been said already.
     Reported,
+    /// spvmin is to end as the program that it has run did, which may be well.
+    Ended(Ending),
 }
 
 impl Failure {
@@ -38,7 +41,7 @@ impl Failure {
     pub fn into_trouble(self) -> Self {
         match self {
             Self::Usage(message) | Self::Work(message) => Self::Usage(message),
-            Self::Reported => Self::usage("not everything could be checked"),
+            Self::Reported | Self::Ended(_) => Self::usage("not everything could be checked"),
         }
     }
 

@@ -4,12 +4,14 @@ mod arguments;
 mod batch;
 mod commands;
 mod console;
+mod ending;
 mod fossilize;
 mod input;
 mod json;
 mod output;
 mod repeats;
 mod specialization;
+mod trial;
 mod windows;
 
 use std::io::Write;
@@ -20,7 +22,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use commands::remap::remap_main;
-use commands::{cache, compress, dedupe, hash, list, pack, reduce, shrink, stats, unpack, verify};
+use commands::{
+    cache, compress, dedupe, hash, list, pack, reduce, run, shrink, stats, unpack, verify,
+};
 use console::{About, Failure, Outcome};
 use input::wildcards;
 
@@ -54,6 +58,7 @@ enum Command {
     Verify(verify::Verify),
     Stats(stats::Stats),
     Cache(cache::CacheCommand),
+    Run(run::Run),
     Reduce(reduce::Reduce),
     /// Print a completion script
     #[command(after_help = "Example:\n  source <(spvmin completions bash)")]
@@ -77,6 +82,7 @@ pub fn spvmin_main() -> ExitCode {
             match failure {
                 Failure::Usage(_) => ExitCode::from(2),
                 Failure::Work(_) | Failure::Reported => ExitCode::from(1),
+                Failure::Ended(ending) => ending.repeat(),
             }
         }
     }
@@ -116,7 +122,7 @@ fn expand_wildcards(command: &mut Command) -> Outcome {
         Command::Verify(command) => wildcards::expand_one(&mut command.archive),
         Command::Reduce(command) => wildcards::expand_one(&mut command.input),
         Command::Cache(command) => command.expand_wildcards(),
-        Command::Completions { .. } | Command::Man => Ok(()),
+        Command::Run(_) | Command::Completions { .. } | Command::Man => Ok(()),
     }
 }
 
@@ -139,6 +145,7 @@ fn run(mut arguments: Arguments) -> Outcome {
         Command::Verify(command) => command.run(),
         Command::Stats(command) => command.run(),
         Command::Cache(command) => command.run(),
+        Command::Run(command) => command.run(),
         Command::Reduce(command) => command.run(),
         Command::Completions { shell } => print_completions(shell),
         Command::Man => write_manual(&mut console::Stdout).about(Path::new("standard output")),

@@ -59,6 +59,11 @@ pub fn mark_ids_seen(shrunk: &Shrunk) {
     }
 }
 
+/// For a command that sees no module itself.
+pub fn forget_ids() {
+    unseen_ids().clear();
+}
+
 /// For the end of a run that has gone well.
 pub fn warn_of_unseen_ids() {
     for id in unseen_ids().iter() {

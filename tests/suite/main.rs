@@ -61,6 +61,10 @@ mod precision;
 mod properties;
 mod reflection;
 mod released;
+#[cfg(target_os = "linux")]
+mod run;
+#[cfg(target_os = "linux")]
+mod run_vulkan;
 mod source_arrays;
 mod specialize;
 mod specialize_edges;

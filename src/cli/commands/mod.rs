@@ -8,6 +8,7 @@ pub mod list;
 pub mod pack;
 pub mod reduce;
 pub mod remap;
+pub mod run;
 pub mod shrink;
 pub mod stats;
 pub mod unpack;

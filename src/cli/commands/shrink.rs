@@ -6,7 +6,8 @@ use super::build_flags::{BuildFlags, write_depfile};
 use super::debug_out::DebugOut;
 use super::job::{Format, Job, Plan, Report};
 use super::layout::{Layout, has_stream};
-use super::shrink_flags::ShrinkFlags;
+use super::shrink_flags::{IdsFlag, ShrinkFlags};
+use crate::Options;
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{self, Failure, Outcome, count, shown, size_change};
 use crate::cli::input::file::is_stream;
@@ -15,7 +16,6 @@ use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::Source;
 use crate::cli::json;
 use crate::cli::output::Emit;
-use crate::{Ids, Options};
 
 const EXAMPLES: &str = "Examples:
   spvmin shrink shaders -o out                     mirror a tree
@@ -66,16 +66,6 @@ pub struct Shrink {
     debug_out: DebugOut,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum IdsFlag {
-    /// Like code gets like ids: best when modules are compressed together
-    Stable,
-    /// 1 to n: best when each is compressed alone
-    Dense,
-    /// As in the input
-    Keep,
-}
-
 /// A job that has succeeded.
 struct Finished<'a> {
     job: &'a Job,
@@ -120,13 +110,8 @@ impl Shrink {
     }
 
     fn options(&self) -> Outcome<Options> {
-        let ids = match self.ids {
-            IdsFlag::Stable => Ids::Stable,
-            IdsFlag::Dense => Ids::Dense,
-            IdsFlag::Keep => Ids::Keep,
-        };
         Ok(Options {
-            ids,
+            ids: self.ids.into(),
             debug_twin: self.debug_out.folder.is_some(),
             ..self.flags.options()?
         })

@@ -4,7 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::cli::console::Outcome;
 use crate::cli::specialization;
-use crate::{Keep, Options, Pass, Passes};
+use crate::{Ids, Keep, Options, Pass, Passes};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shrinking")]
@@ -79,6 +79,26 @@ enum StripFlag {
     NonSemantic,
     /// HLSL's semantics, user types and counter buffers
     HlslReflection,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum IdsFlag {
+    /// Like code gets like ids: best when modules are compressed together
+    Stable,
+    /// 1 to n: best when each is compressed alone
+    Dense,
+    /// As in the input
+    Keep,
+}
+
+impl From<IdsFlag> for Ids {
+    fn from(flag: IdsFlag) -> Self {
+        match flag {
+            IdsFlag::Stable => Self::Stable,
+            IdsFlag::Dense => Self::Dense,
+            IdsFlag::Keep => Self::Keep,
+        }
+    }
 }
 
 impl ShrinkFlags {

@@ -25,6 +25,19 @@ pub fn as_flag() -> io::Result<Arc<AtomicBool>> {
     Ok(flag)
 }
 
+/// Whether the caller had a signal ignored, as `nohup` does. A handler would undo that. Only Linux
+/// tells.
+#[cfg(unix)]
+pub fn is_ignored(signal: std::ffi::c_int) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let Some(mask) = status.lines().find_map(|line| line.strip_prefix("SigIgn:")) else {
+        return false;
+    };
+    // Signals are numbered from 1.
+    let bit = 1 << (signal - 1);
+    u64::from_str_radix(mask.trim(), 16).is_ok_and(|mask| mask & bit != 0)
+}
+
 /// From `begin` until this is dropped, a signal waits to end the process. A thread may have only
 /// one that has begun.
 #[derive(Default)]
@@ -74,9 +87,8 @@ mod deferral {
             return;
         }
 
-        let ignored = ignored_signals();
         for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
-            if ignored & bit_of(signal) == 0 {
+            if !super::is_ignored(signal) {
                 // A signal that cannot be handled ends the process at once, as it would have.
                 let _ = handle.add_signal(signal);
             }
@@ -88,20 +100,5 @@ mod deferral {
             let _no_step_runs = STEPS.write();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
-    }
-
-    /// A bit for each signal that the caller had ignored, as `nohup` does. A handler would undo
-    /// that.
-    fn ignored_signals() -> u64 {
-        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let Some(mask) = status.lines().find_map(|line| line.strip_prefix("SigIgn:")) else {
-            return 0;
-        };
-        u64::from_str_radix(mask.trim(), 16).unwrap_or(0)
-    }
-
-    /// Signals are numbered from 1.
-    fn bit_of(signal: c_int) -> u64 {
-        1 << (signal - 1)
     }
 }

@@ -15,6 +15,7 @@ use crate::cli::input::file::{Input, is_stream};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::{self, Source};
 use crate::cli::output::{Output, Product, plan_one, refuse_misleading_name};
+use crate::cli::trial::parse_seconds;
 use crate::formats::bytes;
 use crate::reduce::{Judge, reduce};
 use crate::{Options, shrink_bytes};
@@ -38,16 +39,6 @@ pub struct Reduce {
     /// The test. A candidate's path replaces {}, or is appended. No shell is involved
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
-}
-
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
-    if let Ok(seconds) = text.parse()
-        && let Ok(duration) = Duration::try_from_secs_f64(seconds)
-        && !duration.is_zero()
-    {
-        return Ok(duration);
-    }
-    Err("not a positive number")
 }
 
 impl Reduce {

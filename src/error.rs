@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::limits::{MAX_KEY_ROUNDS, MAX_MODULE_BYTES, MAX_NESTING};
 
+/// The advice for a file that is not what a command reads.
+pub(crate) const TRY_EXTRACT: &str = "`spvmin extract` finds the modules inside other files";
+
 /// The result of reading or shrinking a module.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -59,7 +62,7 @@ pub enum ErrorKind {
     Empty,
     #[error("the module is larger than the limit of {} MiB", MAX_MODULE_BYTES >> 20)]
     TooLarge,
-    #[error("not a SPIR-V module: wrong magic number {0:#010x}")]
+    #[error("not a SPIR-V module: wrong magic number {0:#010x}; {TRY_EXTRACT}")]
     WrongMagic(u32),
     #[error("not a SPIR-V module: it looks like {0}")]
     OtherFormat(&'static str),

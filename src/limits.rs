@@ -32,6 +32,12 @@ pub const MAX_FOSSILIZE_PAYLOAD_BYTES: usize = 2 * MAX_MODULE_BYTES;
 /// the limit is taken for something else and copied.
 pub const MAX_FOSSILIZE_JSON_VALUES: usize = 1 << 12;
 
+/// The other modules' headers inside a module that `extract` finds. It bounds how often a byte is
+/// read.
+pub const MAX_NESTED_MODULES: usize = 8;
+/// What `extract` reads of one file's symbol tables and their names.
+pub const MAX_SYMBOL_BYTES: usize = 256 << 20;
+
 /// How often a key refines the digests of declarations that no code uses. Raising it changes no
 /// key.
 pub const MAX_KEY_ROUNDS: usize = 64;

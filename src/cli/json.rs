@@ -84,6 +84,22 @@ pub struct ListedEntry {
 }
 
 #[derive(Serialize)]
+pub struct Extraction {
+    pub modules: Vec<ExtractedModule>,
+    pub failed: usize,
+}
+
+#[derive(Serialize)]
+pub struct ExtractedModule {
+    pub input: String,
+    pub offset: u64,
+    pub size: u64,
+    /// The symbol that the module starts in.
+    pub symbol: Option<String>,
+    pub output: String,
+}
+
+#[derive(Serialize)]
 pub struct Statistics {
     pub modules: usize,
     pub bytes: u64,

@@ -23,7 +23,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use commands::remap::remap_main;
 use commands::{
-    cache, compress, dedupe, hash, list, pack, reduce, run, shrink, stats, unpack, verify,
+    cache, compress, dedupe, extract, hash, list, pack, reduce, run, shrink, stats, unpack, verify,
 };
 use console::{About, Failure, Outcome};
 use input::wildcards;
@@ -50,6 +50,7 @@ enum Command {
     Shrink(shrink::Shrink),
     Compress(compress::Compress),
     Decompress(compress::Decompress),
+    Extract(extract::Extract),
     Hash(hash::Hash),
     Dedupe(dedupe::Dedupe),
     Pack(pack::Pack),
@@ -113,6 +114,7 @@ fn expand_wildcards(command: &mut Command) -> Outcome {
         Command::Shrink(command) => wildcards::expand(&mut command.inputs),
         Command::Compress(command) => wildcards::expand(&mut command.inputs),
         Command::Decompress(command) => wildcards::expand(&mut command.inputs),
+        Command::Extract(command) => wildcards::expand(&mut command.inputs),
         Command::Hash(command) => wildcards::expand(&mut command.inputs),
         Command::Dedupe(command) => wildcards::expand(&mut command.inputs),
         Command::Pack(command) => wildcards::expand(&mut command.inputs),
@@ -137,6 +139,7 @@ fn run(mut arguments: Arguments) -> Outcome {
         Command::Shrink(command) => command.run(),
         Command::Compress(command) => command.run(),
         Command::Decompress(command) => command.run(),
+        Command::Extract(command) => command.run(),
         Command::Hash(command) => command.run(),
         Command::Dedupe(command) => command.run(),
         Command::Pack(command) => command.run(),

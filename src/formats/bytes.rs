@@ -82,6 +82,10 @@ fn text_format(bytes: &[u8]) -> Option<&'static str> {
     const HEAD_BYTES: usize = 4096;
 
     let head = &bytes[..bytes.len().min(HEAD_BYTES)];
+    // A module's own strings can make the file that holds it look like source text.
+    if head.windows(size_of_val(&MAGIC)).any(has_magic) {
+        return None;
+    }
     // Without its zero bytes, UTF-16 reads well enough.
     let text = String::from_utf8_lossy(head).replace('\0', "");
     let mentions = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));

@@ -7,6 +7,8 @@ mod declarations;
 mod depth;
 mod edit;
 pub mod encoding;
+#[cfg(feature = "cli")]
+pub mod extent;
 mod generated;
 pub mod grammar;
 mod id;

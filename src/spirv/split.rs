@@ -9,8 +9,11 @@ use super::operands::{Context, Fault, locate_ids};
 use super::resolve_ids::Definitions;
 use super::shortcut::Shortcut;
 use super::slot::Slot;
-use super::{HEADER_WORDS, Id, Module, Op};
+use super::{HEADER_WORDS, Id, MAGIC, Module, Op};
 use crate::error::{Error, ErrorKind, Result, Unknown, Warning};
+
+/// What to call a file that has the magic number where an instruction should start.
+const SEVERAL_MODULES: &str = "several modules in a row; `spvmin extract` separates them";
 
 /// Whether `OpName` and `OpMemberName` become instructions of the module.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -166,6 +169,9 @@ impl Module {
         let len = word_count_of(first_word);
         if len == 0 {
             return Err(Error::at(at, ErrorKind::ZeroWordCount));
+        }
+        if first_word == MAGIC {
+            return Err(Error::at(at, ErrorKind::OtherFormat(SEVERAL_MODULES)));
         }
         if at + len > self.end() {
             return Err(Error::at(at, ErrorKind::Truncated(op.name())));

@@ -4,8 +4,8 @@ use super::grammar::Class;
 use super::{Capability, Function, Id, Module, Op, Sections};
 use crate::error::{Error, ErrorKind, Result};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Section {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Section {
     Preamble,
     Debug,
     Annotations,
@@ -15,7 +15,7 @@ enum Section {
 
 impl Op {
     #[inline]
-    fn section(self) -> Section {
+    pub(super) fn section(self) -> Section {
         match self {
             Op::Capability
             | Op::ConditionalCapabilityINTEL
@@ -58,7 +58,7 @@ impl Op {
     }
 
     #[inline(always)]
-    fn needs_function(self) -> bool {
+    pub(super) fn needs_function(self) -> bool {
         self.ends_block()
             || matches!(
                 self,
@@ -74,7 +74,7 @@ impl Op {
     }
 
     #[inline(always)]
-    fn may_stand_outside_blocks(self) -> bool {
+    pub(super) fn may_stand_outside_blocks(self) -> bool {
         self.is_line() || self.is_extended()
     }
 }

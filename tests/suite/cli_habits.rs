@@ -133,6 +133,7 @@ fn help_completions_and_the_manual_cover_the_commands() {
         "shrink",
         "compress",
         "decompress",
+        "extract",
         "hash",
         "dedupe",
         "pack",

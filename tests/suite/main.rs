@@ -24,6 +24,7 @@ mod cli_argument_files;
 mod cli_build;
 mod cli_cache;
 mod cli_dedupe;
+mod cli_extract;
 mod cli_habits;
 mod cli_inputs;
 mod cli_migrate;

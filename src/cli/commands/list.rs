@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::cli::batch::{self, Failures, Progress, Workspace};
 use crate::cli::console::{self, About, Outcome, printable};
+use crate::cli::input::archive::open_failure;
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::{Source, look_at};
@@ -59,7 +60,8 @@ impl List {
     }
 
     fn archive_entries(&self, bytes: &[u8]) -> Outcome<Vec<ListedEntry>> {
-        let reader = Reader::open(bytes).about(&self.archive)?;
+        let reader =
+            Reader::open(bytes).map_err(|cause| open_failure(&self.archive, bytes, cause))?;
         let entries = reader.entries().map(|entry| ListedEntry {
             name: String::from_utf8_lossy(entry.name()).into(),
             size: entry.size(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::cli::batch::Failures;
 use crate::cli::console::{self, About, Outcome, count};
 use crate::cli::fossilize;
-use crate::cli::input::archive::{decode_each, entry_failure, stays_inside};
+use crate::cli::input::archive::{decode_each, entry_failure, open_failure, stays_inside};
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::{Source, look_at};
@@ -32,7 +32,8 @@ impl Verify {
 
     fn verify_archive(&self, source: &Source) -> Outcome {
         let bytes = source.load()?;
-        let reader = Reader::salvage(&bytes).about(&self.archive)?;
+        let reader =
+            Reader::salvage(&bytes).map_err(|cause| open_failure(&self.archive, &bytes, cause))?;
 
         let mut failures = Failures::default();
         let entries = reader.entries_as_stored();

@@ -10,9 +10,11 @@ use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{About, Failure, Outcome, printable};
 use crate::cli::input::cache::Exported;
 use crate::cli::input::file::{Input, is_stream};
+use crate::cli::input::kind::Kind;
 use crate::cli::windows::objection_to_name;
+use crate::error::TRY_EXTRACT;
 use crate::limits::MAX_MODULE_BYTES;
-use crate::pack::{Entry, is_archive};
+use crate::pack::{self, Entry, is_archive};
 
 /// Smaller files are read, which is quick and safe from other programs.
 const MIN_MAPPED_BYTES: u64 = 16 << 20;
@@ -107,6 +109,14 @@ fn size_limit(start: &[u8]) -> usize {
 
 pub fn shown_name(entry: &Entry<'_>) -> String {
     printable(&String::from_utf8_lossy(entry.name()))
+}
+
+/// Why the file that a command was given cannot be opened as an archive.
+pub fn open_failure(path: &Path, bytes: &[u8], cause: pack::Error) -> Failure {
+    if cause == pack::Error::NotAnArchive && !Kind::of(bytes).has_magic() {
+        return Failure::of(path, format_args!("{cause}; {TRY_EXTRACT}"));
+    }
+    Failure::of(path, cause)
 }
 
 pub fn entry_failure(archive: &Path, name: &[u8], cause: impl std::fmt::Display) -> Failure {

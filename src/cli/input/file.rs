@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::wildcards::is_pattern;
 use crate::cli::console::{About, Failure, Outcome};
 use crate::cli::windows::with_slashes;
+use crate::error::TRY_EXTRACT;
 
 /// Enough to tell a file's kind.
 pub const START_BYTES: usize = 16;
@@ -81,7 +82,7 @@ fn within_limit(size: u64, limit: usize) -> io::Result<usize> {
         Ok(size) if size <= limit => Ok(size),
         _ => {
             let mebibytes = limit >> 20;
-            let message = format!("larger than the limit of {mebibytes} MiB");
+            let message = format!("larger than the limit of {mebibytes} MiB; {TRY_EXTRACT}");
             Err(io::Error::other(message))
         }
     }

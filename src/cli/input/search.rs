@@ -28,6 +28,13 @@ fn parse_glob(text: &str) -> Result<Pattern, PatternError> {
 }
 
 impl Search {
+    /// A search that takes every file.
+    pub fn everything() -> Self {
+        Self {
+            include: Pattern::new("*").into_iter().collect(),
+        }
+    }
+
     /// The modules in `paths`, or the containers of a kind in `whole`. Finding none is an error.
     pub fn sources(
         &self,

@@ -11,6 +11,7 @@ use crate::cli::input::file::Input;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::{Source, look_at};
+use crate::error::TRY_EXTRACT;
 use crate::formats::bytes::{SMOL_V, is_smol_v};
 
 const EXAMPLES: &str = "Examples:
@@ -73,8 +74,10 @@ fn compressed_source(file: &Input) -> Outcome<Source> {
         "it is empty".into()
     } else if is_smol_v(&start) {
         format!("it looks like {SMOL_V}")
-    } else {
+    } else if source.kind.has_magic() {
         format!("it holds {}", source.kind.noun())
+    } else {
+        format!("it holds {}; {TRY_EXTRACT}", source.kind.noun())
     };
     Err(Failure::of(
         &source.label(),

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::cli::batch::Failures;
 use crate::cli::console::{self, About, Failure, Outcome, count};
 use crate::cli::fossilize;
-use crate::cli::input::archive::{self, decode_each, entry_failure, path_of};
+use crate::cli::input::archive::{self, decode_each, entry_failure, open_failure, path_of};
 use crate::cli::input::file::is_stream;
 use crate::cli::input::kind::Kind;
 use crate::cli::output::{Output, Product, Request, Verdict, plan};
@@ -49,7 +49,8 @@ struct Target<'a> {
 impl Unpack {
     pub fn run(self) -> Outcome {
         let bytes = archive::load(&self.archive)?;
-        let reader = Reader::salvage(&bytes).about(&self.archive)?;
+        let reader =
+            Reader::salvage(&bytes).map_err(|cause| open_failure(&self.archive, &bytes, cause))?;
         let mut failures = Failures::default();
         failures.note(reader.check_length().about(&self.archive));
         failures.note(bytes.check_whole(&self.archive));

@@ -15,6 +15,7 @@ pub static DEVICES: Registry<Device> = Registry::new();
 
 pub struct Instance {
     pub handle: vk::Instance,
+    pub next_destroy: Option<vk::PFN_vkDestroyInstance>,
     pub next_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     pub next_physical_device_proc_addr: Option<PFN_vk_layerGetPhysicalDeviceProcAddr>,
     pub session: Arc<Session>,

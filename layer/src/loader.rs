@@ -150,7 +150,11 @@ unsafe fn try_create_instance(
         let next = next_instance_proc_addr(vk::Instance::null(), c"vkCreateInstance".as_ptr())?;
         let result = transmute::<Command, vk::PFN_vkCreateInstance>(next)(info, allocator, created);
         if result == vk::Result::SUCCESS {
+            // Later on, the loader may answer this look-up with the first layer's command.
+            let next_destroy = next_instance_proc_addr(*created, c"vkDestroyInstance".as_ptr());
             let instance = Instance {
+                next_destroy: next_destroy
+                    .map(|next| transmute::<Command, vk::PFN_vkDestroyInstance>(next)),
                 handle: *created,
                 next_instance_proc_addr,
                 next_physical_device_proc_addr: link.pfn_next_get_physical_device_proc_addr,
@@ -166,13 +170,12 @@ unsafe extern "system" fn destroy_instance(
     handle: vk::Instance,
     allocator: *const vk::AllocationCallbacks<'_>,
 ) {
-    // SAFETY: the handle is live or null, and a command has the type that its name says.
+    // SAFETY: the handle is live or null until the call goes down.
     unsafe {
         if let Some(instance) = INSTANCES.remove(handle)
-            && let Some(next) =
-                (instance.next_instance_proc_addr)(handle, c"vkDestroyInstance".as_ptr())
+            && let Some(next) = instance.next_destroy
         {
-            transmute::<Command, vk::PFN_vkDestroyInstance>(next)(handle, allocator);
+            next(handle, allocator);
         }
     }
 }

@@ -139,6 +139,16 @@ mod pinned_tools {
         assert!(ran.text().contains("VUID-"), "{ran:?}");
     }
 
+    /// The system's loader may be years older, and not know the commands of newer extensions.
+    #[test]
+    #[ignore = "needs a Vulkan driver and glslang"]
+    fn the_systems_own_loader_works_too() {
+        let sandbox = prepared();
+        let script = format!("LD_LIBRARY_PATH= {}", every_way(2));
+        let ran = run(&sandbox, "--specialize 0=7", &script, &[]).succeeds();
+        assert_eq!(lines(&ran), results(7));
+    }
+
     #[test]
     #[ignore = "needs a Vulkan driver and glslang"]
     fn the_layer_does_what_shrink_does_with_the_same_flags() {

@@ -32,6 +32,7 @@ class Build:
 
     programs: dict[str, Path]
     libraries: list[Path]
+    layer: Path
     crates: set[Path]
 
     def zstd(self) -> Path:
@@ -39,20 +40,26 @@ class Build:
 
 
 def cargo_build(profile: str) -> Build:
-    # maturin asks for the programs alone. Asking for the same lets it reuse this build, which makes the libraries too.
-    command = ["cargo", "build", "--locked", "--bins", "--profile", profile, "--message-format=json-render-diagnostics"]
-    build = Build({}, [], set())
+    # This builds the programs as maturin does, which then reuses them.
+    command = ["cargo", "build", "--locked", "--profile", profile, "--message-format=json-render-diagnostics"]
+    programs: dict[str, Path] = {}
+    libraries: list[Path] = []
+    layer_files: list[Path] = []
+    crates: set[Path] = set()
     for message in map(json.loads, output_of(*command, cwd=ROOT).splitlines()):
         if message["reason"] != "compiler-artifact":
             continue
         crate = Path(message["manifest_path"]).parent
-        if not crate.samefile(ROOT):
-            build.crates.add(crate)
+        if crate.samefile(ROOT / "layer"):
+            layer_files += map(Path, message["filenames"])
+        elif not crate.samefile(ROOT):
+            crates.add(crate)
         elif message["executable"]:
-            build.programs[message["target"]["name"]] = Path(message["executable"])
+            programs[message["target"]["name"]] = Path(message["executable"])
         else:
-            build.libraries += map(Path, message["filenames"])
-    return build
+            libraries += map(Path, message["filenames"])
+    (layer,) = (file for file in layer_files if file.suffix in (".so", ".dylib", ".dll"))
+    return Build(programs, libraries, layer, crates)
 
 
 def copy(folder: Path, *files: Path) -> None:
@@ -64,6 +71,14 @@ def copy(folder: Path, *files: Path) -> None:
 def write(file: Path, contents: bytes) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(contents)
+
+
+def write_layer(build: Build, prefix: Path) -> None:
+    """The Vulkan layer where `spvmin run` looks for it, and a manifest where the loader does."""
+    copy(prefix / "lib", build.layer)
+    manifest = json.loads(output_of(build.programs["spvmin"], "run", "--manifest"))
+    manifest["layer"]["library_path"] = str(Path("../../../lib", build.layer.name))
+    write(prefix / "share/vulkan/explicit_layer.d/spvmin.json", json.dumps(manifest, indent=2).encode())
 
 
 def write_manuals(spvmin: Path, share: Path) -> None:
@@ -120,11 +135,22 @@ def write_archive(build: Build, output: Path) -> str:
         copy(prefix / "include", *(ROOT / "include").iterdir())
         write_libraries(build.libraries, system_libraries, prefix, Path(scratch))
         write_packages(prefix / "lib", system_libraries)
+        write_layer(build, prefix)
         write_decoders(build, prefix / "share/spvmin")
         write_manuals(build.programs["spvmin"], prefix / "share")
         write_licences(build, prefix / "share/licenses/spvmin")
         kind = "zip" if platform.system() == "Windows" else "gztar"
         return shutil.make_archive(str(output / name), kind, scratch, name)
+
+
+def write_wheel(build: Build, profile: str, output: Path) -> None:
+    # maturin takes in a folder of this name, and pip installs its `data` under the environment's prefix.
+    extras = ROOT / "spvmin.data"
+    try:
+        write_layer(build, extras / "data")
+        output_of("maturin", "build", "--profile", profile, "--out", output, cwd=ROOT)
+    finally:
+        shutil.rmtree(extras, ignore_errors=True)
 
 
 def main() -> None:
@@ -138,9 +164,10 @@ def main() -> None:
     try:
         if arguments.pgo:
             use_profile(lambda: cargo_build(arguments.profile).programs)
-        print(write_archive(cargo_build(arguments.profile), output))
+        build = cargo_build(arguments.profile)
+        print(write_archive(build, output))
         if arguments.wheel:
-            output_of("maturin", "build", "--profile", arguments.profile, "--out", output, cwd=ROOT)
+            write_wheel(build, arguments.profile, output)
     except (OSError, subprocess.CalledProcessError) as error:
         raise SystemExit(f"release.py: {error}") from error
 

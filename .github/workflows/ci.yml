@@ -39,7 +39,8 @@ jobs:
           python-version: "3.11"
       - run: python -m pip install maturin==1.17.0
       - run: cargo test --locked --lib
-      - run: python tools/release.py --wheel
+      - run: rustup component add llvm-tools
+      - run: python tools/release.py --wheel --pgo
       - if: runner.os == 'Linux'
         run: tests/release/run
       - if: runner.os == 'macOS'

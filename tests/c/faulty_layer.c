@@ -1,7 +1,7 @@
 /* A Vulkan layer that stands in for a driver with a bug. It looks only at vkCreateShaderModule.
  *
  * With FAULTY_HAS=A and FAULTY_LACKS=B, it refuses a module that has the word A and not the word B.
- * With FAULTY_DAMAGE=1, it turns sums into differences, products into sums, and reverses comparisons.
+ * With FAULTY_DAMAGE=1, it turns sums into differences, products into sums, and reverses comparisons and axes.
  *
  * It keeps one pointer to each command below it, which serves every instance and device of one driver. */
 
@@ -12,7 +12,7 @@
 
 enum { HEADER_WORDS = 5, OPCODE_MASK = 0xffff, WORD_COUNT_SHIFT = 16 };
 enum { I_ADD = 128, F_ADD = 129, I_SUB = 130, F_SUB = 131, F_MUL = 133 };
-enum { I_EQUAL = 170, I_NOT_EQUAL = 171, F_LESS = 184, F_GREATER = 186 };
+enum { I_EQUAL = 170, I_NOT_EQUAL = 171, F_LESS = 184, F_GREATER = 186, DPDX = 207, DPDY = 208 };
 
 static PFN_vkGetInstanceProcAddr next_instance_command;
 static PFN_vkGetDeviceProcAddr next_device_command;
@@ -33,6 +33,7 @@ static uint32_t damaged(uint32_t opcode) {
         case F_MUL: return F_ADD;
         case I_EQUAL: return I_NOT_EQUAL;
         case F_LESS: return F_GREATER;
+        case DPDX: return DPDY;
         default: return opcode;
     }
 }

@@ -30,6 +30,22 @@ class Programs(ReleaseTest):
         shrunk, remapped = ((self.work / name).stat().st_size for name in ("shrunk.spv", "remapped.spv"))
         self.assertLess(shrunk, remapped)
         self.assertLess(remapped, MODULE.stat().st_size)
+        self.assertIn("spvmin_layer", self.call(folder / "spvmin", "run", "--manifest"))
+        if LINUX:
+            self.assert_layer_works(folder)
+
+    def assert_layer_works(self, folder: Path) -> None:
+        vkcube = ["xvfb-run", "--auto-servernum", "vkcube", "--c", "30"]
+        self.assertIn("saw 2 modules", self.call(folder / "spvmin", "run", "--record", "r", "--", *vkcube))
+        self.assertIn("2 modules", self.call(folder / "spvmin", "stats", "r"))
+
+        self.environment |= {
+            "VK_ADD_LAYER_PATH": str(folder.parent / "share/vulkan/explicit_layer.d"),
+            "VK_INSTANCE_LAYERS": "VK_LAYER_SPVMIN_shrink",
+            "SPVMIN_LAYER_RECORD": "alone",
+        }
+        self.call(*vkcube)
+        self.assertEqual(sorted(os.listdir(self.work / "alone")), sorted(os.listdir(self.work / "r")))
 
     def test_wheel(self) -> None:
         self.call(sys.executable, "-m", "venv", "clean")

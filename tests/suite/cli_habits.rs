@@ -141,6 +141,7 @@ fn help_completions_and_the_manual_cover_the_commands() {
         "list",
         "verify",
         "stats",
+        "run",
         "reduce",
     ] {
         assert!(

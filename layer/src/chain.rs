@@ -74,6 +74,19 @@ unsafe impl TaggedStructure for BindingMappingInfo<'_> {
     const STRUCTURE_TYPE: StructureType = StructureType::from_raw(1_000_135_006);
 }
 
+/// `VkPipelineBinaryInfoKHR`, which is newer than ash.
+#[repr(C)]
+pub struct PipelineBinaryInfo<'a> {
+    pub base: BaseInStructure<'a>,
+    pub binary_count: u32,
+    pub binaries: *const c_void,
+}
+
+// SAFETY: it is laid out as in vulkan_core.h, from which the number is too.
+unsafe impl TaggedStructure for PipelineBinaryInfo<'_> {
+    const STRUCTURE_TYPE: StructureType = StructureType::from_raw(1_000_483_002);
+}
+
 const fn sized<T: TaggedStructure>() -> (StructureType, usize) {
     (T::STRUCTURE_TYPE, size_of::<T>())
 }
@@ -90,12 +103,23 @@ const SIZES: &[(StructureType, usize)] = &[
     sized::<vk::ShaderModuleCreateInfo<'_>>(),
     sized::<vk::ShaderModuleValidationCacheCreateInfoEXT<'_>>(),
     sized::<vk::ValidationFeaturesEXT<'_>>(),
+    sized::<PipelineBinaryInfo<'_>>(),
+    sized::<vk::AttachmentSampleCountInfoAMD<'_>>(),
+    sized::<vk::ExternalFormatANDROID<'_>>(),
+    sized::<vk::GraphicsPipelineLibraryCreateInfoEXT<'_>>(),
     sized::<vk::GraphicsPipelineShaderGroupsCreateInfoNV<'_>>(),
+    sized::<vk::MultiviewPerViewAttributesInfoNVX<'_>>(),
+    sized::<vk::PipelineCompilerControlCreateInfoAMD<'_>>(),
     sized::<vk::PipelineCreateFlags2CreateInfoKHR<'_>>(),
     sized::<vk::PipelineCreationFeedbackCreateInfo<'_>>(),
     sized::<vk::PipelineDiscardRectangleStateCreateInfoEXT<'_>>(),
     sized::<vk::PipelineFragmentShadingRateStateCreateInfoKHR<'_>>(),
+    sized::<vk::PipelineFragmentShadingRateEnumStateCreateInfoNV<'_>>(),
+    sized::<vk::PipelineLibraryCreateInfoKHR<'_>>(),
     sized::<vk::PipelineRenderingCreateInfo<'_>>(),
+    sized::<vk::PipelineRepresentativeFragmentTestStateCreateInfoNV<'_>>(),
+    sized::<vk::RenderingAttachmentLocationInfoKHR<'_>>(),
+    sized::<vk::RenderingInputAttachmentIndexInfoKHR<'_>>(),
 ];
 
 fn size_of_structure(s_type: StructureType) -> Option<usize> {

@@ -61,7 +61,14 @@ impl<T> Registry<T> {
     pub unsafe fn remove(&self, handle: impl Handle) -> Option<Arc<T>> {
         // SAFETY: the caller vouches for the handle.
         let key = unsafe { dispatch_key(handle) }?;
-        lock(&self.0).remove(&key)
+        let mut states = lock(&self.0);
+        let state = states.remove(&key);
+        if states.is_empty() {
+            // An emptied map keeps a node, which would leak when the loader unloads the layer. A
+            // host that is built with a leak checker would then fail.
+            *states = BTreeMap::new();
+        }
+        state
     }
 }
 

@@ -5,7 +5,7 @@
 use ash::vk;
 
 use crate::arena::Arena;
-use crate::chain::{self, UnknownStructure};
+use crate::chain::{self, Chain, PipelineBinaryInfo, UnknownStructure};
 use crate::session::{Purpose, Session};
 
 type Stage<'a> = vk::PipelineShaderStageCreateInfo<'a>;
@@ -128,7 +128,11 @@ impl HoldsCode for Stage<'_> {
 impl HoldsCode for vk::ComputePipelineCreateInfo<'_> {
     unsafe fn rewrite(&mut self, rewriter: &mut Rewriter<'_>) {
         // SAFETY: the structure is valid.
-        unsafe { self.stage.rewrite(rewriter) };
+        unsafe {
+            if !comes_from_binaries(self.p_next) {
+                self.stage.rewrite(rewriter);
+            }
+        }
     }
 }
 
@@ -137,7 +141,11 @@ macro_rules! holds_stages {
         impl HoldsCode for $structure {
             unsafe fn rewrite(&mut self, rewriter: &mut Rewriter<'_>) {
                 // SAFETY: the structure is valid.
-                self.p_stages = unsafe { rewriter.rewrite_all(self.p_stages, self.stage_count) };
+                unsafe {
+                    if !comes_from_binaries(self.p_next) {
+                        self.p_stages = rewriter.rewrite_all(self.p_stages, self.stage_count);
+                    }
+                }
             }
         }
     )*};
@@ -154,7 +162,7 @@ impl HoldsCode for vk::GraphicsPipelineCreateInfo<'_> {
     unsafe fn rewrite(&mut self, rewriter: &mut Rewriter<'_>) {
         // SAFETY: the structure is valid, and so are its stages unless they are ignored.
         unsafe {
-            if ignores_stages(self) {
+            if ignores_stages(self) || comes_from_binaries(self.p_next) {
                 return;
             }
             // The first shader group has to match the pipeline's stages, so all change or none.
@@ -193,6 +201,13 @@ unsafe fn rewrite_shader_groups(
             }
         }
     }
+}
+
+/// The driver ignores the code of such a pipeline, so the program may have freed it.
+unsafe fn comes_from_binaries(chain: Chain) -> bool {
+    // SAFETY: the chain is valid.
+    let binaries = unsafe { chain::find::<PipelineBinaryInfo<'_>>(chain) };
+    binaries.is_some_and(|binaries| binaries.binary_count > 0)
 }
 
 /// A pipeline without state for shaders ignores its stages, which may then be stray pointers.

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use spvmin::{Ids, Keep, Options, Pass, Passes, Specialization};
 
 const PREFIX: &str = "SPVMIN_LAYER_";
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// Looks up a variable by its full name.
 pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -151,8 +152,12 @@ fn only(variables: Variables<'_>) -> Result<Option<BTreeSet<String>>, String> {
     let Some(path) = variables.path("ONLY") else {
         return Ok(None);
     };
-    match std::fs::read_to_string(&path) {
-        Ok(names) => Ok(Some(names.lines().map(Into::into).collect())),
-        Err(cause) => Err(format!("{}: {cause}", path.display())),
-    }
+    let text = match std::fs::read_to_string(&path) {
+        Ok(text) => text,
+        Err(cause) => return Err(format!("{PREFIX}ONLY: {}: {cause}", path.display())),
+    };
+    // A listing of the record has the names with their extension.
+    let words = text.trim_start_matches(BYTE_ORDER_MARK).split_whitespace();
+    let names = words.map(|word| word.trim_end_matches(".spv").to_owned());
+    Ok(Some(names.collect()))
 }

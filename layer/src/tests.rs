@@ -7,9 +7,9 @@ use std::ffi::{CStr, OsString, c_char};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use ash::vk::{self, Handle};
+use ash::vk::{self, Handle, TaggedStructure};
 
-use crate::chain;
+use crate::chain::{self, PipelineBinaryInfo};
 use crate::commands::INTERCEPTED;
 use crate::dispatch::{DEVICES, lock};
 use crate::loader::{Command, add_device, erased};
@@ -260,6 +260,48 @@ fn a_wrong_setting_is_named_and_changes_no_module() {
 }
 
 #[test]
+fn the_list_of_modules_may_come_from_an_editor_or_a_listing() {
+    let first = Fixture::new(&[]);
+    first.create_module(&first.original);
+    let log = first.log();
+    let name = log.split(' ').nth(1).unwrap();
+    let list = first.folder.path().join("list");
+
+    for (text, verdict) in [
+        (format!("\u{feff}{name} \r\n"), "shrunk"),
+        (format!("other.spv\n{name}.spv\n"), "shrunk"),
+        ("other\n".to_owned(), "skipped"),
+    ] {
+        std::fs::write(&list, text).unwrap();
+        let fixture = Fixture::new(&[("ONLY", list.to_str().unwrap())]);
+        fixture.create_module(&fixture.original);
+        assert_eq!(fixture.verdicts(), [verdict]);
+    }
+}
+
+#[test]
+fn code_beside_pipeline_binaries_is_ignored() {
+    let fixture = Fixture::new(&[]);
+    let code = fixture.code();
+    let stages = [stage_with(&code)];
+    for (binary_count, expected) in [(1, &fixture.original), (0, &fixture.shrunk)] {
+        let binaries = PipelineBinaryInfo {
+            base: vk::BaseInStructure {
+                s_type: PipelineBinaryInfo::STRUCTURE_TYPE,
+                ..Default::default()
+            },
+            binary_count,
+            binaries: null(),
+        };
+        let mut info = vk::GraphicsPipelineCreateInfo::default().stages(&stages);
+        info.p_next = std::ptr::from_ref(&binaries).cast();
+        fixture.create_graphics(&info);
+        assert_eq!(RECEIVED.take(), std::slice::from_ref(expected));
+    }
+    assert_eq!(fixture.verdicts(), ["shrunk"]);
+}
+
+#[test]
 fn chained_code_is_shrunk_in_a_copy_of_the_chain() {
     let fixture = Fixture::new(&[]);
     let code = fixture.code();
@@ -271,9 +313,11 @@ fn chained_code_is_shrunk_in_a_copy_of_the_chain() {
     let group = [vk::GraphicsShaderGroupCreateInfoNV::default().stages(&stages)];
     let mut groups = vk::GraphicsPipelineShaderGroupsCreateInfoNV::default().groups(&group);
     let mut rendering = vk::PipelineRenderingCreateInfo::default();
+    let mut locations = vk::RenderingAttachmentLocationInfoKHR::default();
     let info = vk::GraphicsPipelineCreateInfo::default()
         .stages(&stages)
         .push_next(&mut groups)
+        .push_next(&mut locations)
         .push_next(&mut rendering);
     fixture.create_graphics(&info);
     assert_eq!(RECEIVED.take(), vec![fixture.shrunk.clone(); 3]);

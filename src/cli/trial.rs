@@ -20,6 +20,13 @@ impl Trials {
         // Each run has a process group of its own, which the terminal's signals do not reach. So
         // an interrupt has to be caught here, and the runs ended.
         let interrupted = interrupts::as_flag().about(Path::new("a signal handler"))?;
+        #[cfg(unix)]
+        for signal in [signal_hook::consts::SIGHUP, signal_hook::consts::SIGQUIT] {
+            if !interrupts::is_ignored(signal) {
+                signal_hook::flag::register(signal, Arc::clone(&interrupted))
+                    .about(Path::new("a signal handler"))?;
+            }
+        }
         Ok(Self {
             timeout,
             interrupted,

@@ -213,6 +213,35 @@ mod pinned_tools {
         let ran = run(&sandbox, "--entry other", &every_way(1), &[]);
         assert_eq!(lines(&ran), results(1));
         ran.fails(0, &["went on unchanged", "other", "(100.0%); 6 unchanged"]);
+
+        let ran = run(
+            &sandbox,
+            "--bisect --entry other",
+            "./host 1 module 0.spv",
+            &[],
+        );
+        ran.fails(1, &["went on unchanged", "with 0 modules shrunk"]);
+    }
+
+    /// The loader unloads the layer with the last instance, and so orphans what its statics hold.
+    #[test]
+    #[ignore = "needs a Vulkan driver and glslang"]
+    fn a_leak_checker_finds_no_more_with_the_layer_than_without() {
+        let sandbox = prepared();
+        let loader = vulkan("lib/libvulkan.so");
+        let flags = ["-fsanitize=leak", "-pthread", &loader, "-o", "host"];
+        build(&sandbox, "tests/c/vulkan_host.c", &flags);
+        let leaks = |script: &str| {
+            let ran = run(&sandbox, "", script, &[]);
+            assert_eq!(ran.text(), "module 1001\n");
+            let summary = ran.stderr.lines().find(|line| line.starts_with("SUMMARY"));
+            summary.map(str::to_owned)
+        };
+        let script = "MESA_SHADER_CACHE_DISABLE=true ./host 1 module 0.spv";
+        assert_eq!(
+            leaks(script),
+            leaks(&format!("VK_INSTANCE_LAYERS= {script}"))
+        );
     }
 
     #[test]
@@ -261,6 +290,8 @@ mod pinned_tools {
             assert!(flags.starts_with(remedy), "{flags}");
             run(&sandbox, "", script, &variables).fails(1, &["vkCreateShaderModule"]);
             run(&sandbox, flags, script, &variables).succeeds();
+            let refused = run(&sandbox, "--bisect -o 0.spv", script, &variables);
+            assert!(!refused.fails(1, &["0.spv"]).stderr.contains("searching"));
 
             let shrunk = sandbox.spvmin("shrink 1.spv -o -").succeeds().stdout;
             let saved: Vec<Vec<u8>> = sandbox.tree("found").into_values().collect();

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use super::launcher::{Launcher, Shrinking};
-use super::log::{Log, ModuleName};
+use super::log::{Log, ModuleName, Verdict};
 use super::search::{needed_to_avoid, needed_to_fail};
 use super::{prepare_folder, summary};
 use crate::cli::console::{self, About, Failure, Outcome, count, shown};
@@ -17,7 +17,7 @@ use crate::{Ids, Options, Pass, Passes, shrink_bytes};
 
 /// How often a verdict that the search rests on has to come out the same.
 const REPEATS: usize = 3;
-/// Without `--timeout`, a run may take this many times as long as the first, and the margin more.
+/// Without `--timeout`, a run may take this many times as long as a plain one, and the margin more.
 const TIMEOUT_FACTOR: u32 = 10;
 const TIMEOUT_MARGIN: Duration = Duration::from_secs(10);
 
@@ -37,6 +37,7 @@ struct Bisection<'a> {
     record: PathBuf,
     trials: Trials,
     runs: usize,
+    has_timed_out: bool,
     /// Every module so far. A run that fails may stop early, or go another way.
     seen: BTreeSet<ModuleName>,
     last_log: Log,
@@ -55,14 +56,15 @@ pub fn bisect(launcher: &Launcher<'_>, settings: Settings<'_>) -> Outcome {
         record: settings.record.unwrap_or(launcher.scratch_path("record")),
         trials: Trials::new(settings.timeout.unwrap_or(Duration::MAX))?,
         runs: 0,
+        has_timed_out: false,
         seen: BTreeSet::new(),
         last_log: Log::default(),
     };
     bisection.check_plain(settings.timeout.is_none())?;
     bisection.check_shrunk()?;
 
-    let culprits = bisection.find_modules()?;
     prepare_folder(settings.output)?;
+    let culprits = bisection.find_modules()?;
     for culprit in &culprits {
         culprit.save(&bisection.options, settings.output)?;
     }
@@ -74,11 +76,22 @@ pub fn bisect(launcher: &Launcher<'_>, settings: Settings<'_>) -> Outcome {
 /// Running the program.
 impl Bisection<'_> {
     fn command_fails(&mut self, command: Command) -> Outcome<bool> {
+        let start = Instant::now();
         let succeeds = self.trials.succeeds(command)?;
         if self.trials.is_interrupted() {
             return Err(Failure::Work("interrupted".into()));
         }
         self.runs += 1;
+
+        // A run can be slow only because the driver's cache lacks the shrunk shaders.
+        let timeout = self.trials.timeout;
+        if !succeeds && start.elapsed() >= timeout && !self.has_timed_out {
+            self.has_timed_out = true;
+            console::warn_of_loss(format_args!(
+                "a run was ended after {timeout:.1?}, and counts as failed. If it is only slow, \
+                 raise --timeout"
+            ));
+        }
         Ok(!succeeds)
     }
 
@@ -95,9 +108,13 @@ impl Bisection<'_> {
 
     /// Like `fails`, for a verdict that has to repeat.
     fn always_fails(&mut self, shrinking: Shrinking<'_>) -> Outcome<bool> {
-        let first = self.fails(shrinking)?;
+        self.steadily(|this| this.fails(shrinking))
+    }
+
+    fn steadily(&mut self, fails: impl Fn(&mut Self) -> Outcome<bool>) -> Outcome<bool> {
+        let first = fails(self)?;
         for _ in 1..REPEATS {
-            if self.fails(shrinking)? != first {
+            if fails(self)? != first {
                 return Err(Failure::Work(UNSTEADY.into()));
             }
         }
@@ -118,11 +135,14 @@ impl Bisection<'_> {
             return Ok(());
         }
 
-        let message = if self.command_fails(self.launcher.command_without_layer())? {
+        let fails_without_layer =
+            self.steadily(|this| this.command_fails(this.launcher.command_without_layer()))?;
+        let message = if fails_without_layer {
             "the command fails either way: it does not exit with 0 without shrinking"
         } else {
             "the command fails with spvmin's layer even if that shrinks nothing, and passes \
-             without it: either it is unsteady, or the layer is at fault"
+             without it: either it minds the loader's warning that a layer is added, or the layer \
+             is at fault"
         };
         Err(Failure::Work(message.into()))
     }
@@ -135,7 +155,8 @@ impl Bisection<'_> {
             console::warn_of_loss(summary::why_no_module(&self.last_log));
         }
         if !fails {
-            let modules = count(self.seen.len(), "module");
+            let failed = summary::warn_of(&self.last_log, Verdict::Failed, "went on unchanged");
+            let modules = count(self.last_log.modules.len() - failed, "module");
             let message = format!("the command passes either way, with {modules} shrunk");
             return Err(Failure::Work(message));
         }

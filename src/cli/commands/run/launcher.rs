@@ -6,13 +6,14 @@ use std::process::Command;
 
 use super::layer;
 use super::log::{Log, ModuleName};
-use crate::cli::console::{About, Outcome};
+use crate::cli::console::{About, Failure, Outcome};
 use crate::options::SpecializedValue;
 use crate::{Ids, Options, Pass};
 
 const PREFIX: &str = "SPVMIN_LAYER_";
 /// The loader parts a list of layers as the system parts a list of paths.
 const SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
+const TEMPORARY_VARIABLE: &str = if cfg!(windows) { "TMP" } else { "TMPDIR" };
 
 /// Which modules the layer shrinks.
 #[derive(Clone, Copy)]
@@ -36,6 +37,14 @@ impl<'a> Launcher<'a> {
             command_line,
             scratch: scratch.about(&std::env::temp_dir())?,
         };
+        let folder = launcher.scratch.path();
+        if folder.to_string_lossy().contains(SEPARATOR) {
+            let cause = format!(
+                "the Vulkan loader cannot search a path that has a `{SEPARATOR}`: choose another \
+                 temporary folder with {TEMPORARY_VARIABLE}"
+            );
+            return Err(Failure::of(folder.parent().unwrap_or(folder), cause));
+        }
         launcher.write("layer.json", &layer::manifest(library)?)?;
         Ok(launcher)
     }

@@ -42,7 +42,7 @@ pub struct Run {
     /// Where --bisect saves the module, before and after [default: spvmin-bisect]
     #[arg(short, long, value_name = "FOLDER", requires = "bisect")]
     output: Option<PathBuf>,
-    /// Seconds after which --bisect ends a run as failed [default: ten times the first run, and 10
+    /// Seconds after which --bisect ends a run as failed [default: ten times a plain run, and 10
     /// more]
     #[arg(long, value_name = "SECONDS", requires = "bisect", value_parser = parse_seconds)]
     timeout: Option<Duration>,

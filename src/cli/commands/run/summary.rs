@@ -12,6 +12,8 @@ const NEVER_LOADED: &str = "saw no module: no Vulkan instance was made with the 
   - The program does not use Vulkan, or needs a setting to do so.
   - It opens the driver itself, without the loader. ncnn does when VK_DRIVER_FILES or VK_ICD_FILENAMES is set.
   - It clears its environment, runs in a container or a sandbox, or only asks another process to start.
+  - It sets VK_INSTANCE_LAYERS or VK_LAYER_PATH anew, or VK_LOADER_LAYERS_DISABLE covers the layer.
+  - It has left its work to a process in the background. Make it wait for that.
   - It runs with raised privileges, or is built for another processor than spvmin.
   - The Vulkan loader is older than 1.3.211.
 VK_LOADER_DEBUG=layer shows which layers the loader finds.";
@@ -60,7 +62,7 @@ pub fn why_no_module(log: &Log) -> &'static str {
 }
 
 /// Returns how many modules have this verdict.
-fn warn_of(log: &Log, verdict: Verdict, what_happened: &str) -> usize {
+pub fn warn_of(log: &Log, verdict: Verdict, what_happened: &str) -> usize {
     let modules = log.modules.iter();
     let found: Vec<_> = modules
         .filter(|(_, module)| module.verdict == verdict)

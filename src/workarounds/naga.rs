@@ -50,6 +50,10 @@ pub fn unfollowed_operands(module: &Module, id: Id) -> Range<usize> {
     const AFTER_EXECUTION_SCOPE: usize = 1;
 
     let op = module.op(id);
+    // Two tests of ranges settle most code.
+    if op < Op::ImageFetch || (Op::ImageWrite..Op::AtomicExchange).contains(&op) {
+        return 0..0;
+    }
     let operand_count = || module.get(id).operands().len();
     if is_subgroup_operation(op) {
         return AFTER_EXECUTION_SCOPE..operand_count();

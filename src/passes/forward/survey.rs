@@ -101,7 +101,7 @@ impl Survey {
     }
 
     /// Looks a pointer up. A global variable is added on its first use.
-    #[inline]
+    #[inline(always)]
     fn pointer(&mut self, editor: &Editor<'_>, id: Id) -> PointerId {
         if self.pointer_of[id] == PointerId::UNTRACKED && editor.memory(id) != Memory::Shared {
             self.add_variable(id, editor.memory(id));

@@ -192,7 +192,9 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, metavar="N", help="run every Nth test, or file of slangpy's")
     parser.add_argument("--damage", action="store_true", help="break the shrunk shaders, to show that tests then fail")
     parser.add_argument("--record", type=Path, metavar="FOLDER", help="keep the modules here")
-    parser.add_argument("--spvmin", type=Path, default=ROOT / "target/release/spvmin", help="default: the release build")
+    parser.add_argument(
+        "--spvmin", type=Path, default=ROOT / "target/release/spvmin", help="default: the release build"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")

@@ -1,9 +1,7 @@
 /* A Vulkan layer that stands in for a driver with a bug. It looks only at vkCreateShaderModule.
  *
  * With FAULTY_HAS=A and FAULTY_LACKS=B, it refuses a module that has the word A and not the word B.
- * With FAULTY_DAMAGE=1, it turns sums into differences, products into sums, and reverses comparisons and axes.
- *
- * It keeps one pointer to each command below it, which serves every instance and device of one driver. */
+ * With FAULTY_DAMAGE=1, it turns sums into differences, products into sums, and reverses comparisons and axes. */
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -14,9 +12,34 @@ enum { HEADER_WORDS = 5, OPCODE_MASK = 0xffff, WORD_COUNT_SHIFT = 16 };
 enum { I_ADD = 128, F_ADD = 129, I_SUB = 130, F_SUB = 131, F_MUL = 133 };
 enum { I_EQUAL = 170, I_NOT_EQUAL = 171, F_LESS = 184, F_GREATER = 186, DPDX = 207, DPDY = 208 };
 
-static PFN_vkGetInstanceProcAddr next_instance_command;
-static PFN_vkGetDeviceProcAddr next_device_command;
-static VkInstance last_instance;
+/* What lies below one instance or device. Records are never freed, and the newest comes first. */
+typedef struct Below {
+    const void *dispatch_key;
+    VkInstance instance;
+    PFN_vkGetInstanceProcAddr instance_command;
+    PFN_vkGetDeviceProcAddr device_command;
+    struct Below *older;
+} Below;
+
+static Below *newest;
+
+static const void *dispatch_key(const void *handle) { return *(const void *const *)handle; }
+
+static void remember(const void *handle, Below contents) {
+    Below *record = malloc(sizeof *record);
+    if (record == NULL) abort();
+    *record = contents;
+    record->dispatch_key = dispatch_key(handle);
+    record->older = __atomic_load_n(&newest, __ATOMIC_SEQ_CST);
+    while (!__atomic_compare_exchange_n(&newest, &record->older, record, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+    }
+}
+
+static const Below *below(const void *handle) {
+    const Below *record = __atomic_load_n(&newest, __ATOMIC_SEQ_CST);
+    while (record->dispatch_key != dispatch_key(handle)) record = record->older;
+    return record;
+}
 
 static bool has_word(const VkShaderModuleCreateInfo *info, const char *text) {
     uint32_t wanted = (uint32_t)strtoul(text, NULL, 0);
@@ -44,7 +67,8 @@ static VkResult create_module(VkDevice device, const VkShaderModuleCreateInfo *i
     const char *lacks = getenv("FAULTY_LACKS");
     if (has != NULL && lacks != NULL && has_word(info, has) && !has_word(info, lacks)) return VK_ERROR_UNKNOWN;
 
-    PFN_vkCreateShaderModule next = (PFN_vkCreateShaderModule)next_device_command(device, "vkCreateShaderModule");
+    PFN_vkVoidFunction command = below(device)->device_command(device, "vkCreateShaderModule");
+    PFN_vkCreateShaderModule next = (PFN_vkCreateShaderModule)command;
     if (getenv("FAULTY_DAMAGE") == NULL) return next(device, info, allocator, module);
 
     uint32_t *words = malloc(info->codeSize);
@@ -66,10 +90,10 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAlloca
     while (links->sType != VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO || links->function != VK_LAYER_LINK_INFO) {
         links = (VkLayerInstanceCreateInfo *)links->pNext;
     }
-    next_instance_command = links->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+    PFN_vkGetInstanceProcAddr next = links->u.pLayerInfo->pfnNextGetInstanceProcAddr;
     links->u.pLayerInfo = links->u.pLayerInfo->pNext;
-    VkResult result = ((PFN_vkCreateInstance)next_instance_command(NULL, "vkCreateInstance"))(info, allocator, instance);
-    last_instance = *instance;
+    VkResult result = ((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"))(info, allocator, instance);
+    if (result == VK_SUCCESS) remember(*instance, (Below){.instance = *instance, .instance_command = next});
     return result;
 }
 
@@ -79,23 +103,25 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
     while (links->sType != VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO || links->function != VK_LAYER_LINK_INFO) {
         links = (VkLayerDeviceCreateInfo *)links->pNext;
     }
-    PFN_vkVoidFunction next = links->u.pLayerInfo->pfnNextGetInstanceProcAddr(last_instance, "vkCreateDevice");
-    next_device_command = links->u.pLayerInfo->pfnNextGetDeviceProcAddr;
-    links->u.pLayerInfo = links->u.pLayerInfo->pNext;
-    return ((PFN_vkCreateDevice)next)(physical, info, allocator, device);
+    const VkLayerDeviceLink *link = links->u.pLayerInfo;
+    links->u.pLayerInfo = link->pNext;
+    PFN_vkVoidFunction next = link->pfnNextGetInstanceProcAddr(below(physical)->instance, "vkCreateDevice");
+    VkResult result = ((PFN_vkCreateDevice)next)(physical, info, allocator, device);
+    if (result == VK_SUCCESS) remember(*device, (Below){.device_command = link->pfnNextGetDeviceProcAddr});
+    return result;
 }
 
 static PFN_vkVoidFunction device_command(VkDevice device, const char *name) {
     if (strcmp(name, "vkGetDeviceProcAddr") == 0) return (PFN_vkVoidFunction)device_command;
     if (strcmp(name, "vkCreateShaderModule") == 0) return (PFN_vkVoidFunction)create_module;
-    return next_device_command(device, name);
+    return below(device)->device_command(device, name);
 }
 
 static PFN_vkVoidFunction instance_command(VkInstance instance, const char *name) {
     if (strcmp(name, "vkGetInstanceProcAddr") == 0) return (PFN_vkVoidFunction)instance_command;
     if (strcmp(name, "vkCreateInstance") == 0) return (PFN_vkVoidFunction)create_instance;
     if (strcmp(name, "vkCreateDevice") == 0) return (PFN_vkVoidFunction)create_device;
-    return next_instance_command(instance, name);
+    return instance == NULL ? NULL : below(instance)->instance_command(instance, name);
 }
 
 VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct) {

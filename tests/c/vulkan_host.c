@@ -89,9 +89,9 @@ static void make_buffer(Host *host) {
         .size = BUFFER_BYTES,
         .usage = VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT | VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR};
     MUST(vkCreateBuffer(host->device, &buffer, NULL, &host->buffer));
-    VkMemoryAllocateFlagsInfo flags = {
+    VkMemoryAllocateFlagsInfo addressable = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-    VkMemoryAllocateInfo memory = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, BUFFER_BYTES, 0};
+    VkMemoryAllocateInfo memory = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &addressable, BUFFER_BYTES, 0};
     MUST(vkAllocateMemory(host->device, &memory, NULL, &host->memory));
     MUST(vkBindBufferMemory(host->device, host->buffer, host->memory, 0));
     MUST(vkMapMemory(host->device, host->memory, 0, VK_WHOLE_SIZE, 0, &host->mapped));

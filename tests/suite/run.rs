@@ -81,6 +81,7 @@ fn a_signal_reaches_the_program_and_one_that_ends_it_ends_spvmin() {
 }
 
 #[test]
+#[ignore = "needs Python and GNU coreutils"]
 fn the_terminals_interrupt_reaches_a_program_that_has_left_our_group() {
     const CTRL_C: u8 = 3;
     const IN_TERMINAL: &str =
@@ -100,6 +101,7 @@ fn the_terminals_interrupt_reaches_a_program_that_has_left_our_group() {
 }
 
 #[test]
+#[ignore = "needs GNU coreutils"]
 fn the_end_of_the_program_is_noticed_whatever_the_caller_has_done_to_sigchld() {
     let sandbox = Sandbox::new();
     let inner = run_command(&sandbox, "", &["sleep", "0.1"]);
@@ -177,6 +179,7 @@ fn bisecting_needs_a_steady_command_that_fails_only_with_shrinking() {
 }
 
 #[test]
+#[ignore = "needs GNU coreutils"]
 fn a_hangup_ends_a_bisection_and_its_run() {
     let sandbox = Sandbox::new();
     let script = "echo $$ >id; kill -HUP $PPID; exec sleep 60";

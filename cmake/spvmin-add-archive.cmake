@@ -1,9 +1,10 @@
 # spvmin_add_archive(TARGET name SHADERS file-or-folder... [EMBED] [SHRINK] [OUTPUT file] [SYMBOL identifier]
-#                    [BLOCK_SIZE bytes] [PATTERN glob] [OPTIONS flag...] [DEPENDS target-or-file...])
+#                    [BLOCK_SIZE bytes] [MAX_SIZE size] [PATTERN glob] [OPTIONS flag...]
+#                    [DEPENDS target-or-file...])
 #
 # Packs shaders at build time. docs/integration.md describes the arguments.
 function(spvmin_add_archive)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "EMBED;SHRINK" "TARGET;OUTPUT;SYMBOL;BLOCK_SIZE;PATTERN"
+  cmake_parse_arguments(PARSE_ARGV 0 arg "EMBED;SHRINK" "TARGET;OUTPUT;SYMBOL;BLOCK_SIZE;MAX_SIZE;PATTERN"
     "SHADERS;OPTIONS;DEPENDS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "spvmin_add_archive: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
@@ -41,6 +42,9 @@ function(spvmin_add_archive)
   endif()
   if(DEFINED arg_BLOCK_SIZE)
     list(APPEND flags "--block-size=${arg_BLOCK_SIZE}")
+  endif()
+  if(DEFINED arg_MAX_SIZE)
+    list(APPEND flags "--max-size=${arg_MAX_SIZE}")
   endif()
 
   # Thousands of shaders do not fit on a command line. The lists are rewritten only when they change, and the archive

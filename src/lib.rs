@@ -58,6 +58,8 @@ mod passes;
 mod pipeline;
 #[cfg(feature = "reduce")]
 pub mod reduce;
+#[cfg(feature = "cli")]
+mod reflection;
 mod shrink;
 mod spirv;
 #[cfg(feature = "spvz")]

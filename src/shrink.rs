@@ -241,6 +241,7 @@ fn write(editor: Editor<'_>, output: &mut Vec<u32>, trace: &mut Trace) -> Number
     trace.record("number", module, false);
 
     module.write(&numbering, output);
-    trace.record("write", module, false);
+    // Ordering drops repeated instructions from the lists, which shows only here.
+    trace.record_size("write", output.len(), false);
     numbering
 }

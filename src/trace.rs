@@ -62,10 +62,16 @@ impl Trace {
     /// Records a run of `step` that has just ended.
     #[inline]
     pub fn record(&mut self, step: &'static str, module: &Module, is_idle: bool) {
+        self.record_size(step, module.size(), is_idle);
+    }
+
+    /// Like `record`, after a step that `Module::size` does not follow.
+    #[inline]
+    pub fn record_size(&mut self, step: &'static str, words: usize, is_idle: bool) {
         let Some(last) = self.last else {
             return;
         };
-        let lap = Lap::ending_now(module.size());
+        let lap = Lap::ending_now(words);
         self.last = Some(lap);
 
         let tally = self.tally_of(step);

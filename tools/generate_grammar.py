@@ -33,6 +33,7 @@ EXTENDED_SETS = {
     "Arm.MotionEngine.100": "arm.motion-engine.100",
 }
 NAMED_ENUMS = ["StorageClass", "Decoration", "ExecutionModel", "ExecutionMode", "BuiltIn", "Capability"]
+DISPLAYED_ENUMS = ["Capability", "Decoration", "ExecutionMode", "ExecutionModel", "StorageClass"]
 SIMPLE_KINDS = {
     "IdRef": "Id",
     "IdScope": "Id",
@@ -136,6 +137,23 @@ def names(core: Json) -> str:
     return "\n".join([*types, named_type("Glsl", "u32", [(i["opname"], i["opcode"]) for i in glsl])])
 
 
+def display(kind: Json) -> str:
+    arms = "".join(f'            {value(e)} => "{e["enumerant"]}",\n' for e in kind["enumerants"])
+    return (
+        f"\nimpl fmt::Display for {kind['kind']} {{\n"
+        "    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {\n"
+        f"        f.write_str(match self.0 {{\n{arms}"
+        '            number => return write!(f, "{number}"),\n'
+        "        })\n    }\n}\n"
+    )
+
+
+def displays(core: Json) -> str:
+    kinds = {kind["kind"]: kind for kind in core["operand_kinds"]}
+    imports = f"use std::fmt;\n\nuse super::names::{{{', '.join(DISPLAYED_ENUMS)}}};\n"
+    return imports + "".join(display(kinds[name]) for name in DISPLAYED_ENUMS)
+
+
 def capabilities(core: Json) -> str:
     requirements = grammar_capabilities.Requirements(core, load("extinst.glsl.std.450"))
     constants = {kind: constant_name(kind) for kind in requirements.scanned_kinds()}
@@ -144,7 +162,12 @@ def capabilities(core: Json) -> str:
 
 def main() -> None:
     core = load("spirv.core")
-    files = {"layouts.rs": layouts(core), "names.rs": names(core), "capabilities.rs": capabilities(core)}
+    files = {
+        "layouts.rs": layouts(core),
+        "names.rs": names(core),
+        "displays.rs": displays(core),
+        "capabilities.rs": capabilities(core),
+    }
     for name, text in files.items():
         path = OUTPUT / name
         if sys.argv[1:] != ["--check"]:

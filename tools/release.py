@@ -102,6 +102,7 @@ def write_decoders(build: Build, folder: Path) -> None:
 def write_licences(build: Build, folder: Path) -> None:
     copy(folder, *ROOT.glob("LICENSE-*"))
     copy(folder / "zstd", build.zstd() / "LICENSE")
+    copy(folder / "d3-hierarchy", ROOT / "src/cli/commands/stats/html/vendor/d3-hierarchy.LICENSE")
     for crate in build.crates:
         texts = [file for file in crate.iterdir() if file.is_file() and file.name.upper().startswith(LICENCE_NAMES)]
         copy(folder / crate.name, crate / "Cargo.toml", *texts)

@@ -2,19 +2,26 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cli::ending::Ending;
+use crate::cli::json;
 use crate::cli::windows::is_disconnected;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 #[derive(Debug)]
 pub enum Failure {
-    /// The command line makes no sense, or a check could not be made.
+    /// The command line makes no sense.
     Usage(String),
     Work(String),
+    File {
+        path: PathBuf,
+        cause: String,
+    },
+    /// Any failure of a command whose status 1 has another meaning.
+    Trouble(Box<Failure>),
     /// Everything has been said already.
     Reported,
     /// spvmin is to end as the program that it has run did, which may be well.
@@ -23,7 +30,10 @@ pub enum Failure {
 
 impl Failure {
     pub fn of(path: &Path, cause: impl Display) -> Self {
-        Self::Work(printable(&format!("{}: {cause}", path.display())))
+        Self::File {
+            path: path.into(),
+            cause: cause.to_string(),
+        }
     }
 
     /// One failure that reports them all, if there are any.
@@ -40,8 +50,8 @@ impl Failure {
     /// Makes it exit with status 2, for a command whose status 1 has another meaning.
     pub fn into_trouble(self) -> Self {
         match self {
-            Self::Usage(message) | Self::Work(message) => Self::Usage(message),
-            Self::Reported | Self::Ended(_) => Self::usage("not everything could be checked"),
+            Self::Usage(_) => self,
+            _ => Self::Trouble(Box::new(self)),
         }
     }
 
@@ -126,9 +136,25 @@ pub fn warn_about(path: &Path, warnings: &[crate::Warning]) {
     }
 }
 
+/// Prints a failure, and lists it for `--json`.
 pub fn error(failure: &Failure) {
-    if let Failure::Usage(message) | Failure::Work(message) = failure {
-        note(format_args!("error: {message}"));
+    if MUTED.load(Ordering::Relaxed) {
+        return;
+    }
+    match failure {
+        Failure::Usage(message) | Failure::Work(message) => {
+            note(format_args!("error: {message}"));
+            json::add_failure(None, message);
+        }
+        Failure::File { path, cause } => {
+            note(format_args!("error: {}: {}", shown(path), printable(cause)));
+            json::add_failure(Some(path), cause);
+        }
+        Failure::Trouble(inner) => match **inner {
+            Failure::Reported => note("error: not everything could be checked"),
+            _ => error(inner),
+        },
+        Failure::Reported | Failure::Ended(_) => {}
     }
 }
 
@@ -159,11 +185,6 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
         .about(Path::new("standard output"))
 }
 
-pub fn print_json(value: &impl serde::Serialize) -> Outcome {
-    let json = serde_json::to_string_pretty(value).about(Path::new("standard output"))?;
-    print(json + "\n")
-}
-
 /// A number of things, as `1 file` or `1,000 files`.
 pub fn count(number: usize, noun: &str) -> String {
     let plural = if number == 1 { "" } else { "s" };
@@ -176,6 +197,16 @@ pub fn grouped(number: u64) -> String {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
     }
+}
+
+/// `+1,000`, `-1,000` or `0`.
+pub fn signed(number: i64) -> String {
+    let sign = match number {
+        ..0 => "-",
+        0 => "",
+        1.. => "+",
+    };
+    format!("{sign}{}", grouped(number.unsigned_abs()))
 }
 
 /// A change in size, as `1,000 -> 250 bytes (25.0%)`.

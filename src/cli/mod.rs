@@ -23,7 +23,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use commands::remap::remap_main;
 use commands::{
-    cache, compress, dedupe, extract, hash, list, pack, reduce, run, shrink, stats, unpack, verify,
+    cache, compress, dedupe, diff, extract, hash, list, pack, reduce, run, shrink, stats, unpack,
+    verify,
 };
 use console::{About, Failure, Outcome};
 use input::wildcards;
@@ -40,6 +41,9 @@ struct Arguments {
     /// Print only results and errors
     #[arg(short, long, global = true)]
     quiet: bool,
+    /// Print the results and the failures as one JSON object
+    #[arg(long, global = true)]
+    json: bool,
 }
 
 const EXIT_STATUS: &str = "@FILE stands for the arguments in FILE, one to a line.
@@ -53,6 +57,7 @@ enum Command {
     Extract(extract::Extract),
     Hash(hash::Hash),
     Dedupe(dedupe::Dedupe),
+    Diff(diff::Diff),
     Pack(pack::Pack),
     Unpack(unpack::Unpack),
     List(list::List),
@@ -73,19 +78,22 @@ enum Command {
 
 pub fn spvmin_main() -> ExitCode {
     output::interrupts::survive_size_limit();
-    match parse_arguments().and_then(run) {
-        Ok(()) => {
-            specialization::warn_of_unseen_ids();
-            ExitCode::SUCCESS
-        }
-        Err(failure) => {
-            console::error(&failure);
-            match failure {
-                Failure::Usage(_) => ExitCode::from(2),
-                Failure::Work(_) | Failure::Reported => ExitCode::from(1),
-                Failure::Ended(ending) => ending.repeat(),
-            }
-        }
+    let outcome = parse_arguments().and_then(run);
+    match &outcome {
+        Ok(()) => specialization::warn_of_unseen_ids(),
+        Err(failure) => console::error(failure),
+    }
+
+    let is_usage_error = matches!(outcome, Err(Failure::Usage(_)));
+    if !is_usage_error && let Err(failure) = json::print() {
+        console::error(&failure);
+        return ExitCode::from(1);
+    }
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::Work(_) | Failure::File { .. } | Failure::Reported) => ExitCode::from(1),
+        Err(Failure::Usage(_) | Failure::Trouble(_)) => ExitCode::from(2),
+        Err(Failure::Ended(ending)) => ending.repeat(),
     }
 }
 
@@ -117,6 +125,10 @@ fn expand_wildcards(command: &mut Command) -> Outcome {
         Command::Extract(command) => wildcards::expand(&mut command.inputs),
         Command::Hash(command) => wildcards::expand(&mut command.inputs),
         Command::Dedupe(command) => wildcards::expand(&mut command.inputs),
+        Command::Diff(command) => {
+            wildcards::expand_one(&mut command.old)?;
+            wildcards::expand_one(&mut command.new)
+        }
         Command::Pack(command) => wildcards::expand(&mut command.inputs),
         Command::Stats(command) => wildcards::expand(&mut command.inputs),
         Command::Unpack(command) => wildcards::expand_one(&mut command.archive),
@@ -128,7 +140,39 @@ fn expand_wildcards(command: &mut Command) -> Outcome {
     }
 }
 
+fn begin_json(command: &Command) -> Outcome {
+    match command {
+        Command::Shrink(_) | Command::Compress(_) | Command::Decompress(_) => {
+            json::begin::<json::Conversion>();
+        }
+        Command::Extract(_) => json::begin::<json::Extraction>(),
+        Command::Hash(command) if command.migrate.is_some() => json::begin::<json::Migration>(),
+        Command::Hash(_) => json::begin::<json::Hashes>(),
+        Command::Dedupe(_) => json::begin::<json::Duplicates>(),
+        Command::Diff(_) => json::begin::<json::Comparison>(),
+        Command::Pack(_) => json::begin::<json::Packing>(),
+        Command::Unpack(_) => json::begin::<json::Unpacking>(),
+        Command::List(_) => json::begin::<json::Listing>(),
+        Command::Verify(_) => json::begin::<json::Verification>(),
+        Command::Stats(command) if command.passes => json::begin::<json::Trace>(),
+        Command::Stats(_) => json::begin::<json::Statistics>(),
+        Command::Cache(_) => json::begin::<json::Compaction>(),
+        Command::Run(command) if command.bisect => json::begin::<json::Bisection>(),
+        Command::Run(command) if !command.manifest => json::begin::<json::Observation>(),
+        Command::Reduce(_) => json::begin::<json::Reduction>(),
+        Command::Run(_) | Command::Completions { .. } | Command::Man => {
+            return Err(Failure::usage(
+                "--json: this command has no results to report",
+            ));
+        }
+    }
+    Ok(())
+}
+
 fn run(mut arguments: Arguments) -> Outcome {
+    if arguments.json {
+        begin_json(&arguments.command)?;
+    }
     expand_wildcards(&mut arguments.command)?;
     if let Some(jobs) = arguments.jobs {
         batch::use_threads(jobs);
@@ -142,6 +186,7 @@ fn run(mut arguments: Arguments) -> Outcome {
         Command::Extract(command) => command.run(),
         Command::Hash(command) => command.run(),
         Command::Dedupe(command) => command.run(),
+        Command::Diff(command) => command.run(),
         Command::Pack(command) => command.run(),
         Command::Unpack(command) => command.run(),
         Command::List(command) => command.run(),

@@ -4,7 +4,7 @@
 //! People store keys, so every rule is frozen. That is why this folder has lists of its own where
 //! the passes have similar ones, and why it must never use theirs.
 
-mod debug_info;
+pub(crate) mod debug_info;
 mod digests;
 mod items;
 mod numbering;

@@ -76,11 +76,20 @@ impl Block {
         Ok(bytes)
     }
 
+    /// A content's part of each stream.
+    #[cfg(feature = "cli")]
+    pub fn parts_of(&self, content_in_block: usize) -> impl Iterator<Item = &[u8]> {
+        (0..STREAM_COUNT).map(move |stream| self.part(stream, content_in_block))
+    }
+
+    fn part(&self, stream: usize, content_in_block: usize) -> &[u8] {
+        let part = &self.parts[stream * self.content_count() + content_in_block];
+        &self.payload[part.start as usize..part.end as usize]
+    }
+
     fn content(&self, content_in_block: usize, size: usize) -> Result<Content<'_>> {
-        let mut streams = Streams::from_fn(|stream| {
-            let part = &self.parts[stream * self.content_count() + content_in_block];
-            Cursor::new(&self.payload[part.start as usize..part.end as usize])
-        });
+        let mut streams =
+            Streams::from_fn(|stream| Cursor::new(self.part(stream, content_in_block)));
         let form = read_form(&mut streams).ok_or(MALFORMED)?;
         let allows_size = match form {
             Form::Plain => streams.text.rest().len() == size,

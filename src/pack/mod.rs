@@ -22,6 +22,8 @@
 mod block;
 mod block_cache;
 mod codec;
+#[cfg(feature = "cli")]
+mod costs;
 mod error;
 mod index;
 mod reader;

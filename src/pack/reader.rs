@@ -196,7 +196,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The block that holds a content, and the content's number within it.
-    fn locate(&self, content: usize) -> Result<(Arc<Block>, usize)> {
+    pub(super) fn locate(&self, content: usize) -> Result<(Arc<Block>, usize)> {
         let number = self.index.block_of(content);
         let contents = &self.index.blocks[number].contents;
         let block = self.cache.get_or_load(number, || {

@@ -153,6 +153,13 @@ class CMake(ReleaseTest):
         self.assertIn("spvmin_zstd", self.build())
         self.assert_embeds("generated.spv", "sky.rmiss.spv", "qemu-ppc")
 
+    def test_an_archive_over_its_budget_fails_the_build(self) -> None:
+        self.copy_archive_project()
+        lists = self.source / "CMakeLists.txt"
+        lists.write_text(lists.read_text().replace("1.5 MiB", "0.1 kB"))
+        self.configure()
+        self.assertIn("over the limit of 100", self.build(succeeds=False))
+
     def test_mistakes_are_named(self) -> None:
         self.source = self.work / "source"
         self.source.mkdir()

@@ -178,6 +178,7 @@ fn hash_and_shrink_print_json() {
             .unwrap()
             .to_owned()
     };
+    let missing = &sandbox.spvmin("hash gone.spv --json").json()["failures"][0];
     assert_eq!(
         parse(
             sandbox
@@ -185,11 +186,11 @@ fn hash_and_shrink_print_json() {
                 .fails(1, &["gone.spv"])
                 .text()
         ),
-        json!({ "scheme": spvmin::Fingerprint::SCHEME, "modules": [{ "path": "a.spv", "size": size, "fingerprint": hash("") }], "failed": 1 })
+        json!({ "scheme": spvmin::Fingerprint::SCHEME, "modules": [{ "path": "a.spv", "size": size, "fingerprint": hash("") }], "failed": 1, "failures": [missing] })
     );
     assert_eq!(
         parse(sandbox.spvmin("hash a.spv --key --json").succeeds().text()),
-        json!({ "modules": [{ "path": "a.spv", "size": size, "key": hash("--key") }], "failed": 0 })
+        json!({ "modules": [{ "path": "a.spv", "size": size, "key": hash("--key") }], "failed": 0, "failures": [] })
     );
     let report = parse(
         sandbox
@@ -201,7 +202,7 @@ fn hash_and_shrink_print_json() {
     let file = json!({ "input": "a.spv", "output": "b.spv", "size_before": size, "size_after": after, "changed": true, "warnings": [] });
     assert_eq!(
         report,
-        json!({ "size_before": size, "size_after": after, "files": [file], "failed": 0 })
+        json!({ "size_before": size, "size_after": after, "files": [file], "failed": 0, "failures": [] })
     );
     assert_eq!(
         parse(

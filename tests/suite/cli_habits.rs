@@ -36,7 +36,7 @@ fn stats_agree_with_what_the_commands_do() {
                 .collect::<Vec<_>>()
         };
         assert_eq!(
-            column("size_after"),
+            column("size_after")[..3],
             [
                 total("small"),
                 sandbox.read("a.spvpack").len(),

@@ -121,3 +121,11 @@ fn the_path_replaces_braces_and_mistakes_are_named() {
         .spvmin("reduce in/a.spv -o in/a.spv -- true")
         .fails(2, &["would overwrite the input"]);
 }
+
+#[test]
+fn json_has_the_sizes() {
+    let sandbox = Sandbox::new();
+    let report = reduce(&sandbox, "--json", "echo noise").succeeds().json();
+    assert_eq!(report["size_before"], sandbox.read("in/a.spv").len());
+    assert_eq!(report["size_after"], sandbox.read("small.spv").len());
+}

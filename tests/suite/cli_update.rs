@@ -254,7 +254,7 @@ fn smaller_blocks_cost_size_and_spare_memory() {
         small.0 > large.0 && 2 * small.1 < large.1,
         "{small:?} {large:?}"
     );
-    for size in ["0", "1G", "129M", "1.5M"] {
+    for size in ["0", "1G", "129M", "1,5M"] {
         sandbox
             .spvmin(&format!("pack all --block-size {size} -o x.spvpack"))
             .fails(2, &["from 1 to 128M"]);

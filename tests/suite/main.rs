@@ -24,15 +24,18 @@ mod cli_argument_files;
 mod cli_build;
 mod cli_cache;
 mod cli_dedupe;
+mod cli_diff;
 mod cli_extract;
 mod cli_habits;
 mod cli_inputs;
+mod cli_json;
 mod cli_migrate;
 mod cli_plan;
 #[cfg(target_os = "linux")]
 mod cli_reduce;
 mod cli_remap;
 mod cli_shrink;
+mod cli_sizes;
 mod cli_update;
 #[cfg(target_os = "linux")]
 mod cli_windows;
@@ -40,6 +43,7 @@ mod consumers;
 mod debug_twins;
 #[cfg(target_os = "linux")]
 mod depfiles;
+mod diff_details;
 #[cfg(target_os = "linux")]
 mod faults;
 mod fingerprints;

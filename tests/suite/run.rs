@@ -60,6 +60,18 @@ fn the_streams_and_the_status_are_the_programs() {
 }
 
 #[test]
+fn with_json_the_programs_output_goes_to_standard_error() {
+    let ran = run_script(&Sandbox::new(), "--json", "echo hello; exit 7").fails(7, &["hello"]);
+    assert_eq!(ran.json()["modules"], serde_json::json!([]));
+    assert!(
+        ran.json()["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("saw no module")
+    );
+}
+
+#[test]
 fn a_signal_reaches_the_program_and_one_that_ends_it_ends_spvmin() {
     let sandbox = Sandbox::new();
     let script = "trap 'exit 7' TERM; echo ready; while :; do sleep 0.05; done";

@@ -213,6 +213,8 @@ mod pinned_tools {
         let ran = run(&sandbox, "--entry other", &every_way(1), &[]);
         assert_eq!(lines(&ran), results(1));
         ran.fails(0, &["went on unchanged", "other", "(100.0%); 6 unchanged"]);
+        let report = run(&sandbox, "--entry other --json", &every_way(1), &[]).json();
+        assert_eq!(report["modules"][5]["verdict"], "failed");
 
         let ran = run(
             &sandbox,
@@ -288,6 +290,8 @@ mod pinned_tools {
             let last_line = ran.text().lines().last().unwrap();
             let flags = last_line.strip_prefix("avoid it with: ").unwrap();
             assert!(flags.starts_with(remedy), "{flags}");
+            let report = run(&sandbox, "--bisect -o found --json", script, &variables).json();
+            assert_eq!(report["flags"], flags);
             run(&sandbox, "", script, &variables).fails(1, &["vkCreateShaderModule"]);
             run(&sandbox, flags, script, &variables).succeeds();
             let refused = run(&sandbox, "--bisect -o 0.spv", script, &variables);

@@ -9,6 +9,7 @@ use crate::cli::input::cache::open_for_reading;
 use crate::cli::input::file::is_stream;
 use crate::cli::input::identity::FileId;
 use crate::cli::input::wildcards;
+use crate::cli::json::{self, Compaction};
 
 const EXAMPLES: &str = "Examples:
   spvmin cache compact shaders.spvcache
@@ -77,6 +78,12 @@ impl Compact {
         cache.compact()?;
         let after = cache.statistics()?;
         warn_of_damage(&self.cache, &cache);
+        json::set_results(&Compaction {
+            entries: after.entries,
+            size_before: before.bytes,
+            size_after: after.bytes,
+            damaged: cache.damaged(),
+        });
         let keys = count(after.entries as usize, "key");
         let sizes = size_change(before.bytes, after.bytes);
         console::summary(format_args!("compacted {keys}: {sizes}"));
@@ -95,11 +102,20 @@ impl Merge {
             &self.output,
             &options.clone().with_automatic_compaction(false),
         )?;
-        self.copy_inputs(&options, &output)?;
+        let mut results = Compaction {
+            size_before: output.statistics()?.bytes,
+            ..Compaction::default()
+        };
+        self.copy_inputs(&options, &output, &mut results)?;
         output.compact()?;
         warn_of_damage(&self.output, &output);
 
         let statistics = output.statistics()?;
+        results.entries = statistics.entries;
+        results.size_after = statistics.bytes;
+        results.damaged += output.damaged();
+        json::set_results(&results);
+
         let caches = count(self.inputs.len(), "cache");
         let keys = count(statistics.entries as usize, "key");
         let bytes = grouped(statistics.bytes);
@@ -107,7 +123,8 @@ impl Merge {
         Ok(output.close()?)
     }
 
-    fn copy_inputs(&self, options: &Options, output: &Cache) -> Outcome {
+    /// Adds each input's size and damage to `results`.
+    fn copy_inputs(&self, options: &Options, output: &Cache, results: &mut Compaction) -> Outcome {
         let output_id = FileId::of(&self.output);
         let is_output = |path: &PathBuf| FileId::of(path) == output_id;
         // Where the output is an input too, its values win over those of the inputs before it.
@@ -123,6 +140,8 @@ impl Merge {
             if !is_output(path) {
                 let input = open_for_reading(path, options.clone())?;
                 copy_entries(path, &input, output, &kept_keys)?;
+                results.size_before += input.statistics()?.bytes;
+                results.damaged += input.damaged();
             }
         }
         Ok(())

@@ -8,7 +8,7 @@ use crate::cli::input::archive::open_failure;
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::{Source, look_at};
-use crate::cli::json::{ListedEntry, Listing};
+use crate::cli::json::{self, ListedEntry, Listing};
 use crate::hash::Map;
 use crate::pack::Reader;
 use crate::spvz;
@@ -19,9 +19,6 @@ use crate::spvz;
 pub struct List {
     #[arg(value_name = "FILE")]
     pub archive: PathBuf,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
 }
 
 impl List {
@@ -35,11 +32,11 @@ impl List {
             _ => self.archive_entries(&bytes)?,
         };
 
-        if self.json {
-            console::print_json(&Listing {
+        if json::is_wanted() {
+            json::set_results(&Listing {
                 size: bytes.stored_size() as usize,
                 entries,
-            })?;
+            });
         } else {
             let lines: String = entries
                 .iter()

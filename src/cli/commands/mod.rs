@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod compress;
 pub mod dedupe;
+pub mod diff;
 pub mod extract;
 pub mod hash;
 pub mod list;

@@ -4,13 +4,12 @@ use std::path::PathBuf;
 
 use super::build_flags::{BuildFlags, write_depfile};
 use super::debug_out::DebugOut;
-use super::job::{Format, Job, Plan, Report};
+use super::job::{Finished, Format, Job, Plan};
 use super::layout::{Layout, has_stream};
 use super::shrink_flags::{IdsFlag, ShrinkFlags};
 use crate::Options;
 use crate::cli::batch::{self, Failures, Progress};
 use crate::cli::console::{self, Failure, Outcome, count, shown, size_change};
-use crate::cli::input::file::is_stream;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::Source;
@@ -53,9 +52,6 @@ pub struct Shrink {
     /// How to number ids
     #[arg(long, value_enum, default_value = "stable")]
     ids: IdsFlag,
-    /// Print each file's sizes and warnings as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
     search: Search,
     #[command(flatten)]
@@ -64,12 +60,6 @@ pub struct Shrink {
     flags: ShrinkFlags,
     #[command(flatten)]
     debug_out: DebugOut,
-}
-
-/// A job that has succeeded.
-struct Finished<'a> {
-    job: &'a Job,
-    report: Report,
 }
 
 impl Shrink {
@@ -95,13 +85,7 @@ impl Shrink {
         let reports = batch::map(&plan.jobs, Progress::OnATerminal, |workspace, job| {
             job.shrink(workspace, &options)
         });
-        let mut finished = Vec::new();
-        for (job, report) in plan.jobs.iter().zip(reports) {
-            if let Some(report) = failures.note(report) {
-                report.print_warnings(job);
-                finished.push(Finished { job, report });
-            }
-        }
+        let finished = Finished::collect(&plan.jobs, reports, &mut failures);
 
         self.print_results(&plan, &finished, &failures)?;
         failures.outcome()?;
@@ -120,11 +104,6 @@ impl Shrink {
     fn plan(&self, failures: &mut Failures) -> Outcome<Plan> {
         let layout = self.layout()?;
         if let Some(file) = layout.file() {
-            if self.json && is_stream(file) {
-                return Err(Failure::usage(
-                    "--json needs standard output to itself: name an output with -o",
-                ));
-            }
             self.emit.check_suits(file)?;
         }
 
@@ -189,16 +168,9 @@ impl Shrink {
         finished: &[Finished<'_>],
         failures: &Failures,
     ) -> Outcome {
-        let size_before = finished.iter().map(|file| file.report.size_before).sum();
-        let size_after = finished.iter().map(|file| file.report.size_after).sum();
-        if self.json {
-            console::print_json(&json::Shrinking {
-                size_before,
-                size_after,
-                files: finished.iter().map(Finished::to_json).collect(),
-                failed: failures.count(),
-            })?;
-        } else if self.check {
+        let results = Finished::results(finished);
+        json::set_results(&results);
+        if self.check && !json::is_wanted() {
             let lines: String = changed(finished)
                 .map(|source| shown(&source.label()) + "\n")
                 .collect();
@@ -218,7 +190,7 @@ impl Shrink {
         console::summary(format_args!(
             "{action} {}: {}{}",
             count(finished.len(), noun),
-            size_change(size_before, size_after),
+            size_change(results.size_before, results.size_after),
             failures.suffix()
         ));
         Ok(())
@@ -231,19 +203,4 @@ fn changed<'a>(finished: &[Finished<'a>]) -> impl Iterator<Item = &'a Source> {
         .iter()
         .filter(|file| file.report.has_changed)
         .map(|file| &file.job.source)
-}
-
-impl Finished<'_> {
-    fn to_json(&self) -> json::ShrunkFile {
-        let Self { job, report } = self;
-        let output = job.output.as_ref();
-        json::ShrunkFile {
-            input: job.source.address().to_string_lossy().into(),
-            output: output.map(|output| output.path().to_string_lossy().into()),
-            size_before: report.size_before,
-            size_after: report.size_after,
-            changed: report.has_changed,
-            warnings: report.warnings.iter().map(ToString::to_string).collect(),
-        }
-    }
 }

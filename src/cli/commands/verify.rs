@@ -9,6 +9,7 @@ use crate::cli::input::archive::{decode_each, entry_failure, open_failure, stays
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::{Source, look_at};
+use crate::cli::json::{self, Verification};
 use crate::pack::{Entry, Reader};
 
 /// Check the checksums of an archive, a cache, or a .foz or .spvz file, decode every entry, and
@@ -39,11 +40,14 @@ impl Verify {
         let entries = reader.entries_as_stored();
         let whole = decode_each(&self.archive, &entries, &mut failures, |entry, _| {
             self.check_name(entry)
-        });
+        })
+        .len();
         failures.note(reader.check_length().about(&self.archive));
         failures.note(bytes.check_whole(&self.archive));
 
-        let total = count(reader.len(), "file");
+        let entries = reader.len();
+        json::set_results(&Verification { entries, whole });
+        let total = count(entries, "file");
         console::summary(format_args!("{whole} of {total} are whole"));
         failures.outcome()
     }
@@ -60,12 +64,21 @@ impl Verify {
 fn verify_fossilize(source: &Source) -> Outcome {
     let mut failures = Failures::default();
     let fossilize::Tally { whole, total } = fossilize::verify(source, &mut failures)?;
+    json::set_results(&Verification {
+        entries: total,
+        whole,
+    });
     console::summary(format_args!("{whole} of {total} entries are whole"));
     failures.outcome()
 }
 
 fn verify_compressed(source: &Source) -> Outcome {
-    source.read(&mut Vec::new())?;
+    let outcome = source.read(&mut Vec::new());
+    json::set_results(&Verification {
+        entries: 1,
+        whole: usize::from(outcome.is_ok()),
+    });
+    outcome?;
     console::summary("the module is whole");
     Ok(())
 }

@@ -125,13 +125,13 @@ pub fn entry_failure(archive: &Path, name: &[u8], cause: impl std::fmt::Display)
 }
 
 /// Hands each entry's bytes to `take`, on all threads; equal neighbours are decoded once. Returns
-/// how many went well.
-pub fn decode_each(
+/// the entries that went well.
+pub fn decode_each<'a>(
     archive: &Path,
-    entries: &[Entry<'_>],
+    entries: &[Entry<'a>],
     failures: &mut Failures,
     take: impl Fn(&Entry<'_>, &[u8]) -> Outcome + Sync,
-) -> usize {
+) -> Vec<Entry<'a>> {
     let runs: Vec<&[Entry<'_>]> = entries
         .chunk_by(|a, b| a.content() == b.content())
         .collect();
@@ -145,11 +145,10 @@ pub fn decode_each(
             .collect()
     });
 
-    let mut successes = 0;
-    for outcome in outcomes.into_iter().flatten() {
-        match outcome {
-            Ok(()) => successes += 1,
-            Err(failure) => failures.report(&failure),
+    let mut successes = Vec::new();
+    for (&entry, outcome) in entries.iter().zip(outcomes.into_iter().flatten()) {
+        if failures.note(outcome).is_some() {
+            successes.push(entry);
         }
     }
     successes

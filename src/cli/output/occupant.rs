@@ -56,6 +56,7 @@ fn objection(request: &Request<'_>, start: &[u8], own_input: Option<Kind>) -> Op
         Product::Of(kind) => kind,
         Product::Entry(entry) => entry.to_vec().map_or(found, |bytes| Kind::of(&bytes)),
         Product::Header => return objection_to_header(&request.path, start),
+        Product::Report(mark) => return objection_to_report(&request.path, start, mark),
     };
     if wanted == found {
         return None;
@@ -80,6 +81,16 @@ fn objection_to_header(path: &Path, start: &[u8]) -> Option<String> {
     }
     Some(format!(
         "{} is not a header that spvmin wrote, so it is not replaced",
+        shown(path)
+    ))
+}
+
+fn objection_to_report(path: &Path, start: &[u8], mark: &str) -> Option<String> {
+    if text_of(start).starts_with(mark) {
+        return None;
+    }
+    Some(format!(
+        "{} is not a report that spvmin wrote, so it is not replaced",
         shown(path)
     ))
 }

@@ -17,6 +17,7 @@ use crate::cli::input::file::{Input, is_stream};
 use crate::cli::input::identity::FileId;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
+use crate::cli::json;
 use crate::cli::windows::{objection_to_output, with_slashes};
 use crate::hash::Map;
 
@@ -64,13 +65,18 @@ pub fn plan_one(inputs: &[&Path], path: &Path, product: Product<'_>) -> Outcome<
     outputs.pop().flatten().ok_or(Failure::Reported)
 }
 
-/// Refuses a name that the system forbids.
+/// Refuses a name that the system forbids, and a stream that the JSON would be mixed into.
 fn place_all<'a>(requests: &[Request<'a>], resolver: &mut Resolver) -> Outcome<Vec<Placed<'a>>> {
     let mut placed = Vec::with_capacity(requests.len());
     for request in requests {
         let path = with_slashes(&request.path);
         if let Some(objection) = objection_to_output(&path) {
             return Err(Failure::Usage(format!("{}: {objection}", shown(&path))));
+        }
+        if is_stream(&path) && json::is_wanted() {
+            return Err(Failure::usage(
+                "--json needs standard output to itself: name an output with -o",
+            ));
         }
         let place = resolver.resolve(&path);
         let request = Request { path, ..*request };

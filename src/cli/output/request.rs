@@ -11,6 +11,8 @@ use crate::pack;
 pub enum Product<'a> {
     Of(Kind),
     Header,
+    /// A page that starts with this text.
+    Report(&'static str),
     /// An archive's entry, whose kind is found out only if it has to be.
     Entry(pack::Entry<'a>),
 }

@@ -2,6 +2,10 @@
 
 #[rustfmt::skip]
 pub mod capabilities;
+#[cfg(feature = "cli")]
+#[allow(clippy::too_many_lines)]
+#[rustfmt::skip]
+mod displays;
 #[rustfmt::skip]
 pub mod layouts;
 // The specification's names are kept verbatim, and all of them.

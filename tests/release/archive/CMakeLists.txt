@@ -10,7 +10,8 @@ add_subdirectory(elsewhere)
 spvmin_add_archive(TARGET embedded EMBED SYMBOL all BLOCK_SIZE 65536
   SHADERS "plain one.spv" folder generated.spv "${CMAKE_CURRENT_BINARY_DIR}/elsewhere/remote.spv"
   DEPENDS remote)
-spvmin_add_archive(TARGET loose SHADERS folder OUTPUT "data files/loose.spvpack" SHRINK OPTIONS ${LOOSE_OPTIONS})
+spvmin_add_archive(TARGET loose SHADERS folder OUTPUT "data files/loose.spvpack" SHRINK MAX_SIZE "1.5 MiB"
+  OPTIONS ${LOOSE_OPTIONS})
 
 add_executable(extract extract.c constants.c)
 target_link_libraries(extract PRIVATE embedded spvmin::spvpack)

@@ -92,6 +92,7 @@ fn decompress(workspace: &mut Workspace, job: &Job) -> Outcome<Report> {
     Ok(Report {
         size_before,
         size_after: workspace.bytes.len() as u64,
-        ..Report::default()
+        has_changed: true,
+        warnings: Vec::new(),
     })
 }

@@ -6,10 +6,11 @@ mod encode;
 pub use decode::Decompress;
 pub use encode::Compress;
 
-use super::job::{Job, Report};
+use super::job::{Finished, Job, Report};
 use crate::cli::batch::{self, Failures, Progress, Workspace};
 use crate::cli::console::{self, Outcome, count, size_change};
 use crate::cli::input::kind::Kind;
+use crate::cli::json;
 use crate::cli::output::refuse_misleading_name;
 
 const OUTPUT_CHOICES: &str = "-o FOLDER, -o FILE or -o -";
@@ -32,24 +33,14 @@ fn run_jobs(
     work: impl Fn(&mut Workspace, &Job) -> Outcome<Report> + Sync,
 ) -> Outcome {
     let reports = batch::map(jobs, Progress::OnATerminal, work);
-
-    let mut done = 0;
-    let mut size_before = 0;
-    let mut size_after = 0;
-    for (job, report) in jobs.iter().zip(reports) {
-        let Some(report) = failures.note(report) else {
-            continue;
-        };
-        report.print_warnings(job);
-        done += 1;
-        size_before += report.size_before;
-        size_after += report.size_after;
-    }
+    let finished = Finished::collect(jobs, reports, &mut failures);
+    let results = Finished::results(&finished);
+    json::set_results(&results);
 
     console::summary(format_args!(
         "{verb} {}: {}{}",
-        count(done, "module"),
-        size_change(size_before, size_after),
+        count(finished.len(), "module"),
+        size_change(results.size_before, results.size_after),
         failures.suffix()
     ));
     failures.outcome()

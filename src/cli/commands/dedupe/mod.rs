@@ -14,7 +14,7 @@ use crate::cli::input::file::is_stream;
 use crate::cli::input::identity::without_aliases;
 use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::{self, Source};
-use crate::cli::json::Duplicates;
+use crate::cli::json::{self, Duplicates};
 use crate::{Ids, Options};
 use copies::write_copies;
 use group::{Group, group_modules};
@@ -37,9 +37,6 @@ pub struct Dedupe {
     /// copy
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
     flags: ShrinkFlags,
 }
@@ -77,13 +74,13 @@ impl Dedupe {
         let module_count = groups.iter().map(|group| group.modules().len()).sum();
         let wasted_bytes = groups.iter().map(Group::wasted_bytes).sum();
         let duplicates = groups.iter().filter(|group| group.modules().len() > 1);
-        if self.json {
-            console::print_json(&Duplicates {
+        if json::is_wanted() {
+            json::set_results(&Duplicates {
                 modules: module_count,
                 distinct: groups.len(),
                 wasted_bytes,
                 groups: duplicates.map(Group::to_json).collect(),
-            })?;
+            });
         } else {
             let text: String = duplicates.map(Group::to_text).collect();
             console::print(text)?;

@@ -39,9 +39,6 @@ pub struct Extract {
     /// The folder to write to
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// Print each module's input, offset, size, symbol and output as JSON
-    #[arg(long)]
-    json: bool,
 }
 
 impl Extract {
@@ -129,10 +126,7 @@ impl Extract {
     fn report(&self, modules: Vec<json::ExtractedModule>, failures: &Failures) -> Outcome {
         let module_count = modules.len();
         let bytes = modules.iter().map(|module| module.size).sum();
-        if self.json {
-            let failed = failures.count();
-            console::print_json(&json::Extraction { modules, failed })?;
-        }
+        json::set_results(&json::Extraction { modules });
 
         if module_count == 0 {
             failures.outcome()?;

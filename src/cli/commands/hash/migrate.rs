@@ -9,6 +9,7 @@ use crate::cli::batch::{self, Failures, Progress, Workspace};
 use crate::cli::console::{self, About, Failure, Outcome, shown};
 use crate::cli::input::file::{Input, is_stream};
 use crate::cli::input::sources::{self, Source};
+use crate::cli::json::{self, MigratedModule, Migration};
 use crate::{Fingerprint, Key, key_bytes};
 
 /// A stored fingerprint whose file has been found.
@@ -42,14 +43,18 @@ pub fn migrate(old: &Path) -> Outcome {
     let outcomes = batch::map(&located, Progress::OnATerminal, |workspace, entry| {
         migrate_one(workspace, entry, &modules)
     });
-    let mut lines = String::new();
+    let mut modules = Vec::new();
     for outcome in outcomes {
         if let Some(module) = failures.note(outcome) {
             module.warn_if_changed();
-            lines += &module.into_line(&mut failures);
+            modules.push(module.into_row(&mut failures));
         }
     }
-    console::print(lines)?;
+    if json::is_wanted() {
+        json::set_results(&Migration { modules });
+    } else {
+        console::print(modules.iter().map(line).collect::<String>())?;
+    }
     failures.outcome()
 }
 
@@ -166,14 +171,20 @@ impl Migrated<'_> {
         }
     }
 
-    fn into_line(self, failures: &mut Failures) -> String {
-        let key = match failures.note(self.key) {
-            Some(key) => key.to_string(),
-            None => "-".into(),
-        };
-        listing::line(
-            format_args!("{}  {}  {key}", self.old_fingerprint, self.fingerprint),
-            self.name,
-        )
+    fn into_row(self, failures: &mut Failures) -> MigratedModule {
+        MigratedModule {
+            path: self.name.to_string_lossy().into(),
+            old_fingerprint: self.old_fingerprint.into(),
+            fingerprint: self.fingerprint.to_string(),
+            key: failures.note(self.key).map(|key| key.to_string()),
+        }
     }
+}
+
+fn line(module: &MigratedModule) -> String {
+    let key = module.key.as_deref().unwrap_or("-");
+    listing::line(
+        format_args!("{}  {}  {key}", module.old_fingerprint, module.fingerprint),
+        Path::new(&module.path),
+    )
 }

@@ -11,7 +11,7 @@ use crate::cli::batch::{self, Failures, Progress, Workspace};
 use crate::cli::console::{self, About, Outcome};
 use crate::cli::input::search::Search;
 use crate::cli::input::sources::Source;
-use crate::cli::json::{HashedModule, Hashes, ModuleHash};
+use crate::cli::json::{self, HashedModule, Hashes, ModuleHash};
 use crate::{Fingerprint, key_bytes};
 
 const EXAMPLES: &str = "Examples:
@@ -35,11 +35,8 @@ pub struct Hash {
     key: bool,
     /// Print each fingerprint in a listing or dedupe manifest beside its file's present fingerprint
     /// and key
-    #[arg(long, value_name = "OLD", conflicts_with_all = ["inputs", "include", "key", "json"])]
-    migrate: Option<PathBuf>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[arg(long, value_name = "OLD", conflicts_with_all = ["inputs", "include", "key"])]
+    pub migrate: Option<PathBuf>,
 }
 
 impl Hash {
@@ -58,12 +55,11 @@ impl Hash {
             fingerprints(&sources, &mut failures)
         };
 
-        if self.json {
-            console::print_json(&Hashes {
+        if json::is_wanted() {
+            json::set_results(&Hashes {
                 scheme: (!self.key).then_some(Fingerprint::SCHEME),
                 modules,
-                failed: failures.count(),
-            })?;
+            });
         } else {
             let lines: String = modules.iter().map(listing_line).collect();
             console::print(lines)?;

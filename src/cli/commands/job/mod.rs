@@ -1,19 +1,21 @@
 //! Turning one input into one output, for every command that does so.
 
 mod plan;
+mod report;
 
 pub use plan::{Format, Plan, Target, plan_build, plan_jobs};
+pub use report::{Finished, Report};
 
 use super::debug_out::Successor;
 use crate::cli::batch::Workspace;
-use crate::cli::console::{self, About, Failure, Outcome};
+use crate::cli::console::{About, Failure, Outcome};
 use crate::cli::fossilize;
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
 use crate::cli::output::{Group, Output};
 use crate::cli::specialization;
 use crate::formats::c_array::{Identifier, word_header};
-use crate::{Options, Shrunk, Warning, spvz};
+use crate::{Options, Shrunk, spvz};
 
 pub struct Job {
     pub source: Source,
@@ -138,29 +140,4 @@ impl Job {
 /// An input is not replaced by a copy of itself, so that its time and its hard links stay.
 fn needs_unchanged_copy(output: &Output) -> bool {
     !output.is_own_input()
-}
-
-/// What a job has done.
-#[derive(Default)]
-pub struct Report {
-    pub size_before: u64,
-    pub size_after: u64,
-    pub has_changed: bool,
-    pub warnings: Vec<Warning>,
-}
-
-impl Report {
-    pub fn unchanged(size: u64) -> Self {
-        Self {
-            size_before: size,
-            size_after: size,
-            ..Self::default()
-        }
-    }
-
-    pub fn print_warnings(&self, job: &Job) {
-        if !self.warnings.is_empty() {
-            console::warn_about(&job.source.label(), &self.warnings);
-        }
-    }
 }

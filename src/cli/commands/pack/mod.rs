@@ -1,5 +1,6 @@
 //! `spvmin pack`.
 
+mod budget;
 mod inputs;
 mod outputs;
 mod turn;
@@ -20,6 +21,7 @@ use crate::cli::console::{self, About, Failure, Outcome, count, grouped, shown, 
 use crate::cli::input::archive;
 use crate::cli::input::identity::FileId;
 use crate::cli::input::search::{Search, no_input};
+use crate::cli::json::{self, Packing};
 use crate::cli::output::Emit;
 use crate::limits::MAX_BLOCK_BYTES;
 use crate::pack::{Reader, Writer};
@@ -33,9 +35,9 @@ const EXAMPLES: &str = "Examples:
   spvmin pack shaders --shrink -o all.spvpack               smallest
   spvmin pack a.spvpack b.spvpack -o all.spvpack            merge
   spvmin pack blur.spv --update -o all.spvpack              replace one entry, quickly
-  spvmin pack shaders --base v1.spvpack -o v2.spvpack       for a small download";
+  spvmin pack shaders --base v1.spvpack -o v2.spvpack       for a small download
+  spvmin pack shaders --max-size 400kB -o all.spvpack       fail if it has grown too large";
 
-const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
 /// The most that `--block-size` takes.
@@ -69,6 +71,10 @@ pub struct Pack {
     /// read [default: 10M]
     #[arg(long, value_name = "BYTES", value_parser = parse_block_size)]
     block_size: Option<usize>,
+    /// Fail, and write nothing, if the archive would be larger than this, such as 400kB (400,000
+    /// bytes) or 1.5MiB
+    #[arg(long, value_name = "SIZE", value_parser = budget::parse)]
+    max_size: Option<u64>,
     /// Pack several times as fast, into a larger archive
     #[arg(long)]
     fast: bool,
@@ -95,30 +101,16 @@ pub struct Pack {
     debug_out: DebugOut,
 }
 
+/// Here K and KB stand for KiB.
 fn parse_block_size(text: &str) -> Result<usize, String> {
-    match parse_size(text) {
-        Some(size @ 1..=MAX_BLOCK_SIZE) => Ok(size),
+    let size = parse_size::Config::new().with_binary().parse_size(text);
+    match size.map(usize::try_from) {
+        Ok(Ok(size @ 1..=MAX_BLOCK_SIZE)) => Ok(size),
         _ => Err(format!(
-            "expected a whole number of bytes, K or M, from 1 to {}M",
+            "expected a number of bytes, K or M, from 1 to {}M",
             MAX_BLOCK_SIZE / MIB
         )),
     }
-}
-
-/// Parses a number of bytes, such as `4096`, `512K` or `32MiB`.
-fn parse_size(text: &str) -> Option<usize> {
-    let unit_start = text
-        .find(|c: char| !c.is_ascii_digit())
-        .unwrap_or(text.len());
-    let (number, unit) = text.split_at(unit_start);
-    let number: usize = number.parse().ok()?;
-    let unit = match unit.to_ascii_lowercase().as_str() {
-        "" | "b" => 1,
-        "k" | "kb" | "kib" => KIB,
-        "m" | "mb" | "mib" => MIB,
-        _ => return None,
-    };
-    number.checked_mul(unit)
 }
 
 /// What a run does with the archive that is at its output already.
@@ -171,8 +163,21 @@ impl Pack {
 
         let reader = Reader::open(&packed).about(&self.output)?;
         self.check_has_entries(&reader)?;
+        let mut results = Packing {
+            output: None,
+            entries: reader.len(),
+            size_before: input_size,
+            size_after: packed.len() as u64,
+            dead_bytes: reader.dead_bytes(),
+            max_size: self.max_size,
+            costliest: Vec::new(),
+        };
+        budget::check(&self.output, &reader, &mut results)?;
+
         outputs.write(&self, &reader, &packed, &sources)?;
-        self.print_summary(mode, &reader, input_size, packed.len() as u64);
+        results.output = Some(self.output.to_string_lossy().into());
+        json::set_results(&results);
+        self.print_summary(mode, &results);
         Ok(())
     }
 
@@ -218,11 +223,10 @@ impl Pack {
         collector.check_names(failures);
         // An archive with entries missing would pass for a whole one.
         if failures.count() > 0 {
-            return Err(Failure::Work(format!(
-                "{} was not written{}",
-                shown(&self.output),
-                failures.suffix()
-            )));
+            let output = shown(&self.output);
+            let suffix = failures.suffix();
+            console::note(format_args!("error: {output} was not written{suffix}"));
+            return Err(Failure::Reported);
         }
 
         let mut writer = collector.into_writer();
@@ -253,18 +257,19 @@ impl Pack {
         }
     }
 
-    fn print_summary(&self, mode: Mode, reader: &Reader<'_>, input_size: u64, packed_size: u64) {
-        let files = count(reader.len(), "file");
+    fn print_summary(&self, mode: Mode, results: &Packing) {
+        let packed_size = results.size_after;
+        let files = count(results.entries, "file");
         let sizes = if mode == Mode::Update {
             format!("{} bytes", grouped(packed_size))
         } else {
-            size_change(input_size, packed_size)
+            size_change(results.size_before, packed_size)
         };
         let mut summary = format!("packed {files}: {sizes}");
 
         let reuses_blocks = mode == Mode::Update || self.base.is_some();
         if reuses_blocks {
-            let dead_bytes = reader.dead_bytes();
+            let dead_bytes = results.dead_bytes;
             let percent = 100.0 * dead_bytes as f64 / packed_size as f64;
             summary += &format!(
                 "; about {} of them ({percent:.1}%) are dead, left by replaced modules",

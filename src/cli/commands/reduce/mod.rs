@@ -14,6 +14,7 @@ use crate::cli::console::{self, About, Failure, Outcome, count, grouped, shown, 
 use crate::cli::input::file::{Input, is_stream};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::{self, Source};
+use crate::cli::json::{self, Reduction};
 use crate::cli::output::{Output, Product, plan_one, refuse_misleading_name};
 use crate::cli::trial::parse_seconds;
 use crate::formats::bytes;
@@ -70,6 +71,11 @@ impl Reduce {
         // A reduction that is cut short has a result too, so the summary comes before its failure.
         let outcome = reduce(original.words, &mut tester);
         tester.progress.finish_and_clear();
+        json::set_results(&Reduction {
+            runs: tester.runs,
+            size_before: input.len() as u64,
+            size_after: tester.best_size,
+        });
         console::summary(format_args!(
             "reduced in {}: {}",
             count(tester.runs, "run"),

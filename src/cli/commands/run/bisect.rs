@@ -11,6 +11,7 @@ use super::search::{needed_to_avoid, needed_to_fail};
 use super::{prepare_folder, summary};
 use crate::cli::console::{self, About, Failure, Outcome, count, shown};
 use crate::cli::input::kind::Kind;
+use crate::cli::json::{self, SavedModule};
 use crate::cli::output::{Product, plan_one};
 use crate::cli::trial::Trials;
 use crate::{Ids, Options, Pass, Passes, shrink_bytes};
@@ -36,7 +37,7 @@ struct Bisection<'a> {
     options: Options,
     record: PathBuf,
     trials: Trials,
-    runs: usize,
+    results: json::Bisection,
     has_timed_out: bool,
     /// Every module so far. A run that fails may stop early, or go another way.
     seen: BTreeSet<ModuleName>,
@@ -55,22 +56,22 @@ pub fn bisect(launcher: &Launcher<'_>, settings: Settings<'_>) -> Outcome {
         options: settings.options,
         record: settings.record.unwrap_or(launcher.scratch_path("record")),
         trials: Trials::new(settings.timeout.unwrap_or(Duration::MAX))?,
-        runs: 0,
+        results: json::Bisection::default(),
         has_timed_out: false,
         seen: BTreeSet::new(),
         last_log: Log::default(),
     };
-    bisection.check_plain(settings.timeout.is_none())?;
-    bisection.check_shrunk()?;
+    let outcome = bisection.search(settings.output, settings.timeout.is_none());
+    json::set_results(&bisection.results);
+    outcome
+}
 
-    prepare_folder(settings.output)?;
-    let culprits = bisection.find_modules()?;
-    for culprit in &culprits {
-        culprit.save(&bisection.options, settings.output)?;
+/// Prints a finding as soon as it is made, unless JSON is to follow.
+fn print_finding(text: &str) -> Outcome {
+    if json::is_wanted() {
+        return Ok(());
     }
-    bisection.find_remedy(&culprits)?;
-    console::summary(format_args!("bisected in {}", count(bisection.runs, "run")));
-    Ok(())
+    console::print(text)
 }
 
 /// Running the program.
@@ -81,7 +82,7 @@ impl Bisection<'_> {
         if self.trials.is_interrupted() {
             return Err(Failure::Work("interrupted".into()));
         }
-        self.runs += 1;
+        self.results.runs += 1;
 
         // A run can be slow only because the driver's cache lacks the shrunk shaders.
         let timeout = self.trials.timeout;
@@ -124,6 +125,22 @@ impl Bisection<'_> {
 
 /// The steps of the search.
 impl Bisection<'_> {
+    fn search(&mut self, output: &Path, sets_timeout: bool) -> Outcome {
+        self.check_plain(sets_timeout)?;
+        self.check_shrunk()?;
+
+        prepare_folder(output)?;
+        let culprits = self.find_modules()?;
+        for culprit in &culprits {
+            let saved = culprit.save(&self.options, output)?;
+            self.results.modules.push(saved);
+        }
+        self.find_remedy(&culprits)?;
+        let runs = count(self.results.runs, "run");
+        console::summary(format_args!("bisected in {runs}"));
+        Ok(())
+    }
+
     fn check_plain(&mut self, sets_timeout: bool) -> Outcome {
         console::summary("checking that the command passes without shrinking");
         let start = Instant::now();
@@ -201,7 +218,7 @@ impl Bisection<'_> {
     fn find_remedy(&mut self, culprits: &[Culprit]) -> Outcome {
         console::summary("searching the passes");
         let Some((flags, options)) = self.find_flags(culprits)? else {
-            return console::print(
+            return print_finding(
                 "No pass is at fault: it fails even with none, and with the ids kept. That leaves \
                  --specialize and --entry, if you gave them.\n",
             );
@@ -211,9 +228,11 @@ impl Bisection<'_> {
         if self.always_fails(Shrinking::Only(&names, &options))? {
             return Err(Failure::Work(UNSTEADY.into()));
         }
-        console::print(format!("avoid it with: {flags}\n"))?;
+        print_finding(&format!("avoid it with: {flags}\n"))?;
+        self.results.flags = Some(flags);
         if self.fails(Shrinking::All(&options))? {
-            console::print("Another module fails even then. Add those flags, and bisect again.\n")?;
+            self.results.another_module_fails = true;
+            print_finding("Another module fails even then. Add those flags, and bisect again.\n")?;
         }
         Ok(())
     }
@@ -307,14 +326,19 @@ impl Culprit {
         }
     }
 
-    fn save(&self, options: &Options, folder: &Path) -> Outcome {
+    fn save(&self, options: &Options, folder: &Path) -> Outcome<SavedModule> {
         let name = &self.name;
-        console::print(format!("it fails when module {name} is shrunk\n"))?;
-        for (state, bytes) in [("before", &self.bytes), ("after", &self.shrunk(options))] {
+        print_finding(&format!("it fails when module {name} is shrunk\n"))?;
+        let save_as = |state: &str, bytes: &[u8]| -> Outcome<String> {
             let path = folder.join(format!("{name}.{state}.spv"));
             plan_one(&[], &path, Product::Of(Kind::Module))?.write(bytes)?;
-            console::print(format!("  {state}: {}\n", shown(&path)))?;
-        }
-        Ok(())
+            print_finding(&format!("  {state}: {}\n", shown(&path)))?;
+            Ok(path.to_string_lossy().into())
+        };
+        Ok(SavedModule {
+            name: name.clone(),
+            before: save_as("before", &self.bytes)?,
+            after: save_as("after", &self.shrunk(options))?,
+        })
     }
 }

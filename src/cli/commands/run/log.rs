@@ -31,6 +31,19 @@ pub enum Verdict {
     Failed,
 }
 
+impl Verdict {
+    const ALL: [Self; 4] = [Self::Skipped, Self::Shrunk, Self::Stripped, Self::Failed];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Skipped => "skipped",
+            Self::Shrunk => "shrunk",
+            Self::Stripped => "stripped",
+            Self::Failed => "failed",
+        }
+    }
+}
+
 impl Log {
     pub fn parse(text: &str) -> Self {
         let mut log = Self::default();
@@ -62,13 +75,10 @@ fn parse_module(line: &str) -> Option<(&str, Module)> {
     const FIELDS: usize = 5;
 
     let mut fields = line.splitn(FIELDS, ' ');
-    let verdict = match fields.next()? {
-        "skipped" => Verdict::Skipped,
-        "shrunk" => Verdict::Shrunk,
-        "stripped" => Verdict::Stripped,
-        "failed" => Verdict::Failed,
-        _ => return None,
-    };
+    let word = fields.next()?;
+    let verdict = Verdict::ALL
+        .into_iter()
+        .find(|verdict| verdict.name() == word)?;
     let name = fields.next()?;
     // The name becomes part of a path.
     if !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {

@@ -15,6 +15,7 @@ use std::time::Duration;
 use super::shrink_flags::{IdsFlag, ShrinkFlags};
 use crate::Options;
 use crate::cli::console::{self, About, Failure, Outcome};
+use crate::cli::json;
 use crate::cli::specialization;
 use crate::cli::trial::parse_seconds;
 use launcher::{Launcher, Shrinking};
@@ -24,7 +25,8 @@ const EXAMPLES: &str = "Examples:
   spvmin run --record shaders --no-shrink -- ./game    then: spvmin stats shaders
   spvmin run --bisect -- ./game --self-test
 
-The exit status is the program's, or 126 or 127 if it cannot be started. With --bisect it is 0 if a cause was found.";
+The exit status is the program's, or 126 or 127 if it cannot be started. With --bisect it is 0 if a cause was found.
+With --json, the program's standard output goes to standard error.";
 
 /// Start a Vulkan program, and shrink each shader on its way to the driver
 #[derive(clap::Args)]
@@ -38,7 +40,7 @@ pub struct Run {
     no_shrink: bool,
     /// For a program that fails only with shrinking: find the module and the pass that matter
     #[arg(long)]
-    bisect: bool,
+    pub bisect: bool,
     /// Where --bisect saves the module, before and after [default: spvmin-bisect]
     #[arg(short, long, value_name = "FOLDER", requires = "bisect")]
     output: Option<PathBuf>,
@@ -48,7 +50,7 @@ pub struct Run {
     timeout: Option<Duration>,
     /// Print the layer's manifest, with which a launcher can load it, and run nothing
     #[arg(long, exclusive = true)]
-    manifest: bool,
+    pub manifest: bool,
     /// How to number ids
     #[arg(long, value_enum, default_value = "stable")]
     ids: IdsFlag,
@@ -94,7 +96,10 @@ impl Run {
         } else {
             Shrinking::All(&options)
         };
-        let command = launcher.command(shrinking, record.as_deref())?;
+        let mut command = launcher.command(shrinking, record.as_deref())?;
+        if json::is_wanted() {
+            command.stdout(std::io::stderr());
+        }
         let ending = wait::run_in_front(command)?;
         let log = launcher.read_log();
         match log {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::log::{Log, Verdict};
 use crate::cli::console::{self, count, grouped, printable, shown, size_change};
+use crate::cli::json::{self, Observation, ObservedModule};
 
 /// How many modules are named in the warnings of one kind.
 const MAX_NAMED: usize = 5;
@@ -24,6 +25,9 @@ const NO_SHADERS: &str = "saw no module, though the layer was loaded. Likely cau
   - It makes them in a process that opens the driver itself, as ncnn does when VK_DRIVER_FILES is set.";
 
 pub fn print(log: &Log, record: Option<&Path>) {
+    let results = results(log);
+    json::set_results(&results);
+
     for problem in &log.problems {
         console::warn_of_loss(printable(problem));
     }
@@ -38,9 +42,7 @@ pub fn print(log: &Log, record: Option<&Path>) {
     if log.creations > log.modules.len() {
         line += &format!(" ({} with repeats)", grouped(log.creations as u64));
     }
-    let before = log.modules.values().map(|module| module.size_before).sum();
-    let after = log.modules.values().map(|module| module.size_after).sum();
-    line += &format!(": {}", size_change(before, after));
+    line += &format!(": {}", size_change(results.size_before, results.size_after));
     if stripped > 0 {
         line += &format!("; {stripped} only stripped");
     }
@@ -51,6 +53,27 @@ pub fn print(log: &Log, record: Option<&Path>) {
         line += &format!("; recorded in {}", shown(folder));
     }
     console::summary(line);
+}
+
+fn results(log: &Log) -> Observation {
+    let mut results = Observation::default();
+    results.warnings.extend(log.problems.iter().cloned());
+    if log.modules.is_empty() {
+        results.warnings.push(why_no_module(log).into());
+    }
+
+    for (name, module) in &log.modules {
+        results.size_before += module.size_before;
+        results.size_after += module.size_after;
+        results.modules.push(ObservedModule {
+            name: name.clone(),
+            verdict: module.verdict.name(),
+            size_before: module.size_before,
+            size_after: module.size_after,
+            cause: (!module.cause.is_empty()).then(|| module.cause.clone()),
+        });
+    }
+    results
 }
 
 pub fn why_no_module(log: &Log) -> &'static str {

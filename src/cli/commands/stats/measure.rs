@@ -8,7 +8,7 @@ use crate::cli::console::{self, About, Outcome};
 use crate::cli::input::sources::Source;
 use crate::formats::bytes;
 use crate::spirv::{HEADER_WORDS, Id, Module, Op};
-use crate::{Fingerprint, Options, Pass};
+use crate::{Fingerprint, Options, Pass, spvz};
 
 pub const SECTIONS: [&str; 6] = [
     "header",
@@ -35,6 +35,9 @@ pub struct Measured<'a> {
     /// All that shrinking removes besides debug info.
     pub dead_code: u64,
     pub shrunk: u64,
+    /// As a `.spvz` file.
+    pub compressed: u64,
+    pub shrunk_and_compressed: u64,
     /// In the order of [`SECTIONS`].
     pub sections: [u64; SECTIONS.len()],
     pub fingerprint: Fingerprint,
@@ -77,6 +80,8 @@ fn measure<'a>(
     let (fingerprint, shrunk) = shrinker.fingerprint_bytes(input).about(&label)?;
     let shrunk_size = size_of_words(shrunk.words.len());
     console::warn_about(&label, &shrunk.warnings);
+    let compressed = spvz::encode(input).about(&label)?;
+    let shrunk_and_compressed = spvz::encode(&shrunk.bytes()).about(&label)?;
 
     count_opcodes(&module, opcodes);
     Ok(Measured {
@@ -85,6 +90,8 @@ fn measure<'a>(
         debug_info: size - stripped_size,
         dead_code: stripped_size.saturating_sub(shrunk_size),
         shrunk: shrunk_size,
+        compressed: compressed.len() as u64,
+        shrunk_and_compressed: shrunk_and_compressed.len() as u64,
         sections: section_sizes(&module, size),
         fingerprint,
     })

@@ -1,25 +1,31 @@
 //! `spvmin stats`.
 
+mod archives;
+mod html;
 mod measure;
 mod passes;
 mod tables;
 mod text;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::collector::CONTAINERS;
 use crate::cli::batch::Failures;
 use crate::cli::console::{self, Outcome};
+use crate::cli::input::file::{Input, is_stream};
 use crate::cli::input::identity::without_aliases;
 use crate::cli::input::search::{Search, require_some};
 use crate::cli::input::sources::{self, Source};
-use measure::{Measured, measure_all};
+use crate::cli::json;
+use crate::cli::output::{Output, Product, plan_one};
+use archives::Archives;
+use measure::measure_all;
 
-/// Show where the bytes go, and what shrink and pack would save
+/// Show where the bytes go, and what shrink, compress and pack would save
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   spvmin stats shaders
+  spvmin stats shaders --html report.html
   spvmin stats all.spvpack --json
   spvmin stats shaders --passes")]
 pub struct Stats {
@@ -30,17 +36,20 @@ pub struct Stats {
     search: Search,
     /// Show instead each step of shrinking: its runs, idle runs, words saved and time
     #[arg(long)]
-    passes: bool,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    pub passes: bool,
+    /// Also write a report with a treemap, as one page that needs no network
+    #[arg(long, value_name = "FILE", conflicts_with = "passes")]
+    html: Option<PathBuf>,
 }
 
 impl Stats {
     pub fn run(self) -> Outcome {
         let mut failures = Failures::default();
-        let files = self.search.files(&self.inputs, None, &mut failures);
+        let files = self
+            .search
+            .files(&self.inputs, self.html.as_deref(), &mut failures);
         let (files, _) = without_aliases(files);
+        let report = self.plan_report(&files)?;
         let inputs = sources::expand(&files, &CONTAINERS, &mut failures);
 
         let mut modules = Vec::new();
@@ -56,55 +65,42 @@ impl Stats {
         }
 
         let measurements = measure_all(&modules, &mut failures);
-        if measurements.modules.is_empty() && !self.json {
+        if measurements.modules.is_empty() && !json::is_wanted() {
             return failures.outcome();
         }
-        let packable = packable_sources(&inputs, &module_counts, &measurements.modules);
-        let statistics = tables::tabulate(&measurements, &inputs, &packable)?;
+        let archives = Archives::predict(&inputs, &module_counts, &measurements.modules)?;
+        let statistics = tables::tabulate(&measurements, &inputs, &archives);
 
-        if self.json {
-            console::print_json(&statistics)?;
-        } else {
+        if json::is_wanted() {
+            json::set_results(&statistics);
+        } else if !self.html.as_deref().is_some_and(is_stream) {
             console::print(text::render(&statistics))?;
+        }
+        if let Some(report) = report
+            && !measurements.modules.is_empty()
+        {
+            let modules = &measurements.modules;
+            let page = html::render(&statistics, modules, &archives.shrunk, failures.count())?;
+            report.write(page.as_bytes())?;
         }
         failures.outcome()
     }
 
+    fn plan_report(&self, files: &[Input]) -> Outcome<Option<Output>> {
+        let Some(path) = &self.html else {
+            return Ok(None);
+        };
+        let inputs: Vec<&Path> = files.iter().map(|file| file.path.as_path()).collect();
+        plan_one(&inputs, path, Product::Report(html::MARK)).map(Some)
+    }
+
     fn print_trace(&self, modules: &[Source], mut failures: Failures) -> Outcome {
         let trace = passes::trace(modules, &mut failures);
-        if self.json {
-            console::print_json(&trace)?;
+        if json::is_wanted() {
+            json::set_results(&trace);
         } else if trace.modules > 0 {
             console::print(passes::render(&trace))?;
         }
         failures.outcome()
     }
-}
-
-/// What to pack, so that the archive stands for the same modules as the other figures. A container
-/// in which some modules failed is replaced by its other modules.
-///
-/// `module_counts` has how many modules each of `inputs` holds, those that failed included.
-fn packable_sources(
-    inputs: &[Source],
-    module_counts: &[usize],
-    measured: &[Measured<'_>],
-) -> Vec<Source> {
-    let mut by_file: HashMap<&Path, Vec<&Source>> = HashMap::new();
-    for module in measured {
-        let source = module.source;
-        by_file.entry(&source.input.path).or_default().push(source);
-    }
-
-    let mut packable = Vec::new();
-    for (source, &module_count) in inputs.iter().zip(module_counts) {
-        let file = source.input.path.as_path();
-        let modules = by_file.remove(file).unwrap_or_default();
-        if CONTAINERS.contains(&source.kind) && modules.len() == module_count {
-            packable.push(source.clone());
-        } else {
-            packable.extend(modules.into_iter().cloned());
-        }
-    }
-    packable
 }

@@ -3,37 +3,43 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use super::archives::Archives;
 use super::measure::{Measured, Measurements, OpcodeSizes, SECTIONS};
-use crate::cli::batch::Failures;
-use crate::cli::commands::collector::Collector;
-use crate::cli::console::{self, Failure, Outcome};
 use crate::cli::input::kind::Kind;
 use crate::cli::input::sources::Source;
 use crate::cli::json::{ArchiveUse, Share, Statistics};
 use crate::pack::Reader;
 use crate::spirv::Op;
-use crate::{Ids, Options};
 
 /// How many rows the tables of opcodes and of modules have.
 const TOP_ROWS: usize = 10;
 
-/// `inputs` are the files, with containers left whole. `packable` goes into the predicted archives.
+/// `inputs` are the files, with containers left whole.
 pub fn tabulate(
     measurements: &Measurements<'_>,
     inputs: &[Source],
-    packable: &[Source],
-) -> Outcome<Statistics> {
+    archives: &Archives,
+) -> Statistics {
     let modules = &measurements.modules;
-    Ok(Statistics {
+    let size_after = sizes_after(modules, archives);
+    let choices = if modules.is_empty() {
+        &[]
+    } else {
+        &size_after[..]
+    };
+    let lossless = choices.iter().filter(|row| !row.name.ends_with("shrink"));
+    Statistics {
         modules: modules.len(),
         bytes: modules.iter().map(|module| module.size).sum(),
         waste: waste(modules),
         sections: sections(modules),
         top_opcodes: top_opcodes(&measurements.opcodes),
         largest_modules: largest_modules(modules),
-        size_after: sizes_after(modules, packable)?,
+        best: smallest(choices),
+        best_lossless: smallest(lossless),
+        size_after,
         archives: inputs.iter().filter_map(archive_use).collect(),
-    })
+    }
 }
 
 fn row(name: impl Into<String>, bytes: u64) -> Share {
@@ -98,29 +104,23 @@ fn largest_modules(modules: &[Measured<'_>]) -> Vec<Share> {
     top_rows(rows.collect())
 }
 
-fn sizes_after(modules: &[Measured<'_>], packable: &[Source]) -> Outcome<Vec<Share>> {
-    let shrunk = modules.iter().map(|module| module.shrunk).sum();
-    let dense = Options {
-        ids: Ids::Dense,
-        ..Options::default()
-    };
-    Ok(vec![
-        row("shrink", shrunk),
-        row("pack", packed_size(packable, None)?),
-        row("pack --shrink", packed_size(packable, Some(dense))?),
-    ])
+fn sizes_after(modules: &[Measured<'_>], archives: &Archives) -> Vec<Share> {
+    let total = |size_of: fn(&Measured<'_>) -> u64| modules.iter().map(size_of).sum();
+    vec![
+        row("shrink", total(|module| module.shrunk)),
+        row("pack", archives.lossless_size),
+        row("pack --shrink", archives.shrunk.len() as u64),
+        row("compress", total(|module| module.compressed)),
+        row(
+            "compress --shrink",
+            total(|module| module.shrunk_and_compressed),
+        ),
+    ]
 }
 
-/// The size that `pack` would write, without the inputs that it would refuse. Those have been
-/// reported already.
-fn packed_size(sources: &[Source], options: Option<Options>) -> Outcome<u64> {
-    let collector = Collector::new(options).renaming_clashes();
-    console::muted(|| collector.add_all(sources, &mut Failures::default()));
-    let archive = collector
-        .into_writer()
-        .finish()
-        .map_err(|cause| Failure::Work(cause.to_string()))?;
-    Ok(archive.len() as u64)
+fn smallest<'a>(rows: impl IntoIterator<Item = &'a Share>) -> Option<String> {
+    let row = rows.into_iter().min_by_key(|row| row.bytes)?;
+    Some(row.name.clone())
 }
 
 /// `None` for anything but an archive that opens. One that does not has been reported already.

@@ -17,6 +17,11 @@ pub fn render(statistics: &Statistics) -> String {
     text += &table("top opcodes", &statistics.top_opcodes, total);
     text += &table("largest modules", &statistics.largest_modules, total);
     text += &table("size after", &statistics.size_after, total);
+    if let Some(best) = &statistics.best
+        && let Some(lossless) = &statistics.best_lossless
+    {
+        text += &format!("\nsmallest: {best}; to keep the exact bytes: {lossless}\n");
+    }
 
     for archive in &statistics.archives {
         let dead = Share {

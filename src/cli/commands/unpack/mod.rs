@@ -13,6 +13,7 @@ use crate::cli::fossilize;
 use crate::cli::input::archive::{self, decode_each, entry_failure, open_failure, path_of};
 use crate::cli::input::file::is_stream;
 use crate::cli::input::kind::Kind;
+use crate::cli::json::{self, UnpackedEntry, Unpacking};
 use crate::cli::output::{Output, Product, Request, Verdict, plan};
 use crate::pack::{Entry, Reader};
 use selection::{Content, Files, choose_files};
@@ -66,8 +67,9 @@ impl Unpack {
         }
 
         let written = self.write_files(&reader, &files, &outputs, &mut failures);
+        json::set_results(&results(&written, &outputs));
         if !writes_stream {
-            let written = count(written, "file");
+            let written = count(written.len(), "file");
             console::summary(format_args!("unpacked {written}{}", failures.suffix()));
         }
         failures.outcome()
@@ -127,14 +129,14 @@ impl Unpack {
             .any(|part| self.output.join(part).is_symlink())
     }
 
-    /// Returns how many files were written.
-    fn write_files(
+    /// Returns the names of the files that were written, sorted.
+    fn write_files<'a>(
         &self,
         reader: &Reader<'_>,
-        files: &Files<'_>,
-        outputs: &Outputs<'_>,
+        files: &Files<'a>,
+        outputs: &Outputs<'a>,
         failures: &mut Failures,
-    ) -> usize {
+    ) -> Vec<&'a [u8]> {
         let mut entries = Vec::new();
         let mut fossilize_names = Vec::new();
         for &name in outputs.keys() {
@@ -145,15 +147,17 @@ impl Unpack {
         }
 
         entries.sort_by_key(Entry::content);
-        let mut written = decode_each(&self.archive, &entries, failures, |entry, bytes| {
+        let decoded = decode_each(&self.archive, &entries, failures, |entry, bytes| {
             outputs[entry.name()].write(bytes)
         });
+        let mut written: Vec<&[u8]> = decoded.iter().map(Entry::name).collect();
         for name in fossilize_names {
             let outcome = self.write_fossilize(reader, name, &outputs[name], failures);
             if failures.note(outcome).is_some() {
-                written += 1;
+                written.push(name);
             }
         }
+        written.sort_unstable();
         written
     }
 
@@ -195,6 +199,16 @@ impl Target<'_> {
             product,
             source: None,
         }
+    }
+}
+
+fn results(written: &[&[u8]], outputs: &Outputs<'_>) -> Unpacking {
+    let files = written.iter().map(|&name| UnpackedEntry {
+        name: String::from_utf8_lossy(name).into(),
+        output: outputs[name].path().to_string_lossy().into(),
+    });
+    Unpacking {
+        files: files.collect(),
     }
 }
 

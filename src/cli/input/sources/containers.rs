@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Content, Source};
+use super::{Content, OpenArchive, Source};
 use crate::cli::console::{About, Failure, Outcome, count, shown, warn, warn_of_loss};
 use crate::cli::input::archive::{Loaded, is_fossilize_part};
 use crate::cli::input::kind::text_of;
@@ -107,36 +107,47 @@ pub fn fossilize_modules(file: &Source) -> Outcome<Vec<Outcome<Source>>> {
 pub fn archive_entries(file: &Source) -> Outcome<Vec<Outcome<Source>>> {
     let label = file.label();
     let loaded = file.load()?;
-    let is_cache = matches!(loaded, Loaded::Cache(_));
-    let mut modules = Vec::new();
+    let mut entries = Vec::new();
     if let Err(damage) = loaded.check_whole(&label) {
-        modules.push(Err(damage));
+        entries.push(Err(damage));
     }
-    let reader = Arc::new(Reader::open_owned(loaded).about(&label)?);
+    let archive = Arc::new(OpenArchive {
+        stored_size: loaded.stored_size(),
+        is_cache: matches!(loaded, Loaded::Cache(_)),
+        reader: Reader::open_owned(loaded).about(&label)?,
+    });
 
-    let mut other_values = 0;
-    for entry in reader.entries_as_stored() {
+    for entry in archive.reader.entries_as_stored() {
         if is_fossilize_part(entry.name()) {
-            continue;
-        }
-        // A cache is meant to hold other things too, such as the state of pipelines.
-        if is_cache && entry.to_vec().is_ok_and(|value| !has_magic(&value)) {
-            other_values += 1;
             continue;
         }
         let name = String::from_utf8_lossy(entry.name()).into_owned();
         let content = Content::ArchiveEntry {
-            reader: Arc::clone(&reader),
+            archive: Arc::clone(&archive),
             index: entry.index(),
         };
-        modules.push(Ok(part_of(file, Some(name), content)));
+        entries.push(Ok(part_of(file, Some(name), content)));
     }
-    if other_values > 0 {
-        let values = count(other_values, "value");
-        warn(format_args!(
-            "{}: passed over {values} without SPIR-V",
-            shown(&label)
-        ));
+    Ok(entries)
+}
+
+pub fn archive_modules(file: &Source) -> Outcome<Vec<Outcome<Source>>> {
+    let mut modules = archive_entries(file)?;
+    let entry_count = modules.len();
+    modules.retain(|entry| !entry.as_ref().is_ok_and(is_other_value));
+
+    if modules.len() < entry_count {
+        let values = count(entry_count - modules.len(), "value");
+        let label = shown(&file.label());
+        warn(format_args!("{label}: passed over {values} without SPIR-V"));
     }
     Ok(modules)
+}
+
+/// A cache is meant to hold other things too, such as the state of pipelines.
+fn is_other_value(entry: &Source) -> bool {
+    let is_in_cache =
+        matches!(&entry.content, Content::ArchiveEntry { archive, .. } if archive.is_cache);
+    let mut value = Vec::new();
+    is_in_cache && entry.read(&mut value).is_ok() && !has_magic(&value)
 }

@@ -30,9 +30,16 @@ enum Content {
         offset: u64,
     },
     ArchiveEntry {
-        reader: Arc<Reader<'static>>,
+        archive: Arc<OpenArchive>,
         index: usize,
     },
+}
+
+/// An archive, or a cache's entries as one.
+struct OpenArchive {
+    reader: Reader<'static>,
+    stored_size: u64,
+    is_cache: bool,
 }
 
 /// A module, or a container that a command takes whole.
@@ -135,7 +142,7 @@ impl Source {
             Content::Held(held) => held.clone_into(bytes),
             Content::OnlyArray => self.read_only_array(bytes)?,
             Content::FossilizeEntry { offset } => *bytes = self.read_fossilize_entry(*offset)?,
-            Content::ArchiveEntry { reader, index } => match reader.get(*index) {
+            Content::ArchiveEntry { archive, index } => match archive.reader.get(*index) {
                 Some(entry) => *bytes = entry.to_vec().about(&self.label())?,
                 None => bytes.clear(),
             },
@@ -203,10 +210,33 @@ impl Source {
     pub fn modules(&self) -> Vec<Outcome<Self>> {
         let modules = match self.kind {
             Kind::Fossilize => containers::fossilize_modules(self),
-            Kind::Archive => containers::archive_entries(self),
+            Kind::Archive => containers::archive_modules(self),
             _ => return vec![Ok(self.clone())],
         };
         modules.unwrap_or_else(|failure| vec![Err(failure)])
+    }
+
+    /// The entries of a whole archive or cache, whether or not they are modules.
+    pub fn entries(&self) -> Vec<Outcome<Self>> {
+        containers::archive_entries(self).unwrap_or_else(|failure| vec![Err(failure)])
+    }
+
+    /// The size of the archive or cache that it is an entry of.
+    pub fn container_size(&self) -> Option<u64> {
+        match &self.content {
+            Content::ArchiveEntry { archive, .. } => Some(archive.stored_size),
+            _ => None,
+        }
+    }
+
+    /// The archive that it is an entry of, and its index there. A cache is no such archive.
+    pub fn archive_entry(&self) -> Option<(&Reader<'static>, usize)> {
+        match &self.content {
+            Content::ArchiveEntry { archive, index } if !archive.is_cache => {
+                Some((&archive.reader, *index))
+            }
+            _ => None,
+        }
     }
 
     /// The whole file, as a stream.

@@ -1,0 +1,38 @@
+//! How the entry points of two modules differ.
+
+use super::added_and_removed;
+use crate::cli::commands::diff::matching::Matching;
+use crate::reflection::{EntryPoint, Reflection};
+
+pub fn differences(old: &Reflection, new: &Reflection) -> Vec<String> {
+    let mut matching = Matching::new(&old.entry_points, &new.entry_points);
+    matching.pair_by(|entry_point| Some((entry_point.model, &entry_point.name)));
+    matching.pair_by(|entry_point| Some(entry_point.model));
+
+    let mut lines = Vec::new();
+    for &(old, new) in &matching.pairs {
+        let label = label(old);
+        if old.name != new.name {
+            lines.push(format!("{label}: renamed to {}", new.name));
+        }
+        if old.workgroup_size != new.workgroup_size {
+            let before = old.workgroup_size.as_deref().unwrap_or("none");
+            let after = new.workgroup_size.as_deref().unwrap_or("none");
+            lines.push(format!("{label}: workgroup size ({before}) -> ({after})"));
+        }
+        for line in added_and_removed(&old.modes, &new.modes) {
+            lines.push(format!("{label}: execution mode {line}"));
+        }
+    }
+    for entry_point in matching.removed {
+        lines.push(format!("{}: removed", label(entry_point)));
+    }
+    for entry_point in matching.added {
+        lines.push(format!("{}: added", label(entry_point)));
+    }
+    lines
+}
+
+fn label(entry_point: &EntryPoint) -> String {
+    format!("{} entry point {}", entry_point.model, entry_point.name)
+}

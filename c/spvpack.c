@@ -1,6 +1,6 @@
 /* The .spvpack reader. MIT OR Apache-2.0.
  *
- * spvpack.h has the interface, and spvmin's docs/archive-format.md has the format and the terms used here.
+ * spvpack.h has the interface, and spvmin's docs/reference/archive-format.md has the format and the terms used here.
  * The file goes from the bottom up: numbers, memory and input, the index, blocks, modules, and the cache.
  * A function that returns false has met malformed data. */
 #include "spvpack.h"

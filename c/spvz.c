@@ -1,4 +1,4 @@
-/* Decodes a .spvz file. spvz.h says how to call it, and docs/spvz-format.md in spvmin's repository specifies the format.
+/* Decodes a .spvz file. spvz.h says how to call it, and docs/reference/spvz-format.md in spvmin's repository specifies the format.
  * MIT OR Apache-2.0.
  *
  * From the bottom up: an entropy decoder gives symbols; lists and a history turn those into ids and literals; and each

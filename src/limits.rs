@@ -1,4 +1,4 @@
-//! Every limit on input. `docs/limits.md` lists them for users.
+//! Every limit on input. `docs/reference/limits.md` lists them for users.
 
 #![cfg_attr(
     not(feature = "cli"),

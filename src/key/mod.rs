@@ -1,4 +1,4 @@
-//! A hash of a module that no release changes. `docs/key.md` specifies it, and each file here is
+//! A hash of a module that no release changes. `docs/reference/key.md` specifies it, and each file here is
 //! one step of that.
 //!
 //! People store keys, so every rule is frozen. That is why this folder has lists of its own where

@@ -17,7 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! `docs/archive-format.md` specifies the format.
+//! `docs/reference/archive-format.md` specifies the format.
 
 mod block;
 mod block_cache;

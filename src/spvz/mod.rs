@@ -12,7 +12,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! `docs/spvz-format.md` specifies the format, and `c/spvz.c` is a second decoder.
+//! `docs/reference/spvz-format.md` specifies the format, and `c/spvz.c` is a second decoder.
 
 mod adaptive;
 mod ans;

@@ -1,4 +1,4 @@
-//! Runs modules on a Vulkan driver before and after shrinking, and compares the results. See `docs/proof.md`.
+//! Runs modules on a Vulkan driver before and after shrinking, and compares the results. See `docs/reference/proof.md`.
 
 mod compare;
 mod consumers;

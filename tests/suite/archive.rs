@@ -306,7 +306,7 @@ pub fn number(value: usize) -> Vec<u8> {
     [&[0xFF][..], &(value as u32).to_be_bytes()].concat()
 }
 
-/// Written from `docs/archive-format.md`: one block, whose contents the sorted `names` name in turn.
+/// Written from `docs/reference/archive-format.md`: one block, whose contents the sorted `names` name in turn.
 pub fn forged(names: &[&str], sizes: &[usize], payload: &[u8]) -> Vec<u8> {
     let block = frame(payload);
     let mut table = [

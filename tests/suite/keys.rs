@@ -1,6 +1,6 @@
 //! What a key ignores, what it must not, and that it never changes.
 //!
-//! The modules in `tests/key` exercise every rule of `docs/key.md`. Lines that end in `; ignored` must not count.
+//! The modules in `tests/key` exercise every rule of `docs/reference/key.md`. Lines that end in `; ignored` must not count.
 
 use std::collections::HashSet;
 

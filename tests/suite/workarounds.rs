@@ -1,4 +1,4 @@
-//! `src/workarounds`, the table in `docs/workarounds.md` and the cases that they name stay in step.
+//! `src/workarounds`, the table in `docs/reference/workarounds.md` and the cases that they name stay in step.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::support::corpus::{files, path};
 
-const PAGE: &str = "docs/workarounds.md";
+const PAGE: &str = "docs/reference/workarounds.md";
 
 /// Each rule's cases, by the rule's name. A case is a file, or `FILE::TEST`.
 type Rules = BTreeMap<String, Vec<String>>;

@@ -303,6 +303,22 @@ def struct_filled_by_member(n: int) -> Parts:
 
 
 @shape
+def chained_lanes(n: int) -> Parts:
+    """A loop fills many vectors lane by lane, each from a chain of copies that goes on from the last one's."""
+    link = "%w{i} = OpVectorInsertDynamic %Pair %pair %s{i} %lane; %s{j} = OpVectorExtractDynamic %uint %w{i} %lane"
+    ends = range(0, n, 10)
+    phis = "".join(at(i, "%p{i} = OpPhi %Pair %pair %entry %q{i} %body") for i in ends)
+    fills = "".join(at(i, "%q{i} = OpVectorInsertDynamic %Pair %p{i} %s{j} %lane") for i in ends)
+    uses = "".join(at(i, "%z{i} = OpCompositeExtract %uint %p{i} 1; OpStore %cell %z{i}") for i in ends)
+    code = f"""%pair = OpCompositeConstruct %Pair %x0 %one; OpBranch %head; %head = OpLabel
+%lane = OpPhi %uint %zero %entry %next %body; {phis} %go = OpULessThan %bool %lane %two
+OpLoopMerge %exit %body None; OpBranchConditional %go %body %exit; %body = OpLabel
+%s0 = OpVectorExtractDynamic %uint %pair %lane; {each(n, link)} {fills}
+%next = OpIAdd %uint %lane %one; OpBranch %head; %exit = OpLabel; {uses}"""
+    return Parts(code, declarations="%Pair = OpTypeVector %uint 2")
+
+
+@shape
 def equal_declarations(n: int) -> Parts:
     twins = "%t{i} = OpTypeStruct %uint; %k{i} = OpConstant %uint 7; %c{i} = OpConstantComposite %t{i} %k{i}"
     code = each(n, "%y{i} = OpCompositeExtract %uint %c{i} 0; OpStore %cell %y{i}")

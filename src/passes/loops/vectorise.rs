@@ -106,13 +106,16 @@ impl<'a> Vectoriser<'a> {
     }
 
     /// Makes the vector for a scalar that `accept` has given, where the loop starts.
+    ///
+    /// It remembers every scalar that `price` does. So if the scalars come in the order in which
+    /// they were accepted, it recurses no deeper.
     pub fn build(&mut self, editor: &mut Editor<'_>, scalar: Id) -> Id {
         if let Some(&vector) = self.built.get(&scalar) {
             return vector;
         }
         let vector = match self.source(editor, scalar) {
-            Some(Source::Vector(vector)) => return vector,
-            Some(Source::SameAs(other)) => return self.build(editor, other),
+            Some(Source::Vector(vector)) => vector,
+            Some(Source::SameAs(other)) => self.build(editor, other),
             Some(Source::Counter) => {
                 let ty = editor.type_of(scalar);
                 let numbers = (0..self.count).map(|n| editor.scalar(ty, n).word());

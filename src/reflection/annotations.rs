@@ -42,7 +42,7 @@ const MAX_GROUP_DECORATIONS: usize = 64;
 #[derive(Default)]
 pub struct Annotations<'a> {
     names: Map<Target, Inst<'a>>,
-    /// Each list is sorted and distinct.
+    /// Each list is sorted, and has each decoration once.
     decorations: Map<Target, Vec<Applied<'a>>>,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Annotations<'a> {
         }
         for decorations in annotations.decorations.values_mut() {
             decorations.sort_unstable();
-            decorations.dedup();
+            decorations.dedup_by_key(|&mut (decoration, _)| decoration);
         }
         annotations
     }

@@ -57,7 +57,7 @@ impl Declarations {
     }
 
     fn layout(&self, annotations: &Annotations<'_>, id: Id, inst: Inst<'_>) -> u64 {
-        // What a buffer address points at is not bound, and may refer back to its holder.
+        // A buffer address may refer back to its holder, so only `members.rs` follows it.
         if inst.op == Op::TypePointer {
             return Declaration::default().layout;
         }

@@ -4,6 +4,9 @@ use super::{Context, globals, spelling};
 use crate::hash::Map;
 use crate::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Id, Inst, Op};
 
+/// Entry points can share a function and its modes. This keeps the work linear.
+const MAX_MODES: usize = 64;
+
 pub struct EntryPoint {
     pub model: ExecutionModel,
     pub name: String,
@@ -11,6 +14,8 @@ pub struct EntryPoint {
     pub modes: Vec<String>,
     /// Such as `64, SpecId 1, 1`, however the module states it.
     pub workgroup_size: Option<String>,
+    /// The variables that it lists.
+    pub interface: Vec<Id>,
 }
 
 pub fn find(context: &Context<'_>) -> Vec<EntryPoint> {
@@ -30,8 +35,10 @@ pub fn find(context: &Context<'_>) -> Vec<EntryPoint> {
             name: String::from_utf8_lossy(&inst.entry_name()).into(),
             modes: Vec::new(),
             workgroup_size: None,
+            interface: inst.interface().collect(),
         };
-        for mode in modes.remove(&inst.entry_function()).unwrap_or_default() {
+        let own_modes = modes.get(&inst.entry_function()).into_iter().flatten();
+        for &mode in own_modes.take(MAX_MODES) {
             entry_point.add_mode(context, mode);
         }
         entry_point.modes.sort();

@@ -10,6 +10,7 @@ use crate::hash::{Digest, Map};
 use crate::spirv::{Decoration, Id, IdMap, Inst, Op};
 
 pub struct Function {
+    pub id: Id,
     /// Its debug name, or else that of its entry point.
     pub name: Option<String>,
     /// Counts from 1.
@@ -22,7 +23,7 @@ pub struct Function {
     pub shape: u64,
     /// One for each use, in order.
     pub constants: Vec<Constant>,
-    /// The global variables and specialization constants, in order of first use.
+    /// The global variables, specialization constants and callees, in order of first use.
     pub globals: Vec<Id>,
 }
 
@@ -81,7 +82,6 @@ struct Number {
 
 struct Walk<'a> {
     context: &'a Context<'a>,
-    id: Id,
     numbers: &'a mut IdMap<Number>,
     next_number: u32,
     function: Function,
@@ -92,10 +92,10 @@ impl<'a> Walk<'a> {
         let function_type = context.module.get(id).function_type();
         Self {
             context,
-            id,
             numbers,
             next_number: 0,
             function: Function {
+                id,
                 name: None,
                 position: 0,
                 size: 0,
@@ -151,21 +151,24 @@ impl<'a> Walk<'a> {
         if inst.op.is_variable() || is_scalar_spec_constant(inst.op) {
             return self.variable(id, inst).with(type_digest).finish();
         }
-        let is_declared = id < self.id && inst.op != Op::Function;
-        if is_declared {
+        if inst.op == Op::Function {
+            if !self.is_numbered(id) {
+                self.function.globals.push(id);
+            }
+        } else if id < self.function.id {
             return declaration.digest;
         }
         self.number(id).into()
     }
 
     fn variable(&mut self, id: Id, inst: Inst<'_>) -> Digest {
-        let is_first_use = self.numbers[id].function != self.id;
+        let is_first_use = !self.is_numbered(id);
         let digest = Digest::of(self.number(id));
         if !is_first_use {
             return digest;
         }
 
-        if id < self.id {
+        if id < self.function.id {
             self.function.globals.push(id);
         }
         // An initializer that is itself a variable is not followed, which bounds the recursion.
@@ -176,10 +179,14 @@ impl<'a> Walk<'a> {
             .with_all(self.context.annotations.number(id, Decoration::BuiltIn))
     }
 
+    fn is_numbered(&self, id: Id) -> bool {
+        self.numbers[id].function == self.function.id
+    }
+
     fn number(&mut self, id: Id) -> u32 {
         let number = &mut self.numbers[id];
-        if number.function != self.id {
-            number.function = self.id;
+        if number.function != self.function.id {
+            number.function = self.function.id;
             number.value = self.next_number;
             self.next_number += 1;
         }

@@ -12,9 +12,17 @@ use crate::spirv::{Decoration, Id, IdSet, Inst, Op, StorageClass};
 /// How the outside addresses a variable.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Slot {
-    Descriptor { set: u32, binding: u32 },
+    Descriptor {
+        set: u32,
+        binding: u32,
+    },
     PushConstants,
-    Location { class: StorageClass, location: u32 },
+    /// A shader record, a payload or hit attributes, which have no number.
+    Class(StorageClass),
+    Location {
+        class: StorageClass,
+        location: u32,
+    },
     SpecId(u32),
 }
 
@@ -23,7 +31,7 @@ impl Slot {
     pub fn kind(self) -> Self {
         match self {
             Self::Descriptor { .. } => Self::Descriptor { set: 0, binding: 0 },
-            Self::PushConstants => self,
+            Self::PushConstants | Self::Class(_) => self,
             Self::Location { class, .. } => Self::Location { class, location: 0 },
             Self::SpecId(_) => Self::SpecId(0),
         }
@@ -35,6 +43,7 @@ impl fmt::Display for Slot {
         match self {
             Self::Descriptor { set, binding } => write!(f, "set {set}, binding {binding}"),
             Self::PushConstants => write!(f, "push constants"),
+            Self::Class(class) => write!(f, "{class}"),
             Self::Location { class, location } => write!(f, "{class} location {location}"),
             Self::SpecId(id) => write!(f, "SpecId {id}"),
         }
@@ -129,6 +138,9 @@ fn slot_of(context: &Context<'_>, id: Id, ty: Id) -> Option<Slot> {
     if class == StorageClass::PushConstant {
         return Some(Slot::PushConstants);
     }
+    if needs_no_number(class) && number(Decoration::Location).is_none() {
+        return Some(Slot::Class(class));
+    }
     if let Some(binding) = number(Decoration::Binding) {
         let set = number(Decoration::DescriptorSet).unwrap_or(0);
         return Some(Slot::Descriptor { set, binding });
@@ -141,6 +153,19 @@ fn slot_of(context: &Context<'_>, id: Id, ty: Id) -> Option<Slot> {
             .number(first_member, Decoration::Location)
     })?;
     Some(Slot::Location { class, location })
+}
+
+fn needs_no_number(class: StorageClass) -> bool {
+    matches!(
+        class,
+        StorageClass::ShaderRecordBufferKHR
+            | StorageClass::RayPayloadKHR
+            | StorageClass::IncomingRayPayloadKHR
+            | StorageClass::CallableDataKHR
+            | StorageClass::IncomingCallableDataKHR
+            | StorageClass::HitAttributeKHR
+            | StorageClass::TaskPayloadWorkgroupEXT
+    )
 }
 
 /// The variable's qualifiers, apart from the one in its slot.

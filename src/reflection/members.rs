@@ -1,7 +1,9 @@
-//! The members of a block, with those of nested structs, as a flat list.
+//! The members of a block, with those of nested structs and behind buffer addresses, as a flat
+//! list.
 
 use super::annotations::Target;
 use super::{Context, spelling};
+use crate::hash::Set;
 use crate::spirv::{Decoration, Id, Module, Op};
 
 /// Structs that share members can unfold into exponentially many. Beyond these limits a difference
@@ -15,7 +17,7 @@ pub struct Member {
     pub name: Option<String>,
     /// Such as `2.0`.
     pub position: String,
-    /// From the start of the block, in the first element of each array.
+    /// From the start of the block or of the buffer, in the first element of each array.
     pub offset: Option<u64>,
     /// Its type and qualifiers, without its offset.
     pub description: String,
@@ -46,6 +48,7 @@ pub fn find(context: &Context<'_>, block: Id, budget: &mut Budget) -> Vec<Member
         context,
         budget,
         members: Vec::new(),
+        followed: Set::default(),
     };
     walk.add_members_of(block, None, 0);
     walk.members
@@ -55,12 +58,20 @@ struct Walk<'a> {
     context: &'a Context<'a>,
     budget: &'a mut Budget,
     members: Vec<Member>,
+    /// The types of the buffer addresses whose members are listed. They can form cycles.
+    followed: Set<Id>,
 }
 
 impl Walk<'_> {
     /// `holder` is the index in `members` of the member whose type is `ty`.
     fn add_members_of(&mut self, ty: Id, holder: Option<usize>, depth: usize) {
         let module = self.context.module;
+        let is_behind_address = module.op(ty) == Op::TypePointer && self.followed.insert(ty);
+        let ty = if is_behind_address {
+            without_arrays(module, module.get(ty).pointee())
+        } else {
+            ty
+        };
         if module.op(ty) != Op::TypeStruct || depth == MAX_DEPTH {
             return;
         }
@@ -72,7 +83,7 @@ impl Walk<'_> {
 
             let mut member = self.describe(ty, index, member_type);
             if let Some(holder) = holder {
-                member.nest_in(&self.members[holder]);
+                member.nest_in(&self.members[holder], is_behind_address);
             }
             let position = self.members.len();
             self.members.push(member);
@@ -103,13 +114,13 @@ impl Walk<'_> {
 }
 
 impl Member {
-    fn nest_in(&mut self, holder: &Self) {
+    fn nest_in(&mut self, holder: &Self, is_behind_address: bool) {
         self.name = match (&holder.name, &self.name) {
             (Some(outer), Some(inner)) => Some(format!("{outer}.{inner}")),
             _ => None,
         };
         self.position = format!("{}.{}", holder.position, self.position);
-        if let Some(offset) = &mut self.offset {
+        if !is_behind_address && let Some(offset) = &mut self.offset {
             *offset += holder.offset.unwrap_or(0);
         }
     }

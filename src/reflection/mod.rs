@@ -14,7 +14,7 @@ mod spelling;
 
 pub use entry_points::EntryPoint;
 pub use functions::{Constant, Function};
-pub use interface::Variable;
+pub use interface::{Slot, Variable};
 pub use members::Member;
 
 use self::annotations::Annotations;

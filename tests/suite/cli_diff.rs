@@ -273,6 +273,7 @@ fn the_exit_status_tells_differences_from_failures() {
         .spvmin("diff old new --json --markdown")
         .fails(2, &["--markdown"]);
     sandbox.write("text.spv", "no module");
+    assert_eq!(sandbox.spvmin("diff old text.spv").fails(1, &[]).text(), "");
     sandbox
         .spvmin("diff text.spv text.spv")
         .fails(1, &["text.spv: "]);
@@ -344,4 +345,46 @@ fn modules_with_wrong_operands_are_compared_or_refused() {
     let others = report["failed"].as_u64().unwrap() + report["unchanged"].as_u64().unwrap();
     assert!(compared > 500, "{compared}");
     assert_eq!(compared + others, 2000);
+}
+
+#[test]
+fn a_new_compiler_alone_changes_no_code() {
+    let sandbox = Sandbox::new();
+    let mut words = from_bytes(sandbox.read("in/a.spv"));
+    words[2] += 1;
+    sandbox.write("new.spv", to_bytes(&words));
+    let report = diff(&sandbox, "in/a.spv new.spv");
+    assert_eq!(changes(&report), ["debug new.spv"]);
+    assert!(
+        report["changes"][0]["details"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("generator")
+    );
+}
+
+#[test]
+fn a_fossilize_file_equals_its_archive_and_archives_differ_in_any_entry() {
+    let sandbox = Sandbox::new();
+    let file = std::fs::read(path("tests/fossilize/plain.foz")).unwrap();
+    sandbox.write("a.foz", &file);
+    sandbox.spvmin("pack a.foz -o old.spvpack").succeeds();
+    sandbox
+        .spvmin("diff a.foz old.spvpack --exit-code")
+        .succeeds();
+
+    sandbox.write("a.foz", [&file[..], b"a cut-off entry"].concat());
+    sandbox.spvmin("pack a.foz -o new.spvpack").succeeds();
+    sandbox
+        .spvmin("diff old.spvpack new.spvpack --exit-code")
+        .fails(1, &[]);
+
+    sandbox.write("a.foz", &file[..40]);
+    assert_eq!(
+        sandbox
+            .spvmin("diff old.spvpack a.foz --exit-code")
+            .fails(2, &["a.foz: "])
+            .text(),
+        ""
+    );
 }

@@ -167,3 +167,14 @@ fn a_report_replaces_only_a_report() {
     }
     assert_eq!(sandbox.tree(""), before);
 }
+
+#[test]
+fn a_fossilize_file_is_not_advised_to_lose_its_other_entries() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.foz",
+        std::fs::read(path("tests/fossilize/plain.foz")).unwrap(),
+    );
+    let report = sandbox.spvmin("stats a.foz --json").succeeds().json();
+    assert_eq!(report["best_lossless"], "pack");
+}

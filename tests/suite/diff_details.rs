@@ -2,7 +2,7 @@
 
 use crate::support::corpus::samples;
 use crate::support::programs::Sandbox;
-use crate::support::tools::compile_with;
+use crate::support::tools::{assemble, compile_with};
 use crate::support::words::{renumbered, to_bytes};
 
 const FRAGMENT: &str = "#version 450
@@ -42,10 +42,15 @@ fn compare(old: &[u32], new: &[u32]) -> (String, String) {
 fn build(source: &str, flags: &[&str]) -> Vec<u32> {
     let stage = if source.contains("local_size") {
         "comp"
+    } else if source.contains("ray_tracing") {
+        "rchit"
     } else {
         "frag"
     };
-    compile_with(source, &[&["-V", "-S", stage], flags].concat())
+    compile_with(
+        source,
+        &[&["--target-env", "vulkan1.2", "-S", stage], flags].concat(),
+    )
 }
 
 /// Makes the edits, and checks the details with names and without.
@@ -233,4 +238,136 @@ fn renumbering_any_sample_changes_nothing_else() {
     for change in changes {
         assert_eq!(change["kind"], "debug", "{change}");
     }
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn members_that_swap_places_change_the_interface() {
+    let swapped = FRAGMENT.replace("float gloss; float metal;", "float metal; float gloss;");
+    let (kind, details) = compare(&build(FRAGMENT, &[]), &build(&swapped, &[]));
+    assert_eq!(kind, "interface");
+    assert!(
+        details.contains("member gloss: f32 at offset 16 -> f32 at offset 20"),
+        "{details}"
+    );
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn buffer_addresses_records_and_payloads_are_interface() {
+    const HIT: &str = "#version 460
+    #extension GL_EXT_ray_tracing : require
+    #extension GL_EXT_buffer_reference : require
+    layout(buffer_reference) buffer Node;
+    layout(buffer_reference) buffer Node { Node next; float weight; };
+    layout(shaderRecordEXT) buffer Record { Node first; } record;
+    struct Hit { float depth; };
+    layout(location = 0) rayPayloadInEXT Hit hit;
+    void main() { hit.depth = record.first.next.weight; }";
+
+    assert_says(
+        HIT,
+        &[("float weight", "layout(offset = 32) float weight")],
+        "interface",
+        "member first.weight: f32 at offset 8 -> f32 at offset 32",
+        "member 0.1: f32 at offset 8 -> f32 at offset 32",
+    );
+    assert_says(
+        HIT,
+        &[("Node first;", "Node first; uint id;")],
+        "interface",
+        "record (ShaderRecordBufferKHR): member id: added",
+        "ShaderRecordBufferKHR: member 1: added",
+    );
+    assert_says(
+        HIT,
+        &[("float depth;", "uint id; float depth;")],
+        "interface",
+        "member id: added",
+        "member 0: added",
+    );
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn code_that_uses_another_resource_or_function_names_both() {
+    let source = FRAGMENT
+        .replace(
+            "void main",
+            "float flat_line(float x) { return x; }\nvoid main",
+        )
+        .replace("material.metal;", "flat_line(material.metal);");
+    let swap = |a: &str, b: &str| {
+        let (head, main) = source.split_once("void main").unwrap();
+        let main = main.replace(a, "was").replace(b, a).replace("was", b);
+        format!("{head}void main{main}")
+    };
+    for (edited, expected) in [
+        (
+            swap("albedo", "normals"),
+            "main: uses normals (set 1, binding 2) in place of albedo",
+        ),
+        (
+            swap("wave", "flat_line"),
+            "main: uses function flat_line in place of function wave",
+        ),
+    ] {
+        let (kind, details) = compare(&build(&source, &[]), &build(&edited, &[]));
+        assert_eq!(kind, "code");
+        assert!(details.contains(expected), "{details}");
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-tools"]
+fn each_entry_point_has_its_own_modes_and_locations() {
+    let module = |first: &str, second: &str| {
+        assemble(&format!(
+            "OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint Fragment %main {first}
+            OpEntryPoint Fragment %main {second}
+            OpExecutionMode %main OriginUpperLeft
+            OpDecorate %x Location 0
+            OpDecorate %y Location 1
+            %void = OpTypeVoid
+            %float = OpTypeFloat 32
+            %Output = OpTypePointer Output %float
+            %x = OpVariable %Output Output
+            %y = OpVariable %Output Output
+            %Action = OpTypeFunction %void
+            %main = OpFunction %void None %Action
+            %entry = OpLabel
+            OpReturn
+            OpFunctionEnd"
+        ))
+    };
+    let original = module("\"a\" %x", "\"b\" %y");
+    assert_ne!(
+        compare(&original, &module("\"b\" %y", "\"a\" %x")).0,
+        "interface"
+    );
+    let (kind, details) = compare(&original, &module("\"a\" %y", "\"b\" %x"));
+    assert_eq!(kind, "interface");
+    assert!(
+        details.contains("entry point a: Output location 1 added"),
+        "{details}"
+    );
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn shrinking_is_no_change_of_interface() {
+    let idle = FRAGMENT.replace(
+        "float wave",
+        "layout(binding = 7) uniform sampler idle;\nfloat wave",
+    );
+    let original = compile_with(&idle, &["-V", "-S", "frag"]);
+    let shrunk = spvmin::shrink(&original, &spvmin::Options::default()).unwrap();
+    let (kind, details) = compare(&original, &shrunk.words);
+    assert_eq!(kind, "equivalent");
+    assert!(
+        details.contains("idle (set 0, binding 7): removed"),
+        "{details}"
+    );
 }

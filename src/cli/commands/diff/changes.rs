@@ -7,20 +7,25 @@ use super::details;
 use super::matching::Matching;
 use super::side::{Analysis, Entry, Side};
 use crate::cli::batch::Failures;
+use crate::cli::console::{Failure, Outcome};
 use crate::cli::json::{Change, ChangeKind, ComparedSide, Comparison};
 
 /// With `is_single_pair`, the two entries are compared whatever their names.
-pub fn find(old: &Side, new: &Side, is_single_pair: bool, failures: &mut Failures) -> Comparison {
+pub fn find(
+    old: &Side,
+    new: &Side,
+    is_single_pair: bool,
+    failures: &mut Failures,
+) -> Outcome<Comparison> {
     let by_part = old.names_parts_after_file() && new.names_parts_after_file();
     let mut unreadable = HashSet::new();
     let old_entries = read(old, by_part, &mut unreadable, failures);
     let new_entries = read(new, by_part, &mut unreadable, failures);
+    let old_entries = old_entries?;
+    let new_entries = new_entries?;
 
     // An entry whose partner cannot be read has been neither added nor removed.
-    let is_comparable = |entry: &&Entry| {
-        let lacks_partner = is_single_pair && !unreadable.is_empty();
-        !lacks_partner && !unreadable.contains(&entry.name)
-    };
+    let is_comparable = |entry: &&Entry| !unreadable.contains(&entry.name);
     let mut matching = Matching::new(
         old_entries.iter().filter(is_comparable),
         new_entries.iter().filter(is_comparable),
@@ -40,22 +45,22 @@ pub fn find(old: &Side, new: &Side, is_single_pair: bool, failures: &mut Failure
         changes = describe_changes(old, new, &changed, matching, failures);
     }
     changes.sort_by(|a, b| order(a).cmp(&order(b)));
-    Comparison {
+    Ok(Comparison {
         differ: !changes.is_empty(),
         old: totals(old, &old_entries),
         new: totals(new, &new_entries),
         unchanged: unchanged.len(),
         changes,
-    }
+    })
 }
 
-/// Adds the names of the entries that fail to `unreadable`.
+/// Adds the names of the entries that fail to `unreadable`. If all fail, so does this.
 fn read(
     side: &Side,
     by_part: bool,
     unreadable: &mut HashSet<Vec<u8>>,
     failures: &mut Failures,
-) -> Vec<Entry> {
+) -> Outcome<Vec<Entry>> {
     let mut entries = Vec::new();
     for (position, outcome) in side.read(by_part).into_iter().enumerate() {
         match failures.note(outcome) {
@@ -65,7 +70,10 @@ fn read(
             }
         }
     }
-    entries
+    if entries.is_empty() && !side.is_empty() {
+        return Err(Failure::Reported);
+    }
+    Ok(entries)
 }
 
 fn totals(side: &Side, entries: &[Entry]) -> ComparedSide {
@@ -112,8 +120,8 @@ fn describe_changes<'a>(
 
     // Debug info holds the source's name, so a rename often changes the bytes too.
     leftovers.pair_by_each(
-        |entry| Some(old_facts.analysis(entry)?.fingerprint),
-        |entry| Some(new_facts.analysis(entry)?.fingerprint),
+        |entry| Some(old_facts.analysis(entry)?.code_hash),
+        |entry| Some(new_facts.analysis(entry)?.code_hash),
     );
 
     let both = Both {

@@ -22,20 +22,20 @@ const EXAMPLES: &str = "Examples:
   spvmin diff a.spv b.spv                    why are these two not duplicates?
   spvmin diff v1.spvpack shaders --markdown  for a comment on a pull request";
 
-/// Say which modules have changed, and whether in interface, in code, or only in debug info
+/// Say which modules have changed in interface, in code, or only in debug info
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 pub struct Diff {
     /// A module, a folder, an archive, a cache or a .foz file; - for standard input
     pub old: PathBuf,
-    /// Likewise
+    /// Any of the same
     pub new: PathBuf,
     /// Say what differs in each module, as is always done for two single modules
     #[arg(short, long)]
     verbose: bool,
     /// Exit with 1 if they differ, and with 2 on a failure
     #[arg(long)]
-    exit_code: bool,
+    pub exit_code: bool,
     /// Print Markdown
     #[arg(long)]
     markdown: bool,
@@ -64,15 +64,20 @@ impl Diff {
         let mut failures = Failures::default();
         let old = Side::find(&self.old, &self.search, &mut failures);
         let new = Side::find(&self.new, &self.search, &mut failures);
-        let (Some(old), Some(new)) = (old, new) else {
+        let (Some(mut old), Some(mut new)) = (old, new) else {
             return Err(Failure::Reported);
         };
         if old.is_empty() && new.is_empty() {
             return Err(no_input(&[self.old.clone(), self.new.clone()]));
         }
+        // Outside an archive, a `.foz` file gives only its modules.
+        if old.has_fossilize_file() || new.has_fossilize_file() {
+            old.drop_fossilize_parts();
+            new.drop_fossilize_parts();
+        }
 
         let is_single_pair = old.is_single_module() && new.is_single_module();
-        let comparison = changes::find(&old, &new, is_single_pair, &mut failures);
+        let comparison = changes::find(&old, &new, is_single_pair, &mut failures)?;
         let shows_details = self.verbose || is_single_pair;
         if json::is_wanted() {
             json::set_results(&comparison);

@@ -5,17 +5,19 @@
 
 use std::path::Path;
 
-use crate::Fingerprint;
 use crate::cli::batch::{self, Failures, Progress, Workspace};
 use crate::cli::console::{self, About, Outcome, shown};
 use crate::cli::input::archive::name_of;
 use crate::cli::input::file::Input;
 use crate::cli::input::kind::Kind;
-use crate::cli::input::search::Search;
+use crate::cli::input::search::{Search, no_input};
 use crate::cli::input::sources::{self, Source};
 use crate::formats::bytes;
 use crate::reflection::Reflection;
 use crate::spirv::Module;
+
+/// Where the header holds the generator.
+const GENERATOR_WORD: usize = 2;
 
 pub struct Side {
     pub path: String,
@@ -40,7 +42,10 @@ pub struct Entry {
 
 /// What is needed of a module that has changed.
 pub struct Analysis {
-    pub fingerprint: Fingerprint,
+    /// Like the fingerprint, without the generator, which every upgrade of a compiler changes.
+    pub code_hash: blake3::Hash,
+    /// Whether shrinking finds nothing to remove.
+    pub is_shrunk: bool,
     pub reflection: Reflection,
 }
 
@@ -64,6 +69,10 @@ impl Side {
             if failures.count() > failures_before {
                 return None;
             }
+            if path.is_file() {
+                failures.report(&no_input(&[path.into()]));
+                return None;
+            }
             console::warn(format_args!("{}: holds no modules", shown(path)));
         }
 
@@ -78,6 +87,16 @@ impl Side {
 
     pub fn is_empty(&self) -> bool {
         self.sources.is_empty()
+    }
+
+    pub fn has_fossilize_file(&self) -> bool {
+        self.sources
+            .iter()
+            .any(|source| source.kind == Kind::Fossilize)
+    }
+
+    pub fn drop_fossilize_parts(&mut self) {
+        self.sources.retain(|source| !source.is_fossilize_part());
     }
 
     pub fn is_single_module(&self) -> bool {
@@ -100,6 +119,9 @@ impl Side {
                 name_of(&source.within(&source.input.name))
             }
             Some(part) if source.kind == Kind::Archive => part.into(),
+            Some(key) if source.kind == Kind::Fossilize => {
+                name_of(&source.input.name.join(format!("{key}.spv")))
+            }
             _ => name_of(&source.name()),
         }
     }
@@ -170,9 +192,12 @@ fn analyse(workspace: &mut Workspace, source: &Source) -> Outcome<Analysis> {
     let label = source.label();
     source.read(&mut workspace.bytes)?;
     let module = &workspace.bytes;
-    let (fingerprint, _) = workspace.shrinker.fingerprint_bytes(module).about(&label)?;
+    let (_, shrunk) = workspace.shrinker.fingerprint_bytes(module).about(&label)?;
+    let mut words = shrunk.words.clone();
+    words[GENERATOR_WORD] = 0;
     Ok(Analysis {
-        fingerprint,
+        code_hash: blake3::hash(bytemuck::cast_slice(&words)),
+        is_shrunk: size_of_val(&words[..]) == module.len(),
         reflection: Reflection::of(module).about(&label)?,
     })
 }

@@ -22,12 +22,14 @@ pub fn tabulate(
 ) -> Statistics {
     let modules = &measurements.modules;
     let size_after = sizes_after(modules, archives);
-    let choices = if modules.is_empty() {
-        &[]
-    } else {
-        &size_after[..]
+    // `compress` would keep only the modules of a `.foz` file.
+    let has_fossilize = inputs.iter().any(|input| input.kind == Kind::Fossilize);
+    let is_choice = |row: &&Share| {
+        let loses_entries = has_fossilize && row.name.starts_with("compress");
+        !modules.is_empty() && !loses_entries
     };
-    let lossless = choices.iter().filter(|row| !row.name.ends_with("shrink"));
+    let choices = size_after.iter().filter(is_choice);
+    let lossless = choices.clone().filter(|row| !row.name.ends_with("shrink"));
     Statistics {
         modules: modules.len(),
         bytes: modules.iter().map(|module| module.size).sum(),

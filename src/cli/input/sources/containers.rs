@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Content, OpenArchive, Source};
 use crate::cli::console::{About, Failure, Outcome, count, shown, warn, warn_of_loss};
-use crate::cli::input::archive::{Loaded, is_fossilize_part};
+use crate::cli::input::archive::Loaded;
 use crate::cli::input::kind::text_of;
 use crate::formats::bytes::has_magic;
 use crate::formats::c_array::read_arrays;
@@ -118,9 +118,6 @@ pub fn archive_entries(file: &Source) -> Outcome<Vec<Outcome<Source>>> {
     });
 
     for entry in archive.reader.entries_as_stored() {
-        if is_fossilize_part(entry.name()) {
-            continue;
-        }
         let name = String::from_utf8_lossy(entry.name()).into_owned();
         let content = Content::ArchiveEntry {
             archive: Arc::clone(&archive),
@@ -133,6 +130,7 @@ pub fn archive_entries(file: &Source) -> Outcome<Vec<Outcome<Source>>> {
 
 pub fn archive_modules(file: &Source) -> Outcome<Vec<Outcome<Source>>> {
     let mut modules = archive_entries(file)?;
+    modules.retain(|entry| !entry.as_ref().is_ok_and(Source::is_fossilize_part));
     let entry_count = modules.len();
     modules.retain(|entry| !entry.as_ref().is_ok_and(is_other_value));
 

@@ -221,6 +221,12 @@ impl Source {
         containers::archive_entries(self).unwrap_or_else(|failure| vec![Err(failure)])
     }
 
+    /// Whether it is an archive's entry that holds the rest of a `.foz` file.
+    pub fn is_fossilize_part(&self) -> bool {
+        let is_named_so = |name: &str| archive::is_fossilize_part(name.as_bytes());
+        self.kind == Kind::Archive && self.part().is_some_and(is_named_so)
+    }
+
     /// The size of the archive or cache that it is an entry of.
     pub fn container_size(&self) -> Option<u64> {
         match &self.content {

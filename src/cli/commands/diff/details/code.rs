@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::size_change;
+use super::{size_change, variables};
 use crate::cli::commands::diff::matching::Matching;
 use crate::cli::console::{count, grouped};
-use crate::hash::Set;
-use crate::reflection::{Constant, Function, Reflection};
+use crate::hash::{Map, Set};
+use crate::reflection::{Constant, Function, Reflection, Variable};
+use crate::spirv::Id;
 
 /// How many constants are named for one function.
 const MAX_CONSTANTS: usize = 8;
@@ -60,6 +61,44 @@ pub fn differences(matching: &Matching<'_, Function>) -> Vec<String> {
     }
     by_size.sort_by_key(|&(size, _)| Reverse(size));
     by_size.into_iter().map(|(_, line)| line).collect()
+}
+
+/// Where a function has kept its shape, but uses another variable or calls another function.
+pub fn changed_uses(
+    functions: &Matching<'_, Function>,
+    variables: &Matching<'_, Variable>,
+) -> Vec<String> {
+    let mut partners: Map<Id, Id> = Map::default();
+    let mut labels: Map<Id, String> = Map::default();
+    for &(old, new) in &variables.pairs {
+        partners.insert(old.id, new.id);
+        labels.insert(new.id, variables::label(new, new.name.as_ref()));
+    }
+    for &(old, new) in &functions.pairs {
+        partners.insert(old.id, new.id);
+        labels.insert(new.id, format!("function {}", new.label()));
+    }
+
+    let mut lines = Vec::new();
+    for &(old, new) in functions
+        .pairs
+        .iter()
+        .filter(|(old, new)| old.shape == new.shape)
+    {
+        for (old_global, used) in old.globals.iter().zip(&new.globals) {
+            if let Some(expected) = partners.get(old_global)
+                && expected != used
+                && let Some(now) = labels.get(used)
+            {
+                let before = &labels[expected];
+                lines.push(format!(
+                    "function {}: uses {now} in place of {before}",
+                    new.label()
+                ));
+            }
+        }
+    }
+    lines
 }
 
 fn changes(old: &Function, new: &Function) -> Vec<String> {

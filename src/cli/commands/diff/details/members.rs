@@ -49,7 +49,8 @@ fn pair<'a>(old: &'a [Member], new: &'a [Member]) -> Matching<'a, Member> {
 
 /// How far a member has moved, if it is otherwise the same.
 fn shift((old, new): Pair<'_>) -> Option<i64> {
-    if old.description != new.description {
+    let is_reordered = old.offset.is_none() && old.position != new.position;
+    if old.description != new.description || is_reordered {
         return None;
     }
     Some(new.offset.unwrap_or(0) as i64 - old.offset.unwrap_or(0) as i64)
@@ -79,6 +80,6 @@ fn label(member: &Member) -> String {
 fn placed(member: &Member) -> String {
     match member.offset {
         Some(offset) => format!("{} at offset {offset}", member.description),
-        None => member.description.clone(),
+        None => format!("{} at index {}", member.description, member.position),
     }
 }

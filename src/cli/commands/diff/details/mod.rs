@@ -18,26 +18,31 @@ pub struct Findings {
 
 /// The modules' bytes differ.
 pub fn compare(old: &Analysis, new: &Analysis) -> Findings {
-    let is_equivalent = old.fingerprint == new.fingerprint;
+    let is_equivalent = old.code_hash == new.code_hash;
+    // The unused resources that shrinking has removed are no news.
+    let is_shrunk_form = is_equivalent && old.is_shrunk != new.is_shrunk;
     let old = &old.reflection;
     let new = &new.reflection;
     let functions = code::pair_functions(old, new, is_equivalent);
     let variables = variables::pair(old, new, &functions, is_equivalent);
 
     let mut interface_lines = entry_points::differences(old, new);
-    interface_lines.extend(variables::differences(&variables));
+    interface_lines.extend(variables::differences(&variables, is_equivalent));
     let mut code_lines = header_differences(old, new);
     code_lines.extend(variables::changed_defaults(&variables));
     let has_unknown = old.has_unknown_instructions || new.has_unknown_instructions;
     if !has_unknown {
         code_lines.extend(code::differences(&functions));
     }
+    if !has_unknown && !is_equivalent {
+        code_lines.extend(code::changed_uses(&functions, &variables));
+    }
 
-    let kind = if !interface_lines.is_empty() {
+    let kind = if !interface_lines.is_empty() && !is_shrunk_form {
         ChangeKind::Interface
     } else if !is_equivalent {
         ChangeKind::Code
-    } else if !code_lines.is_empty() {
+    } else if !code_lines.is_empty() || !interface_lines.is_empty() {
         ChangeKind::Equivalent
     } else {
         ChangeKind::Debug
@@ -48,13 +53,16 @@ pub fn compare(old: &Analysis, new: &Analysis) -> Findings {
     if has_unknown && !is_equivalent {
         lines.push("unknown instructions keep the code from being compared in detail".into());
     } else if lines.is_empty() && !is_equivalent {
-        lines.push("a decoration, a declaration or the target of a call differs".into());
+        lines.push("a decoration or a declaration differs".into());
     }
     if old.sizes.debug_info != new.sizes.debug_info {
         let sizes = size_change(old.sizes.debug_info, new.sizes.debug_info);
         lines.push(format!("debug info: {sizes}"));
     }
-    if is_equivalent {
+    if old.generator != new.generator {
+        let generators = format!("{} -> {}", generator(old), generator(new));
+        lines.push(format!("generator, which fingerprints count: {generators}"));
+    } else if is_equivalent {
         lines.push("they have the same fingerprint, so shrinking makes them equal".into());
     }
     Findings { kind, lines }
@@ -64,13 +72,6 @@ fn header_differences(old: &Reflection, new: &Reflection) -> Vec<String> {
     let mut lines = Vec::new();
     if old.version != new.version {
         lines.push(format!("SPIR-V {} -> {}", version(old), version(new)));
-    }
-    if old.generator != new.generator {
-        lines.push(format!(
-            "generator: {} -> {}",
-            generator(old),
-            generator(new)
-        ));
     }
     lines.extend(added_and_removed(&old.requirements, &new.requirements));
     lines

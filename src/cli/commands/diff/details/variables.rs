@@ -3,7 +3,7 @@
 use super::members;
 use crate::cli::commands::diff::matching::Matching;
 use crate::hash::{Map, Set};
-use crate::reflection::{Function, Reflection, Variable};
+use crate::reflection::{Function, Reflection, Slot, Variable};
 use crate::spirv::Id;
 
 /// Finds each variable's partner: by its name, or else by the code that uses it, or else by its
@@ -65,14 +65,24 @@ fn successors(functions: &Matching<'_, Function>) -> Map<Id, Id> {
     successors
 }
 
-pub fn differences(matching: &Matching<'_, Variable>) -> Vec<String> {
+pub fn differences(matching: &Matching<'_, Variable>, is_equivalent: bool) -> Vec<String> {
+    let new_slots: Set<Slot> = matching.pairs.iter().map(|(_, new)| new.slot).collect();
     let mut lines = Vec::new();
     for &(old, new) in &matching.pairs {
         let label = label_of_pair(old, new);
         if old.slot != new.slot {
-            lines.push(format!("{label}: moved to {}", new.slot));
+            // Code that uses one variable for another looks the same as the two swapping slots.
+            let is_unnamed = old.name.is_none() || new.name.is_none();
+            let is_guess = is_unnamed && new_slots.contains(&old.slot);
+            let remark = if is_guess {
+                ", or the code uses that instead"
+            } else {
+                ""
+            };
+            lines.push(format!("{label}: moved to {}{remark}", new.slot));
         }
-        if old.layout != new.layout {
+        // Only the members show two that swap names, or what lies behind a buffer address.
+        if old.layout != new.layout || !is_equivalent {
             let changes = layout_differences(old, new).into_iter();
             lines.extend(changes.map(|change| format!("{label}: {change}")));
         }
@@ -101,7 +111,7 @@ pub fn changed_defaults(matching: &Matching<'_, Variable>) -> Vec<String> {
     lines
 }
 
-fn label(variable: &Variable, name: Option<&String>) -> String {
+pub fn label(variable: &Variable, name: Option<&String>) -> String {
     match name {
         Some(name) => format!("{name} ({})", variable.slot),
         None => variable.slot.to_string(),
@@ -128,7 +138,7 @@ fn layout_differences(old: &Variable, new: &Variable) -> Vec<String> {
         lines.push(format!("{} -> {}", old.description, new.description));
     }
     lines.extend(members::differences(&old.members, &new.members));
-    if lines.is_empty() {
+    if lines.is_empty() && old.layout != new.layout {
         lines.push("its type has changed".into());
     }
     lines

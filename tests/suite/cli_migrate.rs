@@ -1,7 +1,7 @@
 //! `spvmin hash --key`, `--migrate`, and `dedupe` on what earlier schemes left behind.
 //!
-//! `tests/golden/scheme-2` holds inputs, and what the release with that scheme wrote for them. `scheme-3` holds what the next
-//! release wrote for the same inputs.
+//! `tests/golden/scheme-2` holds inputs, and what the release with that scheme wrote for them. The other `scheme-N`
+//! hold what later releases wrote for the same inputs.
 
 use serde_json::Value;
 use spvmin::{Fingerprint, fingerprint_bytes, key_bytes};
@@ -9,7 +9,7 @@ use spvmin::{Fingerprint, fingerprint_bytes, key_bytes};
 use crate::support::corpus::{files, path};
 use crate::support::programs::{SPVMIN, Sandbox, is_unix};
 
-const STORED_SCHEMES: [u32; 2] = [2, 3];
+const STORED_SCHEMES: [u32; 3] = [2, 3, 4];
 
 fn released_with(scheme: u32) -> Sandbox {
     let sandbox = Sandbox::new();

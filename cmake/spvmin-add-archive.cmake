@@ -2,7 +2,7 @@
 #                    [BLOCK_SIZE bytes] [MAX_SIZE size] [PATTERN glob] [OPTIONS flag...]
 #                    [DEPENDS target-or-file...])
 #
-# Packs shaders at build time. docs/integration.md describes the arguments.
+# Packs shaders at build time. docs/reference/build-systems.md describes the arguments.
 function(spvmin_add_archive)
   cmake_parse_arguments(PARSE_ARGV 0 arg "EMBED;SHRINK" "TARGET;OUTPUT;SYMBOL;BLOCK_SIZE;MAX_SIZE;PATTERN"
     "SHADERS;OPTIONS;DEPENDS")

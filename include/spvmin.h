@@ -182,7 +182,7 @@ spvmin_status spvmin_writer_finish(spvmin_writer *writer, size_t block_size, uin
 /* Takes null too. */
 void spvmin_writer_destroy(spvmin_writer *writer);
 
-/* A cache that grows while a program runs. Threads and processes share it with no lock of their own. See cache.md. */
+/* A cache that grows while a program runs. Threads and processes share it with no lock of their own. See storing.md. */
 typedef struct spvmin_cache spvmin_cache;
 
 #define SPVMIN_CACHE_MAX_KEY_SIZE 1024

@@ -12,7 +12,25 @@
 //!
 //! [`shrink`] takes words, and a [`Shrinker`] keeps its buffers from one module to the next. The
 //! library never prints or exits, starts no thread unless asked to, and no input makes it panic.
+//!
+//! # Features
+//!
+//! With `default-features = false`, the library only shrinks. These features add the rest:
+//!
+//! | Feature | Adds | Compiles zstd |
+//! |---|---|---|
+//! | `reader` | `pack::Reader`, which reads archives | Yes |
+//! | `writer` | That, and `pack::Writer` | Yes |
+//! | `spvz` | `spvz`, which compresses one module alone | |
+//! | `cache` | `cache`, with `writer` and `spvz` | Yes |
+//! | `fingerprint` | `fingerprint` and `key` | |
+//! | `c-array`, `fossilize` | The modules of those names, which read other formats | |
+//! | `reduce` | `reduce`, which cuts a module down | |
+//! | `capi` (default) | The C API, as far as the other features provide it | |
+//! | `cli` (default) | The two programs, and every feature above but `capi` | Yes |
 
+// On docs.rs, each item gets a badge with the feature that it needs.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(
     not(test),
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)
@@ -80,3 +98,9 @@ pub use formats::fossilize;
 pub use key::{Key, key, key_bytes};
 pub use options::{Ids, Keep, MapEntry, Options, Pass, Passes, Specialization, StableIds};
 pub use shrink::{Shrinker, Shrunk, shrink, shrink_bytes};
+
+/// The manual's examples in Rust.
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;

@@ -1,5 +1,5 @@
 //! A Vulkan layer that shrinks each shader on its way to the driver. `spvmin run` starts a program
-//! with it, and `docs/run.md` describes both.
+//! with it, and `docs/reference/layer.md` describes both.
 //!
 //! The layer wraps no handle and adds no extension. It calls down with copies of the structures
 //! that lead to a shader's code, and with the caller's own if anything goes wrong.

@@ -1,4 +1,4 @@
-//! The log, which `spvmin run` adds up. `docs/run.md` describes its lines.
+//! The log, which `spvmin run` adds up. `docs/reference/layer.md` describes its lines.
 
 use std::fs::File;
 use std::io::Write;

@@ -17,7 +17,7 @@
 //!
 //! A cache is a folder that works as a log-structured merge. A put appends a record to a *journal*.
 //! Compaction packs journals into *segments*, where similar modules share what they have in common.
-//! `docs/cache.md` is the manual, and `docs/reference/cache-format.md` specifies the files.
+//! `docs/storing.md` is the manual, and `docs/reference/cache-format.md` specifies the files.
 
 mod base;
 mod checksum;

@@ -6,6 +6,7 @@ mod commands;
 mod console;
 mod ending;
 mod fossilize;
+mod help;
 mod input;
 mod json;
 mod output;
@@ -19,7 +20,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use commands::remap::remap_main;
 use commands::{
@@ -46,7 +47,8 @@ struct Arguments {
     json: bool,
 }
 
-const EXIT_STATUS: &str = "@FILE stands for the arguments in FILE, one to a line.
+const EXIT_STATUS: &str = "`spvmin COMMAND --help` has examples and flags.
+@FILE stands for the arguments in FILE, one to a line.
 Exit status: 0 on success, 1 if an input or output failed, 2 for a wrong command line.";
 
 #[derive(Subcommand)]
@@ -67,18 +69,33 @@ enum Command {
     Run(run::Run),
     Reduce(reduce::Reduce),
     /// Print a completion script
-    #[command(after_help = "Example:\n  source <(spvmin completions bash)")]
+    #[command(before_help = "Example:\n  source <(spvmin completions bash)")]
     Completions {
         shell: clap_complete::Shell,
     },
     /// Print the manual page
-    #[command(after_help = "Example:\n  spvmin man >spvmin.1")]
+    #[command(before_help = "Example:\n  spvmin man >spvmin.1")]
     Man,
+}
+
+impl Command {
+    /// Whether status 1 stands for a difference, so that a failure needs another.
+    fn is_check(&self) -> bool {
+        match self {
+            Self::Shrink(command) => command.check,
+            Self::Diff(command) => command.exit_code,
+            _ => false,
+        }
+    }
 }
 
 pub fn spvmin_main() -> ExitCode {
     output::interrupts::survive_size_limit();
-    let outcome = parse_arguments().and_then(run);
+    let arguments = parse_arguments();
+    let is_check = arguments
+        .as_ref()
+        .is_ok_and(|arguments| arguments.command.is_check());
+    let outcome = arguments.and_then(run);
     match &outcome {
         Ok(()) => specialization::warn_of_unseen_ids(),
         Err(failure) => console::error(failure),
@@ -87,7 +104,7 @@ pub fn spvmin_main() -> ExitCode {
     let is_usage_error = matches!(outcome, Err(Failure::Usage(_)));
     if !is_usage_error && let Err(failure) = json::print() {
         console::error(&failure);
-        return ExitCode::from(1);
+        return ExitCode::from(if is_check { 2 } else { 1 });
     }
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -98,7 +115,10 @@ pub fn spvmin_main() -> ExitCode {
 }
 
 fn parse_arguments() -> Outcome<Arguments> {
-    let error = match Arguments::try_parse_from(arguments::expanded()?) {
+    let program = help::lay_out(Arguments::command());
+    let matches = program.try_get_matches_from(arguments::expanded()?);
+    let error = match matches.and_then(|mut matches| Arguments::from_arg_matches_mut(&mut matches))
+    {
         Ok(arguments) => return Ok(arguments),
         Err(error) => error,
     };

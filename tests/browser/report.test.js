@@ -84,6 +84,7 @@ test("it follows the colour scheme, and fits a narrow screen", async (t) => {
   const page = await open(t, "report.html");
   await page.click("#treemap", { position: { x: 20, y: 30 } });
   await screenshot(page, "light");
+  await screenshot(page, "report", { x: 0, y: 0, width: 1200, height: 1400 });
   const light = await picture(page);
   await page.emulateMedia({ colorScheme: "dark" });
   await page.waitForFunction((old) => document.getElementById("treemap").toDataURL() !== old, light);

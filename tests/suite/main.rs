@@ -7,7 +7,7 @@
 //! | A cross compiler, valgrind or a build system | Likewise, inside `mod tier3` | `tests/run --all` |
 //! | Wine | Likewise, in `cli_windows.rs` | `tests/windows` |
 //!
-//! See `docs/development.md`.
+//! See `docs/reference/testing.md`.
 
 mod archive;
 mod bad_input;
@@ -56,6 +56,7 @@ mod keys;
 mod library;
 #[cfg(target_os = "linux")]
 mod limits;
+#[cfg(target_os = "linux")]
 mod manual;
 mod mutations;
 mod passes;
@@ -66,6 +67,7 @@ mod precision;
 mod properties;
 mod reflection;
 mod released;
+mod released_cache;
 #[cfg(target_os = "linux")]
 mod run;
 #[cfg(target_os = "linux")]

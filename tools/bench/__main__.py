@@ -11,11 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import archive, blocks, c_reader, cache, chart, footprint, growth, passes, reduce, spvz
+from bench import archive, backend, blocks, c_reader, cache, chart, footprint, growth, passes, reduce, spvz
 from bench.measure import ROOT, TABLES
 from reference import CORPORA, must
 
-PAGE = ROOT / "docs/benchmarks.md"
+PAGES = [ROOT / "docs/benchmarks.md", ROOT / "docs/reference/measurements.md"]
 ALL_SETS = "llama gltf fsr2 wide"
 
 
@@ -33,7 +33,10 @@ BENCHMARKS = {
     "archive": Benchmark(archive.compare_archives, "llama gltf"),
     "blocks": Benchmark(blocks.compare_block_sizes, "llama"),
     "c-reader": Benchmark(c_reader.compare_readers, ALL_SETS),
-    "spvz": Benchmark(spvz.compare_codecs, f"{ALL_SETS} debug"),
+    "spvz": Benchmark(spvz.compare_sizes, ALL_SETS),
+    "spvz-decoder": Benchmark(spvz.compare_speeds, ALL_SETS),
+    "spvz-tables": Benchmark(spvz.compare_tables, f"{ALL_SETS} debug"),
+    "backend": Benchmark(backend.compare_embeddings, "llama"),
     "cache": Benchmark(cache.compare_caches, ALL_SETS),
     "footprint": Benchmark(footprint.compare_footprints, ""),
     "growth": Benchmark(growth.compare_sizes, ""),
@@ -42,21 +45,23 @@ BENCHMARKS = {
 
 
 def record(name: str, tables: list[list[str]]) -> None:
-    """Replaces the tables in the page's section for one benchmark."""
-    before, title, rest = PAGE.read_text().partition(f"## `{name}`\n")
+    """Replaces the tables in the section for one benchmark."""
+    title = f"## `{name}`\n"
+    (page,) = [page for page in PAGES if title in page.read_text()]
+    before, _, rest = page.read_text().partition(title)
     section, next_title, after = rest.partition("\n## ")
     prose = re.split(r"(?m)(?:^\|.*\n)+", section)
     if len(prose) != len(tables) + 1:
-        raise SystemExit(f"{PAGE}: the section `{name}` needs {len(tables)} tables, and has {len(prose) - 1}")
+        raise SystemExit(f"{page}: the section `{name}` needs {len(tables)} tables, and has {len(prose) - 1}")
     section = prose[0] + "".join("\n".join([*table, text]) for table, text in zip(tables, prose[1:], strict=True))
-    PAGE.write_text(before + title + section + next_title + after)
+    page.write_text(before + title + section + next_title + after)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("benchmarks", nargs="*", metavar="BENCHMARK", help=f"{', '.join(BENCHMARKS)} (default: all)")
-    parser.add_argument("--sets", metavar="A,B", help=f"corpora among {ALL_SETS} (default: those in {PAGE.name})")
-    parser.add_argument("--record", action="store_true", help=f"also write the tables into {PAGE.name}")
+    parser.add_argument("--sets", metavar="A,B", help=f"corpora among {ALL_SETS} (default: those in the manual)")
+    parser.add_argument("--record", action="store_true", help="also write the tables into the manual")
     options = parser.parse_args()
     if unknown := set(options.benchmarks) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")

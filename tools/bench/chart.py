@@ -41,11 +41,16 @@ def spirv_opt(name: str, flags: list[str]) -> Contender:
     return peer(f"spirv-opt {name}", partial(filtered, partial(passes.spirv_opt, flags)), SPIRV_TOOLS, *flags)
 
 
+# spirv-opt -Os --compact-ids, then SMOL-V 9dd54c3 and solid zstd. No package carries SMOL-V, so these were measured
+# once, on the same pinned corpora.
+SMOLV_SIZES = {"llama": 2_754_824, "gltf": 210_803, "fsr2": 101_998, "wide": 219_072}
+
 CONTENDERS = [
     peer("unchanged", lambda corpus: solid_size(concatenated(corpus))),
     peer("spirv-remap 15.4", partial(filtered, passes.original_remap), LAST_REMAP, "--do-everything"),
     spirv_opt("clean-up", passes.CLEAN_UP),
     spirv_opt("-Os --canonicalize-ids", passes.FOR_SIZE_CANONICAL),
+    Contender("spirv-opt -Os + SMOL-V + zstd", lambda corpus: SMOLV_SIZES[corpus.name], THEIRS),
     Contender("our spirv-remap + zstd", partial(filtered, partial(passes.remap, PROGRAMS / "spirv-remap")), OURS),
     Contender("spvmin shrink + zstd", partial(filtered, partial(passes.shrink, [])), OURS),
     Contender("spvmin pack (lossless)", partial(packed, []), OURS),

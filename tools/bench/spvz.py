@@ -14,13 +14,26 @@ SMOLV_SIZES = {
     "fsr2": (516_805, 313_648),
     "wide": (938_557, 580_661),
 }
+# Likewise the distinct modules, as they are, with a zstd dictionary that is trained on them and counted once.
+SMOLV_DICTIONARY_SIZES = {"llama": 4_978_580, "gltf": 545_272, "fsr2": 249_633, "wide": 503_092}
 
 
 def total_size(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.iterdir())
 
 
+def compare_with_dictionary(corpora: list[Path]) -> None:
+    heading("Each distinct module alone, in bytes", "corpus", "SMOL-V + zstd + dictionary", ".spvz", "/ SMOL-V")
+    for corpus in without_repeats(corpora):
+        with scratch() as work:
+            must(PROGRAMS / "spvmin", "compress", corpus, "-o", work)
+            ours = total_size(work)
+        peer = SMOLV_DICTIONARY_SIZES[corpus.name]
+        row(corpus.name, peer, ours, f"{ours / peer:.2f}")
+
+
 def compare_sizes(corpora: list[Path]) -> None:
+    compare_with_dictionary(corpora)
     heading("Each module alone, in bytes", "corpus", "input", "zstd -19", "SMOL-V + zstd -19", ".spvz", "/ SMOL-V")
     for corpus in corpora:
         for shrinks, peer in enumerate(SMOLV_SIZES[corpus.name]):
@@ -33,7 +46,12 @@ def compare_sizes(corpora: list[Path]) -> None:
                 row(corpus.name + ", shrunk" * shrinks, total_size(source), plain, peer, ours, f"{ours / peer:.2f}")
 
 
-def compare_speeds(corpora: list[Path], work: Path) -> None:
+def compare_speeds(corpora: list[Path]) -> None:
+    with scratch() as work:
+        build_and_time(corpora, work)
+
+
+def build_and_time(corpora: list[Path], work: Path) -> None:
     heading("The size of c/spvz.c", "build", "bytes")
     programs = {}
     for compiler, level in BUILDS:
@@ -55,11 +73,3 @@ def compare_tables(corpora: list[Path]) -> None:
     for text in must("cargo", "run", *trainer, "--bin=spvz-train", "--", *corpora, cwd=ROOT).decode().splitlines()[2:]:
         name, *sizes = text.strip("| ").split(" | ")
         row(name, *map(int, sizes))
-
-
-def compare_codecs(corpora: list[Path]) -> None:
-    measured = [corpus for corpus in corpora if corpus.name in SMOLV_SIZES]
-    compare_sizes(measured)
-    with scratch() as work:
-        compare_speeds(measured, work)
-    compare_tables(corpora)

@@ -17,7 +17,7 @@ const EXAMPLES: &str = "Examples:
 
 /// Compact or merge the caches that programs fill at run time
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 pub struct CacheCommand {
     #[command(subcommand)]
     action: Action,
@@ -31,7 +31,7 @@ enum Action {
 
 /// Make a cache as small as it can be, and drop what is damaged or has an older tag
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  spvmin cache compact shaders.spvcache")]
+#[command(before_help = "Example:\n  spvmin cache compact shaders.spvcache")]
 struct Compact {
     #[arg(value_name = "CACHE")]
     cache: PathBuf,
@@ -39,7 +39,7 @@ struct Compact {
 
 /// Add the entries of several caches to another, and compact that
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  spvmin cache merge testers/*.spvcache -o base.spvcache")]
+#[command(before_help = "Example:\n  spvmin cache merge testers/*.spvcache -o base.spvcache")]
 struct Merge {
     /// Where these have different values for a key, the last one wins
     #[arg(value_name = "CACHE", required = true)]

@@ -13,10 +13,11 @@ use crate::hash::Map;
 use crate::pack::Reader;
 use crate::spvz;
 
-/// Print the size and name of each entry in an archive or a cache, or of each module in a .foz or .spvz file
+/// List the entries of an archive, a cache, or a .foz or .spvz file
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  spvmin list all.spvpack --json")]
+#[command(before_help = "Example:\n  spvmin list all.spvpack --json")]
 pub struct List {
+    /// The file, or the folder of a cache
     #[arg(value_name = "FILE")]
     pub archive: PathBuf,
 }

@@ -29,7 +29,7 @@ const OUTPUT_CHOICES: &str = "-o FOLDER, -o FILE, -o - or --in-place";
 
 /// Strip modules, remove dead and needless code, and give them canonical ids
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 pub struct Shrink {
     /// Modules, C headers, .foz files or folders; standard input if there are none, or for -
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
@@ -45,7 +45,7 @@ pub struct Shrink {
         long,
         conflicts_with_all = ["output", "in_place", "emit", "depfile", "symbol", "folder"]
     )]
-    check: bool,
+    pub check: bool,
     /// What to write
     #[arg(long, value_enum, default_value = "binary")]
     emit: Emit,

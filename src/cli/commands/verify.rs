@@ -12,11 +12,11 @@ use crate::cli::input::sources::{Source, look_at};
 use crate::cli::json::{self, Verification};
 use crate::pack::{Entry, Reader};
 
-/// Check the checksums of an archive, a cache, or a .foz or .spvz file, decode every entry, and
-/// name those that are damaged
+/// Check an archive, a cache, or a .foz or .spvz file, and name what is damaged
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  spvmin verify all.spvpack")]
+#[command(before_help = "Example:\n  spvmin verify all.spvpack")]
 pub struct Verify {
+    /// The file, or the folder of a cache
     #[arg(value_name = "FILE")]
     pub archive: PathBuf,
 }

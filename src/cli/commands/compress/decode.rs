@@ -22,7 +22,7 @@ const INCLUDE_HELP: &str = "Which files a folder search takes [default: *.spvz]"
 
 /// Turn .spvz files back into modules
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 #[command(mut_arg("include", |include| include.help(INCLUDE_HELP)))]
 pub struct Decompress {
     /// .spvz files or folders; standard input if there are none, or for -

@@ -26,7 +26,7 @@ const EXAMPLES: &str = "Examples:
 
 /// Compress each module into a .spvz file of its own
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 #[command(mut_group("shrinking", |group| group.requires("shrink")))]
 pub struct Compress {
     /// Modules, C headers or folders; standard input if there are none, or for -

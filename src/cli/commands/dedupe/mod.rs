@@ -23,9 +23,9 @@ const EXAMPLES: &str = "Examples:
   spvmin dedupe shaders               report the groups
   spvmin dedupe shaders -o unique     also write one shrunk copy of each, and manifest.json";
 
-/// Find the modules that have the same fingerprint. No input is ever changed
+/// Find the modules that have the same fingerprint
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 #[command(mut_group("shrinking", |group| group.requires("output")))]
 pub struct Dedupe {
     /// Modules, C headers, .foz files, archives or folders

@@ -31,7 +31,7 @@ const NOTHING_FOUND: &str = "found no SPIR-V module; compressed data is not sear
 
 /// Copy out the modules that lie inside programs, libraries or any other files
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 pub struct Extract {
     /// Files of any kind, or folders to search whole; - for standard input
     #[arg(value_name = "FILE", required = true)]

@@ -19,10 +19,9 @@ const EXAMPLES: &str = "Examples:
   spvmin hash --key shaders           hashes to store
   spvmin hash --migrate old.txt       old fingerprint, present fingerprint, key and name";
 
-/// Print each module's fingerprint, which ignores numbering, declaration order, debug info and dead
-/// code, or its key
+/// Print each module's fingerprint or key, which ignore numbering and debug info
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 pub struct Hash {
     /// Modules, C headers, .foz files, archives or folders; standard input if there are none, or
     /// for -

@@ -45,7 +45,7 @@ const MAX_BLOCK_SIZE: usize = MAX_BLOCK_BYTES / 2;
 
 /// Pack modules into an archive with random access
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 #[command(mut_group("shrinking", |group| group.requires("shrink")))]
 #[command(mut_arg("folder", |flag| flag.requires("shrink")))]
 pub struct Pack {

@@ -28,8 +28,9 @@ const EXAMPLES: &str = "Examples:
 
 /// Cut a module down to the part for which a command still exits with 0
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 pub struct Reduce {
+    /// The module
     pub input: PathBuf,
     /// Always holds the best module so far
     #[arg(short, long)]

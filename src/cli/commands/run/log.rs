@@ -1,4 +1,4 @@
-//! Reading the layer's log. `docs/run.md` describes its lines.
+//! Reading the layer's log. `docs/reference/layer.md` describes its lines.
 
 use std::collections::{BTreeMap, BTreeSet};
 

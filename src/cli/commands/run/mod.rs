@@ -23,14 +23,16 @@ use launcher::{Launcher, Shrinking};
 const EXAMPLES: &str = "Examples:
   spvmin run -- ./game --level 2
   spvmin run --record shaders --no-shrink -- ./game    then: spvmin stats shaders
-  spvmin run --bisect -- ./game --self-test
+  spvmin run --bisect -- ./game --self-test";
 
-The exit status is the program's, or 126 or 127 if it cannot be started. With --bisect it is 0 if a cause was found.
+const STREAMS_AND_STATUS: &str = "\
+The exit status is the program's, or 126 or 127 if it cannot be started.
+With --bisect it is 0 if a cause was found.
 With --json, the program's standard output goes to standard error.";
 
 /// Start a Vulkan program, and shrink each shader on its way to the driver
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES, after_help = STREAMS_AND_STATUS)]
 pub struct Run {
     /// Save each distinct module here, as the program gave it
     #[arg(long, value_name = "FOLDER")]

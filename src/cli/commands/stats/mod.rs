@@ -23,7 +23,7 @@ use measure::measure_all;
 
 /// Show where the bytes go, and what shrink, compress and pack would save
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(before_help = "Examples:
   spvmin stats shaders
   spvmin stats shaders --html report.html
   spvmin stats all.spvpack --json

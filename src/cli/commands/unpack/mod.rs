@@ -25,8 +25,9 @@ const EXAMPLES: &str = "Examples:
 
 /// Write the entries of an archive or a cache to a folder
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(before_help = EXAMPLES)]
 pub struct Unpack {
+    /// The archive, or the folder of a cache
     #[arg(value_name = "FILE")]
     pub archive: PathBuf,
     /// The entries to write, by name or by glob [default: all]

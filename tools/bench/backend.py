@@ -1,4 +1,4 @@
-"""The size of examples/vulkan-backend, with a corpus embedded in each way. Needs CMake, glslang and Vulkan's headers."""
+"""The size of the example back end, with a corpus embedded in each way. Needs CMake and Vulkan's headers."""
 
 import shutil
 import sys

@@ -43,7 +43,7 @@ fn rules_in_module() -> Rules {
 
 fn rules_in_table() -> Rules {
     let row = Regex::new(r"(?m)^\| `(\w+::\w+)` \|.*\| (.+) \|").unwrap();
-    let link = Regex::new(r"\]\(\.\./([^)]+)\)(?:: `(\w+)`)?").unwrap();
+    let link = Regex::new(r"\]\(\.\./\.\./([^)]+)\)(?:: `(\w+)`)?").unwrap();
 
     let mut rules = Rules::new();
     for found in row.captures_iter(&read(PAGE)) {

@@ -23,6 +23,8 @@ from reference import modules, must
 
 MODES = {"lossless": [], "fast": ["--fast"], "shrunk": ["--shrink"]}
 OP_CONSTANT = 4 << 16 | 43
+GENERATOR_WORD = 2
+HEADER_WORDS = 5
 
 
 def pack(source: Path, archive: Path, *flags: object) -> list[object]:
@@ -35,17 +37,32 @@ def time_decoding(*archives: Path) -> str:
     return must("cargo", "bench", "-q", "--bench=archive", *build, "--", *archives, cwd=ROOT).decode()
 
 
-def edit_a_constant(module: Path) -> None:
-    """Changes the last 32-bit constant that is no plausible index or size, or else the generator's version."""
-    data = module.read_bytes()
-    words = list(struct.unpack(f"<{len(data) // 4}I", data))
-    at, place = 5, 2
+def fingerprint(module: Path) -> bytes:
+    return must(PROGRAMS / "spvmin", "hash", module).split()[0]
+
+
+def large_constants(words: list[int]) -> list[int]:
+    """The places of the 32-bit constants that are no plausible index or size."""
+    places = []
+    at = HEADER_WORDS
     while at < len(words):
         if words[at] == OP_CONSTANT and words[at + 3] > 1 << 20:
-            place = at + 3
+            places.append(at + 3)
         at += words[at] >> 16
-    words[place] ^= 1
-    module.write_bytes(struct.pack(f"<{len(words)}I", *words))
+    return places
+
+
+def edit_a_constant(module: Path) -> None:
+    """Changes the last large constant that outlasts shrinking, or else the generator's version."""
+    data = module.read_bytes()
+    words = list(struct.unpack(f"<{len(data) // 4}I", data))
+    before = fingerprint(module)
+    for place in [*reversed(large_constants(words)), GENERATOR_WORD]:
+        edited = words.copy()
+        edited[place] ^= 1
+        module.write_bytes(struct.pack(f"<{len(edited)}I", *edited))
+        if fingerprint(module) != before:
+            return
 
 
 def update_size(corpus: Path, old: Path, flags: list[str]) -> int:

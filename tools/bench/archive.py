@@ -19,12 +19,10 @@ from bench.measure import (
     timed,
     without_repeats,
 )
+from bench.words import GENERATOR_WORD, OP_CONSTANT, instruction_starts, words_of
 from reference import modules, must
 
 MODES = {"lossless": [], "fast": ["--fast"], "shrunk": ["--shrink"]}
-OP_CONSTANT = 4 << 16 | 43
-GENERATOR_WORD = 2
-HEADER_WORDS = 5
 
 
 def pack(source: Path, archive: Path, *flags: object) -> list[object]:
@@ -44,18 +42,15 @@ def fingerprint(module: Path) -> bytes:
 def large_constants(words: list[int]) -> list[int]:
     """The places of the 32-bit constants that are no plausible index or size."""
     places = []
-    at = HEADER_WORDS
-    while at < len(words):
+    for at in instruction_starts(words):
         if words[at] == OP_CONSTANT and words[at + 3] > 1 << 20:
             places.append(at + 3)
-        at += words[at] >> 16
     return places
 
 
 def edit_a_constant(module: Path) -> None:
     """Changes the last large constant that outlasts shrinking, or else the generator's version."""
-    data = module.read_bytes()
-    words = list(struct.unpack(f"<{len(data) // 4}I", data))
+    words = words_of(module.read_bytes())
     before = fingerprint(module)
     for place in [*reversed(large_constants(words)), GENERATOR_WORD]:
         edited = words.copy()

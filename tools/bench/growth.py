@@ -8,13 +8,13 @@ from pathlib import Path
 
 import shapes
 from bench.measure import PROGRAMS, ROOT, Time, heading, on_disk, peak_megabytes, row, scratch, timed
+from bench.words import OP_CONSTANT, OP_TYPE_FLOAT, instruction_starts, words_of
 from reference import CORPORA, khronos, modules, must
 
 REPEATS = [500, 5_000, 50_000]
 ROUNDS = 5
 WORST_SHAPES = 8
 PERMUTATIONS = 100_000
-OP_CONSTANT, OP_TYPE_FLOAT = 4 << 16 | 43, 3 << 16 | 22
 
 
 def steps(figures: list[float]) -> str:
@@ -56,14 +56,14 @@ def compare_sizes(_: list[Path]) -> None:
 
 def float_constants(module: bytes) -> list[int]:
     """Where the values of the 32-bit float constants lie, in bytes."""
-    words = struct.unpack(f"<{len(module) // 4}I", module)
-    at, floats, places = 5, set(), []
-    while at < len(words):
+    words = words_of(module)
+    floats = set()
+    places = []
+    for at in instruction_starts(words):
         if words[at] == OP_TYPE_FLOAT and words[at + 2] == 32:
             floats.add(words[at + 1])
         elif words[at] == OP_CONSTANT and words[at + 1] in floats:
             places.append(4 * (at + 3))
-        at += words[at] >> 16
     return places
 
 
